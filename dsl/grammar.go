@@ -1,0 +1,171 @@
+package dsl
+
+// forms shows how each statement is written.
+var forms = map[string]string{
+	"param":   "param a = 3",
+	"let":     "let price = 10 - sum(q)",
+	"keep":    "keep before = equilibrium",
+	"players": "players 3 as firm",
+	"player":  "player regulator",
+	"action":  "action x in [0, 1] start 0.5",
+	"cost":    "cost (x[i] - 1)^2",
+	"payoff":  "payoff q[i]*(10 - sum(q))",
+	"require": "require sum(x[i]) <= 1 as budget",
+	"shared":  "shared sum(x) <= 1 as cap",
+	"welfare": "welfare 10*sum(q) - sum(q)^2/2",
+	"horizon": "horizon 200",
+	"rule":    "rule damped(0.5)",
+	"option":  "option tolerance = 1e-9",
+	"drop":    "drop price",
+	"analyze": "analyze",
+	"solve":   "solve at 10",
+	"play":    "play",
+	"print":   "print equilibrium.x, analysis.rho",
+	"assert":  `assert analysis.rho < 1, "too strongly coupled"`,
+	"sweep":   "sweep a in [1, 2, 3] show equilibrium.x",
+	"tune":    "tune tax in [0, 10] maximize tax*sum(equilibrium.q)",
+	"plot":    `plot run.distance to "distance.svg" with logy, title = "Distance"`,
+	"save":    `save run to "run.csv"`,
+	"for":     "for n in 1..3 { print n }",
+	"include": `include "market.game"`,
+	"show":    "show",
+	"reset":   "reset",
+	"help":    "help action",
+}
+
+// statement reads what follows a keyword.
+func (p *parser) statement(s *Statement, depth int) {
+	switch s.Keyword {
+	case "param", "let", "keep", "option":
+		p.definition(s)
+	case "player", "drop":
+		s.Name = p.name()
+	case "players", "require", "shared":
+		if s.Value = p.expr("as"); p.accept("as") {
+			s.Name = p.name()
+		}
+	case "action":
+		p.action(s)
+	case "cost", "payoff", "welfare", "horizon", "rule":
+		if t := p.peek(); t.is("=") || t.is(":") {
+			panic(t.Errorf("%s takes no %s", s.Keyword, t.text).Fix("Write it like this: %s", p.form))
+		}
+		s.Value = p.expr()
+	case "solve":
+		if p.accept("at") {
+			s.Value = p.expr()
+		}
+	case "print", "assert":
+		s.Values = p.exprs()
+	case "sweep":
+		s.Clauses = p.ranges("show")
+		p.expect("show")
+		s.Values = p.exprs()
+	case "tune":
+		s.Clauses = p.ranges("minimize", "maximize")
+		if s.Maximize = p.accept("maximize"); !s.Maximize {
+			p.expect("minimize")
+		}
+		s.Value = p.expr()
+	case "plot":
+		p.plot(s)
+	case "save":
+		s.Value = p.expr("to")
+		p.expect("to")
+		s.File = p.expr()
+	case "include":
+		s.File = p.expr()
+	case "for":
+		p.loop(s, depth)
+	case "help":
+		p.topic(s)
+	}
+}
+
+func (p *parser) definition(s *Statement) {
+	s.Name = p.name()
+	if s.Keyword == "let" && p.accept("(") {
+		s.Params = []string{}
+		for !p.accept(")") {
+			if len(s.Params) > 0 {
+				p.expect(",")
+			}
+			s.Params = append(s.Params, p.name().Name)
+		}
+	}
+	p.expect("=")
+	s.Value = p.expr()
+}
+
+func (p *parser) action(s *Statement) {
+	s.Name = p.name()
+	if p.accept("[") {
+		s.Size = p.expr()
+		p.expect("]")
+	}
+	p.expect("in")
+	box := p.expr("start")
+	if box.Form != List || len(box.Args) != 2 {
+		panic(box.Errorf("an action needs its two bounds in square brackets").Fix("Write it like this: %s", p.form))
+	}
+	if s.Low, s.High = box.Args[0], box.Args[1]; p.accept("start") {
+		s.Start = p.expr()
+	}
+}
+
+func (p *parser) ranges(stops ...string) []Clause {
+	var clauses []Clause
+	for len(clauses) == 0 || p.accept(",") {
+		name := p.name()
+		p.expect("in")
+		clauses = append(clauses, Clause{name, p.expr(stops...)})
+	}
+	return clauses
+}
+
+func (p *parser) plot(s *Statement) {
+	s.Values = p.exprs("to", "with")
+	for {
+		switch {
+		case s.File == nil && p.accept("to"):
+			s.File = p.expr("with")
+		case s.Clauses == nil && p.accept("with"):
+			for len(s.Clauses) == 0 || p.accept(",") {
+				setting := Clause{Name: p.name()}
+				if p.accept("=") {
+					setting.Value = p.expr("to")
+				}
+				s.Clauses = append(s.Clauses, setting)
+			}
+		default:
+			return
+		}
+	}
+}
+
+func (p *parser) loop(s *Statement, depth int) {
+	s.Name = p.name()
+	p.expect("in")
+	s.Value = p.expr("{", ":")
+	brace := p.peek()
+	p.expect("{")
+	if depth >= MaxNesting {
+		panic(brace.Errorf("loops are nested more than %d deep, the limit", MaxNesting))
+	}
+	if s.Body = p.block(depth + 1); !p.accept("}") {
+		panic(brace.Errorf("this { is never closed").Fix("End the loop with }.").Of(Incomplete))
+	}
+}
+
+// topic reads the rest of a help line, such as "run.bounds" or "(sum)", as one name.
+func (p *parser) topic(s *Statement) {
+	for ; !p.atEnd(); p.at++ {
+		if t := p.peek(); t.kind != opening && t.kind != closing {
+			if s.Name == nil {
+				s.Name = &Expr{Span: t.Span, Form: Name}
+			}
+			s.Name.Name += t.text
+			s.Name.End = t.End
+		}
+	}
+}
