@@ -1,0 +1,123 @@
+package graph
+
+import iv "github.com/bestreply/bestreply/runtime/internal/interval"
+
+// A bender proves convexity in the player's own action by the rules of composition, and by the
+// sign of the second derivative for smooth pieces of one coordinate.
+type bender struct {
+	*Graph
+	ranges     Ranges
+	degree     func(Node) int
+	coordinate func(Node) int
+	derive     func(Node) Gradient
+	done       Memo[shape]
+}
+
+const affine = convex | concave
+
+// Convex reports whether n is surely convex in the variables, which are the player's own action.
+func (g *Graph) Convex(n Node, variables []Node, ranges Ranges) bool {
+	b := &bender{Graph: g, ranges: ranges, degree: g.Degrees(OnOwn), coordinate: g.Coordinates(), derive: g.Exact(variables)}
+	return b.bend(n)&convex != 0
+}
+
+func flip(s shape) shape { return s&convex<<1 | s&concave>>1 }
+
+// signed is the bend of a function times a factor in the given range.
+func signed(s shape, factor iv.Interval) shape {
+	switch {
+	case s == affine || factor.Lo >= 0:
+		return s
+	case factor.Hi <= 0:
+		return flip(s)
+	}
+	return 0
+}
+
+// compose is the bend of f(inner), where f has the given bend and its slope the given range.
+func compose(f shape, slope iv.Interval, inner shape) shape { return f & signed(inner, slope) }
+
+func (b *bender) bend(n Node) shape {
+	if b.degree(n) <= 1 {
+		return affine
+	}
+	if known, ok := b.done.Get(n); ok {
+		return known
+	}
+	s := b.byRules(n)
+	if s == 0 && b.coordinate(n) != Several && b.Smooth(n, OnOwn) && !b.ranges(n).Has(iv.Broken) {
+		if slope := b.derive(n); len(slope) == 1 && len(b.derive(slope[0].Slope)) == 1 {
+			if second := b.ranges(b.derive(slope[0].Slope)[0].Slope); !second.Has(iv.Broken) {
+				s = signed(convex, second)
+			}
+		}
+	}
+	return b.done.Set(n, s)
+}
+
+func (b *bender) byRules(n Node) shape {
+	op, args := b.Op(n), b.Args(n)
+	if op < Add {
+		return 0
+	}
+	x, y := args[0], args[len(args)-1]
+	own := operations[op].shape
+	switch {
+	case op == Add:
+		return b.bend(x) & b.bend(y)
+	case op == Sub:
+		return b.bend(x) & flip(b.bend(y))
+	case op == Neg:
+		return flip(b.bend(x))
+	case (op == Mul || op == Div) && !b.On(y, OnOwn):
+		return signed(b.bend(x), b.ranges(y))
+	case op == Mul && !b.On(x, OnOwn):
+		return signed(b.bend(y), b.ranges(x))
+	case op == Div && !b.On(x, OnOwn):
+		return signed(b.power(y, iv.Point(-1)), b.ranges(x))
+	case op == Select && !b.On(x, OnOwn):
+		return b.bend(args[1]) & b.bend(y)
+	case op == Pow && !b.On(y, OnOwn):
+		return b.power(x, b.ranges(y))
+	case op == Norm && b.squares(x):
+		return convex
+	case own&rising != 0:
+		return own & b.bend(x) & b.bend(y) & affine
+	case op == Abs || op == Huber && !b.On(y, OnOwn):
+		return compose(convex, b.ranges(x), b.bend(x))
+	case op == XLogX && b.bend(x) == affine:
+		return convex
+	}
+	return 0
+}
+
+func (b *bender) power(base Node, p iv.Interval) shape {
+	inner, x := b.bend(base), b.ranges(base)
+	switch even := p.Lo == p.Hi && p.Lo > 0 && modulo(p.Lo, 2) == 0; {
+	case even:
+		return compose(convex, x, inner)
+	case p.Lo >= 0.5 && b.squares(base):
+		return convex
+	case x.Lo < 0:
+		return 0
+	case p.Lo >= 1 || p.Hi <= 0:
+		return compose(convex, p, inner)
+	case p.Lo >= 0 && p.Hi <= 1:
+		return compose(concave, p, inner)
+	}
+	return 0
+}
+
+// squares reports whether n is a sum of squares of affine terms, so that its root is a norm.
+func (b *bender) squares(n Node) bool {
+	switch op, args := b.Op(n), b.Args(n); {
+	case !b.On(n, OnOwn):
+		return b.ranges(n).Lo >= 0
+	case op == Add || op == Mul && b.degree(args[0])*b.degree(args[1]) == 0:
+		return b.squares(args[0]) && b.squares(args[1])
+	case op == Select && !b.On(args[0], OnOwn):
+		return b.squares(args[1]) && b.squares(args[2])
+	default:
+		return op == Pow && b.Is(args[1], 2) && b.degree(args[0]) <= 1
+	}
+}

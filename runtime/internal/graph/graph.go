@@ -1,0 +1,265 @@
+// Package graph is the hash-consed expression graph that costs compile to: the table of
+// operations, their derivatives, and the rewrites that make them cheap to run.
+package graph
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/bestreply/bestreply/runtime/internal/crew"
+)
+
+// Node names an expression in a Graph. Equal expressions have equal names, an operand's name is
+// less than its user's, and the zero Node is no expression.
+type Node int32
+
+// Deps is the set of things that an expression depends on.
+type Deps uint32
+
+// The things an expression can depend on. Each level of binder has a bit above these.
+const (
+	OnPlayer  Deps = 1 << iota
+	OnEpisode      // t
+	OnKnob         // a param that changes without recompiling
+	OnOthers       // actions, other than the deviating player's
+	OnOwn          // the deviating player's actions
+	OnScratch      // a solver's working variables
+	onFirstBinder
+
+	OnActions = OnOthers | OnOwn
+	OnTime    = OnEpisode | OnKnob
+	Moving    = OnActions | OnScratch
+)
+
+// Limits on a graph.
+const (
+	MaxBinders = 24
+	MaxNodes   = 12_000_000
+)
+
+// ErrTooLarge is the failure of a graph that outgrows MaxNodes.
+var ErrTooLarge = errors.New("graph too large")
+
+// OnBinder is the dependency on the binder of the given nesting level.
+func OnBinder(level int) Deps { return onFirstBinder << level }
+
+type node struct {
+	args [3]Node
+	op   Op
+	deps Deps
+	aux  uint64 // a constant's bits, or the number of a leaf, table, column or call
+}
+
+// Table is a list of numbers that Lookup reads, counting from 1.
+type Table struct {
+	Values []float64
+	// Knob marks a table whose values the host may change between evaluations.
+	Knob bool
+
+	lo, hi     float64
+	fractional bool
+}
+
+// Function is a function supplied by the host. It has no derivative or enclosure.
+type Function struct {
+	Name  string
+	Apply func(args []float64) float64
+}
+
+type call struct {
+	function *Function
+	args     []Node
+}
+
+// Graph holds expressions. It is not safe for concurrent use.
+type Graph struct {
+	// Check, if set, is called now and then while the graph grows, and may fail the computation.
+	Check func()
+
+	nodes   []node
+	index   []Node // open addressing over nodes
+	tables  []*Table
+	calls   []call
+	callIDs map[string]uint64
+	scratch int
+	// higher maps x^(p−1), made by differentiation, to x^p.
+	higher map[Node]Node
+}
+
+// New makes an empty graph.
+func New() *Graph {
+	return &Graph{nodes: make([]node, 1, 256), index: make([]Node, 512), higher: map[Node]Node{}}
+}
+
+func (n *node) hash() uint64 {
+	h := (uint64(n.args[0])<<32 | uint64(n.args[1])) * 0x9e3779b97f4a7c15
+	h = (h ^ h>>29 ^ (uint64(n.args[2])<<8 | uint64(n.op))) * 0xbf58476d1ce4e5b9
+	h = (h ^ h>>32 ^ n.aux ^ n.aux>>40) * 0x94d049bb133111eb
+	return h >> 32
+}
+
+func (g *Graph) slot(n *node) *Node {
+	mask := uint64(len(g.index) - 1)
+	for at := n.hash() & mask; ; at = (at + 1) & mask {
+		if known := g.index[at]; known == 0 || g.nodes[known] == *n {
+			return &g.index[at]
+		}
+	}
+}
+
+func (g *Graph) intern(n node) Node {
+	slot := g.slot(&n)
+	if *slot != 0 {
+		return *slot
+	}
+	name := Node(len(g.nodes))
+	*slot, g.nodes = name, append(g.nodes, n)
+	if 2*len(g.nodes) > len(g.index) {
+		g.index = make([]Node, 4*len(g.index))
+		for k := 1; k < len(g.nodes); k++ {
+			*g.slot(&g.nodes[k]) = Node(k)
+		}
+	}
+	if name > MaxNodes {
+		crew.Fail(ErrTooLarge)
+	}
+	if name&0xfff == 0 && g.Check != nil {
+		g.Check()
+	}
+	return name
+}
+
+// Raw makes a node exactly as given, without simplifying.
+func (g *Graph) Raw(op Op, aux uint64, args ...Node) Node {
+	n := node{op: op, aux: aux}
+	for k, arg := range args {
+		n.args[k] = arg
+		n.deps |= g.nodes[arg].deps
+	}
+	return g.intern(n)
+}
+
+// Size is the number of nodes made so far.
+func (g *Graph) Size() int { return len(g.nodes) }
+
+// Op is the operation at the top of n.
+func (g *Graph) Op(n Node) Op { return g.nodes[n].op }
+
+// Deps is what n depends on.
+func (g *Graph) Deps(n Node) Deps { return g.nodes[n].deps }
+
+// On reports whether n depends on any of deps.
+func (g *Graph) On(n Node, deps Deps) bool { return g.nodes[n].deps&deps != 0 }
+
+// Aux is the number of a leaf or column.
+func (g *Graph) Aux(n Node) int { return int(g.nodes[n].aux) }
+
+// Args lists the operands of n. The caller must not change them.
+func (g *Graph) Args(n Node) []Node {
+	nd := &g.nodes[n]
+	if nd.op == Call {
+		return g.calls[nd.aux].args
+	}
+	return nd.args[:operations[nd.op].arity]
+}
+
+// Const makes a constant.
+func (g *Graph) Const(value float64) Node {
+	return g.intern(node{op: Const, aux: math.Float64bits(value)})
+}
+
+// Value gives the number that n is, if it is a constant.
+func (g *Graph) Value(n Node) (float64, bool) {
+	return math.Float64frombits(g.nodes[n].aux), g.nodes[n].op == Const
+}
+
+// Is reports whether n is the given constant.
+func (g *Graph) Is(n Node, value float64) bool {
+	v, ok := g.Value(n)
+	return ok && v == value
+}
+
+// Player is i, the number of the player within their group.
+func (g *Graph) Player() Node { return g.intern(node{op: Player, deps: OnPlayer}) }
+
+// Episode is t.
+func (g *Graph) Episode() Node { return g.intern(node{op: Episode, deps: OnEpisode}) }
+
+// Binder is the variable of a reduction at the given nesting level.
+func (g *Graph) Binder(level int) Node {
+	return g.intern(node{op: Binder, deps: OnBinder(level), aux: uint64(level)})
+}
+
+// Own is one coordinate of the deviating player's action.
+func (g *Graph) Own(k int) Node { return g.intern(node{op: Own, deps: OnOwn, aux: uint64(k)}) }
+
+// Port is one of the numbers through which other players' actions reach a cost.
+func (g *Graph) Port(k int) Node { return g.intern(node{op: Port, deps: OnOthers, aux: uint64(k)}) }
+
+// Scratch makes a new working variable.
+func (g *Graph) Scratch() Node { return g.Variable(OnScratch) }
+
+// Variable makes a new leaf that changes as often as the given dependencies do.
+func (g *Graph) Variable(deps Deps) Node {
+	g.scratch++
+	return g.intern(node{op: Variable, deps: deps, aux: uint64(g.scratch)})
+}
+
+// Read is the action in the given column of the player whose number is index.
+func (g *Graph) Read(column int, index Node) Node {
+	return g.intern(node{op: Read, aux: uint64(column), args: [3]Node{index}, deps: g.Deps(index) | OnOthers})
+}
+
+// Reduce combines body, with op, over the binder's values from first to last.
+func (g *Graph) Reduce(op Op, level int, first, last, body Node) Node {
+	deps := g.Deps(first) | g.Deps(last) | g.Deps(body)&^OnBinder(level)
+	return g.intern(node{op: Reduce, aux: uint64(level)<<8 | uint64(op), args: [3]Node{first, last, body}, deps: deps})
+}
+
+// Reduction gives the operation and the binder's level of a Reduce node.
+func (g *Graph) Reduction(n Node) (op Op, level int) { return Op(g.nodes[n].aux), g.Aux(n) >> 8 }
+
+// AddTable registers a table and returns its number for Lookup.
+func (g *Graph) AddTable(t *Table) int {
+	t.Measure()
+	g.tables = append(g.tables, t)
+	return len(g.tables) - 1
+}
+
+// Lookup is the entry of a table at index. An index outside the table reads its nearest end.
+func (g *Graph) Lookup(table int, index Node) Node {
+	t, deps := g.tables[table], g.Deps(index)
+	if t.Knob {
+		deps |= OnKnob
+	} else if at, ok := g.Value(index); ok {
+		return g.Const(t.At(at))
+	} else if t.lo == t.hi {
+		return g.Const(t.lo)
+	}
+	return g.intern(node{op: Lookup, aux: uint64(table), args: [3]Node{index}, deps: deps})
+}
+
+// Table is the table that a Lookup node reads.
+func (g *Graph) Table(n Node) *Table { return g.tables[g.nodes[n].aux] }
+
+// Call applies a host function.
+func (g *Graph) Call(f *Function, args []Node) Node {
+	key := fmt.Sprint(f.Name, args)
+	id, known := g.callIDs[key]
+	if !known {
+		if g.callIDs == nil {
+			g.callIDs = map[string]uint64{}
+		}
+		id, g.calls = uint64(len(g.calls)), append(g.calls, call{f, args})
+		g.callIDs[key] = id
+	}
+	n := node{op: Call, aux: id}
+	for _, arg := range args {
+		n.deps |= g.Deps(arg)
+	}
+	return g.intern(n)
+}
+
+// Function is the host function that a Call node applies.
+func (g *Graph) Function(n Node) *Function { return g.calls[g.nodes[n].aux].function }

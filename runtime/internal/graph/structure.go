@@ -1,0 +1,156 @@
+package graph
+
+import iv "github.com/bestreply/bestreply/runtime/internal/interval"
+
+// NotPolynomial is the Degree of everything but polynomials.
+const NotPolynomial = 1 << 20
+
+// Degrees returns a memoised function that gives an expression's degree as a polynomial in
+// whatever depends on deps.
+func (g *Graph) Degrees(deps Deps) func(Node) int {
+	var done Memo[int]
+	var degree func(Node) int
+	degree = func(n Node) int {
+		if !g.On(n, deps) {
+			return 0
+		}
+		if known, ok := done.Get(n); ok {
+			return known
+		}
+		result := NotPolynomial
+		switch op, args := g.Op(n), g.Args(n); {
+		case op.Arity() == 0 && op != Call:
+			result = 1
+		case op == Add || op == Sub || op == Neg || op == Above || op == Below:
+			result = max(degree(args[0]), degree(args[len(args)-1]))
+		case op == Mul || op == Div && !g.On(args[1], deps):
+			result = degree(args[0]) + degree(args[1])
+		case op == Select && !g.On(args[0], deps):
+			result = max(degree(args[1]), degree(args[2]))
+		case op == Pow:
+			if p, ok := g.Value(args[1]); ok && p > 0 && p < 100 && p == float64(int(p)) {
+				result = int(p) * degree(args[0])
+			}
+		}
+		return done.Set(n, min(result, NotPolynomial))
+	}
+	return degree
+}
+
+// Steps lists the operations under roots that may jump as deps change.
+func (g *Graph) Steps(roots []Node, deps Deps) []Node {
+	return g.Find(roots, deps, func(n Node) bool { return operations[g.Op(n)].shape&stepping != 0 })
+}
+
+// Smooth reports whether n is surely free of kinks and jumps in whatever depends on deps.
+func (g *Graph) Smooth(n Node, deps Deps) bool {
+	return nil == g.Find([]Node{n}, deps, func(n Node) bool {
+		return operations[g.Op(n)].shape&(kinked|stepping) != 0 || g.Op(n) == Call
+	})
+}
+
+// Opaque reports whether a host function of the actions keeps n from having exact derivatives.
+func (g *Graph) Opaque(n Node) bool {
+	return nil != g.Find([]Node{n}, OnActions, func(n Node) bool { return g.Op(n) == Call })
+}
+
+// Several is what Coordinates gives for an expression of more than one coordinate.
+const Several = -1
+
+// Coordinates returns a memoised function that gives the one coordinate of the player's own
+// action that an expression depends on, or Several. The expression must depend on some.
+func (g *Graph) Coordinates() func(Node) int {
+	var done Memo[int]
+	var coordinate func(Node) int
+	coordinate = func(n Node) int {
+		if g.Op(n) == Own {
+			return g.Aux(n)
+		}
+		if known, ok := done.Get(n); ok {
+			return known
+		}
+		result, first := Several, true
+		for _, arg := range g.Args(n) {
+			if !g.On(arg, OnOwn) {
+				continue
+			}
+			if k := coordinate(arg); first || k == result {
+				result, first = k, false
+			} else {
+				result = Several
+			}
+		}
+		return done.Set(n, result)
+	}
+	return coordinate
+}
+
+// Settler returns a function that removes the switches that cannot flip within the ranges.
+func (g *Graph) Settler(ranges Ranges) func(Node) Node {
+	return g.Rewriter(func(n Node, settle func(Node) Node) Node {
+		switch op, args := g.Op(n), g.Args(n); {
+		case op.IsCondition():
+			if z := ranges(n); z.Lo == z.Hi {
+				return g.Const(z.Lo)
+			}
+		case op == Abs && ranges(args[0]).Lo >= 0:
+			return settle(args[0])
+		case op == Abs && ranges(args[0]).Hi <= 0:
+			return g.Neg(settle(args[0]))
+		case op == Min || op == Max:
+			for k, kept := range args {
+				a, b := ranges(kept), ranges(args[1-k])
+				if b.Finite() && (op == Min && a.Hi <= b.Lo || op == Max && a.Lo >= b.Hi) {
+					return settle(kept)
+				}
+			}
+		}
+		return 0
+	})
+}
+
+// Varying drops the terms of a sum that do not depend on deps. They cannot move a minimiser, and
+// would only add rounding to a difference of costs.
+func (g *Graph) Varying(n Node, deps Deps) Node {
+	return g.Rewriter(func(n Node, _ func(Node) Node) Node {
+		switch op := g.Op(n); {
+		case !g.On(n, deps):
+			return g.Const(0)
+		case op == Add || op == Sub || op == Neg:
+			return 0
+		}
+		return n
+	})(n)
+}
+
+// BlowsUp reports whether a value or a first or second derivative under roots may fail to be
+// finite within the ranges, other than by overflow.
+func (g *Graph) BlowsUp(roots []Node, ranges Ranges) bool {
+	return nil != g.Find(roots, OnActions, func(n Node) bool {
+		switch args := g.Args(n); g.Op(n) {
+		case Div:
+			return g.On(args[1], OnActions) && ranges(args[1]).Contains(0)
+		case Pow:
+			p := ranges(args[1])
+			return g.On(args[0], OnActions) && ranges(args[0]).Contains(0) && p.Lo < 2 && (p.Lo < 0 || p.Has(iv.Fractional))
+		case Log, Log2, Log10, XLogX:
+			return ranges(args[0]).Contains(0)
+		case Log1p:
+			return ranges(args[0]).Contains(-1)
+		}
+		return g.Op(n) == Call
+	})
+}
+
+// Constant is the terms that Varying drops.
+func (g *Graph) Constant(n Node, deps Deps) Node {
+	return g.Rewriter(func(n Node, _ func(Node) Node) Node {
+		switch op := g.Op(n); {
+		case !g.On(n, deps):
+			return n
+		case op == Add || op == Sub || op == Neg:
+			return 0
+		}
+		return g.Const(0)
+	})(n)
+}

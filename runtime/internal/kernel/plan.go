@@ -1,0 +1,162 @@
+// Package kernel compiles families of programs that share one memory, so that each value is
+// computed no more often than it changes, and on the fastest back end that can run it.
+package kernel
+
+import (
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/native"
+	"github.com/bestreply/bestreply/runtime/internal/tape"
+)
+
+// Backend says when to generate machine code.
+type Backend struct {
+	ISA native.ISA
+	// Always generates code even for programs that will run too little to repay it.
+	Always bool
+}
+
+// worthGenerating is the number of lane evaluations at which generated code repays its making.
+const worthGenerating = 3000
+
+// For is the instruction set for a program that will be evaluated on about so many lanes.
+func (b Backend) For(lanes float64) native.ISA {
+	if b.Always || lanes >= worthGenerating {
+		return b.ISA
+	}
+	return native.None
+}
+
+// Plan lays out the memory of a family of programs.
+type Plan struct {
+	Graph  *graph.Graph
+	Stride int
+	ISA    native.ISA
+	Ranges graph.Ranges
+	// Cheap makes an expression ready to compile; see graph.Cheapener.
+	Cheap func(graph.Node) graph.Node
+	// Outside says where the plan's owner will provide a node, if it will.
+	Outside func(graph.Node) (tape.Place, bool)
+
+	slots  int
+	placed graph.Memo[tape.Place]
+}
+
+// Slots is the number of frame slots handed out so far.
+func (p *Plan) Slots() int { return p.slots }
+
+// NewSlot reserves a frame slot.
+func (p *Plan) NewSlot() int {
+	p.slots++
+	return p.slots - 1
+}
+
+// Hold reserves a frame slot from which later programs read n.
+func (p *Plan) Hold(n graph.Node) int { return p.placed.Set(n, tape.Place{Slot: p.NewSlot()}).Slot }
+
+// Variable makes a working variable with a frame slot of its own.
+func (p *Plan) Variable(deps graph.Deps) graph.Node {
+	n := p.Graph.Variable(deps)
+	p.Hold(n)
+	return n
+}
+
+// Variables makes several.
+func (p *Plan) Variables(count int, deps graph.Deps) []graph.Node {
+	variables := make([]graph.Node, count)
+	for k := range variables {
+		variables[k] = p.Variable(deps)
+	}
+	return variables
+}
+
+// Slot is the frame slot of a variable or held node.
+func (p *Plan) Slot(n graph.Node) int {
+	place, _ := p.placed.Get(n)
+	return place.Slot
+}
+
+// Row is the lanes of one frame slot.
+func (p *Plan) Row(m *tape.Memory, slot, lanes int) []float64 { return m.Frame[slot*p.Stride:][:lanes] }
+
+// Locate says where a node is kept, if anywhere.
+func (p *Plan) Locate(n graph.Node) (tape.Place, bool) {
+	if place, ok := p.placed.Get(n); ok {
+		return place, true
+	}
+	if p.Outside != nil {
+		if place, ok := p.Outside(n); ok {
+			return p.placed.Set(n, place), true
+		}
+	}
+	return tape.Place{}, false
+}
+
+// Program is a program in the making.
+type Program struct {
+	plan   *Plan
+	stores []tape.Store
+	flag   graph.Node
+	handed []tape.Store
+}
+
+// NewProgram starts an empty program.
+func (p *Plan) NewProgram() *Program { return &Program{plan: p} }
+
+// Store makes the program write a value to a slot.
+func (p *Program) Store(slot int, value graph.Node) {
+	p.stores = append(p.stores, tape.Store{Slot: slot, Value: p.plan.Cheap(value)})
+}
+
+// Set makes the program write a value to a variable.
+func (p *Program) Set(variable, value graph.Node) { p.Store(p.plan.Slot(variable), value) }
+
+// Output makes the program write a value to a new slot, and returns that.
+func (p *Program) Output(value graph.Node) int {
+	slot := p.plan.NewSlot()
+	p.Store(slot, value)
+	return slot
+}
+
+// Flag sets the condition that running reports.
+func (p *Program) Flag(condition graph.Node) { p.flag = p.plan.Cheap(condition) }
+
+// Prepare makes p compute, once, the parts of a later program that do not depend on what
+// changes between that program's runs. Compile p first.
+func (p *Program) Prepare(later *Program, changing graph.Deps) {
+	g := p.plan.Graph
+	g.Walk(later.Spec().Roots(), func(n graph.Node) bool {
+		if g.Op(n) == graph.Const {
+			return false
+		}
+		if _, kept := p.plan.Locate(n); kept {
+			return false
+		}
+		if g.On(n, changing) || g.Op(n).IsCondition() && g.Op(g.Args(n)[0]) == graph.Const {
+			return true
+		}
+		store := tape.Store{Slot: p.plan.NewSlot(), Value: n}
+		p.stores, p.handed = append(p.stores, store), append(p.handed, store)
+		return false
+	})
+}
+
+// Spec describes the program to a back end.
+func (p *Program) Spec() *tape.Spec {
+	return &tape.Spec{Graph: p.plan.Graph, Stores: p.stores, Flag: p.flag, Locate: p.plan.Locate, Stride: p.plan.Stride}
+}
+
+// Compile finishes the program.
+func (p *Program) Compile() tape.Runner {
+	defer func() {
+		for _, store := range p.handed {
+			p.plan.placed.Set(store.Value, tape.Place{Slot: store.Slot})
+		}
+	}()
+	if generated := native.Compile(p.Spec(), p.plan.Ranges, p.plan.ISA); generated != nil {
+		return generated
+	}
+	return tape.Compile(p.Spec())
+}
+
+// Floats makes a slice that starts on a cache line, as the allocator's sizes from 512 bytes do.
+func Floats(count int) []float64 { return make([]float64, max(count, 64))[:count] }

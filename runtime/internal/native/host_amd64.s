@@ -1,0 +1,9 @@
+//go:build unix
+
+#include "textflag.h"
+
+// func call(entry unsafe.Pointer, args *arguments)
+TEXT ·call(SB), NOSPLIT, $0-16
+	MOVQ entry+0(FP), AX
+	MOVQ args+8(FP), DI
+	JMP  AX

@@ -1,0 +1,101 @@
+// Package native compiles a register program to one fused loop of vector machine code. It is
+// the only package that uses unsafe. Generated code reads and writes fixed offsets only, which
+// Run checks against its memory, and its pages are never writable and executable at once.
+package native
+
+import (
+	"runtime"
+	"unsafe"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/tape"
+)
+
+// ISA is an instruction set.
+type ISA int
+
+// The instruction sets, from the slowest.
+const (
+	None ISA = iota
+	AVX2
+	AVX512
+)
+
+// MaxStride is the most lanes that one call handles. A stride must be a multiple of 8.
+const MaxStride = 256
+
+// valid, read at the right offset, is 1 in the lanes that count and 0 in the rest.
+var valid = func() (lanes [2 * MaxStride]float64) {
+	for l := range MaxStride {
+		lanes[l] = 1
+	}
+	return lanes
+}()
+
+// Program is generated code. It is safe for concurrent use, and unmapped once unreachable.
+type Program struct {
+	entry   unsafe.Pointer
+	stride  int
+	need    [3]int // numbers in each space
+	scratch int
+}
+
+// arguments is laid out for the prologue in assemble.
+type arguments struct {
+	frame, data, valid, uniform, spill *float64
+	lanes                              int
+	flag                               uint64
+}
+
+// Compile returns nil if the program needs an operation, or the system a permission, that is
+// lacking. The ranges must hold for every lane that is run.
+func Compile(spec *tape.Spec, ranges graph.Ranges, isa ISA) *Program {
+	if isa == None || isa > Best() || spec.Stride%8 != 0 || spec.Stride > MaxStride {
+		return nil
+	}
+	b, ok := expand(spec, ranges, isa == AVX512)
+	if !ok {
+		return nil
+	}
+	p := &Program{stride: spec.Stride}
+	for _, s := range b.steps {
+		if s.op == load && s.space == tape.Uniform {
+			p.need[s.space] = max(p.need[s.space], int(s.imm)+1)
+		} else if s.op == load || s.op == store {
+			p.need[s.space] = max(p.need[s.space], (int(s.imm)+1)*spec.Stride)
+		}
+	}
+	if max(p.need[0], p.need[1], p.need[2]) >= 1<<27 { // displacements are 32 bits
+		return nil
+	}
+	vectorsInRow, copies := spec.Stride/(4*int(isa)), 1
+	if vectorsInRow%2 == 0 && len(b.steps) < 600 {
+		copies = 2
+	}
+	code, entry, spillBytes := assemble(b.interleaved(copies, vectorsInRow), copies)
+	pages, err := mapCode(code)
+	if err != nil {
+		return nil
+	}
+	p.entry, p.scratch = unsafe.Pointer(&pages[entry]), spillBytes/8
+	runtime.AddCleanup(p, unmapCode, pages)
+	return p
+}
+
+// Run implements tape.Runner.
+func (p *Program) Run(m *tape.Memory, lanes int) bool {
+	if len(m.Frame) < p.need[tape.Frame] || len(m.Data) < p.need[tape.Data] || len(m.Uniform) < p.need[tape.Uniform] ||
+		lanes > p.stride || lanes < 1 {
+		panic("native: memory too small for the program")
+	}
+	if len(m.Scratch) < p.scratch {
+		m.Scratch = make([]float64, max(p.scratch, 64))
+	}
+	args := arguments{
+		frame: unsafe.SliceData(m.Frame), data: unsafe.SliceData(m.Data), valid: &valid[MaxStride-lanes],
+		uniform: unsafe.SliceData(m.Uniform), spill: unsafe.SliceData(m.Scratch), lanes: lanes,
+	}
+	call(p.entry, &args)
+	runtime.KeepAlive(p)
+	return args.flag != 0
+}

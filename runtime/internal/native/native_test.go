@@ -1,0 +1,197 @@
+package native_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/native"
+	"github.com/bestreply/bestreply/runtime/internal/tape"
+)
+
+const stride = 64
+
+var special = []float64{
+	0, math.Copysign(0, -1), 1, -1, 2, -2, 3, -3, 0.5, -0.5, math.Inf(1), math.Inf(-1), math.NaN(), 5e-324, -5e-324, 1e-310,
+	1e-300, 1e300, -1e300, math.MaxFloat64, 709.7, 710, -745, -746, 1e-17, -1e-17, 27, 1 << 53,
+}
+
+func instructionSets(t testing.TB) []native.ISA {
+	if native.Best() == native.None {
+		t.Skip("this machine runs no generated code")
+	}
+	return []native.ISA{native.AVX2, native.AVX512}[:native.Best()]
+}
+
+func newSpec(g *graph.Graph, stores []tape.Store, flag graph.Node) *tape.Spec {
+	return &tape.Spec{Graph: g, Stores: stores, Flag: flag, Stride: stride, Locate: func(n graph.Node) (tape.Place, bool) {
+		if g.Op(n) == graph.Port {
+			return tape.Place{Space: tape.Data + tape.Space(g.Aux(n)%2), Slot: g.Aux(n) / 2}, true
+		}
+		return tape.Place{Slot: g.Aux(n)}, g.Op(n) == graph.Own
+	}}
+}
+
+func within(g *graph.Graph, z interval.Interval) graph.Ranges {
+	return g.Ranges(func(n graph.Node) (interval.Interval, bool) { return z, g.Op(n) == graph.Own })
+}
+
+func ulps(got, want float64) float64 {
+	if got == want || math.IsNaN(got) && math.IsNaN(want) {
+		return 0
+	}
+	if apart := math.Abs(got-want) / max(math.Nextafter(math.Abs(want), math.Inf(1))-math.Abs(want), 5e-324); apart >= 0 {
+		return apart
+	}
+	return math.Inf(1)
+}
+
+// exact stands in for package math where that is itself more than an ulp or two off.
+func exact(op graph.Op, x, y float64) (want, allowed float64) {
+	want, allowed = op.Evaluate(x, y), 4
+	switch op {
+	case graph.Pow: // math.Pow rounds y·log x
+		if x != 0 && !math.IsInf(x, 0) && math.Abs(y) < 1e6 {
+			allowed += math.Abs(math.Log(math.Abs(x))) + 2*math.Abs(y)
+		}
+	case graph.Exp, graph.Expm1: // math.Exp overflows early on amd64
+		if x > 709 {
+			want = math.Exp(x/2) * math.Exp(x/2)
+		}
+	case graph.Log2: // math.Log2 cancels near 1
+		if x > 0.25 && x < 4 {
+			want = math.Log(x) / math.Ln2
+		}
+	case graph.Sin, graph.Cos: // math's reduction has an absolute error
+		allowed += 1e-30 * math.Abs(x) / (math.Abs(want)*0x1p-53 + 1e-320)
+	case graph.LogAddExp: // the result may cancel
+		allowed *= max(1, 1/(math.Abs(want)+1e-300))
+	case graph.Erfc:
+		allowed = 6
+	}
+	return want, allowed
+}
+
+func TestFunctionsStayWithinFourUlps(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	draw := func(limit float64) float64 {
+		x := [...]float64{
+			special[random.IntN(len(special))], random.NormFloat64(), 30 * random.NormFloat64(),
+			math.Exp(200 * random.NormFloat64()), 1 + 1e-3*random.NormFloat64(), 1e-5 * random.NormFloat64(),
+		}[random.IntN(6)]
+		if math.Abs(x) > limit {
+			return random.Float64() * limit
+		}
+		return x
+	}
+	for _, isa := range instructionSets(t) {
+		for op := graph.Add; op <= graph.Huber; op++ {
+			if op == graph.Mod || op >= graph.And && op <= graph.Select {
+				continue
+			}
+			g, limit := graph.New(), math.Inf(1)
+			if op == graph.Sin || op == graph.Cos {
+				limit = 1e8
+			}
+			spec := newSpec(g, []tape.Store{{Slot: 2, Value: g.Apply(op, []graph.Node{g.Own(0), g.Own(1)}[:op.Arity()]...)}}, 0)
+			program := native.Compile(spec, within(g, interval.Interval{Lo: -limit, Hi: limit, Flags: interval.Anything(interval.Moving).Flags}), isa)
+			m := &tape.Memory{Frame: make([]float64, 3*stride)}
+			for failures, round := 0, 0; round < 300 && failures < 3; round++ {
+				for l := range 2 * stride {
+					m.Frame[l] = draw(limit)
+				}
+				program.Run(m, stride)
+				for l := range stride {
+					x, y, got := m.Frame[l], m.Frame[stride+l], m.Frame[2*stride+l]
+					if want, allowed := exact(op, x, y); ulps(got, want) > allowed && (op != graph.Pow || math.Abs(y) < 1e6 || math.Abs(math.Abs(x)-1) > 0.1) {
+						failures++
+						t.Errorf("ISA %d, op %d(%v, %v) = %v, want %v", isa, op, x, y, got, want)
+					}
+				}
+			}
+		}
+	}
+}
+
+// compareRandomProgram uses only operations that round alike on both back ends, so that any
+// difference is a fault of scheduling, allocation or encoding.
+func compareRandomProgram(t testing.TB, seed uint64) {
+	random, g := rand.New(rand.NewPCG(seed, 2)), graph.New()
+	const slots = 12
+	var numbers, conditions []graph.Node
+	for k := range slots {
+		numbers = append(numbers, g.Own(k), g.Port(k), g.Const(float64(k)-2.5))
+	}
+	number := func() graph.Node { return numbers[random.IntN(len(numbers))] }
+	conditions = append(conditions, g.Less(g.Own(0), g.Own(1)))
+	condition := func() graph.Node { return conditions[random.IntN(len(conditions))] }
+	for range 1 + random.IntN(600) {
+		switch random.IntN(8) {
+		case 0:
+			conditions = append(conditions, g.Apply(graph.Less+graph.Op(random.IntN(3)), number(), number()))
+		case 1:
+			conditions = append(conditions, g.Apply(graph.And+graph.Op(random.IntN(2)), condition(), g.Not(condition())))
+		case 2:
+			numbers = append(numbers, g.Select(condition(), number(), number()))
+		case 3:
+			numbers = append(numbers, g.Apply([]graph.Op{graph.Neg, graph.Abs, graph.Floor, graph.Sqrt}[random.IntN(4)], number()))
+		case 4: // exact, fused or not
+			product := g.Raw(graph.Mul, 0, g.Sign(number()), number())
+			numbers = append(numbers, g.Add(product, number()), g.Sub(number(), product), g.Sub(product, number()))
+		default:
+			numbers = append(numbers, g.Apply([]graph.Op{graph.Add, graph.Sub, graph.Min, graph.Max}[random.IntN(4)], number(), number()))
+		}
+	}
+	var stores []tape.Store
+	for _, slot := range random.Perm(5 * slots)[:1+random.IntN(5*slots)] {
+		stores = append(stores, tape.Store{Slot: slot, Value: []graph.Node{number(), number(), condition()}[random.IntN(3)]})
+	}
+	spec, lanes := newSpec(g, stores, g.And(condition(), condition())), 1+random.IntN(stride)
+	fill := func(count int) []float64 {
+		values := make([]float64, count)
+		for k := range values {
+			if values[k] = random.NormFloat64(); random.IntN(20) == 0 {
+				values[k] = special[random.IntN(17)]
+			}
+		}
+		return values
+	}
+	start := tape.Memory{Frame: fill(5*slots*stride + 8), Data: fill(slots * stride), Uniform: fill(slots)}
+	want := start
+	want.Frame = slices.Clone(start.Frame)
+	wantFlag := tape.Compile(spec).Run(&want, lanes)
+	for _, isa := range instructionSets(t) {
+		got := start
+		got.Frame = slices.Clone(start.Frame)
+		if flag := native.Compile(spec, within(g, interval.Anything(interval.Moving)), isa).Run(&got, lanes); flag != wantFlag {
+			t.Fatalf("seed %d, ISA %d: flag %v, want %v", seed, isa, flag, wantFlag)
+		}
+		for at := range got.Frame {
+			if (at%stride < lanes || at >= 5*slots*stride) && ulps(got.Frame[at], want.Frame[at]) != 0 {
+				t.Fatalf("seed %d, ISA %d: slot %d lane %d is %v, want %v", seed, isa, at/stride, at%stride, got.Frame[at], want.Frame[at])
+			}
+		}
+	}
+}
+
+func TestRandomProgramsMatchTheTape(t *testing.T) {
+	for seed := range uint64(400) {
+		compareRandomProgram(t, seed)
+	}
+}
+
+func FuzzGeneratedCode(f *testing.F) {
+	f.Add(uint64(1 << 40))
+	f.Fuzz(func(t *testing.T, seed uint64) { compareRandomProgram(t, seed) })
+}
+
+func TestUnboundedAnglesAreLeftToTheTape(t *testing.T) {
+	g := graph.New()
+	spec := newSpec(g, []tape.Store{{Slot: 1, Value: g.Apply(graph.Sin, g.Own(0))}}, 0)
+	if native.Compile(spec, within(g, interval.Action(0, 1e300)), native.Best()) != nil {
+		t.Error("generated a sine whose argument it cannot reduce")
+	}
+}
