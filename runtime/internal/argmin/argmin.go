@@ -1,0 +1,104 @@
+// Package argmin minimises an objective over a box. Local methods advance a block of players
+// together; Global searches one player's whole box.
+package argmin
+
+import (
+	"math"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/tape"
+)
+
+// Class is what is known of an objective's shape in its variables.
+type Class int
+
+// The classes, from the easiest. All but Unknown are convex.
+const (
+	Quadratic Class = iota
+	Smooth
+	Kinked
+	Unknown
+)
+
+// Problem is an objective and its box.
+type Problem struct {
+	Cost        graph.Node
+	Variables   []graph.Bounded
+	Constraints []Constraint
+	Class       Class
+	Numeric     bool
+	// Singular says that slopes may grow without limit toward the boundary.
+	Singular  bool
+	Tolerance float64
+}
+
+// Far is where an unbounded interval is taken to end. A minimiser there is no minimiser.
+const Far = 1e50
+
+// nearZero, times a variable's unit, is the size below which accuracy is absolute.
+const nearZero = 1e-3
+
+var inf = math.Inf(1)
+
+// Local is a compiled local method. It is safe for concurrent use on different memories.
+type Local struct {
+	// Gain is the slot for how far the objective fell, and Pending the slot that is not 0 in the
+	// lanes where the method gave up.
+	Gain, Pending int
+	// Minimize starts from the variables' slots and leaves its result there. It reports whether
+	// any lane is pending.
+	Minimize func(m *tape.Memory, lanes int) (pending bool)
+}
+
+// NewLocal compiles the best local method for a problem. The plan must hold its variables.
+func NewLocal(p Problem, plan *kernel.Plan) *Local {
+	switch {
+	case len(p.Constraints) > 0:
+		return newConstrained(p, plan)
+	case len(p.Variables) > 1 && p.Class >= Kinked:
+		if local := newSmoothed(p, plan); local != nil {
+			return local
+		}
+	case len(p.Variables) == 1 && !p.Numeric:
+		return newScalarNewton(p, plan)
+	}
+	return newDirect(p, plan)
+}
+
+func newDirect(p Problem, plan *kernel.Plan) *Local {
+	if p.Numeric {
+		return newQuasiNewton(p, plan)
+	}
+	return newVectorNewton(p, plan)
+}
+
+// reachable is the variable's interval with any infinite end brought in to Far.
+func reachable(g *graph.Graph, v graph.Bounded) (lo, hi graph.Node) {
+	return g.Max(v.Lo, g.Const(-Far)), g.Min(v.Hi, g.Const(Far))
+}
+
+func bounded(plan *kernel.Plan, v graph.Bounded) bool {
+	return plan.Ranges(v.Lo).Lo > -Far && plan.Ranges(v.Hi).Hi < Far
+}
+
+// scale is the size against which a variable's accuracy is measured.
+func scale(g *graph.Graph, v graph.Bounded, at graph.Node) graph.Node {
+	return g.Min(g.Add(g.Abs(at), g.Scale(nearZero, v.Unit)), g.Sub(v.Hi, v.Lo))
+}
+
+// repeat runs a program until it lowers its flag, and reports whether the flag is still up.
+func repeat(program tape.Runner, m *tape.Memory, lanes, most int) bool {
+	for range most {
+		if !program.Run(m, lanes) {
+			return false
+		}
+	}
+	return true
+}
+
+func fill(row []float64, value float64) {
+	for l := range row {
+		row[l] = value
+	}
+}

@@ -1,0 +1,146 @@
+package argmin
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/optimize"
+)
+
+// Descent is a projected quasi-Newton method: gonum's L-BFGS directions on the coordinates that
+// are free, and a backtracking search along their projection on the box (Bertsekas' two-metric
+// method). The caller evaluates, so that many descents can share one pass over lanes.
+type Descent struct {
+	// X is the point to evaluate next, and in the end the best one found, whose value is Value.
+	X     []float64
+	Value float64
+	// Lo and Hi are the box, and Unit each variable's size near 0. Set them and X before Start.
+	Lo, Hi, Unit []float64
+	// Failed says that the method ran out of steps, off to infinity, or into an undefined value.
+	Failed bool
+
+	tolerance       float64
+	base, slope     []float64
+	direction, size []float64
+	free            []bool
+	packed          optimize.Location
+	packedDirection []float64
+	lbfgs           optimize.LBFGS
+	fraction, bend  float64 // bend is the inverse curvature last seen
+	steps           int
+	fresh           bool
+}
+
+// NewDescent makes a method for count variables.
+func NewDescent(count int) *Descent {
+	d := &Descent{free: make([]bool, count), lbfgs: optimize.LBFGS{Store: min(count+1, 12)}}
+	for _, vector := range []*[]float64{
+		&d.X, &d.Lo, &d.Hi, &d.Unit, &d.base, &d.slope, &d.direction, &d.size, &d.packed.X, &d.packed.Gradient, &d.packedDirection,
+	} {
+		*vector = make([]float64, count)
+	}
+	return d
+}
+
+// Start begins a descent from X, to the given relative accuracy.
+func (d *Descent) Start(tolerance float64) {
+	d.tolerance, d.steps, d.bend, d.Failed = tolerance, 0, 0, false
+	for k, x := range d.X {
+		d.Lo[k], d.Hi[k] = max(d.Lo[k], -Far), min(d.Hi[k], Far)
+		d.size[k] = max(min(math.Abs(x)+d.Unit[k], d.Hi[k]-d.Lo[k]), 1e-300)
+	}
+}
+
+// Next takes the value and gradient at X, and reports whether it wants another evaluation.
+func (d *Descent) Next(value float64, gradient []float64) bool {
+	defined := value < inf && !math.IsNaN(floats.Sum(gradient))
+	if d.steps++; d.steps == 1 {
+		if d.Value = value; !defined {
+			d.Failed = true
+			return false
+		}
+		return d.accept(value, gradient, 0)
+	}
+	var promised, ending, length float64
+	for k, x := range d.X {
+		move := x - d.base[k]
+		promised, ending = promised+d.slope[k]*move, ending+gradient[k]*move
+		length = max(length, math.Abs(move)/(math.Abs(x)+nearZero*d.Unit[k]))
+	}
+	// Once values differ only by rounding, the slopes at both ends of the step decide.
+	level := math.Abs(value-d.Value) <= 1e-10*math.Abs(d.Value) && ending <= -0.9*promised
+	better := defined && promised < 0 && (optimize.ArmijoConditionMet(value, d.Value, promised, 1, 1e-4) || level)
+	d.Failed = d.steps > 200+40*len(d.X) || slices.ContainsFunc(d.X, func(x float64) bool { return better && math.Abs(x) >= Far })
+	switch {
+	case d.Failed || length <= d.tolerance && (!better || !d.fresh):
+		if better {
+			d.Value = value
+		} else if copy(d.X, d.base); !d.Failed && !d.fresh && len(d.X) > 1 && d.fraction < 1e-3 {
+			d.bend = 0 // the memory misled; try once more without it
+			return d.accept(d.Value, d.slope, 0)
+		}
+		return false
+	case better:
+		return d.accept(value, gradient, ending-promised)
+	case defined && ending > promised && promised < 0: // aim for where the slope changes sign
+		d.fraction *= min(max(promised/(promised-ending), 0.01), 0.5)
+	default:
+		d.fraction *= 0.25
+	}
+	return d.propose()
+}
+
+// accept makes X the base and chooses a direction. Curvature is the last step's s·y.
+func (d *Descent) accept(value float64, gradient []float64, curvature float64) bool {
+	same, change := curvature > 0, 0.0
+	at, slope := d.packed.X[:0], d.packed.Gradient[:0]
+	for k, x := range d.X {
+		margin := 1e-9 * d.size[k]
+		free := !(x <= d.Lo[k]+margin && gradient[k] >= 0 || x >= d.Hi[k]-margin && gradient[k] <= 0)
+		if same, d.free[k] = same && free == d.free[k], free; free {
+			at, slope = append(at, x/d.size[k]), append(slope, gradient[k]*d.size[k])
+			difference := (gradient[k] - d.slope[k]) * d.size[k]
+			change += difference * difference
+		}
+	}
+	if curvature > 0 && change > 0 {
+		d.bend = curvature / change
+	} else {
+		d.bend *= 8 * d.fraction
+	}
+	d.Value, d.packed.X, d.packed.Gradient = value, at, slope
+	copy(d.base, d.X)
+	copy(d.slope, gradient)
+	direction := d.packedDirection[:len(at)]
+	if d.fresh = true; same && len(at) > 0 {
+		d.lbfgs.NextDirection(&d.packed, direction)
+		d.fresh = !(floats.Dot(direction, slope) < 0)
+	}
+	if d.fresh && len(at) > 0 {
+		if first := d.lbfgs.InitDirection(&d.packed, direction); d.bend == 0 {
+			d.bend = min(0.01*first, 1e300)
+		}
+		floats.Scale(d.bend, direction)
+	}
+	for k, free := range d.free {
+		if d.direction[k] = -math.Copysign(2e-9*d.size[k], gradient[k]); free {
+			d.direction[k], direction = direction[0]*d.size[k], direction[1:]
+		} else if gradient[k] == 0 {
+			d.direction[k] = 0
+		}
+	}
+	d.fraction = 1
+	return d.propose()
+}
+
+func (d *Descent) propose() bool {
+	for k, x := range d.base {
+		d.X[k] = min(max(x+d.fraction*d.direction[k], d.Lo[k]), d.Hi[k])
+	}
+	if floats.HasNaN(d.X) {
+		copy(d.X, d.base)
+		d.Failed = true
+	}
+	return !slices.Equal(d.X, d.base)
+}

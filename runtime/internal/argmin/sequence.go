@@ -1,0 +1,33 @@
+package argmin
+
+import "math"
+
+// Sequence gives low-discrepancy points of the unit cube: Roberts' additive recurrence, whose
+// steps are the powers of a generalised golden ratio. It needs no table and has no last point.
+type Sequence struct{ point, steps []float64 }
+
+// NewSequence starts a sequence in the given number of dimensions.
+func NewSequence(dimensions int) *Sequence {
+	ratio := 2.0
+	for range 30 {
+		ratio = math.Pow(1+ratio, 1/float64(min(dimensions, 6)+1))
+	}
+	s := &Sequence{make([]float64, dimensions), make([]float64, dimensions)}
+	for d := range s.steps {
+		if s.point[d], s.steps[d] = 0.5, math.Pow(ratio, -float64(d+1)); d >= 6 {
+			// Higher powers lie too close together; these roots have no small common measure.
+			_, s.steps[d] = math.Modf(1e3 * math.Sqrt(float64(d)+1/math.Pi))
+		}
+	}
+	return s
+}
+
+// Next is the next point, valid until the call after.
+func (s *Sequence) Next() []float64 {
+	for d, step := range s.steps {
+		if s.point[d] += step; s.point[d] >= 1 {
+			s.point[d]--
+		}
+	}
+	return s.point
+}

@@ -1,0 +1,204 @@
+package game
+
+import (
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/tape"
+)
+
+// state is the episode and profile that passes evaluate at.
+type state struct {
+	episode int
+	x       []float64
+	// turns counts the changes to knobs.
+	turns int
+
+	terms     *Pass
+	termParts []termPart // by cohort
+	sumBlock  func(*Lanes)
+	sumPlain  func(worker, block int)
+	roaming   []func() // each re-aims a port whose index depends on t
+	aimedAt   [2]int
+	oneThread bool
+}
+
+type termPart struct {
+	program tape.Runner
+	slots   []int // by aggregate
+}
+
+// serial reports whether a round is too short to repay sharing.
+func (gm *Game) serial() bool { return gm.oneThread }
+
+// Episode is the episode last given to At.
+func (gm *Game) Episode() int { return gm.episode }
+
+// Profile is the profile last given to At.
+func (gm *Game) Profile() []float64 { return gm.x }
+
+// Blocks lists all blocks.
+func (gm *Game) Blocks() []*Block { return gm.blocks }
+
+// KnobsTurned tells the game that the values in its knob tables have changed.
+func (gm *Game) KnobsTurned() {
+	if gm.turns++; gm.box.deps&graph.OnKnob != 0 {
+		gm.box.episode, gm.box.units = 0, nil
+	}
+}
+
+// At sets the episode and the profile for the passes that follow. It keeps x, which must lie in
+// the box and stay unchanged until they are done.
+func (gm *Game) At(episode int, x []float64) {
+	if gm.episode, gm.x = episode, x; gm.sumPlain == nil {
+		gm.prepareAggregates()
+	}
+	if gm.BoxTurns() {
+		gm.Bounds(episode)
+	}
+	if len(gm.roaming) > 0 && gm.aimedAt != [2]int{episode, gm.turns} {
+		for _, aim := range gm.roaming {
+			aim()
+		}
+		gm.aimedAt = [2]int{episode, gm.turns}
+	}
+	if gm.terms != nil {
+		gm.terms.Each(gm.sumBlock)
+	} else {
+		gm.sumActions()
+	}
+	for _, gr := range gm.Groups {
+		for _, a := range gr.aggregates {
+			if a.total = a.totals[0]; gr.blocks > 1 {
+				leaveOneOut(a.op, a.rest, a.totals, a.op.Identity())
+				a.total = a.op.Evaluate(a.rest[0], a.totals[0])
+			}
+		}
+	}
+}
+
+// sumActions serves games whose aggregates are all of plain actions, read where they lie.
+func (gm *Game) sumActions() {
+	some := false
+	for _, gr := range gm.Groups {
+		for _, a := range gr.aggregates {
+			a.terms, some = gm.x[gr.Position(gm.Graph.Aux(a.term), 0):], true
+		}
+	}
+	if some && gm.Size >= 20_000 {
+		gm.Crew.Each(len(gm.blocks), gm.sumPlain)
+	} else if some {
+		for block := range gm.blocks {
+			gm.sumPlain(0, block)
+		}
+	}
+}
+
+func (b *Block) total() {
+	for _, a := range b.Cohort.Group.aggregates {
+		a.totals[b.index] = combine(a.op, a.terms[b.offset:][:b.Lanes])
+	}
+}
+
+func (gm *Game) prepareAggregates() {
+	g, plain := gm.Graph, true
+	gm.oneThread = gm.Players*g.Size() < 20_000
+	for _, gr := range gm.Groups {
+		for _, a := range gr.aggregates {
+			a.totals, a.rest = make([]float64, gr.blocks), make([]float64, gr.blocks)
+			a.rest[0] = a.op.Identity()
+			plain = plain && g.Op(a.term) == graph.Own && len(gr.cohorts) == 1
+		}
+	}
+	if !plain {
+		gm.compileTerms()
+	}
+	gm.sumPlain = func(_, block int) { gm.blocks[block].total() }
+}
+
+func (gm *Game) compileTerms() {
+	gm.termParts = nil
+	gm.terms = gm.NewPass(gm.Rounds, func(c *Cohort, plan *kernel.Plan) {
+		program, slots := plan.NewProgram(), []int{}
+		for _, a := range c.Group.aggregates {
+			a.terms, slots = make([]float64, c.Group.Size), append(slots, program.Output(a.term))
+		}
+		gm.termParts = append(gm.termParts, termPart{program.Compile(), slots})
+	})
+	gm.sumBlock = func(l *Lanes) {
+		part := &gm.termParts[l.Cohort.Index]
+		part.program.Run(&l.Memory, l.Lanes)
+		for k, a := range l.Cohort.Group.aggregates {
+			copy(a.terms[l.offset:], l.Row(part.slots[k]))
+		}
+		l.total()
+	}
+}
+
+// connect finds the positions that an action port reads. An index out of range, which a guard or
+// the cost's own check deals with, reads the nearest player.
+func (gm *Game) connect(c *Cohort, p *port) {
+	if p.aggregate != nil || p.positions != nil {
+		return
+	}
+	source, count := gm.columns[p.column], c.Count
+	if p.uniform(gm.Graph) {
+		count = 1
+	}
+	offset, positions := source.Position(p.column-source.FirstColumn, 0), make([]int32, count)
+	f := gm.tabulator([]graph.Node{p.whose}, count)
+	aim := func() {
+		gm.tabulate(f, c.members, count, max(gm.episode, 1), func(first, lanes int) {
+			for l, number := range f.Out(0)[:lanes] {
+				member := 0
+				if number >= 1 {
+					member = int(min(number, float64(source.Size))) - 1
+				}
+				positions[first+l] = int32(offset + member)
+			}
+		})
+	}
+	aim()
+	if p.positions = positions; gm.Graph.On(p.whose, graph.OnTime) {
+		gm.roaming = append(gm.roaming, aim)
+	}
+}
+
+// signals are the values that depend only on t. Lanes are episodes, so a run of episodes is
+// computed at once when play reaches it.
+type signals struct {
+	nodes []graph.Node
+	slots []int
+
+	program     *kernel.Function
+	first, size int // the episodes that program holds
+	turns       int
+}
+
+func (s *signals) compile(gm *Game, plan *kernel.Plan) {
+	if len(s.nodes) == 0 {
+		return
+	}
+	stride := 8
+	if gm.Varies() && gm.deps&graph.OnKnob == 0 && len(s.nodes) < 4096 {
+		stride = 64
+	}
+	isa := gm.Backend.For(float64(gm.Episodes) / 4 * graph.Truth(stride > 8))
+	s.program = kernel.NewFastFunction(gm.Graph, []graph.Node{gm.Graph.Episode()}, s.nodes, stride, plan.Ranges, isa)
+}
+
+func (s *signals) read(gm *Game, uniform []float64) {
+	lane := gm.episode - s.first
+	if lane < 0 || lane >= s.size || s.turns != gm.turns {
+		size := 1
+		if lane == s.size && s.turns == gm.turns && s.program.Stride > 8 {
+			size = max(1, min(s.program.Stride, gm.Reach-gm.episode+1))
+		}
+		s.size = 0
+		numberPlayers(s.program.In(0)[:size], nil, gm.episode-1)
+		s.program.Run(size)
+		s.first, s.size, s.turns, lane = gm.episode, size, gm.turns, 0
+	}
+	for k, slot := range s.slots {
+		uniform[slot] = s.program.Out(k)[lane]
+	}
+}

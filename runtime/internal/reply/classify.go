@@ -1,0 +1,150 @@
+package reply
+
+import (
+	"math"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/extremum"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+)
+
+// Shape is what is known of a cohort's cost in the player's own action.
+type Shape struct {
+	Class argmin.Class
+	// Proved says that convexity was proved, and not merely never contradicted.
+	Proved bool
+}
+
+const (
+	// convexityWork is the budget of interval operations for one proof of convexity.
+	convexityWork = 40_000
+	// mostHessian is the longest action whose whole Hessian is examined.
+	mostHessian = 40
+)
+
+// Classify finds the shape of an expression of a cohort. A cost with kinks counts as convex only
+// when proved so; a smooth one also when a search of its Hessian finds nothing against it.
+func Classify(c *game.Cohort, cost graph.Node) Shape {
+	g, own := c.Game.Graph, graph.Leaves(c.Own)
+	cost = g.Varying(cost, graph.OnOwn)
+	class := argmin.Kinked
+	if g.Degrees(graph.OnOwn)(cost) <= 2 {
+		class = argmin.Quadratic
+	} else if g.Smooth(cost, graph.OnOwn) {
+		class = argmin.Smooth
+	}
+	if g.Convex(cost, own, c.Ranges) && !c.Ranges(cost).Has(interval.Undefined) {
+		return Shape{class, true}
+	}
+	verdict := extremum.Undecided
+	switch opaque := g.Opaque(cost); {
+	case class == argmin.Kinked && !opaque && !g.Convex(cost, own, c.Ranges):
+		return Shape{Class: argmin.Unknown}
+	case opaque && g.Steps([]graph.Node{cost}, graph.OnOwn) == nil:
+		class = argmin.Smooth
+	case class < argmin.Kinked && len(own) <= mostHessian:
+		verdict = examineHessian(c, cost)
+	}
+	if verdict == extremum.Refuted || verdict == extremum.Undecided && !ConvexOnSegments(c, cost) {
+		return Shape{Class: argmin.Unknown}
+	}
+	return Shape{class, verdict == extremum.Proved}
+}
+
+// examineHessian tries to prove that the own Hessian is never indefinite.
+func examineHessian(c *game.Cohort, cost graph.Node) extremum.Verdict {
+	g, dim := c.Game.Graph, len(c.Own)
+	derive := g.Exact(graph.Leaves(c.Own))
+	var outputs []graph.Node
+	for _, slope := range g.Dense(derive(cost), dim) {
+		outputs = append(outputs, g.Dense(derive(slope), dim)...)
+	}
+	outputs = append(outputs, cost)
+	view := c.NewView(outputs)
+	enclosure, hessian := kernel.NewEnclosure(g, view.Leaves, outputs), kernel.NewFunction(g, view.Leaves, outputs, 1)
+	matrix := make([]float64, dim*dim)
+	fails := func(point []float64) bool {
+		for k, x := range point {
+			hessian.In(k)[0] = x
+		}
+		hessian.Run(1)
+		for k := range matrix {
+			matrix[k] = hessian.Out(k)[0]
+		}
+		least, largest := extremum.SymmetricExtremes(matrix, dim)
+		return view.Near(point) && (least < -1e-12*math.Abs(largest) || math.IsNaN(hessian.Out(dim * dim)[0]))
+	}
+	claim := extremum.Claim{Box: view.Box, Sides: view.Used, Fails: fails, Check: c.Game.Crew.Check, Least: func(box []interval.Interval) float64 {
+		bounds := enclosure.Over(box)
+		if bounds[dim*dim].Has(interval.Broken | interval.Undefined) {
+			return math.Inf(-1)
+		}
+		least := extremum.LeastEigenvalue(bounds, dim, 0)
+		if dim > 1 && least > -1e-11*bounds[0].Magnitude() && bounds[0].Finite() { // singular, up to rounding
+			return 0
+		}
+		return least
+	}}
+	verdict, _, _ := claim.Prove(convexityWork / (enclosure.Cost() + dim*dim*dim/4))
+	if verdict == extremum.Undecided {
+		point := make([]float64, len(view.Leaves))
+		extremum.Samples(len(view.Used), 60+3000/(dim*dim+10), func(shares []float64) {
+			if view.Place(point, shares, extremum.Stretch); fails(point) {
+				verdict = extremum.Refuted
+			}
+		})
+	}
+	return verdict
+}
+
+// ConvexOnSegments looks for a chord that passes under the cost. Values along a segment see the
+// kinks and jumps that second derivatives miss.
+func ConvexOnSegments(c *game.Cohort, cost graph.Node) bool {
+	const points = 32
+	view, dim := c.NewView([]graph.Node{cost}), len(c.Own)
+	f := kernel.NewFunction(c.Game.Graph, view.Leaves, []graph.Node{cost}, points)
+	from, to, convex, count := make([]float64, len(view.Leaves)), make([]float64, len(view.Leaves)), true, 0
+	other := argmin.NewSequence(len(view.Used))
+	extremum.Samples(len(view.Used), 48+8*min(len(view.Used), 24), func(shares []float64) {
+		if count++; !convex {
+			return
+		}
+		c.Game.Crew.Check()
+		view.Place(from, shares, extremum.Stretch)
+		view.Place(to, other.Next(), extremum.Stretch)
+		for k := range from {
+			if along := dim == 1 || count%2 == 0; k >= dim || along && k != count/2%dim {
+				to[k] = from[k]
+			} else if along && count%3 != 0 {
+				from[k], to[k] = view.Span(k, from)
+			}
+			for l := range points {
+				f.In(k)[l] = min(from[k]+(to[k]-from[k])*float64(l)/(points-1), max(from[k], to[k]))
+			}
+		}
+		f.Run(points)
+		convex = convexSequence(f.Out(0))
+	})
+	return convex
+}
+
+func convexSequence(values []float64) bool {
+	size := 0.0
+	for _, v := range values {
+		if math.IsNaN(v) {
+			return false
+		}
+		if !math.IsInf(v, 0) {
+			size = max(size, math.Abs(v))
+		}
+	}
+	for l := 1; l+1 < len(values); l++ {
+		if values[l] > (values[l-1]+values[l+1])/2+1e-13*size {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,61 @@
+package reply
+
+import (
+	"math"
+
+	"github.com/bestreply/bestreply/runtime/internal/extremum"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+)
+
+// probe evaluates the costs at a few profiles, which play itself might never visit.
+func (gm *Game) probe() {
+	x, own, costs := kernel.Floats(gm.Size), kernel.Floats(gm.Size), make([]float64, gm.Players)
+	gm.At(1, gm.Start())
+	gm.Costs(costs, nil)
+	lo, hi := gm.Bounds(1)
+	units := gm.Units()
+	place := func(profile []float64, share func(k int) float64) {
+		for k := range profile {
+			from, to := game.Window(lo[k], hi[k], units[k])
+			profile[k] = extremum.Stretch(share(k), from, to, math.IsInf(lo[k], 0), math.IsInf(hi[k], 0))
+		}
+	}
+	dimensions := min(gm.Size, 12)
+	extremum.Samples(dimensions+1, min(5+20_000/gm.Size, 40), func(shares []float64) {
+		place(x, func(k int) float64 { return shares[k%dimensions] })
+		place(own, func(int) float64 { return 1 - shares[dimensions] })
+		gm.At(1, x)
+		gm.Costs(costs, own)
+	})
+}
+
+// probeEpisodes finds any episode whose data is missing, by halving the range of episodes in
+// which the terms free of actions may be undefined.
+func (gm *Game) probeEpisodes() {
+	g, x, costs := gm.Graph, gm.Start(), make([]float64, gm.Players)
+	for _, c := range gm.Cohorts {
+		data := graph.Map(append([]graph.Node{c.Cost}, c.Excess...), func(n graph.Node) graph.Node { return g.Constant(n, graph.OnActions) })
+		total := g.Fold(graph.Add, data...)
+		if !g.On(total, graph.OnEpisode) {
+			continue
+		}
+		enclosure := kernel.NewEnclosure(g, c.Inputs[:2], []graph.Node{total})
+		var search func(first, last int)
+		search = func(first, last int) {
+			switch gm.Crew.Check(); {
+			case !enclosure.Over([]interval.Interval{c.Ranges(g.Player()), interval.Whole(first, last)})[0].Has(interval.Undefined):
+			case first == last:
+				gm.Project(first, x)
+				gm.At(first, x)
+				gm.Costs(costs, nil)
+			default:
+				search(first, (first+last)/2)
+				search((first+last)/2+1, last)
+			}
+		}
+		search(1, gm.Episodes)
+	}
+}
