@@ -1,0 +1,173 @@
+package analysis
+
+import (
+	"math"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/extremum"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/reply"
+)
+
+// jumps is what a Jacobian cannot see: the places where F, or a cost itself, is discontinuous.
+type jumps struct {
+	// possible says that some switch can flip in the box; harmless, that all such are kinks of a
+	// convex cost in one own action, where F can only jump upward.
+	possible, harmless bool
+	// A jump was found that makes m = −∞, or L = ∞, for this player in this episode.
+	breaksMonotonicity, inOthers bool
+	player, episode              int
+}
+
+func findJumps(gm *reply.Game, jacobian *game.Jacobian) jumps {
+	found, g := jumps{harmless: true}, gm.Graph
+	for _, c := range gm.Cohorts {
+		cost := g.Varying(c.Cost, graph.OnOwn)
+		outputs := []graph.Node{cost}
+		if !g.Opaque(cost) {
+			outputs = append(outputs, g.Dense(g.Exact(graph.Leaves(c.Own))(cost), len(c.Own))...)
+		}
+		mark := func(at crossing, monotonicity, others bool) {
+			if monotonicity || others {
+				found.player, found.episode = c.Group.FirstPlayer+at.member, at.episode
+			}
+			found.breaksMonotonicity, found.inOthers = found.breaksMonotonicity || monotonicity, found.inOthers || others
+		}
+		steps := scan(c, outputs, func(at crossing) {
+			walls := math.IsInf(at.changes[0], 0)
+			if at.variable < len(c.Own) {
+				mark(at, !walls && (at.changes[0] != 0 || len(outputs) > 1 && at.changes[1+at.variable] < 0), false)
+				return
+			}
+			moves := slices.ContainsFunc(at.changes[1:], func(change float64) bool { return change != 0 })
+			mark(at, moves && !at.byOwn, moves || at.changes[0] != 0 && at.byOwn)
+		})
+		for _, step := range steps {
+			found.possible = true
+			found.harmless = found.harmless && !g.On(step, graph.OnOthers) && len(c.Own) == 1 && gm.Shapes[c.Index].Proved
+		}
+		jumped := func(at crossing) { mark(at, at.jumps(), at.jumps()) }
+		if scan(c, jacobian.Terms(c.Group), jumped) != nil {
+			found.possible, found.harmless = true, false
+		}
+	}
+	return found
+}
+
+// costsJump reports whether a cost is discontinuous in the others' actions.
+func costsJump(gm *reply.Game, jacobian *game.Jacobian) (jumped bool) {
+	for _, c := range gm.Cohorts {
+		scan(c, []graph.Node{c.Cost}, func(at crossing) { jumped = jumped || at.variable >= len(c.Own) && at.jumps() })
+		scan(c, jacobian.Terms(c.Group), func(at crossing) { jumped = jumped || at.jumps() })
+	}
+	return jumped
+}
+
+// A crossing is a place where a switch flips as one variable rises.
+type crossing struct {
+	variable, member, episode int
+	// byOwn says that the switch depends on the player's own action.
+	byOwn bool
+	// changes holds each output's jump, or 0 where it is continuous.
+	changes []float64
+}
+
+func (c crossing) jumps() bool {
+	return slices.ContainsFunc(c.changes, func(change float64) bool { return change != 0 })
+}
+
+const linePoints = 32
+
+// scan looks along lines through the box for flips of the switches in outputs, which it returns.
+func scan(c *game.Cohort, outputs []graph.Node, visit func(crossing)) []graph.Node {
+	g := c.Game.Graph
+	steps := g.Steps(outputs, graph.OnActions)
+	if steps == nil {
+		return nil
+	}
+	watched := graph.Map(steps, func(n graph.Node) graph.Node {
+		if g.Op(n) == graph.Mod {
+			return g.Apply(graph.Floor, g.Div(g.Args(n)[0], g.Args(n)[1]))
+		}
+		return n
+	})
+	view := c.NewView(outputs)
+	s := &scanner{g: g, f: kernel.NewFunction(g, view.Leaves, slices.Concat(outputs, watched), linePoints), outputs: len(outputs), steps: steps}
+	point, variables := make([]float64, len(view.Leaves)), len(view.Leaves)-2
+	lines, line := min(max(20_000/len(steps), 24), 400), 0
+	extremum.Samples(len(view.Used), lines, func(shares []float64) {
+		c.Game.Crew.Check()
+		view.Place(point, shares, extremum.Stretch)
+		for range min(len(view.Used), 3) {
+			k := view.Used[line%len(view.Used)]
+			if line++; k < variables {
+				from, to := view.Span(k, point)
+				s.alongLine(point, k, from, to, visit)
+			}
+		}
+	})
+	return steps
+}
+
+type scanner struct {
+	g       *graph.Graph
+	f       *kernel.Function
+	outputs int
+	steps   []graph.Node
+}
+
+// spread evaluates along a variable, and returns a step that flips and the lane after the flip.
+func (s *scanner) spread(variable int, from, to float64, skip int) (step, lane int) {
+	for l := range linePoints {
+		s.f.In(variable)[l] = min(from+(to-from)*float64(l)/(linePoints-1), to)
+	}
+	s.f.Run(linePoints)
+	for lane = 1; lane < linePoints; lane++ {
+		for step = range s.steps {
+			if values := s.f.Out(s.outputs + step); values[lane] != values[lane-1] {
+				if skip--; skip < 0 {
+					return step, lane
+				}
+				break
+			}
+		}
+	}
+	return -1, 0
+}
+
+func (s *scanner) alongLine(point []float64, variable int, from, to float64, visit func(crossing)) {
+	for k, x := range point {
+		for l := range linePoints {
+			s.f.In(k)[l] = x
+		}
+	}
+	for flip := range 4 {
+		step, lane := s.spread(variable, from, to, flip)
+		if step < 0 {
+			return
+		}
+		sizes := make([]float64, s.outputs)
+		for k := range sizes {
+			for _, v := range s.f.Out(k)[max(lane-2, 0):min(lane+2, linePoints)] {
+				if !math.IsInf(v, 0) {
+					sizes[k] = max(sizes[k], math.Abs(v))
+				}
+			}
+		}
+		for narrowing := 0; narrowing < 9 && step >= 0; narrowing++ {
+			step, lane = s.spread(variable, s.f.In(variable)[lane-1], s.f.In(variable)[lane], 0)
+		}
+		if step < 0 {
+			continue
+		}
+		at := crossing{variable, int(point[len(point)-2]) - 1, int(point[len(point)-1]), s.g.On(s.steps[step], graph.OnOwn), sizes}
+		for k, size := range sizes {
+			if at.changes[k] = s.f.Out(k)[lane] - s.f.Out(k)[lane-1]; !(math.Abs(at.changes[k]) > 1e-6*size) {
+				at.changes[k] = 0
+			}
+		}
+		visit(at)
+	}
+}

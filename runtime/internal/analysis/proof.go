@@ -1,0 +1,278 @@
+package analysis
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bestreply/bestreply/runtime/internal/extremum"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+)
+
+// Budgets of interval operations, for one claim about a small game and for a large game's bounds.
+const (
+	proofWork = 250_000
+	boundWork = 4_000_000
+)
+
+// A prover encloses the Jacobian: of a small game over any box of profiles, and of a large one
+// player by player.
+type prover struct {
+	*Analysis
+	view      *game.View
+	enclosure *kernel.Enclosure
+	free      []bool
+	packed    []interval.Interval
+	// Of a large game: bounds on m, L and the spectral radius.
+	leastM, mostL, mostRadius float64
+}
+
+func (a *Analysis) newProver() *prover {
+	if a.prover != nil {
+		return a.prover
+	}
+	p, gm := &prover{Analysis: a, free: make([]bool, a.game.Size)}, a.game
+	if gm.Size > mostSearched {
+		p.boundLargeGame()
+		a.prover = p
+		return p
+	}
+	g, joint := gm.Graph, gm.Joint()
+	derive := g.Exact(graph.Leaves(joint.Variables))
+	var entries, field []graph.Node
+	for position := range gm.Size {
+		gr, _, member := gm.Locate(position)
+		slope := g.Dense(derive(joint.Costs[gr.FirstPlayer+member]), gm.Size)[position]
+		entries, field = append(entries, g.Dense(derive(slope), gm.Size)...), append(field, slope)
+	}
+	if a.jumps.possible && !a.jumps.harmless {
+		entries = append(entries, field...)
+		for _, c := range gm.Cohorts {
+			if g.Steps([]graph.Node{g.Varying(c.Cost, graph.OnOwn)}, graph.OnOwn) != nil && !gm.Shapes[c.Index].Proved {
+				entries = append(entries, joint.Costs...)
+			}
+		}
+	}
+	p.view = joint.NewView(entries)
+	p.enclosure = kernel.NewEnclosure(g, p.view.Leaves, entries)
+	for k := range p.free {
+		p.free[k] = p.view.Box[k].Lo < p.view.Box[k].Hi
+	}
+	a.prover = p
+	return p
+}
+
+// boundLargeGame uses Weyl's inequality: m is at least the softest own block less the norm of the
+// rest, which is at most the geometric mean of the largest row and column sums.
+func (p *prover) boundLargeGame() {
+	p.leastM, p.mostL, p.mostRadius = -inf, inf, inf
+	j, size := p.survey.jacobian, p.game.Size
+	leastOwn, ok := j.Enclose(boundWork)
+	if !ok || p.jumps.possible {
+		return
+	}
+	const rounding = 1 + 1e-10
+	ones, rows, columns := slices.Repeat([]float64{1}, size), make([]float64, size), make([]float64, size)
+	j.Apply(rows, ones, game.OthersPart)
+	j.Apply(columns, ones, game.OthersPart|game.Transposed)
+	p.leastM = floats.Min(leastOwn) - rounding*math.Sqrt(floats.Max(rows)*floats.Max(columns))
+	p.mostL, _ = j.Coupling(slices.Repeat([]bool{true}, size))
+	influence := j.NewInfluence()
+	influence.See()
+	p.mostL, p.mostRadius = rounding*p.mostL, rounding*perronRoot(influence.Apply, leastOwn, p.survey.probes)
+}
+
+func (p *prover) least(entries []interval.Interval, positions []int, wanted float64) float64 {
+	p.packed = p.packed[:0]
+	n := 0
+	for _, r := range positions {
+		for _, k := range positions {
+			if p.free[r] && p.free[k] {
+				p.packed = append(p.packed, entries[r*len(p.free)+k])
+			}
+		}
+		if p.free[r] {
+			n++
+		}
+	}
+	if n == 0 {
+		return inf
+	}
+	return extremum.LeastEigenvalue(p.packed, n, wanted)
+}
+
+func (p *prover) norm(entries []interval.Interval, rows, columns []int) float64 {
+	magnitude := func(r, k int) float64 { return entries[r*len(p.free)+k].Magnitude() }
+	if len(rows) > 1 {
+		return (1 + 1e-12) * blockNorm(rows, columns, p.free, magnitude)
+	}
+	sum := 0.0
+	for _, k := range columns {
+		if p.free[rows[0]] && p.free[k] {
+			sum += magnitude(rows[0], k) * magnitude(rows[0], k)
+		}
+	}
+	return (1 + 1e-12) * math.Sqrt(sum)
+}
+
+// prove checks a margin over the episodes from first to last. Fails is asked of each suspect
+// point once the survey stands at it; a refutation comes with the size of the box around it.
+func (p *prover) prove(first, last, budget int, margin func([]interval.Interval) float64, fails func(episode int) bool) (extremum.Verdict, float64) {
+	size, s := p.game.Size, p.survey
+	box := slices.Clone(p.view.Box)
+	box[size+1] = interval.Whole(first, last)
+	claim := extremum.Claim{Box: box, Sides: p.view.Used, Check: p.game.Crew.Check}
+	claim.Least = func(box []interval.Interval) float64 {
+		entries := p.enclosure.Over(box)
+		for k, z := range entries {
+			if z.Has(interval.Undefined) || k >= size*size && z.Has(interval.Broken) {
+				return -inf
+			}
+		}
+		return margin(entries)
+	}
+	claim.Fails = func(point []float64) bool {
+		episode := int(point[size+1])
+		copy(s.x, point)
+		p.game.Project(episode, s.x)
+		return p.view.Near(point) && fails(episode)
+	}
+	verdict, _, around := claim.Prove(budget / (p.enclosure.Cost() + 4*size*size))
+	reach := 0.3
+	for k := 0; k < size && around != nil; k++ {
+		if share := (around[k].Hi - around[k].Lo) / (box[k].Hi - box[k].Lo); share > 0 {
+			reach = min(reach, share)
+		}
+	}
+	return verdict, reach
+}
+
+// proveCondition shows m > L·sqrt(N−1) by putting a threshold between the two: one for all
+// episodes if there is room, and otherwise one for each.
+func (a *Analysis) proveCondition() bool {
+	p, s, root := a.newProver(), a.survey, math.Sqrt(float64(a.game.Players-1))
+	if p.view == nil {
+		return p.leastM*(1-nearOne) > p.mostL*root
+	}
+	for range 4 {
+		verdict := extremum.Undecided
+		if a.M.Value > a.L.Value*root {
+			verdict = p.separate(1, a.game.Episodes, proofWork, a.M.Value, a.L.Value*root)
+		} else if distinct := s.episodes.distinct; s.episodes.complete {
+			verdict = extremum.Proved
+			for k := 0; k < len(distinct) && verdict == extremum.Proved; k++ {
+				seen, known := s.byEpisode[distinct[k]]
+				if verdict = extremum.Undecided; known {
+					verdict = p.separate(distinct[k], distinct[k], proofWork/len(distinct), -seen[monotonicity], seen[coupling]*root)
+				}
+			}
+		}
+		if a.collect(); verdict != extremum.Refuted || !a.Condition() {
+			return verdict == extremum.Proved
+		}
+	}
+	return false
+}
+
+func (p *prover) separate(first, last, budget int, m, scaledL float64) extremum.Verdict {
+	s, root, threshold := p.survey, math.Sqrt(float64(p.game.Players-1)), (min(m, 1e300)+scaledL)/2
+	everyone := make([]int, p.game.Size)
+	for k := range everyone {
+		everyone[k] = k
+	}
+	others := make([][]int, p.game.Players)
+	for i, own := range s.pairs.owned {
+		others[i] = slices.DeleteFunc(slices.Clone(everyone), func(k int) bool { return slices.Contains(own, k) })
+	}
+	broken := monotonicity
+	verdict, reach := p.prove(first, last, budget, func(entries []interval.Interval) float64 {
+		margin := p.least(entries, everyone, threshold*(1+nearOne)) - threshold*(1+nearOne)
+		for i, own := range s.pairs.owned {
+			margin = min(margin, threshold*(1-nearOne)-root*p.norm(entries, own, others[i]))
+		}
+		return margin
+	}, func(episode int) bool {
+		if broken = monotonicity; s.probe(episode, coupling, nil)*root > threshold {
+			broken = coupling
+		}
+		return -s.probe(episode, monotonicity, nil) < threshold || broken == coupling
+	})
+	if verdict == extremum.Refuted {
+		shares := s.sharesOf(s.aimed, s.x)
+		s.climb(s.aimed, broken, slices.Clone(shares), reach)
+		s.climb(s.aimed, 1-broken, shares, reach)
+	}
+	return verdict
+}
+
+// proveMonotone shows m > 0 in episode 1.
+func (a *Analysis) proveMonotone() bool {
+	p := a.newProver()
+	if p.view == nil {
+		return p.leastM > 0
+	}
+	everyone := slices.Concat(a.survey.pairs.owned...)
+	verdict, _ := p.prove(1, a.game.Episodes, proofWork,
+		func(entries []interval.Interval) float64 {
+			return p.least(entries, everyone, 1e-9*a.M.Value) - 1e-9*a.M.Value
+		},
+		func(episode int) bool { return a.survey.probe(episode, monotonicity, nil) >= 0 })
+	return verdict == extremum.Proved
+}
+
+// proveSpectral shows that no entry of Γ exceeds its estimate by enough to lift the radius to 1.
+func (a *Analysis) proveSpectral() bool {
+	p, pairs, players := a.newProver(), a.survey.pairs, a.game.Players
+	if p.view == nil {
+		return p.mostRadius < 1-nearOne
+	}
+	for range 4 {
+		radius := pairs.radius()
+		slack := min(math.Pow(radius, -0.4), 4)
+		allowed, least := slices.Clone(pairs.top), slices.Clone(pairs.own.least)
+		floats.Scale(1/slack, least)
+		for at := range allowed {
+			if allowed[at] = allowed[at]*slack + 1e-6*least[at/players]/float64(players); at%(players+1) == 0 {
+				allowed[at] = -least[at/players]
+			}
+		}
+		if radius >= 1 || denseRadius(allowed, least) >= 1-nearOne {
+			return false
+		}
+		broken := -1
+		verdict, reach := p.prove(1, a.game.Episodes, proofWork, func(entries []interval.Interval) float64 {
+			margin := inf
+			for i, rows := range pairs.owned {
+				for j, columns := range pairs.owned {
+					switch {
+					case least[i] == inf:
+					case i == j:
+						margin = min(margin, p.least(entries, rows, least[i])/least[i]-1)
+					default:
+						margin = min(margin, (allowed[i*players+j]-p.norm(entries, rows, columns))/least[i])
+					}
+				}
+			}
+			return margin
+		}, func(episode int) bool {
+			pairs.probe(episode, 0)
+			for at, value := range pairs.now {
+				if value > allowed[at] && least[at/players] < inf {
+					broken = at
+				}
+			}
+			return broken >= 0
+		})
+		if verdict != extremum.Refuted {
+			return verdict == extremum.Proved
+		}
+		if pairs.where != nil {
+			pairs.climb(broken, pairs.sharesOf(pairs.aimed, pairs.x), reach)
+		}
+	}
+	return false
+}

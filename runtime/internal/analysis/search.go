@@ -1,0 +1,188 @@
+package analysis
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/extremum"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+)
+
+// A family maps a few shares to a profile. In a small game each coordinate has its own. In a
+// large one a random profile's averages never leave the middle, so all players stand at one
+// level a column, but for one player, the focus, who stands at another.
+type family struct {
+	game       *game.Game
+	dimensions int
+	levels     int // 0 for a small game
+	focus      int
+}
+
+func newFamily(gm *game.Game) family {
+	if gm.Size <= mostSearched {
+		return family{game: gm, dimensions: gm.Size}
+	}
+	last := gm.Groups[len(gm.Groups)-1]
+	levels := min(last.FirstColumn+last.Dim(), 3)
+	return family{game: gm, dimensions: 2 * levels, levels: levels}
+}
+
+func (f *family) placeEach(x []float64, episode, from, to int, share func(position int) float64) {
+	lo, hi := f.game.Bounds(episode)
+	units := f.game.Units()
+	for k := from; k < to; k++ {
+		if width := hi[k] - lo[k]; width < inf {
+			x[k] = min(lo[k]+share(k)*width, hi[k])
+		} else {
+			low, high := game.Window(lo[k], hi[k], units[k])
+			x[k] = extremum.Stretch(share(k), low, high, lo[k] == -inf, hi[k] == inf)
+		}
+	}
+}
+
+func (f *family) place(x []float64, episode int, shares []float64) {
+	if f.levels == 0 {
+		f.placeEach(x, episode, 0, len(x), func(k int) float64 { return shares[k] })
+		return
+	}
+	for _, gr := range f.game.Groups {
+		for d := range gr.Dim() {
+			level := (gr.FirstColumn + d) % f.levels
+			f.placeEach(x, episode, gr.Position(d, 0), gr.Position(d+1, 0), func(int) float64 { return shares[level] })
+			if member := f.focus - gr.FirstPlayer; member >= 0 && member < gr.Size {
+				f.placeEach(x, episode, gr.Position(d, member), gr.Position(d, member)+1, func(int) float64 { return shares[f.levels+level] })
+			}
+		}
+	}
+}
+
+type candidate struct {
+	value   float64
+	episode int
+	shares  []float64
+}
+
+func (s *survey) searchMonotonicityAndCoupling() { s.search(monotonicity, coupling) }
+
+func (s *survey) searchCoupling() { s.search(coupling) }
+
+func (s *survey) search(quantities ...int) {
+	if s.constant {
+		picked, all := s.episodes.some(10*s.probes, s.game.Episodes)
+		s.complete = all
+		s.screen(picked, slices.Repeat([]float64{0.5}, s.family.dimensions), quantities)
+		return
+	}
+	candidates := s.sample(quantities)
+	climbs := min(s.probes/100, 3)
+	for _, quantity := range quantities {
+		best := candidates[quantity]
+		slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Compare(b.value, a.value) })
+		for _, c := range best[:min(len(best), max(climbs, 1))] {
+			s.family.focus = s.worst[quantity].Player
+			s.climb(c.episode, quantity, c.shares, 0.3)
+		}
+	}
+	if len(s.episodes.distinct) == 1 {
+		return
+	}
+	picked, _ := s.episodes.some(min(s.probes/2, 4000), s.game.Episodes)
+	for range max(climbs-1, 1) {
+		for _, quantity := range quantities {
+			if s.family.focus = s.focus[quantity]; s.shares[quantity] != nil {
+				s.screen(picked, slices.Clone(s.shares[quantity]), []int{quantity})
+			}
+		}
+		_, tightest := s.rho()
+		for _, quantity := range quantities {
+			for _, episode := range slices.Compact([]int{s.worst[quantity].Episode, tightest}) {
+				if s.family.focus = s.focus[quantity]; s.shares[quantity] != nil {
+					s.climb(episode, quantity, slices.Clone(s.shares[quantity]), 0.3)
+				}
+			}
+		}
+	}
+}
+
+func (s *survey) screen(episodes []int, shares []float64, quantities []int) {
+	for k, episode := range episodes {
+		s.game.Crew.Report("analysing", k, len(episodes))
+		if k == 0 || s.game.BoxMoves() {
+			s.family.place(s.x, episode, shares)
+		}
+		if s.evaluate(episode) {
+			for _, quantity := range quantities {
+				s.read(quantity, shares)
+			}
+		}
+	}
+}
+
+func (s *survey) sample(quantities []int) (candidates [2][]candidate) {
+	count, k := min(s.probes, 60+30*s.family.dimensions), 0
+	picked, _ := s.episodes.some(count, s.game.Episodes)
+	visit := func(episode int, shares []float64) {
+		if s.evaluate(episode) {
+			for _, quantity := range quantities {
+				if value := s.read(quantity, shares); shares != nil {
+					candidates[quantity] = append(candidates[quantity], candidate{value, episode, slices.Clone(shares)})
+				}
+			}
+		}
+	}
+	extremum.Samples(s.family.dimensions, count, func(shares []float64) {
+		s.game.Crew.Report("analysing", k, count)
+		episode := picked[k%len(picked)]
+		s.family.focus, k = s.worst[quantities[k%len(quantities)]].Player, k+1
+		s.family.place(s.x, episode, shares)
+		visit(episode, shares)
+	})
+	random := rand.New(rand.NewPCG(s.game.Seed, 1))
+	for k := 0; k < count/4 && s.family.levels > 0; k++ { // neighbours who differ matter too
+		s.family.placeEach(s.x, picked[k%len(picked)], 0, len(s.x), func(int) float64 {
+			if k%2 == 0 {
+				return float64(random.IntN(2))
+			}
+			return random.Float64()
+		})
+		visit(picked[k%len(picked)], nil)
+	}
+	return candidates
+}
+
+func (s *survey) climb(episode, quantity int, shares []float64, reach float64) {
+	extremum.Climb(func(shares []float64) float64 {
+		s.family.place(s.x, episode, shares)
+		return s.probe(episode, quantity, shares)
+	}, shares, reach, min(s.probes/2, 25*(len(shares)+1)))
+}
+
+// sharesOf inverts place, for a small game.
+func (s *survey) sharesOf(episode int, x []float64) []float64 {
+	shares, at := make([]float64, len(x)), make([]float64, len(x))
+	for k := range shares {
+		for step := 0.5; step > 1e-17; step /= 2 {
+			if s.family.placeEach(at, episode, k, k+1, func(int) float64 { return shares[k] + step }); at[k] <= x[k] {
+				shares[k] += step
+			}
+		}
+	}
+	return shares
+}
+
+// growsBeyondWindow reports whether the coupling keeps rising as open-ended actions do.
+func (s *survey) growsBeyondWindow() bool {
+	within := s.worst[coupling]
+	if within.X == nil {
+		return false
+	}
+	lo, hi := s.game.Bounds(within.Episode)
+	for k, x := range within.X {
+		if s.x[k] = x; x > 0 && hi[k] == inf || x < 0 && lo[k] == math.Inf(-1) {
+			s.x[k] = 4 * x
+		}
+	}
+	return s.probe(within.Episode, coupling, nil) > 1.2*within.Value
+}

@@ -1,0 +1,126 @@
+package nash
+
+import (
+	"math"
+	"math/cmplx"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// An operator sets out to a matrix times v.
+type operator func(out, v []float64)
+
+// arnoldi builds an orthonormal basis of a Krylov space, and the operator's matrix in it.
+type arnoldi struct {
+	basis   [][]float64
+	columns [][]float64
+}
+
+func (a *arnoldi) vector(k, size int) []float64 {
+	if k == len(a.basis) {
+		a.basis = append(a.basis, make([]float64, size))
+	}
+	return a.basis[k]
+}
+
+func length(v []float64) float64 { return math.Sqrt(floats.Dot(v, v)) }
+
+func (a *arnoldi) start(v []float64) float64 {
+	norm := length(v)
+	floats.ScaleTo(a.vector(0, len(v)), 1/norm, v)
+	a.columns = a.columns[:0]
+	return norm
+}
+
+// extend adds a vector, and returns its column, whose last entry is the part that was new.
+func (a *arnoldi) extend(apply operator) []float64 {
+	k := len(a.columns)
+	next, column := a.vector(k+1, len(a.basis[0])), make([]float64, k+2)
+	apply(next, a.basis[k])
+	for r, known := range a.basis[:k+1] {
+		column[r] = floats.Dot(next, known)
+		floats.AddScaled(next, -column[r], known)
+	}
+	if column[k+1] = length(next); column[k+1] > 0 {
+		floats.Scale(1/column[k+1], next)
+	}
+	a.columns = append(a.columns, column)
+	return column
+}
+
+// gmres overwrites b with an approximate solution of apply(x) = b, and returns the share of the
+// residual that is left.
+func (a *arnoldi) gmres(apply operator, b []float64, steps int, tolerance float64) float64 {
+	norm := a.start(b)
+	if norm == 0 {
+		return 0
+	}
+	var cosines, sines []float64
+	residual := []float64{norm}
+	for k := 0; k < steps && math.Abs(residual[k]) > tolerance*norm; k++ {
+		column := a.extend(apply)
+		for r := range k {
+			column[r], column[r+1] = cosines[r]*column[r]+sines[r]*column[r+1], cosines[r]*column[r+1]-sines[r]*column[r]
+		}
+		size := math.Hypot(column[k], column[k+1])
+		if !(size > 1e-13*length(column)) {
+			break
+		}
+		cosines, sines, column[k] = append(cosines, column[k]/size), append(sines, column[k+1]/size), size
+		residual = append(residual[:k], cosines[k]*residual[k], -sines[k]*residual[k])
+	}
+	clear(b)
+	for k := len(cosines) - 1; k >= 0; k-- {
+		residual[k] /= a.columns[k][k]
+		floats.AddScaled(residual[:k], -residual[k], a.columns[k][:k])
+		floats.AddScaled(b, residual[k], a.basis[k])
+	}
+	return math.Abs(residual[len(cosines)]) / norm
+}
+
+// Spectrum gives an operator's eigenvalues: all of them up to mostDense dimensions, and beyond
+// that Arnoldi's estimates of the outermost. It returns nil if the operator is not finite.
+func Spectrum(apply func(out, v []float64), size int) []complex128 {
+	var matrix *mat.Dense
+	v := make([]float64, size)
+	if size <= mostDense {
+		matrix = mat.NewDense(size, size, nil)
+		for k := range size {
+			v[k] = 1
+			apply(matrix.RawRowView(k), v)
+			v[k] = 0
+		}
+	} else {
+		var a arnoldi
+		for k := range v {
+			v[k] = 1 + math.Sin(float64(k*k%8191))
+		}
+		a.start(v)
+		for open := true; open && len(a.columns) < min(max(4e7/size/10, 12), 80); {
+			column := a.extend(apply)
+			open = column[len(column)-1] > 1e-9*length(column)
+		}
+		matrix = mat.NewDense(len(a.columns), len(a.columns), nil)
+		for k, column := range a.columns {
+			copy(matrix.RawRowView(k), column)
+		}
+	}
+	var eigen mat.Eigen
+	if total := mat.Sum(matrix); math.IsNaN(total-total) || !eigen.Factorize(matrix, mat.EigenNone) {
+		return nil
+	}
+	return eigen.Values(nil)
+}
+
+// Radius is the largest modulus in a spectrum, and infinite for nil.
+func Radius(spectrum []complex128) float64 {
+	if spectrum == nil {
+		return inf
+	}
+	radius := 0.0
+	for _, value := range spectrum {
+		radius = max(radius, cmplx.Abs(value))
+	}
+	return radius
+}

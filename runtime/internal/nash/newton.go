@@ -1,0 +1,293 @@
+package nash
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/gonum"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+)
+
+// mostDense is the largest system that is factored as a full matrix.
+const mostDense = 150
+
+var inf = math.Inf(1)
+
+// newton is the semismooth Newton method for x = P(x − F(x)/D). The diagonal D puts the residual
+// in the units of x, so that neither the actions' nor the costs' units matter.
+type newton struct {
+	game     *game.Game
+	jacobian *game.Jacobian
+	episode  int
+	lo, hi   []float64
+
+	metric, size, step, trial, work, product []float64
+	free                                     []bool
+	// pull and centre add the proximal term pull·(x − centre) to F, where pull is not nil.
+	pull, centre []float64
+
+	dense   []float64
+	pivots  []int
+	inverse game.OwnInverse
+	krylov  arnoldi
+}
+
+func newNewton(gm *game.Game) *newton {
+	n := &newton{game: gm, free: make([]bool, gm.Size)}
+	for _, vector := range []*[]float64{&n.metric, &n.size, &n.step, &n.trial, &n.work, &n.product} {
+		*vector = kernel.Floats(gm.Size)
+	}
+	if gm.Size <= mostDense {
+		n.dense, n.pivots = make([]float64, gm.Size*gm.Size), make([]int, gm.Size)
+	}
+	return n
+}
+
+func (n *newton) aim(episode int) {
+	n.episode = episode
+	n.lo, n.hi = n.game.Bounds(episode)
+}
+
+func (n *newton) evaluate(x []float64) {
+	if n.game.At(n.episode, x); n.jacobian == nil {
+		n.jacobian = n.game.NewJacobian(8 + 3*n.game.Solves)
+	}
+	n.jacobian.Evaluate()
+	for k, pull := range n.pull {
+		n.jacobian.F[k] += pull * (x[k] - n.centre[k])
+	}
+}
+
+// measure sets the sizes and the metric at x, which was evaluated last.
+func (n *newton) measure(x []float64) {
+	n.jacobian.Diagonal(n.metric)
+	flat := false
+	for k, unit := range n.game.Units() {
+		n.size[k], n.metric[k] = math.Abs(x[k])+unit, math.Abs(n.metric[k])
+		flat = flat || !(n.metric[k]*n.size[k] > 1e-6*math.Abs(n.jacobian.F[k]))
+	}
+	if flat { // a cost that is linear in an action takes its scale from the rest of its row
+		clear(n.product)
+		n.jacobian.Apply(n.product, n.size, game.Whole|game.Absolute)
+		for k, f := range n.jacobian.F {
+			if !(n.metric[k]*n.size[k] > 1e-6*math.Abs(f)) {
+				n.metric[k] = max(n.product[k], math.Abs(f), 1e-100) / n.size[k]
+			}
+		}
+	}
+	for k, pull := range n.pull {
+		n.metric[k] += pull
+	}
+}
+
+// target is where a step of one over the metric would put a coordinate.
+func (n *newton) target(x []float64, k int) (at float64, free bool) {
+	switch at = x[k] - n.jacobian.F[k]/n.metric[k]; {
+	case at <= n.lo[k]:
+		return n.lo[k], false
+	case at >= n.hi[k]:
+		return n.hi[k], false
+	}
+	return at, true
+}
+
+// merit is the squared residual at x, which was evaluated last.
+func (n *newton) merit(x []float64) (sum float64) {
+	for k := range x {
+		at, _ := n.target(x, k)
+		r := (at - x[k]) / n.size[k]
+		sum += r * r
+	}
+	return sum
+}
+
+func (n *newton) tolerance() float64 {
+	if n.game.Numeric {
+		return max(n.game.Tolerance, 100*argmin.NoiseFloor)
+	}
+	return max(n.game.Tolerance, 1e-14)
+}
+
+// solve moves x toward a stationary point, and reports whether it arrived.
+func (n *newton) solve(x []float64, steps int) bool {
+	n.evaluate(x)
+	units, last := n.game.Units(), 0.0
+	for ; steps > 0; steps-- {
+		n.measure(x)
+		merit := n.merit(x)
+		if merit == 0 || math.IsNaN(merit) || !n.direction(x) {
+			return merit <= 1e-30
+		}
+		stride := 0.0
+		for k, step := range n.step {
+			stride = max(stride, math.Abs(step)/(math.Abs(x[k])+1e-3*units[k]))
+		}
+		// Steps shrink at least as fast as they just did, which bounds the error left.
+		if stride <= n.tolerance() || stride <= 1e-6 && stride*stride <= 1e-3*n.tolerance()*last {
+			n.advance(x, x, 1)
+			return true
+		}
+		fraction := n.lineSearch(x, merit)
+		if fraction == 0 {
+			return stride <= 100*n.tolerance()
+		}
+		last = stride * math.Floor(fraction)
+	}
+	return false
+}
+
+func (n *newton) advance(to, x []float64, fraction float64) {
+	for k, step := range n.step {
+		at := x[k] + fraction*step
+		if !n.free[k] && fraction == 1 { // land on the bound itself, whatever the rounding
+			if at = n.hi[k]; math.Abs(x[k]+step-n.lo[k]) <= math.Abs(x[k]+step-at) {
+				at = n.lo[k]
+			}
+		}
+		to[k] = min(max(at, n.lo[k], -argmin.Far), n.hi[k], argmin.Far)
+	}
+}
+
+// lineSearch moves x by the longest fraction of the step that lowers the merit, and returns it.
+func (n *newton) lineSearch(x []float64, merit float64) float64 {
+	for fraction := 1.0; fraction > 1e-5; fraction *= 0.4 {
+		n.advance(n.trial, x, fraction)
+		if n.evaluate(n.trial); n.merit(n.trial) <= (1-1e-4*fraction)*merit && !n.stranded(n.trial) {
+			copy(x, n.trial)
+			return fraction
+		}
+	}
+	return 0
+}
+
+// stranded reports whether x has a coordinate on a bound from which an infinite slope repels it.
+// Newton's steps there are too short ever to leave.
+func (n *newton) stranded(x []float64) bool {
+	if !n.game.Singular {
+		return false
+	}
+	n.jacobian.Diagonal(n.work)
+	for k, f := range n.jacobian.F {
+		if (x[k] == n.lo[k] && f < 0 || x[k] == n.hi[k] && f > 0) && n.lo[k] < n.hi[k] && math.Abs(n.work[k])*n.size[k] > 1e11*math.Abs(f) && math.Abs(n.work[k]) > 1e9*n.metric[k] {
+			return true
+		}
+	}
+	return false
+}
+
+// direction sets the step: to its bound for a coordinate that is pushed there, and Newton's for
+// the rest.
+func (n *newton) direction(x []float64) bool {
+	for k := range x {
+		var at float64
+		if at, n.free[k] = n.target(x, k); n.free[k] {
+			n.step[k] = -n.jacobian.F[k]
+		} else {
+			n.step[k] = at - x[k]
+		}
+	}
+	return n.solveLinear(n.step)
+}
+
+// solveLinear solves J·v = b in the free rows and v = b in the others, in place.
+func (n *newton) solveLinear(b []float64) bool {
+	if n.dense == nil {
+		return n.solveKrylov(b)
+	}
+	size := len(b)
+	n.jacobian.Dense(n.dense)
+	for r := range size {
+		row := n.dense[r*size:][:size]
+		if !n.free[r] {
+			clear(row)
+			row[r] = 1
+			continue
+		}
+		if n.pull != nil {
+			row[r] += n.pull[r]
+		}
+		for k := range row {
+			row[k] /= n.metric[r]
+		}
+		b[r] /= n.metric[r]
+	}
+	if !(gonum.Implementation{}).Dgetf2(size, size, n.dense, size, n.pivots) {
+		return false
+	}
+	gonum.Implementation{}.Dgetrs(blas.NoTrans, size, 1, n.dense, size, n.pivots, b, 1)
+	total := floats.Sum(b)
+	return !math.IsNaN(total - total)
+}
+
+// solveKrylov is GMRES on the system multiplied by the inverse of the players' own blocks, with
+// each coordinate in units of its size.
+func (n *newton) solveKrylov(b []float64) bool {
+	for k := range n.trial {
+		if n.trial[k] = 1e-8 * n.metric[k]; n.pull != nil {
+			n.trial[k] += n.pull[k]
+		}
+	}
+	n.inverse.Factor(n.jacobian, n.free, n.trial)
+	precondition := func(v []float64) {
+		n.inverse.Solve(v)
+		floats.Div(v, n.size)
+	}
+	precondition(b)
+	left := n.krylov.gmres(func(out, v []float64) {
+		floats.MulTo(n.work, v, n.size)
+		clear(out)
+		n.jacobian.Apply(out, n.work, game.Whole)
+		for k, free := range n.free {
+			if !free {
+				out[k] = n.work[k]
+			} else if n.pull != nil {
+				out[k] += n.pull[k] * n.work[k]
+			}
+		}
+		precondition(out)
+	}, b, min(max(2e7/len(b), 20), 300), 1e-8)
+	floats.Mul(b, n.size)
+	return left < 0.9
+}
+
+// proximal is the proximal point method, which converges on every monotone game, even one whose
+// Jacobian is singular. Newton solves each strongly monotone subproblem.
+func (n *newton) proximal(x []float64, rounds int) bool {
+	n.evaluate(x)
+	n.measure(x)
+	metric := make([]float64, len(x))
+	clear(n.product)
+	n.jacobian.Apply(n.product, n.size, game.OthersPart|game.Absolute)
+	for k := range metric {
+		if metric[k] = min(n.metric[k], 1e3*math.Abs(n.jacobian.F[k])/n.size[k]) + n.product[k]/n.size[k]; !(metric[k] > 0 && metric[k] < inf) {
+			metric[k] = n.metric[k]
+		}
+	}
+	n.pull, n.centre = make([]float64, len(x)), make([]float64, len(x))
+	defer func() { n.pull, n.centre = nil, nil }()
+	for weight := 1.0; rounds > 0 && weight < 1e9; rounds-- {
+		floats.ScaleTo(n.pull, weight, metric)
+		if copy(n.centre, x); !n.solve(x, 15) {
+			copy(x, n.centre)
+			weight *= 10
+			continue
+		}
+		if distance(n.game, x, n.centre)*max(weight, 1) <= n.tolerance()/10 {
+			return true
+		}
+		weight = max(weight/4, 1e-8)
+	}
+	return false
+}
+
+// distance is the largest difference between two profiles, relative to each action's scale.
+func distance(gm *game.Game, a, b []float64) (apart float64) {
+	for k, unit := range gm.Units() {
+		apart = max(apart, math.Abs(a[k]-b[k])/(math.Abs(a[k])+1e-3*unit))
+	}
+	return apart
+}

@@ -1,0 +1,243 @@
+package nash
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/reply"
+)
+
+// priced is the method of multipliers for a whole game (Kanzow and Steck, 2016). Constraints
+// become terms of the costs, with prices in knob tables, which leaves a game on a box. A shared
+// constraint has one price and adds the same term to every cost, so the limit is the variational
+// equilibrium.
+type priced struct {
+	original *game.Game
+	// augmented is the game with the terms added.
+	augmented *game.Game
+	solver    *Solver
+	prices    []*price   // each group's own constraints, then the shared ones
+	byGroup   [][]*price // matching Game.ConstraintsOn
+	excesses  *game.Outputs
+	sizes     *game.Outputs
+}
+
+// A price belongs to one constraint. Its slices run over members, or have one entry if shared.
+type price struct {
+	game.Constraint
+	shared              bool
+	multiplier, penalty *graph.Table
+	excess, size        []float64
+}
+
+// The penalty, relative to the sizes of the costs and the constraint.
+const (
+	firstPenalty = 10
+	lastPenalty  = 1e8
+)
+
+// newPriced adds the terms to the costs in spec. If planner is set, its last group alone gets
+// the terms of shared constraints.
+func newPriced(original *game.Game, spec game.Spec, planner bool) *priced {
+	p, g := &priced{original: original}, original.Graph
+	newPrice := func(c game.Constraint, count int, shared bool) (*price, graph.Node) {
+		pr := &price{Constraint: c, shared: shared, excess: make([]float64, count), size: make([]float64, count)}
+		index := g.Player()
+		if shared {
+			index = g.Const(1)
+		}
+		knob := func(least float64) (*graph.Table, graph.Node) {
+			table := &graph.Table{Values: slices.Repeat([]float64{1}, count), Knob: true}
+			id := g.AddTable(table)
+			table.Assume(least, 1e100)
+			return table, g.Lookup(id, index)
+		}
+		var multiplier, penalty graph.Node
+		pr.multiplier, multiplier = knob(-1e100)
+		pr.penalty, penalty = knob(1e-100)
+		p.prices = append(p.prices, pr)
+		term, _ := c.Augmented(g, c.Excess, multiplier, penalty)
+		return pr, term
+	}
+	spec.Groups, p.byGroup = slices.Clone(spec.Groups), make([][]*price, len(original.Groups))
+	for k, gr := range original.Groups {
+		for _, c := range gr.Constraints {
+			pr, term := newPrice(c, gr.Size, false)
+			spec.Groups[k].Cost, p.byGroup[k] = g.Add(spec.Groups[k].Cost, term), append(p.byGroup[k], pr)
+		}
+	}
+	var sharedTerms []graph.Node
+	for _, c := range original.Shared {
+		pr, term := newPrice(c, 1, true)
+		sharedTerms = append(sharedTerms, term)
+		for k := range p.byGroup {
+			p.byGroup[k] = append(p.byGroup[k], pr)
+		}
+	}
+	for k := range spec.Groups {
+		if spec.Groups[k].Constraints, spec.Groups[k].Update = nil, nil; !planner || k == len(spec.Groups)-1 {
+			spec.Groups[k].Cost = g.Add(spec.Groups[k].Cost, g.Fold(graph.Add, sharedTerms...))
+		}
+	}
+	spec.Shared, spec.Solves = nil, 20*(spec.Solves+1)
+	p.augmented = game.New(spec, original.Crew)
+	p.excesses = original.NewOutputs(20*original.Solves, func(c *game.Cohort) []graph.Node { return c.Excess })
+	p.sizes = original.NewOutputs(original.Solves, func(c *game.Cohort) []graph.Node {
+		problem := argmin.Problem{Variables: c.Own, Numeric: original.Numeric}
+		return graph.Map(append(slices.Clone(c.Excess), g.Varying(c.Cost, graph.OnOwn)), func(n graph.Node) graph.Node {
+			if !g.On(n, graph.OnOwn) && n != g.Varying(c.Cost, graph.OnOwn) {
+				return g.Const(0)
+			}
+			return argmin.Typical(g, problem, n)
+		})
+	})
+	return p
+}
+
+// begin sets each penalty so that a price step is about Newton's, for players who answer the
+// price alone. Unless warm, prices start from 0.
+func (p *priced) begin(episode int, x []float64, warm bool) {
+	p.augmented.Crew = p.original.Crew
+	yields := make([][]float64, len(p.prices))
+	for k, pr := range p.prices {
+		yields[k] = make([]float64, len(pr.size))
+		if clear(pr.size); !warm {
+			clear(pr.multiplier.Values)
+		}
+	}
+	p.original.At(episode, x)
+	p.sizes.Serially(func(l *game.Lanes, slot int) {
+		prices := p.byGroup[l.Cohort.Group.Index]
+		for k, pr := range prices {
+			yield := yields[slices.Index(p.prices, pr)]
+			for lane, size := range l.Row(slot + k) {
+				at := min(l.Cohort.Member(l.First+lane), len(yield)-1)
+				yield[at], pr.size[at] = yield[at]+size*size/l.Row(slot + len(prices))[lane], pr.size[at]+size
+			}
+		}
+	})
+	for k, pr := range p.prices {
+		for at, yield := range yields[k] {
+			if pr.penalty.Values[at] = firstPenalty / yield; yield == 0 { // no action moves this constraint
+				pr.penalty.Values[at], pr.size[at] = 1, 1
+			}
+		}
+	}
+	p.augmented.KnobsTurned()
+}
+
+// update moves the prices, and returns how far x is from feasible and complementary.
+func (p *priced) update(episode int, x []float64) (miss float64) {
+	p.original.At(episode, x)
+	p.excesses.Serially(func(l *game.Lanes, slot int) {
+		for k, pr := range p.byGroup[l.Cohort.Group.Index] {
+			if pr.shared {
+				pr.excess[0] = l.Row(slot + k)[0]
+			} else {
+				l.Scatter(pr.excess, l.Row(slot+k))
+			}
+		}
+	})
+	for _, pr := range p.prices {
+		for at, excess := range pr.excess {
+			multiplier, penalty := &pr.multiplier.Values[at], pr.penalty.Values[at]
+			next := *multiplier + penalty*excess
+			if !pr.Equality && next <= 0 {
+				next, excess = 0, *multiplier/penalty
+			}
+			*multiplier, miss = next, max(miss, math.Abs(excess)/pr.size[at])
+		}
+	}
+	p.augmented.KnobsTurned()
+	return miss
+}
+
+// converge alternates solve with price steps, and reports whether the constraints came to hold.
+// If not, capped says that it was not solve that gave up.
+func (p *priced) converge(episode int, x []float64, accuracy float64, solve func() bool) (met, capped bool) {
+	last, strength := inf, float64(firstPenalty)
+	for range 100 {
+		if !solve() {
+			return last <= 100*accuracy, false
+		}
+		miss := p.update(episode, x)
+		if miss <= accuracy || miss > 0.9*last && miss <= 100*accuracy {
+			return true, false
+		}
+		if math.IsNaN(miss) || strength >= lastPenalty && miss > 0.9*last {
+			return false, true
+		}
+		if miss > 0.03*last && strength < lastPenalty {
+			strength *= 10
+			for _, pr := range p.prices {
+				for at := range pr.penalty.Values {
+					pr.penalty.Values[at] *= 10
+				}
+			}
+			p.augmented.KnobsTurned()
+		}
+		last = miss
+	}
+	return false, false
+}
+
+func (p *priced) multipliers() [][]float64 {
+	all := make([][]float64, len(p.prices))
+	for k, pr := range p.prices {
+		all[k] = slices.Clone(pr.multiplier.Values)
+	}
+	return all
+}
+
+func (s *Solver) preparePrices() *priced {
+	if s.priced == nil {
+		p := newPriced(s.game.Game, s.game.Spec, false)
+		augmented := &reply.Game{Game: p.augmented}
+		for _, c := range p.augmented.Cohorts {
+			shape := reply.Shape{Class: max(s.game.Worst(), argmin.Smooth)}
+			if !s.game.ConvexSets() {
+				shape.Class = argmin.Unknown
+			} else if len(c.Own) == 1 {
+				shape.Class = max(shape.Class, argmin.Kinked)
+			}
+			augmented.Shapes = append(augmented.Shapes, shape)
+		}
+		p.solver, s.priced = New(augmented), p
+	}
+	return s.priced
+}
+
+// attemptConstrained is attempt for a game with constraints.
+func (s *Solver) attemptConstrained(x []float64, thorough, warm bool) bool {
+	p := s.preparePrices()
+	inner, smooth := p.solver, s.game.Worst() <= argmin.Smooth
+	p.begin(s.episode, x, warm)
+	inner.aim(s.episode)
+	met, capped := p.converge(s.episode, x, s.newton.tolerance()/100, func() bool {
+		if trial := slices.Clone(x); (smooth || !thorough) && inner.newton.solve(trial, 50) && (!s.game.Singular || inner.interior(trial) || inner.verify(trial)) {
+			copy(x, trial)
+			return true
+		}
+		return inner.attempt(x, thorough)
+	})
+	if met && s.verify(x) {
+		return true
+	}
+	s.game.At(s.episode, x)
+	if breach := s.game.Breach(true); capped && breach.Broken(s.game.Game) {
+		s.obstacle = breach.Fault(s.episode)
+	} else if s.obstacle == nil && !met {
+		s.obstacle = inner.obstacle
+	}
+	return false
+}
+
+// hopeless reports whether constraints were left unmet that no other start could meet.
+func (s *Solver) hopeless() bool {
+	fault := (*game.Fault)(nil)
+	return errors.As(s.obstacle, &fault) && fault.Trouble == game.Infeasible && s.game.ConvexSets()
+}

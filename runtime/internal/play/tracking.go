@@ -1,0 +1,78 @@
+package play
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/nash"
+)
+
+// Tracking is how play follows the equilibria, in total or up to an episode.
+type Tracking struct {
+	// Distance is ‖x_t − x*_t‖ in the last episode counted, and Opening in the first.
+	Distance, Opening float64
+	Error, Variation  float64
+}
+
+func squaredDistance(a, b []float64) (sum float64) {
+	for k, v := range a {
+		sum += (v - b[k]) * (v - b[k])
+	}
+	return sum
+}
+
+// Track follows the equilibrium from that of episode 1. Visit, if not nil, sees each episode's
+// equilibrium and the totals up to it.
+func (r *Run) Track(solver *nash.Solver, first []float64, visit func(episode int, equilibrium []float64, soFar Tracking)) (total Tracking) {
+	now, next, varies := slices.Clone(first), slices.Clone(first), r.game.Varies()
+	r.Each(func(episode int, x []float64) bool {
+		squared := squaredDistance(x, now)
+		if total.Distance, total.Error = math.Sqrt(squared), total.Error+squared; episode == 1 {
+			total.Opening = total.Distance
+		}
+		if varies && episode < r.last {
+			r.follow(solver, episode+1, next)
+			total.Variation += squaredDistance(now, next)
+		}
+		if visit != nil {
+			visit(episode, now, total)
+		}
+		if varies {
+			copy(now, next)
+		}
+		return true
+	})
+	return total
+}
+
+// follow treats constraints that cannot be met after the horizon like data that ends there.
+func (r *Run) follow(solver *nash.Solver, episode int, x []float64) {
+	if episode <= r.game.Episodes {
+		solver.Follow(episode, x)
+		return
+	}
+	moved := slices.Clone(x)
+	if err := crew.Catch(func() { solver.Follow(episode, moved) }); err == nil {
+		copy(x, moved)
+	} else if fault := (*game.Fault)(nil); !errors.As(err, &fault) || fault.Trouble != game.Infeasible {
+		crew.Fail(err)
+	}
+}
+
+// Ends gives each player's first cost less their cost in the episode after the last.
+func (r *Run) Ends() []float64 {
+	first, last := make([]float64, r.game.Players), make([]float64, r.game.Players)
+	r.game.At(1, r.First)
+	r.game.Costs(first, nil)
+	r.game.At(r.NextEpisode(), r.Next)
+	r.game.Costs(last, nil)
+	for player := range first {
+		if first[player] -= last[player]; math.IsNaN(first[player]) {
+			first[player] = inf
+		}
+	}
+	return first
+}
