@@ -1,0 +1,99 @@
+package runtime
+
+import (
+	"slices"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+)
+
+var resultFunctions = []string{"equilibrium_at", "optimum_at", "sensitivity"}
+
+// reaches says whether expressions need results, and whether they need a value that CheckOnly
+// cannot know.
+func (x *execution) reaches(exprs []*dsl.Expr) (results, unknown bool) {
+	seen := map[*lower.Decl]bool{}
+	var visit func(name *dsl.Expr)
+	visit = func(name *dsl.Expr) {
+		d := x.model.Get(name.Name)
+		results = results || d == nil && (slices.Contains(lower.ResultNames, name.Name) || slices.Contains(resultFunctions, name.Name))
+		if unknown = unknown || slices.Contains(x.unchecked, name.Name); d != nil && d.Kind == lower.Param && !seen[d] {
+			seen[d] = true
+			x.model.Reaches(d.Expr, visit)
+		}
+	}
+	for _, e := range exprs {
+		x.model.Reaches(e, visit)
+	}
+	return results, unknown
+}
+
+// check stands in for a statement that would compute, and reports whether it did.
+func (x *execution) check(st *dsl.Statement, scope *lower.Scope) bool {
+	if st.IsDeclaration() && st.Keyword != "keep" || st.Keyword == "include" || st.Keyword == "reset" || st.Keyword == "help" {
+		return false
+	}
+	x.workspace.CheckNames(&x.model, st, scope)
+	results, unknown := x.reaches(st.Exprs())
+	if results || slices.Contains([]string{"analyze", "solve", "play"}, st.Keyword) {
+		x.checkGame(st.Keyword == "analyze" || st.Keyword == "play")
+	}
+	switch {
+	case (results || unknown) && st.Keyword == "keep":
+		x.unchecked = append(x.unchecked, st.Name.Name)
+		x.set(&lower.Decl{Kind: lower.Kept, Name: st.Name.Name, Statement: st})
+	case (results || unknown) && st.Keyword == "for":
+		x.commands++
+	case !results && !unknown && st.Keyword == "print":
+		for _, e := range st.Values {
+			x.workspace.Eval(&x.model, e, scope)
+		}
+		return false
+	default:
+		return false
+	}
+	return true
+}
+
+func (x *execution) checkGame(needsHorizon bool) {
+	var exprs []*dsl.Expr
+	for _, d := range x.statements() {
+		if d.Kind != lower.Kept && d.Kind != lower.Formula && d.Kind != lower.Function && d.Kind != lower.Param {
+			exprs = append(exprs, d.Statement.Exprs()...)
+		}
+	}
+	if _, unknown := x.reaches(exprs); !unknown {
+		if view := x.workspace.View(&x.model, 1); needsHorizon {
+			view.NeedHorizon()
+		}
+	}
+}
+
+// checkAll looks at the declarations that no command has read.
+func (x *execution) checkAll() {
+	for _, d := range x.statements() {
+		if d.Kind == lower.Kept {
+			continue
+		}
+		x.workspace.CheckNames(&x.model, d.Statement, d.Scope)
+		if _, unknown := x.reaches(d.Statement.Exprs()); d.Kind == lower.Param && !unknown {
+			x.workspace.Constant(&x.model, d, nil)
+		}
+	}
+	if len(x.model.Structure().Groups) > 0 {
+		x.checkGame(false)
+	}
+}
+
+// statements lists every declaration in force that a statement made, in their order.
+func (s *Session) statements() []*lower.Decl {
+	all, structure := s.model.All(), s.model.Structure()
+	for _, g := range structure.Groups {
+		all = append(append(all, g.Players, g.Cost), g.Constraints...)
+	}
+	all = slices.DeleteFunc(append(all, structure.Shared...), func(d *lower.Decl) bool {
+		return d == nil || d.Statement == nil || !d.Statement.IsDeclaration()
+	})
+	slices.SortStableFunc(all, func(a, b *lower.Decl) int { return a.Order - b.Order })
+	return slices.Compact(all)
+}

@@ -1,0 +1,189 @@
+package runtime
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/study"
+)
+
+// declarations is what a session knows of its declarations, beside the model itself.
+type declarations struct {
+	// order counts them, and readUpTo is the count when a result was last read.
+	order, readUpTo int
+	// group is the Players declaration of the current group.
+	group *lower.Decl
+	// last is the latest declaration, which the prompt's next line may amend.
+	last         *dsl.Statement
+	constraints  int
+	everDeclared map[string]bool
+}
+
+var reservedRemedies = map[string]string{
+	"i": "It is the player's number. Use another name, such as k.",
+	"t": "It is the episode. Use another name, such as tau.",
+	"T": "It is the number of episodes. Set it with horizon, as in: horizon 50",
+}
+
+func (s *Session) checkName(name *dsl.Expr) {
+	if remedy := reservedRemedies[name.Name]; remedy != "" {
+		lower.Fail(name.Errorf("%s is reserved", name.Name).Fix("%s", remedy))
+	}
+}
+
+func (x *execution) declare(st *dsl.Statement, scope *lower.Scope) {
+	d := &lower.Decl{Kind: lower.Setting, Statement: st, Expr: st.Value, Scope: scope, Order: x.order + 1}
+	if st.Name != nil {
+		if d.Name = st.Name.Name; st.Keyword != "drop" {
+			x.checkName(st.Name)
+		}
+	}
+	switch st.Keyword {
+	case "param", "let", "keep":
+		x.define(d)
+	case "horizon", "option", "rule", "welfare":
+		x.configure(d)
+	case "drop":
+		x.drop(st.Name)
+	default:
+		x.restructure(d)
+	}
+	x.order, x.last = d.Order, st
+}
+
+func (x *execution) define(d *lower.Decl) {
+	switch st := d.Statement; {
+	case st.Keyword == "param":
+		d.Kind = lower.Param
+	case st.Keyword == "keep":
+		d.Kind, d.Value, d.Expr = lower.Kept, x.workspace.Eval(&x.model, d.Expr, d.Scope), nil
+	case st.Params == nil:
+		d.Kind = lower.Formula
+	default:
+		d.Kind = lower.Function
+		for k, param := range st.Params {
+			if slices.Contains(st.Params[:k], param) {
+				lower.Fail(st.Name.Errorf("%s has two arguments named %s", d.Name, param).Fix("Rename one."))
+			}
+		}
+	}
+	old := x.model.Get(d.Name)
+	if old != nil && old.Kind == lower.Action {
+		x.removeAction(old)
+	}
+	x.set(d)
+	x.noteReplaced(d, old)
+}
+
+// set declares a name, unless an override beats it.
+func (x *execution) set(d *lower.Decl) {
+	if x.model.Set(d.Name, d); x.overrides[d.Name] != nil && (d.Kind == lower.Param || d.Kind == lower.Setting) {
+		x.applyOverride(d.Name)
+		if x.everDeclared == nil {
+			x.everDeclared = map[string]bool{}
+		}
+		if x.everDeclared[d.Name] = true; x.Interactive {
+			x.emit("note", d.Span(), x.overrides[d.Name].name+" keeps the value set from outside")
+		}
+	} else if seed := lower.OptionPrefix + "seed"; d.Name == "seed" && d.Kind == lower.Param && x.overrides[seed] != nil {
+		x.overrides["seed"] = x.overrides[seed]
+		x.applyOverride("seed")
+	}
+}
+
+func (x *execution) configure(d *lower.Decl) {
+	switch st := d.Statement; st.Keyword {
+	case "horizon":
+		d.Name = lower.HorizonKey
+	case "welfare":
+		d.Name = lower.WelfareKey
+	case "option":
+		if !slices.Contains(lower.OptionNames, d.Name) {
+			lower.Fail(st.Name.Errorf("there is no option %s", d.Name).Fix("The options are %s.", strings.Join(lower.OptionNames, ", ")))
+		}
+		d.Name = lower.OptionPrefix + d.Name
+		if (st.Value.Name == "numeric" || st.Value.Name == "auto") && st.Value.Form == dsl.Name && x.model.Get(st.Value.Name) == nil {
+			lower.Fail(st.Value.Errorf("%s needs quotes", st.Value.Name).Fix("Write option gradients = %q.", st.Value.Name))
+		}
+	case "rule":
+		study.CheckRule(st.Value)
+		d.Name = lower.RuleKey
+		x.checkRead(d, x.model.Get(d.Name), "rule", "Add play between the two, or keep the run: keep first = run")
+		if x.model.Set(lower.CustomRuleKey, nil); st.Value.Name == "custom" {
+			x.model.Set(lower.CustomRuleKey, d)
+		}
+	}
+	old := x.model.Get(d.Name)
+	x.set(d)
+	x.noteReplaced(d, old)
+}
+
+// checkRead refuses to replace, within one file, what nothing has read: the author meant two.
+func (x *execution) checkRead(d, old *lower.Decl, what, remedy string) {
+	if old == nil || old.Statement == nil || old.Statement == d.Statement || old.Order <= x.readUpTo || old.Span().Source != d.Span().Source || x.Interactive && x.including == nil {
+		return
+	}
+	lower.Fail(d.Span().Errorf("this replaces the %s on line %d, which nothing has used yet", what, old.Span().Line).Fix("%s", remedy))
+}
+
+func (x *execution) noteReplaced(d, old *lower.Decl) {
+	if old != nil && old.Statement != nil && x.Interactive && x.including == nil && d.Scope == nil && old.Span().Brief() != d.Span().Brief() {
+		x.emit("note", d.Span(), "replaces "+old.Span().Brief())
+	}
+}
+
+// amended puts the last declaration in front of an indented line that starts with an operator.
+func (s *Session) amended(text string) string {
+	rest := strings.TrimLeft(text, " \t\u00a0")
+	if rest == text || s.last == nil || s.last.Keyword == "keep" || !dsl.Continues(rest) {
+		return text
+	}
+	return s.last.Text() + "\n" + text
+}
+
+func (x *execution) reset() {
+	x.model, x.declarations = lower.Model{}, declarations{order: x.order, readUpTo: x.order, everDeclared: x.everDeclared}
+	for key, o := range x.overrides {
+		if _, standsAlone := study.KeyOf(&x.model, o.name); standsAlone {
+			x.applyOverride(key)
+		}
+	}
+}
+
+// settingKeys gives the names by which drop knows the settings.
+var settingKeys = map[string]string{
+	"horizon": lower.HorizonKey, "T": lower.HorizonKey, "rule": lower.RuleKey, "welfare": lower.WelfareKey, "table": lower.TableKey,
+	"gradients": lower.OptionPrefix + "gradients", "tolerance": lower.OptionPrefix + "tolerance", "seed": lower.OptionPrefix + "seed",
+}
+
+func (x *execution) drop(name *dsl.Expr) {
+	if d := x.model.Get(name.Name); d != nil {
+		if x.model.Set(name.Name, nil); d.Kind == lower.Action {
+			x.removeAction(d)
+		}
+		return
+	}
+	if x.dropFromStructure(name.Name) {
+		return
+	}
+	if key := settingKeys[name.Name]; x.model.Get(key) != nil {
+		if x.model.Set(key, nil); key == lower.RuleKey {
+			x.model.Set(lower.CustomRuleKey, nil)
+		}
+		return
+	}
+	var names []string
+	for _, d := range x.statements() {
+		if d.Name != "" && !strings.HasPrefix(d.Name, "·") {
+			names = append(names, d.Name)
+		}
+	}
+	err := name.Errorf("there is no %s to drop", name.Name).Fix("show lists the declarations.")
+	if guess := dsl.Closest(name.Name, names); guess != "" {
+		err.Remedy = fmt.Sprintf("Did you mean %s?", guess)
+	}
+	lower.Fail(err)
+}

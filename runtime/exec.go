@@ -1,0 +1,254 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+)
+
+// Mode says which of a script's commands run.
+type Mode int
+
+// The modes.
+const (
+	// AsWritten runs the script's own commands.
+	AsWritten Mode = iota
+	// WithDefaults does too, and gives a game that has none analyze, solve and play.
+	WithDefaults
+	// DeclarationsOnly skips them.
+	DeclarationsOnly
+	// CheckOnly skips them, but reports the errors that can be found without solving or playing.
+	CheckOnly
+)
+
+// Script is text to execute.
+type Script struct {
+	// Name starts each error's place.
+	Name string
+	Text string
+	// Dir is the folder, within Options.Files, that the script's paths start from.
+	Dir  string
+	Mode Mode
+	// Interactive is for text typed at a prompt: a bare expression prints, a declaration notes
+	// what it replaces, and an indented line that starts with an operator amends the last one.
+	Interactive bool
+	// Then, if set, is a command to run last: "analyze", "solve" or "play".
+	Then string
+}
+
+// Limits on files.
+const (
+	maxIncludeDepth = 32
+	maxFileBytes    = 512 << 20
+)
+
+// Exec runs a script as written; see ExecScript.
+func (s *Session) Exec(ctx context.Context, name, text string) error {
+	return s.ExecScript(ctx, Script{Name: name, Text: text})
+}
+
+// ExecScript runs a script's statements in order. The first that fails ends it, and changes
+// nothing; those before it stand. A script that cannot be parsed does not start.
+func (s *Session) ExecScript(ctx context.Context, script Script) error {
+	return s.do(ctx, func() {
+		x := &execution{Session: s, Script: script}
+		if script.Interactive {
+			script.Text = s.amended(script.Text)
+		}
+		statements := x.parse(&dsl.Source{Name: script.Name, Text: script.Text, Dir: script.Dir})
+		if !script.Interactive {
+			s.checkOverrides(statements)
+		}
+		x.block(statements, nil)
+		if !script.Interactive || script.Mode == WithDefaults {
+			s.checkOverrides(nil)
+		}
+		x.finish()
+	})
+}
+
+// An execution is one call of ExecScript.
+type execution struct {
+	*Session
+	Script
+	commands  int
+	including []string
+	// unchecked holds the names whose values CheckOnly cannot know.
+	unchecked []string
+}
+
+func (x *execution) parse(source *dsl.Source) []*dsl.Statement {
+	source.Text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), source.Text)
+	statements, err := dsl.Parse(source)
+	if err != nil {
+		crew.Fail(err)
+	}
+	var refuseBare func([]*dsl.Statement)
+	refuseBare = func(statements []*dsl.Statement) {
+		for _, st := range statements {
+			if refuseBare(st.Body); st.Keyword != "" {
+				continue
+			}
+			if e := st.Values[0]; e.Form == dsl.Name && dsl.Closest(e.Name, dsl.Keywords()) != "" {
+				lower.Fail(dsl.UnknownStatement(e.Span))
+			}
+			lower.Fail(st.Errorf("an expression by itself does nothing in a script").Fix("Write print %s. To continue the line above, start this one with an operator.", st.Brief()))
+		}
+	}
+	if !x.Interactive || x.including != nil {
+		refuseBare(statements)
+	}
+	return statements
+}
+
+func (x *execution) block(statements []*dsl.Statement, scope *lower.Scope) {
+	for _, st := range statements {
+		x.workspace.Crew.Check()
+		undo := func() {}
+		if st.Keyword == "for" || st.Keyword == "include" {
+			model, state := x.model.Snapshot(), x.declarations
+			undo = func() { x.model, x.declarations = model, state }
+		}
+		studied := x.workspace.Studied
+		if err := located(st.Span, func() { x.statement(st, scope) }); err != nil {
+			undo()
+			crew.Fail(err)
+		}
+		if x.workspace.Studied != studied {
+			x.readUpTo = x.order
+		}
+	}
+}
+
+func (x *execution) statement(st *dsl.Statement, scope *lower.Scope) {
+	switch {
+	case x.Mode == CheckOnly && x.check(st, scope):
+	case st.IsDeclaration():
+		x.declare(st, scope)
+	case st.Keyword == "for":
+		x.loop(st, scope)
+	case st.Keyword == "include":
+		x.include(st, scope)
+	case st.Keyword == "reset":
+		x.reset()
+	case x.Mode >= DeclarationsOnly:
+		x.commands, x.readUpTo = x.commands+1, x.order
+	default:
+		x.commands++
+		commands[st.Keyword](x.Session, st, scope)
+	}
+}
+
+func (x *execution) loop(st *dsl.Statement, scope *lower.Scope) {
+	x.checkName(st.Name)
+	list := x.workspace.Eval(&x.model, st.Value, scope)
+	items, ok := lower.Items(list)
+	if !ok {
+		lower.Fail(st.Value.Errorf("for runs over a list, not %s", lower.Describe(list)).Fix("Write a range as 1..N."))
+	}
+	if x.Mode == CheckOnly {
+		items = items[:min(len(items), 1)]
+	}
+	for _, item := range items {
+		x.block(st.Body, scope.With(st.Name.Name, item))
+	}
+}
+
+func (x *execution) include(st *dsl.Statement, scope *lower.Scope) {
+	written := lower.Text(st.File, "the file's name", x.workspace.Eval(&x.model, st.File, scope))
+	name := resolve(st.File.Span, written)
+	if slices.Contains(x.including, name) {
+		lower.Fail(st.Errorf("%s includes itself: %s", written, strings.Join(append(x.including, name), " → ")).Fix("Move what they share to a third file."))
+	}
+	if len(x.including) >= maxIncludeDepth {
+		lower.Fail(st.Errorf("files are included more than %d deep, the limit", maxIncludeDepth).Fix("Include them side by side."))
+	}
+	text := string(x.readFile(st.File.Span, written))
+	outer := x.including
+	defer func() { x.including = outer }()
+	x.including = append(x.including, name)
+	x.block(x.parse(&dsl.Source{Name: name, Text: text, Dir: path.Dir(name)}), nil)
+}
+
+// finish runs what the mode adds to the script.
+func (x *execution) finish() {
+	groups := x.model.Structure().Groups
+	var added []string
+	switch {
+	case x.Then != "":
+		added = []string{x.Then}
+	case x.commands == 0 && len(groups) > 0 && (x.Mode == WithDefaults || x.Mode == CheckOnly):
+		added = []string{"analyze", "solve", "play"}
+	}
+	at := dsl.Span{Source: &dsl.Source{Name: x.Name, Text: x.Text}, Line: 1}
+	if len(groups) > 0 {
+		at = groups[0].Players.Span()
+	}
+	if x.Mode == CheckOnly {
+		if err := located(at, x.checkAll); err != nil {
+			crew.Fail(err)
+		}
+	} else {
+		x.Mode = AsWritten
+	}
+	for _, keyword := range added {
+		if !slices.Contains([]string{"analyze", "solve", "play"}, keyword) {
+			lower.Fail(dsl.Span{}.Errorf("%q cannot follow a script", keyword).Fix("Use analyze, solve or play."))
+		}
+		x.block([]*dsl.Statement{{Span: at, Keyword: keyword}}, nil)
+	}
+}
+
+// resolve makes a path that a script wrote relative to that script.
+func resolve(at dsl.Span, written string) string {
+	if name := filepath.ToSlash(written); at.Source == nil || filepath.IsAbs(written) {
+		return path.Clean(name)
+	}
+	return path.Join(at.Source.Dir, filepath.ToSlash(written))
+}
+
+func (s *Session) readFile(at dsl.Span, written string) []byte {
+	if s.options.Files == nil {
+		lower.Fail(at.Errorf("cannot read %s: this session has no access to files", written).Fix("The host program grants it with Options.Files."))
+	}
+	name := resolve(at, written)
+	data, err := readLimited(s.options.Files, name)
+	if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
+		err = pathError.Err
+	}
+	if err != nil {
+		failure := at.Errorf("cannot read %s: %v", name, err).Fix("Paths are relative to the script.")
+		failure.Cause = err
+		lower.Fail(failure)
+	}
+	return data
+}
+
+func readLimited(files fs.FS, name string) ([]byte, error) {
+	file, err := files.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // it was only read
+	tooLarge := errors.New("it is larger than 512 MB, the limit")
+	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
+		return nil, tooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if len(data) > maxFileBytes {
+		return nil, tooLarge
+	}
+	return data, err
+}

@@ -1,0 +1,316 @@
+package lower
+
+import (
+	"errors"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+)
+
+// Bits of evaluator.read, beside those of scopes.
+const (
+	readPlayer   uint64 = 1
+	unrepeatable uint64 = 1 << 63
+)
+
+// An evaluator evaluates expressions in one situation: as constants, at a profile, or symbolically.
+type evaluator struct {
+	env   *Env
+	model *Model
+	reads Reads
+	// constant is the param or setting being evaluated, if any.
+	constant *Decl
+	random   *rand.Rand
+	// player, episode and actions are i, t and the actions, or nil where there are none.
+	player, episode Value
+	actions         func(*Decl) Value
+	// inGame says that results are out of reach, since they are what is being computed.
+	inGame bool
+	// inLibrary hides the user's names from the library's own definitions.
+	inLibrary bool
+	// withoutPlayer explains why there is no i.
+	withoutPlayer string
+
+	// read is the set of local variables read so far, and depth the number in scope.
+	read         uint64
+	depth, steps int
+	// memo holds what depends on no local variable: [0] for all players, [1] for the current.
+	memo [2]map[*dsl.Expr]remembered
+
+	symbols
+}
+
+type remembered struct {
+	value Value
+	read  uint64
+	fault graph.Node
+}
+
+func (env *Env) newEvaluator(model *Model, reads Reads) *evaluator {
+	return &evaluator{env: env, model: model, reads: reads}
+}
+
+// Eval evaluates an expression of a command.
+func (env *Env) Eval(model *Model, e *dsl.Expr, scope *Scope) Value {
+	return env.newEvaluator(model, nil).eval(e, scope)
+}
+
+func (ev *evaluator) setPlayer(player Value) { ev.player, ev.memo[1] = player, nil }
+
+func (ev *evaluator) tick(steps int) {
+	if ev.steps += steps; ev.steps&^0xfff != (ev.steps-steps)&^0xfff {
+		ev.env.Crew.Check()
+	}
+}
+
+func (ev *evaluator) eval(e *dsl.Expr, scope *Scope) Value {
+	ev.tick(1)
+	switch e.Form {
+	case dsl.Number:
+		return e.Value
+	case dsl.Text:
+		return e.Name
+	case dsl.Truth:
+		return e.Value == 1
+	case dsl.Name:
+		return ev.name(e, scope)
+	case dsl.List:
+		return ev.limited(e, NewList(ev.evalAll(e.Args, scope)))
+	case dsl.Unary:
+		return ev.unary(e, ev.eval(e.Args[0], scope))
+	case dsl.Binary:
+		return ev.binary(e, scope)
+	case dsl.Conditional:
+		return ev.conditional(e, scope)
+	case dsl.Index:
+		value, _ := ev.index(e, scope)
+		return value
+	case dsl.Call:
+		return ev.remember(e, scope, 64, func() Value { return ev.call(e, scope) })
+	case dsl.Field:
+		return ev.remember(e, scope, 0, func() Value { return ev.field(e, scope) })
+	}
+	return nil
+}
+
+func (ev *evaluator) evalAll(exprs []*dsl.Expr, scope *Scope) []Value {
+	values := make([]Value, len(exprs))
+	for k, e := range exprs {
+		values[k] = ev.eval(e, scope)
+	}
+	return values
+}
+
+func (ev *evaluator) limited(e *dsl.Expr, v Value) Value {
+	count, _ := size(v)
+	checkLength(e, float64(count))
+	ev.tick(count)
+	return v
+}
+
+func checkLength(e *dsl.Expr, count float64) {
+	if count > MaxElements+1 {
+		Fail(e.Errorf("this list would hold more than %d numbers, the limit", MaxElements).Fix("Make it smaller, or reduce it with a binder: sum(j in 1..N, ...)."))
+	}
+}
+
+// remember evaluates once what does not change: the sum(x) in map(j in 1..N, x[j]/sum(x)) would
+// otherwise make it quadratic. The value is kept with the innermost variable that it read, if it
+// took at least the given number of steps.
+func (ev *evaluator) remember(e *dsl.Expr, scope *Scope, worth int, compute func() Value) Value {
+	known, ok := ev.memo[0][e]
+	if !ok {
+		known, ok = ev.memo[1][e]
+	}
+	for s := scope; s != nil && !ok; s = s.parent {
+		known, ok = s.memo[e]
+	}
+	if !ok {
+		outer, steps := ev.read, ev.steps
+		ev.read = 0
+		known.value, known.fault = ev.isolated(compute)
+		known.read, ev.read = ev.read, outer
+		if _, lazy := known.value.(*sequence); ev.steps-steps >= worth && (!lazy || scope == nil) {
+			ev.store(e, scope, known)
+		}
+	}
+	ev.read |= known.read
+	ev.addFault(known.fault)
+	return known.value
+}
+
+func (ev *evaluator) store(e *dsl.Expr, scope *Scope, known remembered) {
+	memo := &ev.memo[known.read&readPlayer]
+	if innermost := uint64(1) << bits.Len64(known.read) >> 1; known.read > readPlayer {
+		for scope != nil && scope.bit != innermost {
+			scope = scope.parent
+		}
+		if scope == nil || known.read&unrepeatable != 0 {
+			return
+		}
+		memo = &scope.memo
+	}
+	if *memo == nil {
+		*memo = map[*dsl.Expr]remembered{}
+	}
+	(*memo)[e] = known
+}
+
+// within evaluates with local variables added to a scope.
+func (ev *evaluator) within(scope *Scope, names []string, values []Value, compute func(*Scope) Value) Value {
+	outer, before := ev.depth, ev.read
+	defer func() { ev.depth = outer }()
+	var added uint64
+	for k, name := range names {
+		ev.depth++
+		scope = &Scope{name: name, value: values[k], parent: scope, bit: 1 << min(ev.depth, 63)}
+		added |= scope.bit &^ unrepeatable
+	}
+	result := compute(scope)
+	ev.read = ev.read&^added | before
+	return result
+}
+
+func (ev *evaluator) field(e *dsl.Expr, scope *Scope) Value {
+	base := ev.eval(e.Args[0], scope)
+	record, ok := base.(Record)
+	if !ok {
+		err := e.Errorf("%s is %s, which has no field %s", e.Args[0].Brief(), Describe(base), e.Name)
+		Fail(err.Fix("Only results have fields, as in equilibrium.x. Write len(v) for a length, and sum(v) for a total."))
+	}
+	at := e.Span
+	at.Start = max(at.Start, at.End-len(e.Name))
+	return record.Field(ev.env, at, e.Name)
+}
+
+func (ev *evaluator) conditional(e *dsl.Expr, scope *Scope) Value {
+	switch c := ev.truth(e.Args[0], ev.eval(e.Args[0], scope)).(type) {
+	case condition:
+		yes, definedYes := ev.guarded(graph.Node(c), func() Value { return ev.eval(e.Args[1], scope) })
+		no, definedNo := ev.guarded(ev.g.Not(graph.Node(c)), func() Value { return ev.eval(e.Args[2], scope) })
+		switch {
+		case definedYes && definedNo:
+			return ev.choose(e, graph.Node(c), yes, no)
+		case definedYes:
+			return yes
+		case definedNo:
+			return no
+		}
+	case bool:
+		if !c {
+			return ev.eval(e.Args[2], scope)
+		}
+	}
+	return ev.eval(e.Args[1], scope)
+}
+
+// guarded evaluates something that matters only where a condition holds. If it is undefined,
+// that becomes a fault under the condition.
+func (ev *evaluator) guarded(when graph.Node, compute func() Value) (value Value, defined bool) {
+	var fault graph.Node
+	err := crew.Catch(func() { value, fault = ev.isolated(compute) })
+	switch {
+	case errors.Is(err, errUndefined):
+		ev.addFault(when)
+	case err != nil:
+		crew.Fail(err)
+	case fault != 0:
+		ev.addFault(ev.g.And(when, fault))
+	}
+	return value, err == nil
+}
+
+// unwrap makes a list of one count as its element.
+func (ev *evaluator) unwrap(v Value) Value {
+	if isList(v) && ev.length(v) == 1.0 {
+		if only := ev.element(v, 1.0); !isList(only) {
+			return only
+		}
+	}
+	return v
+}
+
+func (ev *evaluator) truth(e *dsl.Expr, v Value) Value {
+	if v = ev.unwrap(v); !isTruth(v) {
+		err := e.Errorf("a condition is needed here, but %s is %s", e.Brief(), Describe(v))
+		if isList(v) {
+			Fail(err.Fix("Use all(...) or any(...), or choose element by element with map(j in 1..N, c ? a : b)."))
+		}
+		Fail(err.Fix("Truth values are not numbers: compare, as in %s != 0.", e.Brief()))
+	}
+	return v
+}
+
+func (ev *evaluator) number(e *dsl.Expr, v Value) Value {
+	if v = ev.unwrap(v); !isNumber(v) {
+		ev.notNumber(e, v)
+	}
+	return v
+}
+
+func (ev *evaluator) notNumber(e *dsl.Expr, v Value) {
+	err := e.Errorf("a number is needed in %s, not %s", e.Brief(), Describe(v))
+	switch record, isRecord := v.(Record); {
+	case isTruth(v):
+		Fail(err.Fix("Truth values are not numbers: write (c ? 1 : 0), or count(...)."))
+	case isRecord:
+		Fail(err.Fix("Name one of its fields; see help %s.", record.Kind()))
+	case isList(v):
+		Fail(err.Fix("Pick one element, as in x[i], or reduce the list, as in sum(x)."))
+	case v == nil:
+		Fail(err.Fix("nil marks a value that does not exist. Test for it first: v != nil ? v : 0."))
+	}
+	Fail(err.Fix("Text only names files, columns and labels."))
+}
+
+var comparisons = []string{"<", "<=", ">", ">=", "==", "!="}
+
+func (ev *evaluator) binary(e *dsl.Expr, scope *Scope) Value {
+	left, right := e.Args[0], e.Args[1]
+	if e.Name == "and" || e.Name == "or" {
+		return ev.logic(e, scope)
+	}
+	if !slices.Contains(comparisons, e.Name) {
+		return ev.arithmetic(e, ev.eval(left, scope), ev.eval(right, scope))
+	}
+	// A chain of comparisons shares its middle operands, which may be chains themselves.
+	operand := func(e *dsl.Expr) Value {
+		if e.Form != dsl.Conditional && e.Form != dsl.Binary && e.Form != dsl.Index {
+			return ev.eval(e, scope)
+		}
+		return ev.remember(e, scope, 64, func() Value { return ev.eval(e, scope) })
+	}
+	return ev.compare(e, operand(left), operand(right))
+}
+
+func (ev *evaluator) logic(e *dsl.Expr, scope *Scope) Value {
+	op, decisive := graph.And, false
+	if e.Name == "or" {
+		op, decisive = graph.Or, true
+	}
+	left := ev.unwrap(ev.eval(e.Args[0], scope))
+	right := func() Value { return ev.eval(e.Args[1], scope) }
+	combine := func(a, b Value) Value { return ev.scalar(e, op, ev.truth(e.Args[0], a), ev.truth(e.Args[1], b)) }
+	if isList(left) {
+		return ev.zip(e, left, right(), combine)
+	}
+	c, later := ev.truth(e.Args[0], left).(condition)
+	if !later {
+		if left == decisive {
+			return left
+		}
+		return ev.zip(e, left, right(), combine)
+	}
+	when := graph.Node(c)
+	if decisive {
+		when = ev.g.Not(when)
+	}
+	if value, defined := ev.guarded(when, right); defined {
+		return ev.zip(e, left, value, combine)
+	}
+	return left
+}

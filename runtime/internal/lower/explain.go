@@ -1,0 +1,129 @@
+package lower
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+)
+
+// Explain turns a fault of the compiled game into an error in the script's terms, by evaluating
+// the one player at fault again in plain numbers.
+func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, varies bool) *dsl.Error {
+	if fault.Group >= len(layout.Groups) { // the planner
+		return env.explainWelfare(model, layout, fault)
+	}
+	g := &layout.Groups[fault.Group]
+	ev := env.at(model, layout, fault.Episode, fault.Profile)
+	if ev.inGame = true; !g.Single() {
+		ev.setPlayer(float64(fault.Member + 1))
+	}
+	who := "for " + g.Who(fault.Member)
+	if varies || fault.Trouble == game.Undefined {
+		who += fmt.Sprintf(" in episode %d", fault.Episode)
+	}
+	var explained *dsl.Error
+	err := crew.Catch(func() {
+		switch fault.Trouble {
+		case game.BadInterval:
+			explained = ev.badInterval(g, fault.Coordinate)
+		case game.Unbounded:
+			explained = unbounded(layout, g, fault)
+		case game.EndlessWelfare:
+			who, explained = "", dsl.Span{}.Errorf("there is no optimum: welfare rises without end").Of(dsl.NoAnswer).Fix("Bound the actions.")
+		case game.UndefinedRule:
+			explained = model.Get(RuleKey).Expr.Errorf("the rule's next action is not a number").Of(dsl.NoAnswer).Fix("Guard it with c ? a : b.")
+		case game.Infeasible:
+			d := layout.Constraints[fault.Source]
+			if d.Group < 0 {
+				who = strings.TrimPrefix(who, "for "+g.Who(fault.Member))
+			}
+			explained = d.Span().Errorf("the constraint %s cannot be met", d.Name).Of(dsl.NoAnswer).
+				Fix("No action within the bounds keeps it together with the other constraints. Loosen it, or widen the bounds.")
+		default:
+			explained = ev.undefinedCost(layout, g)
+		}
+	})
+	if err != nil && !errors.As(err, &explained) {
+		crew.Fail(err)
+	}
+	if who = strings.TrimSpace(who); who != "" {
+		explained.Message += ", " + who
+	}
+	if errors.As(explained, new(errNaN)) && fault.Profile != nil {
+		explained.Kind, explained.Message = dsl.NoAnswer, explained.Message+" at "+Point(layout, fault.Profile, g, fault.Member)
+		explained.Remedy = "A cost must be defined all over the box. Narrow the action's interval, or mark the region with c ? ... : inf."
+	}
+	return explained
+}
+
+// Point describes a profile: all of it if it is short, and otherwise one member's part.
+func Point(layout *Layout, x []float64, g *GroupLayout, member int) string {
+	var parts []string
+	for _, a := range layout.Actions() {
+		if group := &layout.Groups[a.Group]; group.Size <= 8 || group != g {
+			parts = append(parts, a.Name+" = "+Brief(layout.Value(a, x)))
+		} else {
+			parts = append(parts, fmt.Sprintf("%s[%d] = %s", a.Name, member+1, Brief(layout.OfMember(a, x, member))))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (ev *evaluator) undefinedCost(layout *Layout, g *GroupLayout) *dsl.Error {
+	ev.oneNumber("a cost", g.Cost.Expr, g.Cost.Scope)
+	for _, c := range layout.Constraints {
+		if c.Group < 0 || &layout.Groups[c.Group] == g {
+			ev.sides(c.Expr, c.Scope)
+		}
+	}
+	err := g.Cost.Expr.Errorf("the %s or its slope is not a number", g.Cost.Statement.Keyword)
+	err.Cause = errNaN{}
+	return err
+}
+
+func (ev *evaluator) badInterval(g *GroupLayout, coordinate int) *dsl.Error {
+	for _, a := range g.Actions {
+		if coordinate >= max(a.Dim, 1) {
+			coordinate -= max(a.Dim, 1)
+			continue
+		}
+		s := a.Statement
+		lo, _ := ev.perCoordinate(g, a, s.Low)[coordinate].(float64)
+		hi, _ := ev.perCoordinate(g, a, s.High)[coordinate].(float64)
+		if s.Start != nil && lo <= hi && !math.IsInf(lo, 1) && !math.IsInf(hi, -1) {
+			ev.perCoordinate(g, a, s.Start)
+			return s.Start.Errorf("the start of %s is not finite", a.Name).Fix("Give a number in its interval.")
+		}
+		return s.Low.Errorf("the interval [%s, %s] of %s is empty", Brief(lo), Brief(hi), a.Name).Fix("Put the lower bound first, and keep it at most the upper.")
+	}
+	return g.Players.Span().Errorf("an interval is empty")
+}
+
+func unbounded(layout *Layout, g *GroupLayout, fault *game.Fault) *dsl.Error {
+	direction, x := "falls", slices.Clone(fault.Profile)
+	if g.Payoff() {
+		direction = "rises"
+	}
+	for k, v := range x {
+		if math.Abs(v) > 1e40 {
+			x[k] = math.Copysign(math.Inf(1), v)
+		}
+	}
+	err := g.Cost.Expr.Errorf("there is no best reply: the %s is unbounded, or %s without end, toward %s", g.Cost.Statement.Keyword, direction, Point(layout, x, g, fault.Member))
+	return err.Of(dsl.NoAnswer).Fix("Bound the action, or check the sign: a cost is minimised and a payoff maximised.")
+}
+
+func (env *Env) explainWelfare(model *Model, layout *Layout, fault *game.Fault) *dsl.Error {
+	explained := dsl.Span{}.Errorf("welfare is not a number")
+	if d := model.Get(WelfareKey); d != nil {
+		errors.As(crew.Catch(func() { env.at(model, layout, fault.Episode, fault.Profile).eval(d.Expr, d.Scope) }), &explained)
+	}
+	explained.Message += " at " + Point(layout, fault.Profile, nil, 0)
+	return explained.Of(dsl.NoAnswer)
+}

@@ -1,0 +1,186 @@
+package lower
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/bestreply/bestreply/dsl"
+)
+
+// Kind says what a Decl declares.
+type Kind int
+
+// The kinds of declaration.
+const (
+	Param Kind = iota
+	Formula
+	Function
+	Kept
+	Action
+	// Setting is the horizon, the rule, the welfare, an option, or the Structure.
+	Setting
+)
+
+// The names under which a model holds its settings. No script can spell them, but for T.
+const (
+	HorizonKey   = "T"
+	StructureKey = "·structure"
+	RuleKey      = "·rule"
+	// CustomRuleKey repeats the rule if it is custom, which alone is compiled with the game.
+	CustomRuleKey = "·custom"
+	WelfareKey    = "·welfare"
+	TableKey      = "·table"
+	OptionPrefix  = "·option "
+)
+
+// Decl is a declaration. It never changes, so a result that read it stays valid while it stands.
+type Decl struct {
+	Kind      Kind
+	Name      string
+	Statement *dsl.Statement
+	// Expr is the defining expression, or nil where Value holds the value itself.
+	Expr  *dsl.Expr
+	Value Value
+	// Scope holds the variables of the loops around the statement.
+	Scope *Scope
+	// Order rises with the time of declaration.
+	Order int
+}
+
+// Span is where the declaration stands.
+func (d *Decl) Span() dsl.Span {
+	if d.Statement == nil {
+		return dsl.Span{}
+	}
+	return d.Statement.Span
+}
+
+// Group is a set of players as declared.
+type Group struct {
+	// Name is "" for the one group that may go unnamed.
+	Name        string
+	Players     *Decl
+	Actions     []*Decl
+	Cost        *Decl
+	Constraints []*Decl
+}
+
+// Single reports whether the group is one named player, who has no i.
+func (g *Group) Single() bool { return g.Players.Statement.Keyword == "player" }
+
+// Structure is who plays, and under what constraints.
+type Structure struct {
+	Groups []Group
+	Shared []*Decl
+}
+
+// Clone makes a copy that is safe to change.
+func (s Structure) Clone() Structure {
+	s.Groups, s.Shared = slices.Clone(s.Groups), slices.Clone(s.Shared)
+	for k := range s.Groups {
+		g := &s.Groups[k]
+		g.Actions, g.Constraints = slices.Clone(g.Actions), slices.Clone(g.Constraints)
+	}
+	return s
+}
+
+// Model is a set of declarations. The zero Model is empty.
+type Model struct {
+	names  map[string]*Decl
+	shared bool
+}
+
+// Snapshot gives a model that later changes to either leave the other alone.
+func (m *Model) Snapshot() Model {
+	if !m.shared {
+		m.shared = true
+	}
+	return *m
+}
+
+// Get returns a declaration, or nil.
+func (m *Model) Get(name string) *Decl { return m.names[name] }
+
+// Set declares a name, or forgets it if d is nil.
+func (m *Model) Set(name string, d *Decl) {
+	if m.shared || m.names == nil {
+		names := make(map[string]*Decl, len(m.names)+1)
+		maps.Copy(names, m.names)
+		m.names, m.shared = names, false
+	}
+	if m.names[name] = d; d == nil {
+		delete(m.names, name)
+	}
+}
+
+// All lists the declarations in the order they were made.
+func (m *Model) All() []*Decl {
+	return slices.SortedFunc(maps.Values(m.names), func(a, b *Decl) int { return a.Order - b.Order })
+}
+
+// Structure gives the groups and shared constraints.
+func (m *Model) Structure() Structure {
+	var s Structure
+	if d := m.Get(StructureKey); d != nil {
+		s, _ = d.Value.(Structure)
+	}
+	return s
+}
+
+// Reaches calls visit for each name that an expression uses, by way of formulas and functions too.
+func (m *Model) Reaches(e *dsl.Expr, visit func(*dsl.Expr)) {
+	seen := map[*Decl]bool{}
+	var follow func(*dsl.Expr)
+	follow = func(name *dsl.Expr) {
+		visit(name)
+		if d := m.Get(name.Name); d != nil && (d.Kind == Formula || d.Kind == Function) && !seen[d] {
+			seen[d] = true
+			d.Expr.Names(follow)
+		}
+	}
+	e.Names(follow)
+}
+
+// Reads records the declarations that something was computed from, and the names found missing.
+type Reads map[string]*Decl
+
+// Hold reports whether a model would give the same declarations.
+func (r Reads) Hold(m *Model) bool {
+	for name, d := range r {
+		if m.Get(name) != d {
+			return false
+		}
+	}
+	return true
+}
+
+// Scope is a chain of local variables.
+type Scope struct {
+	name   string
+	value  Value
+	parent *Scope
+	// bit stands for the scope in a set of things read. It is 0 for a loop of statements.
+	bit uint64
+	// memo holds expressions that read this variable and none inside it.
+	memo map[*dsl.Expr]remembered
+}
+
+// With adds a loop's variable.
+func (s *Scope) With(name string, value Value) *Scope {
+	return &Scope{name: name, value: value, parent: s}
+}
+
+// Find looks a variable up.
+func (s *Scope) Find(name string) (Value, bool) {
+	if s = s.find(name); s != nil {
+		return s.value, true
+	}
+	return nil, false
+}
+
+func (s *Scope) find(name string) *Scope {
+	for s != nil && s.name != name {
+		s = s.parent
+	}
+	return s
+}

@@ -1,0 +1,283 @@
+package lower
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/stdlib"
+)
+
+// ResultNames lists the results that a script reads by name.
+var ResultNames = []string{"analysis", "equilibrium", "equilibria", "optimum", "run", "table"}
+
+var predefined = map[string]Value{"pi": math.Pi, "π": math.Pi, "inf": math.Inf(1)}
+
+func (ev *evaluator) lookup(name string) *Decl {
+	if ev.inLibrary {
+		return nil
+	}
+	d := ev.model.Get(name)
+	if _, turned := ev.knobs[name]; ev.reads != nil && !turned {
+		ev.reads[name] = d
+	}
+	return d
+}
+
+func (ev *evaluator) name(e *dsl.Expr, scope *Scope) Value {
+	if local := scope.find(e.Name); local != nil {
+		ev.read |= local.bit
+		return local.value
+	}
+	switch e.Name {
+	case "i":
+		if ev.read |= readPlayer; ev.player == nil {
+			ev.outOfPlace(e, "i, the player's number,")
+		}
+		return ev.player
+	case "t":
+		if ev.episode == nil {
+			ev.outOfPlace(e, "t, the episode,")
+		}
+		return ev.episode
+	case "T":
+		return float64(ev.env.Horizon(ev.model, ev.reads))
+	}
+	if d := ev.lookup(e.Name); d != nil {
+		return ev.declared(e, d)
+	}
+	if value, ok := predefined[e.Name]; ok {
+		return value
+	}
+	if slices.Contains(ResultNames, e.Name) {
+		return ev.result(e, e.Name, 1)
+	}
+	Fail(unknownName(ev.env, ev.model, e, scope))
+	return nil
+}
+
+func (ev *evaluator) declared(e *dsl.Expr, d *Decl) Value {
+	switch d.Kind {
+	case Param:
+		return ev.param(e, d)
+	case Formula:
+		return ev.formula(d)
+	case Function:
+		Fail(e.Errorf("%s is a function", e.Name).Fix("Call it: %s(%s).", e.Name, strings.Join(d.Statement.Params, ", ")))
+	case Action:
+		if ev.actions == nil {
+			ev.outOfPlace(e, "the action "+e.Name)
+		}
+		return ev.actions(d)
+	}
+	return d.Value
+}
+
+func (ev *evaluator) formula(d *Decl) Value {
+	return ev.remember(d.Expr, nil, 0, func() Value {
+		defer ev.env.enter(d)()
+		return ev.eval(d.Expr, d.Scope)
+	})
+}
+
+func (ev *evaluator) param(e *dsl.Expr, d *Decl) Value {
+	if knob, ok := ev.knobs[d.Name]; ok {
+		return knob
+	}
+	if ev.knobs == nil {
+		return ev.env.Constant(ev.model, d, ev.reads)
+	}
+	reads := Reads{}
+	value := ev.env.Constant(ev.model, d, reads)
+	for name := range ev.knobs {
+		if _, follows := reads[name]; follows {
+			return ev.formula(d)
+		}
+	}
+	maps.Copy(ev.reads, reads)
+	return ev.limited(e, value)
+}
+
+func (ev *evaluator) checkResultsInReach(e *dsl.Expr) {
+	switch {
+	case ev.constant != nil:
+		Fail(e.Errorf("%s must be a constant, but %s changes with the game", strings.TrimPrefix(ev.constant.Name, OptionPrefix), e.Name).
+			Fix("Fix its present value with keep, or name a formula with let."))
+	case ev.inGame:
+		Fail(e.Errorf("the game cannot depend on its own %s", e.Name).Fix("Fix the value first: keep before = %s, and use before.", e.Brief()))
+	}
+}
+
+func (ev *evaluator) result(e *dsl.Expr, name string, episode int) Value {
+	ev.checkResultsInReach(e)
+	return ev.env.Host.Result(ev.env, ev.model, name, episode)
+}
+
+// outOfPlace explains that something has no value in this situation.
+func (ev *evaluator) outOfPlace(e *dsl.Expr, what string) {
+	err, subject := e.Errorf("%s has no value here", what), e.Name
+	if at := slices.IndexFunc(ev.env.active, func(d *Decl) bool { return d.Kind == Formula }); at >= 0 {
+		subject = ev.env.active[at].Name
+	}
+	switch {
+	case ev.constant != nil && ev.constant.Kind == Param:
+		err.Fix("A param is a constant. Write \"let %s = ...\" for a formula, or use map(j in 1..N, ...) for a list.", ev.constant.Name)
+	case ev.constant != nil:
+		err.Fix("Use a number or a param.")
+	case e.Name == "i" && ev.withoutPlayer != "":
+		err.Fix("%s", ev.withoutPlayer)
+	case ev.inGame:
+		err.Fix("Bounds, starts and steps cannot depend on actions. For a limit that does, write require.")
+	case subject == "i" || subject == "t":
+		err.Fix("Use it in a cost or a let formula, and read that as equilibrium.NAME or run.NAME.")
+	default:
+		err.Fix("Say where: equilibrium.%s, run.final.%[1]s, or run.%[1]s for every episode.", subject)
+	}
+	Fail(err)
+}
+
+// foreignNames maps what other languages call things to this one's names.
+var foreignNames = map[string]string{
+	"ln": "log", "length": "len", "size": "len", "numel": "len", "avg": "mean", "average": "mean", "clip": "clamp", "power": "pow",
+	"arctan": "atan", "product": "prod", "maximum": "max", "minimum": "min", "fabs": "abs", "infinity": "inf", "rand": "uniform",
+	"randn": "normal", "matmul": "matvec", "neighbours": "neighbors", "readcsv": "csv", "nash": "equilibrium", "True": "true", "False": "false",
+}
+
+var foreignRemedies = map[string]string{
+	"e":     "e is not predefined: write exp(1), or declare it with param e = ...",
+	"N":     "Declare it with param N = ..., and write players N.",
+	"np":    "Library functions need no prefix: exp(x).",
+	"math":  "Library functions need no prefix: exp(x).",
+	"range": "Write a range as 1..N; it includes both ends.",
+	"mod":   "Write a % b for a remainder.",
+	"end":   "Write v[len(v)] for the last element, and close a loop with }.",
+	"j":     "Give it a binder: sum(j in 1..N, ...).",
+}
+
+func unknownName(env *Env, model *Model, e *dsl.Expr, scope *Scope) *dsl.Error {
+	if e.Form == dsl.Name && (isBuiltin(e.Name) || env.Functions[e.Name] != nil) {
+		return e.Errorf("%s is a function", e.Name).Fix("Call it, as in %s(...); see help %[1]s.", e.Name)
+	}
+	known := slices.Concat(stdlib.Functions(), ResultNames, slices.Collect(maps.Keys(env.Functions)), []string{"pi", "inf"})
+	var own []string
+	for _, d := range model.All() {
+		if d.Kind != Setting {
+			own = append(own, d.Name)
+		}
+	}
+	for ; scope != nil; scope = scope.parent {
+		own = append(own, scope.name)
+	}
+	err := e.Errorf("%s is not declared", e.Name)
+	if remedy := foreignRemedies[e.Name]; remedy != "" {
+		return err.Fix("%s", remedy)
+	}
+	if base, index, ok := strings.Cut(e.Name, "_"); ok && slices.Contains(own, base) {
+		return err.Fix("Did you mean %s[%s]?", base, index)
+	}
+	if base := strings.TrimRight(e.Name, "0123456789"); base != e.Name && slices.Contains(own, base) {
+		return err.Fix("Did you mean %s[%s]?", base, e.Name[len(base):])
+	}
+	for _, guess := range []string{foreignNames[e.Name], dsl.Closest(e.Name, own), dsl.Closest(e.Name, known)} {
+		if guess != "" {
+			return err.Fix("Did you mean %s?", guess)
+		}
+	}
+	if e.Form == dsl.Call {
+		return err.Fix("Define it with let %s(z) = ...; help lists the library.", e.Name)
+	}
+	return err.Fix("Declare it with param %s = ... for a constant, or let %[1]s = ... for a formula.", e.Name)
+}
+
+func (ev *evaluator) call(e *dsl.Expr, scope *Scope) Value {
+	d := ev.lookup(e.Name)
+	if d != nil && d.Kind == Function {
+		args := ev.arguments(e, scope, len(d.Statement.Params), e.Name+"("+strings.Join(d.Statement.Params, ", ")+")")
+		defer ev.env.enter(d)()
+		return ev.within(d.Scope, d.Statement.Params, args, func(inner *Scope) Value { return ev.eval(d.Expr, inner) })
+	}
+	if f := ev.env.Functions[e.Name]; f != nil && d == nil && !ev.inLibrary {
+		return ev.callHost(e, f, ev.evalAll(e.Args, scope))
+	}
+	if d != nil && (!isBuiltin(e.Name) || d.Kind == Action && len(e.Args) == 1 && e.Args[0].Name == "i") || !isBuiltin(e.Name) && scope.find(e.Name) != nil {
+		Fail(e.Errorf("%s is not a function", e.Name).Fix("Write %s[...] to index it, or %[1]s*(...) to multiply.", e.Name))
+	}
+	if builtin, ok := builtins[e.Name]; ok {
+		return builtin(ev, e, scope)
+	}
+	definition := stdlib.Definition(e.Name)
+	if definition == nil {
+		Fail(unknownName(ev.env, ev.model, e, scope))
+	}
+	args := ev.arguments(e, scope, len(definition.Params), stdlib.Usage(e.Name))
+	return ev.inLibraryCall(e, func() Value {
+		return ev.within(nil, definition.Params, args, func(inner *Scope) Value { return ev.eval(definition.Value, inner) })
+	})
+}
+
+func isBuiltin(name string) bool { return builtins[name] != nil || stdlib.Definition(name) != nil }
+
+// inLibraryCall runs the library's own code, and moves its errors to the user's call, as it does
+// for the elements of a list made on demand.
+func (ev *evaluator) inLibraryCall(call *dsl.Expr, compute func() Value) (result Value) {
+	outer := ev.inLibrary
+	ev.inLibrary = true
+	err := crew.Catch(func() { result = compute() })
+	ev.inLibrary = outer
+	if located := (*dsl.Error)(nil); errors.As(err, &located) && !outer && stdlib.Defines(located.Span) {
+		located.Span, located.Message = call.Span, "in "+call.Name+": "+located.Message
+		located.Remedy = "It is used as " + stdlib.Usage(call.Name) + "; see help " + call.Name + "."
+	}
+	if err != nil {
+		crew.Fail(err)
+	}
+	if lazy, ok := result.(*sequence); ok {
+		moved := *lazy
+		moved.at = func(j Value) Value { return ev.inLibraryCall(call, func() Value { return lazy.at(j) }) }
+		return &moved
+	}
+	return result
+}
+
+func (ev *evaluator) arguments(e *dsl.Expr, scope *Scope, count int, usage string) []Value {
+	return ev.someArguments(e, scope, count, count, usage)
+}
+
+func (ev *evaluator) someArguments(e *dsl.Expr, scope *Scope, least, most int, usage string) []Value {
+	if len(e.Args) < least || len(e.Args) > most {
+		if usage == "" {
+			usage = stdlib.Usage(e.Name)
+		}
+		Fail(e.Errorf("%s cannot take %d arguments", e.Name, len(e.Args)).Fix("Write %s.", usage))
+	}
+	return ev.evalAll(e.Args, scope)
+}
+
+// CheckNames reports the first name in a statement that nothing declares. It computes nothing.
+func (env *Env) CheckNames(model *Model, s *dsl.Statement, scope *Scope) {
+	for _, param := range s.Params {
+		scope = scope.With(param, nil)
+	}
+	if s.Keyword == "rule" {
+		return
+	}
+	for _, e := range s.Exprs() {
+		inner := scope
+		e.Names(func(name *dsl.Expr) {
+			for _, arg := range name.Args {
+				if binder, _, _ := arg.Binder(); binder != nil {
+					inner = inner.With(binder.Name, nil)
+				}
+			}
+			_, isConstant := predefined[name.Name]
+			special := slices.Contains([]string{"i", "t", "T", "seed", "replies", "game"}, name.Name) || slices.Contains(ResultNames, name.Name)
+			if !isConstant && !special && !isBuiltin(name.Name) && env.Functions[name.Name] == nil && model.Get(name.Name) == nil && inner.find(name.Name) == nil {
+				Fail(unknownName(env, model, name, inner))
+			}
+		})
+	}
+}

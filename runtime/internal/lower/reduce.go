@@ -1,0 +1,327 @@
+package lower
+
+import (
+	"errors"
+	"math"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+)
+
+// bound evaluates the arguments of sum(j in LIST and FILTER, ..., BODY) to the list of bodies.
+// With several binders, inner reduces each inner list.
+func (ev *evaluator) bound(call *dsl.Expr, args []*dsl.Expr, scope *Scope, inner func(Value) Value) Value {
+	name, source, filters := args[0].Binder()
+	if name == nil {
+		Fail(args[0].Errorf("%s needs a binder here", call.Name).Fix("Write %s(j in 1..N, ...).", call.Name))
+	}
+	if name.Name == "i" && ev.player != nil || name.Name == "t" && ev.episode != nil || name.Name == "T" {
+		Fail(name.Errorf("%s is reserved, and as a binder it would hide its own meaning", name.Name).Fix("Use another name, such as j or k."))
+	}
+	domain := ev.domain(source, scope)
+	with := func(j Value, compute func(*Scope) Value) Value {
+		return ev.within(scope, []string{name.Name}, []Value{domain.at(j)}, compute)
+	}
+	passes := func(scope *Scope) (all Value) {
+		all = true
+		for _, filter := range filters {
+			all = ev.onlyIf(all, false, func() Value { return ev.truth(filter, ev.eval(filter, scope)) })
+		}
+		return all
+	}
+	body := func(scope *Scope) Value {
+		if len(args) > 2 {
+			return inner(ev.bound(call, args[1:], scope, inner))
+		}
+		return ev.eval(args[1], scope)
+	}
+	extent := *domain
+	if filters != nil {
+		extent.keep = func(j Value) Value {
+			return ev.onlyIf(ev.keeps(domain, j), false, func() Value { return with(j, passes) })
+		}
+	}
+	if ev.g == nil {
+		extent.at = func(j Value) Value { return with(j, body) }
+		return &extent
+	}
+	return ev.lazy(extent, func(j Value) Value { return with(j, body) })
+}
+
+func (ev *evaluator) domain(source *dsl.Expr, scope *Scope) *sequence {
+	if source.Is("..") {
+		return ev.span(source, ev.eval(source.Args[0], scope), ev.eval(source.Args[1], scope))
+	}
+	list := ev.eval(source, scope)
+	if s, ok := list.(*sequence); ok {
+		return s
+	}
+	if !isList(list) {
+		Fail(source.Errorf("a binder runs over a list, but %s is %s", source.Brief(), Describe(list)).Fix("Write a range as 1..%s.", source.Brief()))
+	}
+	return &sequence{first: 1.0, last: ev.length(list), at: func(k Value) Value { return ev.element(list, k) }}
+}
+
+// onlyIf is "guard ? compute() : otherwise" for a truth value.
+func (ev *evaluator) onlyIf(guard Value, otherwise bool, compute func() Value) Value {
+	c, later := guard.(condition)
+	if guard == true {
+		return compute()
+	}
+	if later {
+		if value, defined := ev.guarded(graph.Node(c), compute); defined {
+			return ev.choose(nil, graph.Node(c), value, otherwise)
+		}
+	}
+	return otherwise
+}
+
+// keeps says whether j is one of a sequence's elements.
+func (ev *evaluator) keeps(s *sequence, j Value) Value {
+	var kept Value = true
+	if s.skip != nil {
+		same := ev.scalar(nil, graph.Equal, j, s.skip)
+		kept = ev.scalar(nil, graph.Not, same, same)
+	}
+	if s.keep == nil {
+		return kept
+	}
+	return ev.onlyIf(kept, false, func() Value { return s.keep(j) })
+}
+
+// visit calls use for each element of a sequence whose ends are plain, with its guard.
+func (ev *evaluator) visit(s *sequence, use func(guard Value, element func() Value)) {
+	first, _ := s.first.(float64)
+	last, _ := s.last.(float64)
+	for j := first; j <= last; j++ {
+		if guard := ev.keeps(s, j); guard != false {
+			use(guard, func() Value { return s.at(j) })
+		}
+		ev.tick(1)
+	}
+}
+
+func plainEnds(s *sequence) bool {
+	_, first := s.first.(float64)
+	_, last := s.last.(float64)
+	return first && last
+}
+
+// settle makes the list of a map, unless it is better left to be made on demand.
+func (ev *evaluator) settle(e *dsl.Expr, list Value) Value {
+	s, _ := list.(*sequence)
+	if !plainEnds(s) || ev.g != nil && s.keep == nil {
+		return s
+	}
+	if count, known := ev.length(s).(float64); known {
+		checkLength(e, count)
+	}
+	var items []Value
+	total, later := 0, false
+	ev.visit(s, func(guard Value, element func() Value) {
+		if later = later || guard != true; !later {
+			items = append(items, element())
+			count, _ := size(items[len(items)-1])
+			total += count
+			checkLength(e, float64(total))
+		}
+	})
+	if later {
+		return s
+	}
+	return NewList(items)
+}
+
+// errEmpty is the failure of a mean or an extreme of nothing.
+func errEmpty(e *dsl.Expr) *dsl.Error {
+	return e.Errorf("%s of an empty list is undefined", e.Name).Fix("Test len(...) > 0 first.")
+}
+
+// reduce combines the elements of a list, whatever their shape.
+func (ev *evaluator) reduce(e *dsl.Expr, op graph.Op, list Value) Value {
+	if numbers, ok := list.(Vector); ok && len(numbers) > 0 && !op.IsCondition() {
+		ev.tick(len(numbers))
+		return ev.reduceNumbers(e, op, numbers)
+	}
+	s, lazy := list.(*sequence)
+	if !lazy {
+		s = &sequence{first: 1.0, last: ev.length(list), at: func(k Value) Value { return ev.element(list, k) }}
+	} else if ev.g != nil {
+		if result := ev.reduceSymbolically(e, op, s); result != nil {
+			return result
+		}
+	}
+	// Partial results of equal weight merge, as in pairwise summation: the tree stays shallow.
+	var partial []Value
+	count := 0
+	merge := func() {
+		last := len(partial) - 1
+		partial = append(partial[:last-1], ev.combine(e, op, partial[last-1], partial[last]))
+	}
+	var some Value = false
+	ev.visit(s, func(guard Value, element func() Value) {
+		partial, some = append(partial, ev.term(e, op, guard, element)), ev.scalar(e, graph.Or, some, guard)
+		count++
+		for carried := count; carried%2 == 0; carried /= 2 {
+			merge()
+		}
+	})
+	ev.requireSome(e, op, some)
+	for len(partial) > 1 {
+		merge()
+	}
+	if len(partial) == 0 {
+		return identity(op)
+	}
+	return partial[0]
+}
+
+func (ev *evaluator) requireSome(e *dsl.Expr, op graph.Op, some Value) {
+	if !math.IsInf(op.Identity(), 0) || some == true {
+		return
+	}
+	if some == false {
+		failUndefined(errEmpty(e))
+	}
+	ev.addFault(ev.g.Not(ev.node(some)))
+}
+
+func (ev *evaluator) reduceNumbers(e *dsl.Expr, op graph.Op, numbers Vector) float64 {
+	total, apply := numbers[0], op.Scalar()
+	if len(numbers) > 128 {
+		numbers = Vector{ev.reduceNumbers(e, op, numbers[:len(numbers)/2]), ev.reduceNumbers(e, op, numbers[len(numbers)/2:])}
+		total = numbers[0]
+	}
+	for _, x := range numbers[1:] {
+		next := apply(total, x)
+		if math.IsNaN(next) {
+			notANumber(e, op, total, x)
+		}
+		total = next
+	}
+	return total
+}
+
+func identity(op graph.Op) Value {
+	if op.IsCondition() {
+		return op == graph.And
+	}
+	return op.Identity()
+}
+
+// term is an element where its guard holds, and the operation's identity elsewhere.
+func (ev *evaluator) term(e *dsl.Expr, op graph.Op, guard Value, element func() Value) Value {
+	checked := func() Value {
+		v := element()
+		if _, plain := v.(Vector); plain && !op.IsCondition() {
+			return v
+		}
+		return ev.force(e, ev.deep(v, func(v Value) Value {
+			if op.IsCondition() {
+				return ev.truth(e, v)
+			}
+			return ev.number(e, v)
+		}))
+	}
+	c, later := guard.(condition)
+	if !later {
+		return checked()
+	}
+	if v, defined := ev.guarded(graph.Node(c), checked); defined {
+		return ev.choose(e, graph.Node(c), v, identity(op))
+	}
+	return identity(op)
+}
+
+func (ev *evaluator) combine(e *dsl.Expr, op graph.Op, a, b Value) Value {
+	if op.IsCondition() {
+		return ev.zip(e, a, b, func(a, b Value) Value { return ev.scalar(e, op, a, b) })
+	}
+	return ev.numeric(e, op, a, b)
+}
+
+// longLoop is the length from which a reduction that reads no actions stays a loop.
+const longLoop = 256
+
+// reduceSymbolically evaluates the body once, for a symbolic binder, so that a sum over a million
+// players is as short as a sum over two. It returns nil where the list is better spelt out.
+func (ev *evaluator) reduceSymbolically(e *dsl.Expr, op graph.Op, s *sequence) Value {
+	g, level, plain := ev.g, len(ev.binders), plainEnds(s)
+	first, last := ev.enclose(s.first), ev.enclose(s.last)
+	if plain && (ev.unrolled[e] || last.Hi <= first.Lo) {
+		return nil
+	}
+	if level >= graph.MaxBinders {
+		Fail(e.Errorf("binders are nested more than %d deep, the limit", graph.MaxBinders).Fix("Compute the inner sums as params."))
+	}
+	var body, guard Value
+	var fault graph.Node
+	binder, reads := g.Binder(level), ev.readsByBinder
+	ev.binders = append(ev.binders, interval.Interval{Lo: first.Lo, Hi: max(last.Hi, first.Lo)})
+	err := crew.Catch(func() {
+		body, fault = ev.isolated(func() Value {
+			if guard = ev.keeps(s, binder); guard == false {
+				return identity(op)
+			}
+			return ev.term(e, op, guard, func() Value { return s.at(binder) })
+		})
+	})
+	ev.binders = ev.binders[:level]
+	if retry := errors.Is(err, errUnroll) || errors.As(err, new(*dsl.Error)); retry && plain {
+		ev.unrolled[e] = errors.Is(err, errUnroll)
+		return nil
+	} else if errors.Is(err, errUnroll) {
+		return ev.reduce(e, op, ev.padded(e, s, first.Lo, last.Hi))
+	} else if err != nil {
+		crew.Fail(err)
+	}
+	if plain && ev.readsByBinder == reads && (last.Hi-first.Lo < longLoop || !ev.movesWithGame(body)) {
+		return nil
+	}
+	over := func(op graph.Op, body graph.Node) graph.Node {
+		return g.Reduce(op, level, ev.node(s.first), ev.node(s.last), body)
+	}
+	anywhere := func(c Value) Value { return condition(g.Less(g.Const(0), over(graph.Add, ev.node(ev.count(c))))) }
+	if fault != 0 {
+		ev.addFault(ev.node(anywhere(condition(fault))))
+	}
+	if length := ev.length(s); length != nil {
+		ev.requireSome(e, op, ev.scalar(e, graph.Less, 0.0, length))
+	} else {
+		ev.requireSome(e, op, anywhere(guard))
+	}
+	return ev.deep(body, func(term Value) Value {
+		switch op {
+		case graph.Or:
+			return anywhere(term)
+		case graph.And:
+			return condition(g.Not(ev.node(anywhere(ev.scalar(e, graph.Not, term, term)))))
+		}
+		return over(op, ev.node(term))
+	})
+}
+
+func (ev *evaluator) movesWithGame(v Value) (moves bool) {
+	ev.deep(v, func(v Value) Value {
+		moves = moves || ev.g.On(ev.node(v), graph.OnPlayer|graph.OnOthers|graph.OnTime)
+		return v
+	})
+	return moves
+}
+
+// padded gives a sequence of symbolic extent plain ends, and a filter in their place.
+func (ev *evaluator) padded(e *dsl.Expr, s *sequence, first, last float64) *sequence {
+	if !(last-first < 100_000) {
+		if ev.byBinder(s.first) || ev.byBinder(s.last) {
+			crew.Fail(errUnroll)
+		}
+		Fail(e.Errorf("the range of this binder has no fixed end").Fix("Range over a fixed list and filter: sum(j in 1..D and j <= t, ...)."))
+	}
+	ev.unrolled[e] = true
+	return &sequence{first: first, last: last, at: s.at, keep: func(j Value) Value {
+		inside := ev.scalar(e, graph.And, ev.scalar(e, graph.AtMost, s.first, j), ev.scalar(e, graph.AtMost, j, s.last))
+		return ev.onlyIf(inside, false, func() Value { return ev.keeps(s, j) })
+	}}
+}

@@ -1,0 +1,233 @@
+// Package lower gives the language its meaning. It is the one interpreter: a value is concrete or
+// a graph node, and "print 1 + 2" simply never meets a node.
+package lower
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+)
+
+// Value is a float64, bool, string, nil, Vector, List or Record. While a game is being compiled
+// it may also be a graph.Node, a condition or a *sequence.
+type Value = any
+
+// Vector is a list of plain numbers.
+type Vector []float64
+
+// List is any other list.
+type List []Value
+
+// Record is a result with named fields.
+type Record interface {
+	// Kind is the result's name, such as "equilibrium".
+	Kind() string
+	// Field computes a field, or fails with an error at the given place.
+	Field(env *Env, at dsl.Span, name string) Value
+}
+
+// A condition is a truth value that is known only later.
+type condition graph.Node
+
+// A sequence is a list whose elements are made on demand, so that the index may be symbolic.
+// They are at(j) for j from first to last, without j = skip and those for which keep fails.
+type sequence struct {
+	first, last Value
+	skip        Value
+	keep        func(j Value) Value
+	at          func(j Value) Value
+}
+
+// Limits on values.
+const (
+	MaxElements  = 30_000_000
+	MaxCallDepth = 500
+)
+
+// NewList makes a Vector if it can, and a List otherwise.
+func NewList(items []Value) Value {
+	if slices.ContainsFunc(items, func(item Value) bool { _, ok := item.(float64); return !ok }) {
+		return List(items)
+	}
+	numbers := make(Vector, len(items))
+	for k, item := range items {
+		numbers[k], _ = item.(float64)
+	}
+	return numbers
+}
+
+// Items lists the elements of a Vector or List.
+func Items(v Value) ([]Value, bool) {
+	switch list := v.(type) {
+	case List:
+		return list, true
+	case Vector:
+		items := make([]Value, len(list))
+		for k, x := range list {
+			items[k] = x
+		}
+		return items, true
+	}
+	return nil, false
+}
+
+// Numbers lists the numbers in a value, and fails if it holds anything else.
+func Numbers(v Value) (numbers []float64, ok bool) {
+	switch v := v.(type) {
+	case float64:
+		return []float64{v}, true
+	case Vector:
+		return v, true
+	case List:
+		for _, item := range v {
+			more, ok := Numbers(item)
+			if numbers = append(numbers, more...); !ok {
+				return nil, false
+			}
+		}
+		return numbers, true
+	}
+	return nil, false
+}
+
+// Shaped is the reverse of Numbers, for a value of the given shape.
+func Shaped(shape Value, numbers []float64) Value {
+	var fill func(shape Value) Value
+	fill = func(shape Value) Value {
+		items, isList := Items(shape)
+		if !isList {
+			first := numbers[0]
+			numbers = numbers[1:]
+			return first + 0
+		}
+		filled := make([]Value, len(items))
+		for k, item := range items {
+			filled[k] = fill(item)
+		}
+		return NewList(filled)
+	}
+	return fill(shape)
+}
+
+func isList(v Value) bool {
+	switch v.(type) {
+	case Vector, List, *sequence:
+		return true
+	}
+	return false
+}
+
+func isNumber(v Value) bool {
+	switch v.(type) {
+	case float64, graph.Node:
+		return true
+	}
+	return false
+}
+
+func isTruth(v Value) bool {
+	switch v.(type) {
+	case bool, condition:
+		return true
+	}
+	return false
+}
+
+// size counts the numbers in a value, up to a little past MaxElements, and reports whether it is
+// free of symbols.
+func size(v Value) (count int, concrete bool) {
+	switch v := v.(type) {
+	case Vector:
+		return len(v) + 1, true
+	case List:
+		count, concrete = 1, true
+		for _, item := range v {
+			n, ok := size(item)
+			if count, concrete = count+n, concrete && ok; count > MaxElements {
+				break
+			}
+		}
+		return count, concrete
+	case graph.Node, condition, *sequence:
+		return 1, false
+	}
+	return 1, true
+}
+
+// FormatNumber writes a number with the given significant digits, or all of them for −1.
+func FormatNumber(x float64, digits int) string {
+	switch {
+	case math.IsInf(x, 1):
+		return "inf"
+	case math.IsInf(x, -1):
+		return "-inf"
+	case x == math.Trunc(x) && math.Abs(x) < 1e15:
+		return strconv.FormatInt(int64(x), 10)
+	}
+	return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(strconv.FormatFloat(x, 'g', digits, 64))
+}
+
+// Format writes a value as the language does. Lists longer than most, unless that is 0, lose
+// their middle.
+func Format(v Value, digits, most int) string {
+	list := func(count int, item func(k int) Value) string {
+		var parts []string
+		for k := 0; k < count; k++ {
+			if most > 0 && count > most && k == most/2 {
+				parts, k = append(parts, "..."), count-most/4
+			}
+			parts = append(parts, Format(item(k), digits, most))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	}
+	switch v := v.(type) {
+	case nil:
+		return "nil"
+	case float64:
+		return FormatNumber(v, digits)
+	case string:
+		if strings.Contains(v, `"`) {
+			return "'" + v + "'"
+		}
+		return `"` + v + `"`
+	case Vector:
+		return list(len(v), func(k int) Value { return v[k] })
+	case List:
+		return list(len(v), func(k int) Value { return v[k] })
+	case Record:
+		return v.Kind()
+	}
+	return fmt.Sprint(v)
+}
+
+// Brief is Format for a message.
+func Brief(v Value) string { return Format(v, 6, 8) }
+
+// Describe names the kind of a value, for a message.
+func Describe(v Value) string {
+	switch v := v.(type) {
+	case nil:
+		return "nil"
+	case float64, graph.Node:
+		return "a number"
+	case bool, condition:
+		return "a truth value"
+	case string:
+		return "text"
+	case Vector:
+		return fmt.Sprintf("a list of %d", len(v))
+	case List:
+		if len(v) > 0 && isList(v[0]) {
+			return fmt.Sprintf("a list of %d lists", len(v))
+		}
+		return fmt.Sprintf("a list of %d", len(v))
+	case Record:
+		return "the whole " + v.Kind()
+	}
+	return "a list"
+}

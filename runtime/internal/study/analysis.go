@@ -1,0 +1,188 @@
+package study
+
+import (
+	"math"
+	"math/cmplx"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/analysis"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/play"
+)
+
+// Analysis is the result "analysis".
+type Analysis struct{ View }
+
+// Kind implements lower.Record.
+func (Analysis) Kind() string { return "analysis" }
+
+var analysisFields = []field[Analysis]{
+	{"m", func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).M.Value }},
+	{"L", func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).L.Value }},
+	{"rho", func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).Rho }},
+	{"condition", func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).Condition() }},
+	{"basis", func(w *Workspace, a Analysis) lower.Value { return string(a.Paper(w).Basis) }},
+	{"convex", func(w *Workspace, a Analysis) lower.Value { return a.Convex(w) }},
+	{"L0", func(w *Workspace, a Analysis) lower.Value { return a.L0(w) }},
+	{"spectral", func(w *Workspace, a Analysis) lower.Value { return a.Spectral(w).Radius }},
+	{"local_rate", func(w *Workspace, a Analysis) lower.Value { return Optional(a.LocalRate(w)) }},
+	{"verdict", func(w *Workspace, a Analysis) lower.Value { verdict, _ := a.Verdict(w); return verdict }},
+}
+
+// Field implements lower.Record.
+func (a Analysis) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
+	return readField(env, at, name, a, a.View, analysisFields, nil)
+}
+
+func (v View) analysed(w *Workspace, use func(*analysis.Analysis)) {
+	v.NeedHorizon()
+	v.withExact(w, func(m *machine) {
+		if v.analysis == nil {
+			v.analysis = analysis.New(m.shaped)
+		}
+		use(v.analysis)
+	})
+}
+
+// Paper is the paper's test. Only its plain fields may be used.
+func (v View) Paper(w *Workspace) (paper *analysis.Analysis) {
+	v.analysed(w, func(a *analysis.Analysis) { paper = a })
+	return paper
+}
+
+// L0 is the largest slope of a cost in the others' actions.
+func (v View) L0(w *Workspace) (l0 float64) {
+	v.analysed(w, func(a *analysis.Analysis) { l0 = a.L0() })
+	return l0
+}
+
+// Spectral is the spectral test.
+func (v View) Spectral(w *Workspace) (spectral analysis.Spectral) {
+	v.analysed(w, func(a *analysis.Analysis) { spectral = a.Spectral() })
+	return spectral
+}
+
+// Window gives the lowest and highest profiles that the analysis searched.
+func (v View) Window(w *Workspace) (from, to []float64) {
+	from, to = make([]float64, v.Size), make([]float64, v.Size)
+	v.analysed(w, func(a *analysis.Analysis) {
+		for k := range from {
+			from[k], to[k] = a.Window(1, k)
+		}
+	})
+	return from, to
+}
+
+// Convex reports whether every cost is convex in the player's own action.
+func (v View) Convex(w *Workspace) bool {
+	v.NeedHorizon()
+	v.withExact(w, func(m *machine) {
+		if v.convex == nil {
+			v.convex = new(m.shaped.Convex())
+		}
+	})
+	return *v.convex
+}
+
+func (v View) first() *Equilibrium { return &Equilibrium{View: View{v.Study, v.Model, 1}} }
+
+// LocalRate is the local rate at episode 1's equilibrium, or nil if none is found.
+func (v View) LocalRate(w *Workspace) (rate *float64) {
+	v.NeedHorizon()
+	_ = Possibly(func() { rate = new(v.first().LocalRate(w)) })
+	return rate
+}
+
+// The verdicts.
+const (
+	Converges = "converges"
+	Unstable  = "unstable"
+	Unknown   = "unknown"
+)
+
+// Tested reports whether the tests speak of this play: best response, with no constraint that
+// couples players.
+func (v View) Tested(w *Workspace) bool {
+	return v.RuleName() == play.BestResponse && !v.Coupled && v.convexSets(w)
+}
+
+func (v View) convexSets(w *Workspace) (convex bool) {
+	if !v.Constrained {
+		return true
+	}
+	v.withExact(w, func(m *machine) { convex = m.game.ConvexSets() })
+	return convex
+}
+
+// Verdict gives the verdict, and the field that decided it.
+func (v View) Verdict(w *Workspace) (verdict, test string) {
+	switch paper := v.Paper(w); {
+	case !v.Tested(w):
+		return Unknown, ""
+	case paper.Condition() && paper.Basis != analysis.Estimated:
+		return Converges, "condition"
+	case v.Spectral(w).Radius < 1 && v.Spectral(w).Basis != analysis.Estimated:
+		return Converges, "spectral"
+	}
+	// An unstable equilibrium is a fact, which outranks a search that may have missed something.
+	switch rate := v.LocalRate(w); {
+	case rate != nil && *rate > 1:
+		return Unstable, "local_rate"
+	case rate == nil:
+	case v.Paper(w).Condition():
+		return Converges, "condition"
+	case v.Spectral(w).Radius < 1:
+		return Converges, "spectral"
+	}
+	return Unknown, ""
+}
+
+// Advice is a rule that the Jacobian says converges near the equilibrium.
+type Advice struct {
+	Rule string
+	Step float64
+	// Rate is the factor by which the distance then shrinks in each episode.
+	Rate float64
+}
+
+// Advise finds a rule for a game whose best response does not settle, or returns nil.
+func (v View) Advise(w *Workspace) (advice *Advice) {
+	_ = Possibly(func() {
+		e := v.first()
+		e.LocalRate(w)
+		if replies := e.solution(w).replySpectrum; replies != nil {
+			advice = bestStep("damped", 1, replies, func(s float64, z complex128) complex128 { return 1 + complex(s, 0)*(z-1) })
+		}
+		if advice != nil || v.Constrained {
+			return
+		}
+		var field []complex128
+		v.with(w, func(m *machine) { field = m.equilibria().FieldSpectrum(e.solution(w).Point) })
+		if top := nash.Radius(field); top > 0 && !math.IsInf(top, 0) {
+			advice = bestStep("extragradient", 0.9/top, field, func(s float64, z complex128) complex128 {
+				z *= complex(s, 0)
+				return 1 - z + z*z
+			})
+		}
+	})
+	return advice
+}
+
+// bestStep tries steps of two digits up to most, and keeps the one whose map contracts most.
+func bestStep(rule string, most float64, spectrum []complex128, mapped func(step float64, z complex128) complex128) (best *Advice) {
+	for step := most; step > 1e-7*most; step *= 0.95 {
+		digit := math.Pow(10, math.Floor(math.Log10(step))-1)
+		tried := &Advice{Rule: rule, Step: math.Floor(step/digit) * digit}
+		for _, z := range spectrum {
+			tried.Rate = max(tried.Rate, cmplx.Abs(mapped(tried.Step, z)))
+		}
+		if tried.Rate < 1-1e-6 && (best == nil || tried.Rate < best.Rate) {
+			best = tried
+		}
+	}
+	if best != nil && rule == "damped" && best.Step > 0.99 { // that is best response itself
+		return nil
+	}
+	return best
+}

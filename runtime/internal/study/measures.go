@@ -1,0 +1,217 @@
+package study
+
+import (
+	"math"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/play"
+)
+
+// shortRun is the longest run whose tracking series are kept without being asked for.
+const shortRun = 1 << 16
+
+func (r Run) track(w *Workspace, visit func(episode int, x []float64, soFar play.Tracking)) {
+	r.using(w, func(m *machine, p *played) {
+		p.tracking = new(p.Track(m.equilibria(), r.first().Point(w).X, visit))
+	})
+}
+
+func (r Run) trackedSeries(w *Workspace) (tracked [3]lower.Vector) {
+	r.checkSeries(1)
+	r.using(w, func(_ *machine, p *played) {
+		if p.tracked == nil {
+			r.track(w, func(_ int, _ []float64, soFar play.Tracking) {
+				for k, value := range [3]float64{soFar.Distance, soFar.Error, soFar.Variation} {
+					tracked[k] = append(tracked[k], value)
+				}
+			})
+			p.tracked = new(tracked)
+		}
+		tracked = *p.tracked
+	})
+	return tracked
+}
+
+// Tracking is the tracking error and the equilibrium variation.
+func (r Run) Tracking(w *Workspace) (tracking play.Tracking) {
+	r.using(w, func(_ *machine, p *played) {
+		if p.tracking == nil && r.Episodes <= shortRun {
+			r.trackedSeries(w)
+		} else if p.tracking == nil {
+			r.track(w, nil)
+		}
+		tracking = *p.tracking
+	})
+	return tracking
+}
+
+func (r Run) withHindsight(w *Workspace, use func(*play.Hindsight)) {
+	r.using(w, func(m *machine, p *played) {
+		if play.FixedSets(m.game) {
+			if p.hindsight == nil {
+				p.hindsight = p.Hindsight()
+			}
+			use(p.hindsight)
+		}
+	})
+}
+
+// StaticRegret is by player, or nil where the feasible sets move.
+func (r Run) StaticRegret(w *Workspace) (regret []float64) {
+	r.withHindsight(w, func(h *play.Hindsight) { regret = h.Regret })
+	return regret
+}
+
+// FunctionVariation is by player, or nil where the feasible sets move.
+func (r Run) FunctionVariation(w *Workspace) (variation []float64) {
+	r.using(w, func(m *machine, p *played) {
+		if p.variation == nil {
+			totals := make([]float64, r.Players)
+			if !play.FixedSets(m.game) || !p.FunctionVariation(func(player, _ int, change float64) { totals[player] += change }) {
+				totals = nil
+			}
+			p.variation = &totals
+		}
+		variation = *p.variation
+	})
+	return variation
+}
+
+// Cheap reports which of the dearer measures take no more than a moment.
+func (r Run) Cheap(w *Workspace) (tracking, static, variation bool) {
+	r.using(w, func(m *machine, p *played) {
+		work := float64(p.Episodes) * float64(r.Size)
+		if m.shaped.Worst() == argmin.Unknown || r.Constrained || r.Numeric {
+			work *= 20
+		}
+		tracking = p.tracking != nil || work <= 2e6 || !r.Varies && work <= 1e8
+		static = p.hindsight != nil || work <= 4e5
+		variation = p.variation != nil || !r.Varies || p.Episodes*r.Players <= 1e5 && r.Size <= 20*r.Players
+	})
+	return tracking, static, variation
+}
+
+// series is run.series.
+type series struct{ Run }
+
+func (series) Kind() string { return "run.series" }
+
+var seriesFields = []field[series]{
+	{"tracking_error", func(w *Workspace, s series) lower.Value { return s.trackedSeries(w)[1] }},
+	{"equilibrium_variation", func(w *Workspace, s series) lower.Value { return s.trackedSeries(w)[2] }},
+	{"dynamic_regret", func(w *Workspace, s series) lower.Value {
+		return s.byEpisode(func(add func(int, []float64)) { s.using(w, func(_ *machine, p *played) { p.RunningRegret(add) }) })
+	}},
+	{"static_regret", func(w *Workspace, s series) (rows lower.Value) {
+		s.withHindsight(w, func(h *play.Hindsight) { rows = s.byEpisode(h.Running) })
+		return rows
+	}},
+	{"function_variation", func(w *Workspace, s series) lower.Value { return s.variationSeries(w) }},
+}
+
+func (s series) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
+	return readField(env, at, name, s, s.View, seriesFields, nil)
+}
+
+func (s series) variationSeries(w *Workspace) (rows lower.Value) {
+	s.checkSeries(s.Players)
+	s.using(w, func(m *machine, p *played) {
+		changes := make([]float64, p.Episodes*s.Players)
+		if !play.FixedSets(m.game) || !p.FunctionVariation(func(player, episode int, change float64) { changes[(episode-1)*s.Players+player] = change }) {
+			return
+		}
+		for k := s.Players; k < len(changes); k++ {
+			changes[k] += changes[k-s.Players]
+		}
+		rows = s.byEpisode(func(add func(int, []float64)) {
+			for k := range p.Episodes {
+				add(k+1, changes[k*s.Players:][:s.Players])
+			}
+		})
+	})
+	return rows
+}
+
+// Bounds is run.bounds: what the paper's theorems promise of this run.
+type Bounds struct{ Run }
+
+// Kind implements lower.Record.
+func (Bounds) Kind() string { return "run.bounds" }
+
+var boundFields = []field[Bounds]{
+	{"distance", func(w *Workspace, b Bounds) lower.Value {
+		if b.Distance(w, 1) == nil {
+			return nil
+		}
+		b.checkSeries(1)
+		bounds, rho, opening := make(lower.Vector, b.Basics(w).Episodes), b.Paper(w).Rho, *b.Distance(w, 1)
+		for k := range bounds {
+			bounds[k] = opening * math.Pow(rho, float64(k))
+		}
+		return bounds
+	}},
+	{"tracking_error", func(w *Workspace, b Bounds) lower.Value { return Optional(b.TrackingError(w)) }},
+	{"dynamic_regret", func(w *Workspace, b Bounds) lower.Value { return vector(b.DynamicRegret(w)) }},
+	{"static_regret", func(w *Workspace, b Bounds) lower.Value { return vector(b.StaticRegret(w)) }},
+}
+
+// Field implements lower.Record.
+func (b Bounds) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
+	return readField(env, at, name, b, b.View, boundFields, nil)
+}
+
+// Apply reports whether the theorems' assumptions hold.
+func (b Bounds) Apply(w *Workspace) (apply bool) {
+	b.with(w, func(m *machine) { apply = play.FixedSets(m.game) })
+	return apply && b.Tested(w) && b.Paper(w).Condition()
+}
+
+// Distance is Proposition 1's bound in an episode, or nil.
+func (b Bounds) Distance(w *Workspace, episode int) *float64 {
+	if b.Varies || !b.Apply(w) {
+		return nil
+	}
+	return new(b.Tracking(w).Opening * math.Pow(b.Paper(w).Rho, float64(episode-1)))
+}
+
+// TrackingError is Theorem 1's bound, or nil.
+func (b Bounds) TrackingError(w *Workspace) *float64 {
+	if !b.Apply(w) {
+		return nil
+	}
+	tracking, room := b.Tracking(w), 1-b.Paper(w).Rho
+	return new(tracking.Opening*tracking.Opening/room + tracking.Variation/(room*room))
+}
+
+// regret is the telescoped costs plus L0·(1+ρ) times a bound on the sum of distances.
+func (b Bounds) regret(w *Workspace, distances float64) (bounds []float64) {
+	b.using(w, func(_ *machine, p *played) { bounds = p.Ends() })
+	for player := range bounds {
+		if distances > 0 {
+			bounds[player] += b.L0(w) * (1 + b.Paper(w).Rho) * distances
+		}
+	}
+	return bounds
+}
+
+// StaticRegret is Proposition 2's bound by player, or nil.
+func (b Bounds) StaticRegret(w *Workspace) []float64 {
+	if b.Varies || !b.Apply(w) {
+		return nil
+	}
+	return b.regret(w, b.Tracking(w).Opening/(1-b.Paper(w).Rho))
+}
+
+// DynamicRegret is Theorem 2's bound by player, or nil.
+func (b Bounds) DynamicRegret(w *Workspace) []float64 {
+	if !b.Apply(w) || b.FunctionVariation(w) == nil {
+		return nil
+	}
+	bounds := b.regret(w, math.Sqrt(float64(b.Episodes)**b.TrackingError(w)))
+	for player, variation := range b.FunctionVariation(w) {
+		bounds[player] += variation
+	}
+	return bounds
+}

@@ -1,0 +1,83 @@
+package study
+
+import (
+	"math"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/nash"
+)
+
+// Optimum is the result "optimum".
+type Optimum struct{ View }
+
+// planned holds the optima for one welfare, by episode.
+type planned struct {
+	reads   lower.Reads
+	planner *nash.Planner
+	optima  map[int][]float64
+}
+
+// Kind implements lower.Record.
+func (Optimum) Kind() string { return "optimum" }
+
+var optimumFields = []field[Optimum]{
+	{"welfare", func(w *Workspace, o Optimum) lower.Value { return o.Welfare(w, o.Profile(w)) }},
+	{"costs", func(w *Workspace, o Optimum) lower.Value { return vector(o.Costs(w)) }},
+	{"payoffs", func(w *Workspace, o Optimum) lower.Value { return vector(Negated(o.Costs(w))) }},
+	{"price_of_anarchy", func(w *Workspace, o Optimum) lower.Value { return Optional(o.PriceOfAnarchy(w)) }},
+}
+
+// Field implements lower.Record.
+func (o Optimum) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
+	return readField(env, at, name, o, o.View, optimumFields, func(read lower.Reading) lower.Value {
+		return read(o.Episode, o.Profile(workspaceOf(env)))
+	})
+}
+
+func (o Optimum) plan(w *Workspace, use func(*machine, *planned)) {
+	o.withExact(w, func(m *machine) {
+		w.explaining(o.Model, func() *lower.Compiled { return m.Compiled }, func() {
+			if o.planned == nil || !o.planned.reads.Hold(o.Model) {
+				reads := lower.Reads{}
+				o.planned = &planned{reads, m.equilibria().NewPlanner(m.Welfare(w.Env, o.Model, reads)), map[int][]float64{}}
+			}
+			use(m, o.planned)
+		})
+	})
+}
+
+// Profile is the profile of most welfare. The search starts from the equilibrium too, so that the
+// optimum is never the worse of the two.
+func (o Optimum) Profile(w *Workspace) (x []float64) {
+	o.plan(w, func(m *machine, p *planned) {
+		if p.optima[o.Episode] == nil {
+			starts := [][]float64{m.game.Start()}
+			_ = Possibly(func() { starts = append(starts, (&Equilibrium{View: o.View}).Point(w).X) })
+			p.optima[o.Episode] = p.planner.Optimum(o.Episode, starts...)
+		}
+		x = p.optima[o.Episode]
+	})
+	return x
+}
+
+// Welfare is the welfare at any profile.
+func (o Optimum) Welfare(w *Workspace, x []float64) (welfare float64) {
+	o.plan(w, func(_ *machine, p *planned) { welfare = p.planner.Welfare(o.Episode, x) })
+	return welfare
+}
+
+// Costs is each player's cost at the optimum.
+func (o Optimum) Costs(w *Workspace) []float64 { return o.costsAt(w, o.Profile(w)) }
+
+// PriceOfAnarchy is the ratio of the welfares that is at least 1, or nil if their signs differ.
+func (o Optimum) PriceOfAnarchy(w *Workspace) *float64 {
+	best, selfish := o.Welfare(w, o.Profile(w)), o.Welfare(w, (&Equilibrium{View: o.View}).Point(w).X)
+	switch {
+	case best == selfish:
+		return new(1.0)
+	case best > 0 && selfish < 0:
+		return nil
+	}
+	return new(max(math.Abs(best), math.Abs(selfish)) / min(math.Abs(best), math.Abs(selfish)))
+}

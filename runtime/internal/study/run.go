@@ -1,0 +1,222 @@
+package study
+
+import (
+	"slices"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/play"
+)
+
+// Run is the result "run".
+type Run struct{ View }
+
+// played is a run under one rule, with the measures taken so far.
+type played struct {
+	*play.Run
+	reads lower.Reads
+	// user is the workspace now working on the run.
+	user *Workspace
+
+	tracking  *play.Tracking
+	tracked   *[3]lower.Vector // by episode: distance, tracking error, variation
+	hindsight *play.Hindsight
+	variation *[]float64
+}
+
+// Kind implements lower.Record.
+func (Run) Kind() string { return "run" }
+
+func (r Run) using(w *Workspace, use func(*machine, *played)) {
+	r.NeedHorizon()
+	r.with(w, func(m *machine) {
+		p := r.played
+		if p == nil || !p.reads.Hold(r.Model) {
+			p = &played{reads: lower.Reads{}, user: w}
+			p.Run = play.Play(m.shaped, ruleOf(func() *Workspace { return p.user }, r.Model, p.reads))
+			r.played = p
+		}
+		p.user = w
+		use(m, p)
+	})
+}
+
+// Basics is the run with its cheap measures. Only its plain fields may be used.
+func (r Run) Basics(w *Workspace) (basics *play.Run) {
+	r.using(w, func(_ *machine, p *played) { basics = p.Run })
+	return basics
+}
+
+// Each visits every episode's profile, until visit returns false.
+func (r Run) Each(w *Workspace, visit func(episode int, x []float64) bool) {
+	r.using(w, func(_ *machine, p *played) { p.Each(visit) })
+}
+
+// EachWithCosts is Each with the players' costs.
+func (r Run) EachWithCosts(w *Workspace, visit func(episode int, x, costs []float64) bool) {
+	r.using(w, func(_ *machine, p *played) { p.Costs(visit) })
+}
+
+// checkSeries refuses a series that would be too long to hold.
+func (r Run) checkSeries(width int) {
+	if float64(r.Episodes)*float64(width) > lower.MaxElements {
+		lower.Fail(dsl.Span{}.Errorf("a series of %d episodes by %d numbers is past the limit of %d", r.Episodes, width, lower.MaxElements).
+			Fix("Read run.final and the totals, or stream every episode to a file: save run to \"run.csv\""))
+	}
+}
+
+// readEach collects profiles and only then reads them, since a formula may ask for more results.
+func (r Run) readEach(read lower.Reading, each func(visit func(x []float64))) lower.Value {
+	r.checkSeries(r.Size)
+	var profiles []float64
+	each(func(x []float64) { profiles = append(slices.Grow(profiles, r.Episodes*r.Size-len(profiles)), x...) })
+	values := make([]lower.Value, len(profiles)/r.Size)
+	for k := range values {
+		values[k] = read(k+1, profiles[k*r.Size:][:r.Size:r.Size])
+	}
+	return lower.NewList(values)
+}
+
+// byEpisode collects one list over players for each episode.
+func (r Run) byEpisode(each func(add func(episode int, byPlayer []float64))) lower.Value {
+	r.checkSeries(r.Players)
+	var rows lower.List
+	each(func(_ int, byPlayer []float64) { rows = append(rows, lower.Vector(slices.Clone(byPlayer))) })
+	return rows
+}
+
+var runFields = []field[Run]{
+	{"final", func(w *Workspace, r Run) lower.Value {
+		return profile{View{r.Study, r.Model, r.Basics(w).Episodes}, "run.final", r.Basics(w).Final}
+	}},
+	{"next", func(w *Workspace, r Run) lower.Value {
+		return profile{View{r.Study, r.Model, r.Basics(w).NextEpisode()}, "run.next", r.Basics(w).Next}
+	}},
+	{"outcome", func(w *Workspace, r Run) lower.Value { return r.Basics(w).Kind }},
+	{"period", func(w *Workspace, r Run) lower.Value {
+		if period := r.Basics(w).Period; period > 0 {
+			return float64(period)
+		}
+		return nil
+	}},
+	{"violation", func(w *Workspace, r Run) lower.Value { return r.Basics(w).Violation }},
+	{"costs", func(w *Workspace, r Run) lower.Value { return r.costSeries(w, slices.Clone) }},
+	{"payoffs", func(w *Workspace, r Run) lower.Value { return r.costSeries(w, Negated) }},
+	{"distance", func(w *Workspace, r Run) lower.Value { return r.trackedSeries(w)[0] }},
+	{"equilibria", func(_ *Workspace, r Run) lower.Value { return movingEquilibria{r} }},
+	{"tracking_error", func(w *Workspace, r Run) lower.Value { return r.Tracking(w).Error }},
+	{"equilibrium_variation", func(w *Workspace, r Run) lower.Value { return r.Tracking(w).Variation }},
+	{"dynamic_regret", func(w *Workspace, r Run) lower.Value { return vector(r.Basics(w).Regret) }},
+	{"static_regret", func(w *Workspace, r Run) lower.Value { return vector(r.StaticRegret(w)) }},
+	{"function_variation", func(w *Workspace, r Run) lower.Value { return vector(r.FunctionVariation(w)) }},
+	{"series", func(_ *Workspace, r Run) lower.Value { return series{r} }},
+	{"bounds", func(_ *Workspace, r Run) lower.Value { return Bounds{r} }},
+}
+
+// Field implements lower.Record.
+func (r Run) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
+	return readField(env, at, name, r, r.View, runFields, func(read lower.Reading) lower.Value {
+		return r.readEach(read, func(visit func([]float64)) {
+			r.Each(workspaceOf(env), func(_ int, x []float64) bool { visit(x); return true })
+		})
+	})
+}
+
+func (r Run) costSeries(w *Workspace, convert func([]float64) []float64) lower.Value {
+	return r.byEpisode(func(add func(int, []float64)) {
+		r.EachWithCosts(w, func(episode int, _, costs []float64) bool { add(episode, convert(costs)); return true })
+	})
+}
+
+// profile is run.final or run.next.
+type profile struct {
+	View
+	kind string
+	x    []float64
+}
+
+func (p profile) Kind() string { return p.kind }
+
+var profileFields = []field[profile]{
+	{"costs", func(w *Workspace, p profile) lower.Value { return vector(p.costsAt(w, p.x)) }},
+	{"payoffs", func(w *Workspace, p profile) lower.Value { return vector(Negated(p.costsAt(w, p.x))) }},
+}
+
+func (p profile) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
+	return readField(env, at, name, p, p.View, profileFields, func(read lower.Reading) lower.Value { return read(p.Episode, p.x) })
+}
+
+// movingEquilibria is run.equilibria.
+type movingEquilibria struct{ Run }
+
+func (movingEquilibria) Kind() string { return "run.equilibria" }
+
+func (e movingEquilibria) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
+	return readField(env, at, name, e, e.View, nil, func(read lower.Reading) lower.Value {
+		return e.readEach(read, func(visit func([]float64)) { e.EachEquilibrium(workspaceOf(env), visit) })
+	})
+}
+
+// EachEquilibrium visits the equilibrium of every episode.
+func (r Run) EachEquilibrium(w *Workspace, visit func(x []float64)) {
+	r.track(w, func(_ int, x []float64, _ play.Tracking) { visit(x) })
+}
+
+// Parts lists the fields of a record that is printed field by field, and is nil for others.
+func Parts(record lower.Record) (names []string) {
+	add := func(v View) {
+		for _, a := range v.Layout.Actions() {
+			names = append(names, a.Name)
+		}
+	}
+	switch r := record.(type) {
+	case profile:
+		add(r.View)
+	case movingEquilibria:
+		add(r.View)
+	case multipliers:
+		names = append([]string{}, namesOf(r.fields())...)
+	case series:
+		names = namesOf(seriesFields)
+	case Bounds:
+		names = namesOf(boundFields)
+	}
+	return names
+}
+
+func namesOf[R any](fields []field[R]) (names []string) {
+	for _, f := range fields {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// FieldNames lists the fields of a kind of record, and says whether actions and formulas can be
+// read from it too.
+func FieldNames(kind string) (names []string, readsActions bool) {
+	switch kind {
+	case "analysis":
+		return namesOf(analysisFields), false
+	case "equilibrium":
+		return namesOf(equilibriumFields), true
+	case "optimum":
+		return namesOf(optimumFields), true
+	case "run":
+		return namesOf(runFields), true
+	case "run.final", "run.next":
+		return namesOf(profileFields), true
+	case "run.series":
+		return namesOf(seriesFields), false
+	case "run.bounds":
+		return namesOf(boundFields), false
+	}
+	return nil, kind == "run.equilibria"
+}
+
+// ViewOf is the view that a record reads.
+func ViewOf(record lower.Record) View {
+	viewer, _ := record.(interface{ view() View })
+	return viewer.view()
+}
+
+func (v View) view() View { return v }

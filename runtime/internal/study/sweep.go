@@ -1,0 +1,160 @@
+package study
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+)
+
+// Table is the result of a sweep.
+type Table struct {
+	Columns []string
+	// Swept is the number of columns that hold the swept values.
+	Swept int
+	Rows  lower.List
+	// Failures holds the reason for each row that has a nil, in order.
+	Failures []Failure
+}
+
+// Failure is why a row of a sweep has a nil.
+type Failure struct {
+	Row int
+	Err *dsl.Error
+}
+
+// Limits on a sweep.
+const (
+	MaxSweep = 5_000_000
+	// manyPoints is the number from which compiling with knobs pays.
+	manyPoints = 32
+)
+
+// KeyOf is the key under which a model holds a param, T or seed.
+func KeyOf(model *lower.Model, name string) (key string, ok bool) {
+	d := model.Get(name)
+	switch {
+	case name == lower.HorizonKey:
+		return name, true
+	case name == "seed" && d == nil:
+		return lower.OptionPrefix + name, true
+	}
+	return name, d != nil && d.Kind == lower.Param
+}
+
+// NotAParam is the error for a name that KeyOf refuses.
+func NotAParam(model *lower.Model, at dsl.Span, name string) *dsl.Error {
+	params := []string{"T", "seed"}
+	for _, d := range model.All() {
+		if d.Kind == lower.Param {
+			params = append(params, d.Name)
+		}
+	}
+	err := at.Errorf("%s is not a param", name)
+	if guess := dsl.Closest(name, params); guess != "" && model.Get(name) == nil {
+		return err.Fix("Did you mean %s?", guess)
+	}
+	return err.Fix("Declare it in the script: param %s = 1", name)
+}
+
+func keysOf(model *lower.Model, clauses []dsl.Clause) []string {
+	keys := make([]string, len(clauses))
+	for k, clause := range clauses {
+		key, ok := KeyOf(model, clause.Name.Name)
+		if !ok {
+			lower.Fail(NotAParam(model, clause.Name.Span, clause.Name.Name))
+		}
+		if keys[k] = key; slices.Contains(keys[:k], key) {
+			lower.Fail(clause.Name.Errorf("%s is listed twice", clause.Name.Name).Fix("Give each param one range."))
+		}
+	}
+	return keys
+}
+
+// Assign gives a param or setting a plain value.
+func Assign(model *lower.Model, key string, value lower.Value) {
+	d := lower.Decl{Kind: lower.Setting, Name: key}
+	if old := model.Get(key); old != nil {
+		d = *old
+	}
+	d.Expr, d.Value, d.Scope = nil, value, nil
+	model.Set(key, &d)
+}
+
+// attempt evaluates an expression, and returns the error of a point that has no value. A stop
+// still fails the whole.
+func (w *Workspace) attempt(model *lower.Model, e *dsl.Expr, scope *lower.Scope) (value lower.Value, failure *dsl.Error) {
+	err := crew.Catch(func() { value = w.Eval(model, e, scope) })
+	if w.Crew.Check(); err != nil && !errors.As(err, &failure) {
+		crew.Fail(err)
+	}
+	return value, failure
+}
+
+// Sweep makes a row for each combination of values. Rows are computed in parallel, each from the
+// same compilation, so the table does not depend on the number of threads.
+func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Scope) *Table {
+	w.CheckNames(model, s, scope)
+	keys, table := keysOf(model, s.Clauses), &Table{Swept: len(s.Clauses)}
+	axes, count, ranges := make([][]lower.Value, len(keys)), 1, map[string]Range{}
+	for k, clause := range s.Clauses {
+		list := w.Eval(model, clause.Value, scope)
+		values, ok := lower.Items(list)
+		if !ok {
+			lower.Fail(clause.Value.Errorf("a sweep runs over a list, not %s", lower.Describe(list)).Fix("Write [1, 2, 5], 1..10 or linspace(0, 1, 11)."))
+		}
+		if count *= len(values); count > MaxSweep {
+			lower.Fail(clause.Value.Errorf("the sweep has more than %d points, the limit", MaxSweep).Fix("Use fewer values."))
+		}
+		if r, ok := RangeOf(list); ok && model.Get(keys[k]) != nil && model.Get(keys[k]).Kind == lower.Param {
+			ranges[keys[k]] = r
+		}
+		axes[k], table.Columns = values, append(table.Columns, clause.Name.Name)
+	}
+	for _, e := range s.Values {
+		table.Columns = append(table.Columns, dsl.OneLine(e.Text()))
+	}
+	base := model.Snapshot()
+	derive := func(point int) (derived lower.Model, row []lower.Value) {
+		derived, row = base, make([]lower.Value, len(table.Columns))
+		for k := len(keys) - 1; k >= 0; k-- {
+			row[k], point = axes[k][point%len(axes[k])], point/len(axes[k])
+			Assign(&derived, keys[k], row[k])
+		}
+		return derived, row
+	}
+	workers, failures := make([]*Workspace, w.Crew.Threads), make([]*dsl.Error, count)
+	table.Rows = make(lower.List, count)
+	w.Crew.Each(count, func(worker, point int) {
+		if workers[worker] == nil {
+			workers[worker] = w.Fork(max(w.Crew.Threads/count, 1))
+			if workers[worker].noKnobs = true; count >= manyPoints && len(ranges) == len(keys) {
+				first, _ := derive(0)
+				workers[worker].Expect(&first, ranges)
+			}
+		}
+		if worker == 0 {
+			w.Crew.Report("sweeping", point*min(w.Crew.Threads, count)%count, count)
+		}
+		derived, row := derive(point)
+		for k, e := range s.Values {
+			var failure *dsl.Error
+			if row[len(keys)+k], failure = workers[worker].attempt(&derived, e, scope); failures[point] == nil {
+				failures[point] = failure
+			}
+			if record, whole := row[len(keys)+k].(lower.Record); whole {
+				lower.Fail(e.Errorf("a sweep shows values, not the whole %s", record.Kind()).Fix("Name a field; see help %s.", record.Kind()))
+			}
+		}
+		table.Rows[point] = lower.NewList(row)
+	})
+	for point, failure := range failures {
+		if failure != nil {
+			table.Failures = append(table.Failures, Failure{point, failure})
+		}
+	}
+	w.Studied++
+	return table
+}

@@ -1,0 +1,64 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/study"
+)
+
+// Live plays a game one episode at a time, on data that arrives as it goes. It needs no horizon,
+// keeps no history, and is unaffected by later changes to its session.
+type Live struct {
+	live    *study.Live
+	actions Profile
+}
+
+// Live starts live play. The named params, each a number or a list of numbers, get new values at
+// every Step; those that they have now only say what is typical.
+func (s *Session) Live(ctx context.Context, params ...string) (live *Live, err error) {
+	err = s.do(ctx, func() {
+		engine := s.workspace.NewLive(&s.model, params)
+		live = &Live{engine, profileOf(engine.Layout, engine.X)}
+	})
+	return live, err
+}
+
+// Episode is the number of the episode that Step will play, from 1.
+func (l *Live) Episode() int { return l.live.Episode }
+
+// Actions is the profile of that episode. Step and Observe overwrite it.
+func (l *Live) Actions() Profile { return l.actions }
+
+// Regret is each player's dynamic regret so far. Step overwrites it.
+func (l *Live) Regret() []float64 { return l.live.Regret }
+
+// Observe replaces an action of the coming episode by what its players really did, each player's
+// numbers in turn.
+func (l *Live) Observe(action string, values ...float64) error {
+	return located(dsl.Span{}, func() {
+		layout, ok := l.live.Layout.Action(action)
+		if !ok {
+			lower.Fail(dsl.Span{}.Errorf("the game has no action %s", action))
+		}
+		l.live.Observe(layout, values)
+		l.actions.fill(l.live.X)
+	})
+}
+
+// Step plays an episode, whose params have the given values: in the order named, with a list's
+// numbers in turn. It returns the replies, which are the next episode's Actions. After an error
+// the episode has not been played.
+func (l *Live) Step(ctx context.Context, values ...float64) (Profile, error) {
+	if len(values) != l.live.Width {
+		return nil, &Error{Message: fmt.Sprintf("the live params hold %d numbers, but %d were given", l.live.Width, len(values))}
+	}
+	l.live.Crew.Context = ctx
+	if err := l.live.Step(values); err != nil {
+		return nil, asError(dsl.Span{}, err)
+	}
+	l.actions.fill(l.live.X)
+	return l.actions, nil
+}

@@ -1,0 +1,174 @@
+package runtime
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/analysis"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/study"
+)
+
+// Analysis holds the tests of whether best response converges; docs/theory.md defines each.
+// Fields with a JSON name are those of the language.
+type Analysis struct {
+	M         float64 `json:"m"`
+	L         float64 `json:"L"`
+	Rho       float64 `json:"rho"`
+	Condition bool    `json:"condition"`
+	// Basis is "exact", "proved" or "estimated".
+	Basis    string  `json:"basis"`
+	Convex   bool    `json:"convex"`
+	L0       float64 `json:"L0"`
+	Spectral float64 `json:"spectral"`
+	// LocalRate is nil when no equilibrium was found.
+	LocalRate *float64 `json:"local_rate"`
+	// Verdict is "converges", "unstable" or "unknown".
+	Verdict string `json:"verdict"`
+
+	Game *Game `json:"-"`
+	// Tested says that the tests speak of this game's rule and constraints.
+	Tested bool `json:"-"`
+	// Decisive is the JSON name of the field that decided the verdict, and DecisiveBasis its basis.
+	Decisive, DecisiveBasis string `json:"-"`
+	// WorstM and WorstL are where those values were found.
+	WorstM, WorstL Place `json:"-"`
+	// Window holds the lowest and highest profile searched, where the box is unbounded.
+	Window []Profile `json:"-"`
+	// Advice is a rule statement's expression under which play converges near the equilibrium,
+	// where best response is not shown to and the Jacobian suggests one.
+	Advice string `json:"-"`
+}
+
+// Place is a point of the box. Actions is nil where all points are alike, or at a jump.
+type Place struct {
+	Episode, Player int
+	Actions         Profile
+}
+
+// analysis gathers the results. Unless full, it leaves out L0 and what the verdict does not need.
+func (s *Session) analysis(v study.View, full bool) *Analysis {
+	w := s.workspace
+	verdict, decisive := v.Verdict(w)
+	paper := v.Paper(w)
+	place := func(worst analysis.Worst) Place {
+		if paper.Constant {
+			worst.X = nil
+		}
+		return Place{worst.Episode, worst.Player, profileOf(v.Layout, worst.X)}
+	}
+	a := &Analysis{
+		M: paper.M.Value, L: paper.L.Value, Rho: paper.Rho, Condition: paper.Condition(), Basis: string(paper.Basis), Verdict: verdict,
+		Game: gameOf(v), Tested: v.Tested(w), Decisive: decisive, DecisiveBasis: string(paper.Basis), WorstM: place(paper.M), WorstL: place(paper.L),
+	}
+	if paper.Windowed {
+		from, to := v.Window(w)
+		a.Window = []Profile{profileOf(v.Layout, from), profileOf(v.Layout, to)}
+	}
+	if !full && (decisive == "condition" || !a.Tested) {
+		return a
+	}
+	a.Convex, a.Spectral = v.Convex(w), v.Spectral(w).Radius
+	if decisive == "spectral" {
+		a.DecisiveBasis = string(v.Spectral(w).Basis)
+	}
+	if full || verdict != study.Converges {
+		a.LocalRate = v.LocalRate(w)
+	}
+	if full {
+		a.L0 = v.L0(w)
+	}
+	if a.Tested && a.LocalRate != nil && *a.LocalRate >= 1 {
+		a.Advice = s.advice(v)
+	}
+	return a
+}
+
+func (s *Session) advice(v study.View) string {
+	if advice := v.Advise(s.workspace); advice != nil {
+		return fmt.Sprintf("%s(%s)", advice.Rule, lower.FormatNumber(advice.Step, 2))
+	}
+	return ""
+}
+
+// Equilibrium is a profile at which no player gains by a global best reply.
+type Equilibrium struct {
+	Actions Profile   `json:"actions"`
+	Costs   []float64 `json:"costs"`
+	Payoffs []float64 `json:"payoffs"`
+	// Gap is the most that any player gains by deviating, and Residual is ‖x − P(x − F(x))‖∞.
+	Gap      float64 `json:"gap"`
+	Residual float64 `json:"residual"`
+	// Unique points to true where uniqueness is shown. It takes the analysis, so Session.Equilibrium
+	// leaves it nil; evaluate "equilibrium.unique".
+	Unique *bool `json:"unique"`
+	// Multipliers holds each constraint's prices, shaped like it, and by player for a require.
+	Multipliers Fields `json:"multipliers"`
+	Episode     int    `json:"episode"`
+
+	Game *Game `json:"-"`
+	// Generalised says that a require involves other players, so that there may be many solutions.
+	Generalised bool `json:"-"`
+	// Listing is set for one of "equilibria".
+	Listing *Listing `json:"listing,omitempty"`
+}
+
+// Listing places an equilibrium in the list of all that were found.
+type Listing struct {
+	// LocalRate is below 1 where best response draws nearby play to this equilibrium.
+	LocalRate float64 `json:"local_rate"`
+	// Index counts from 1 to Count.
+	Index, Count, Starts int `json:"-"`
+	// Continuum says that the list looks like samples of a curve or region of equilibria.
+	Continuum bool `json:"continuum"`
+}
+
+func (s *Session) equilibrium(e *study.Equilibrium) *Equilibrium {
+	w := s.workspace
+	point, costs := e.Point(w), e.Costs(w)
+	result := &Equilibrium{
+		Actions: profileOf(e.Layout, point.X), Costs: slices.Clone(costs), Payoffs: study.Negated(costs), Residual: point.Residual,
+		Multipliers: Fields{}, Episode: e.Episode, Game: gameOf(e.View), Generalised: e.Generalised,
+	}
+	result.Gap, _ = point.Gap()
+	for k, c := range e.Layout.Constraints {
+		result.Multipliers = append(result.Multipliers, Field{c.Name, s.export(e.Multiplier(w, k), c.Span())})
+	}
+	return result
+}
+
+// described is equilibrium with all that a report says.
+func (s *Session) described(e *study.Equilibrium) *Equilibrium {
+	w, result := s.workspace, s.equilibrium(e)
+	if e.Index > 0 {
+		result.Listing = &Listing{LocalRate: e.LocalRate(w), Index: e.Index}
+		result.Listing.Count, result.Listing.Starts, result.Listing.Continuum = e.Search(w)
+	}
+	if (e.Size <= mostForUniqueness || e.Analysed()) && (e.Index == 0 || result.Listing.Count == 1) && e.Unique(w) {
+		result.Unique = new(true)
+	}
+	return result
+}
+
+// Optimum is the profile of most welfare that was found.
+type Optimum struct {
+	Actions Profile   `json:"actions"`
+	Welfare float64   `json:"welfare"`
+	Costs   []float64 `json:"costs"`
+	Payoffs []float64 `json:"payoffs"`
+	// PriceOfAnarchy is nil where the two welfares differ in sign, or no equilibrium was found.
+	PriceOfAnarchy *float64 `json:"price_of_anarchy"`
+	Episode        int      `json:"episode"`
+
+	Game *Game `json:"-"`
+}
+
+func (s *Session) optimum(o study.Optimum) *Optimum {
+	w := s.workspace
+	x, costs := o.Profile(w), o.Costs(w)
+	result := &Optimum{
+		Actions: profileOf(o.Layout, x), Welfare: o.Welfare(w, x), Costs: costs, Payoffs: study.Negated(costs), Episode: o.Episode, Game: gameOf(o.View),
+	}
+	_ = study.Possibly(func() { result.PriceOfAnarchy = o.PriceOfAnarchy(w) })
+	return result
+}

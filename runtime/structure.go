@@ -1,0 +1,153 @@
+package runtime
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+)
+
+func (s *Session) setStructure(structure lower.Structure) {
+	s.model.Set(lower.StructureKey, &lower.Decl{Kind: lower.Setting, Name: lower.StructureKey, Value: structure})
+}
+
+// restructure makes a declaration of players, an action, a cost or a constraint.
+func (x *execution) restructure(d *lower.Decl) {
+	structure, keyword := x.model.Structure().Clone(), d.Statement.Keyword
+	at := slices.IndexFunc(structure.Groups, func(g lower.Group) bool { return g.Players == x.group })
+	var old *lower.Decl
+	switch {
+	case keyword == "players" || keyword == "player":
+		old = x.startGroup(&structure, d)
+	case keyword == "shared":
+		old = x.addConstraint(&structure, &structure.Shared, d)
+	case at < 0:
+		lower.Fail(d.Span().Errorf("%s belongs to a group of players, and none has been started", keyword).Fix("Put players 2, or player NAME, above it."))
+	case keyword == "action":
+		old = x.addAction(&structure, &structure.Groups[at], d)
+	case keyword == "require":
+		old = x.addConstraint(&structure, &structure.Groups[at].Constraints, d)
+	default:
+		g := &structure.Groups[at]
+		old = g.Cost
+		x.checkRead(d, old, "cost", "A group has one cost. For players who differ, use i in the formula, or start another group: player NAME")
+		g.Cost = d
+		x.dropLeftovers(structure, g)
+	}
+	x.setStructure(structure)
+	x.noteReplaced(d, old)
+}
+
+func (x *execution) startGroup(structure *lower.Structure, d *lower.Decl) (old *lower.Decl) {
+	at := slices.IndexFunc(structure.Groups, func(g lower.Group) bool { return g.Name == d.Name })
+	if at < 0 {
+		structure.Groups, x.group = append(structure.Groups, lower.Group{Name: d.Name, Players: d}), d
+		return nil
+	}
+	g := &structure.Groups[at]
+	if old = g.Players; d.Name == "" || old.Span().Brief() != d.Span().Brief() {
+		x.checkRead(d, old, "group", "For two groups, give each its own name: players 2 as firm")
+	}
+	g.Players, x.group = d, d
+	return old
+}
+
+func (x *execution) addAction(structure *lower.Structure, g *lower.Group, d *lower.Decl) (old *lower.Decl) {
+	d.Kind, old = lower.Action, x.model.Get(d.Name)
+	if at := slices.Index(g.Actions, old); at >= 0 {
+		g.Actions[at] = d
+	} else {
+		if old != nil && old.Kind == lower.Action {
+			x.checkRead(d, old, "action of another group", "Give each group's action its own name.")
+			removeFrom(structure, old)
+		}
+		g.Actions = append(g.Actions, d)
+	}
+	x.model.Set(d.Name, d)
+	return old
+}
+
+// dropLeftovers forgets what an earlier game left in a group that has been declared again with
+// new actions: the actions that no cost reads any more, and the constraints on them.
+func (x *execution) dropLeftovers(structure lower.Structure, g *lower.Group) {
+	inherited := func(d *lower.Decl) bool { return d.Order < g.Players.Order }
+	if !slices.ContainsFunc(g.Actions, inherited) || !slices.ContainsFunc(g.Actions, func(d *lower.Decl) bool { return !inherited(d) }) {
+		return
+	}
+	used := map[string]bool{}
+	for _, other := range structure.Groups {
+		if other.Cost != nil {
+			x.model.Reaches(other.Cost.Expr, func(name *dsl.Expr) { used[name.Name] = true })
+		}
+	}
+	for _, action := range slices.Clone(g.Actions) {
+		if !inherited(action) || used[action.Name] {
+			continue
+		}
+		x.model.Set(action.Name, nil)
+		x.emit("note", g.Cost.Span(), "drops the action "+action.Name+", which no cost uses any more")
+		g.Actions = slices.DeleteFunc(g.Actions, func(d *lower.Decl) bool { return d == action })
+		g.Constraints = slices.DeleteFunc(g.Constraints, func(c *lower.Decl) (uses bool) {
+			x.model.Reaches(c.Expr, func(name *dsl.Expr) { uses = uses || name.Name == action.Name })
+			return uses
+		})
+	}
+}
+
+func allConstraints(structure lower.Structure) (all []*lower.Decl) {
+	for _, g := range structure.Groups {
+		all = append(all, g.Constraints...)
+	}
+	return append(all, structure.Shared...)
+}
+
+func (x *execution) addConstraint(structure *lower.Structure, list *[]*lower.Decl, d *lower.Decl) (old *lower.Decl) {
+	all := allConstraints(*structure)
+	named := func(other *lower.Decl) bool { return other.Name == d.Name }
+	if d.Name == "" {
+		for d.Name == "" || slices.ContainsFunc(all, named) {
+			x.constraints++
+			d.Name = fmt.Sprintf("c%d", x.constraints)
+		}
+	} else if at := slices.IndexFunc(all, named); at >= 0 {
+		old = all[at]
+		x.checkRead(d, old, "constraint", "Give each constraint its own name.")
+		removeFrom(structure, old)
+	}
+	*list = append(*list, d)
+	return old
+}
+
+func removeFrom(structure *lower.Structure, gone *lower.Decl) {
+	is := func(d *lower.Decl) bool { return d == gone }
+	structure.Shared = slices.DeleteFunc(structure.Shared, is)
+	for k := range structure.Groups {
+		g := &structure.Groups[k]
+		g.Actions, g.Constraints = slices.DeleteFunc(g.Actions, is), slices.DeleteFunc(g.Constraints, is)
+	}
+}
+
+func (s *Session) removeAction(action *lower.Decl) {
+	structure := s.model.Structure().Clone()
+	removeFrom(&structure, action)
+	s.setStructure(structure)
+}
+
+// dropFromStructure forgets a constraint or a group. The unnamed group is called players.
+func (s *Session) dropFromStructure(name string) bool {
+	structure := s.model.Structure().Clone()
+	constraints := allConstraints(structure)
+	if at := slices.IndexFunc(constraints, func(d *lower.Decl) bool { return d.Name == name }); at >= 0 {
+		removeFrom(&structure, constraints[at])
+	} else if at := slices.IndexFunc(structure.Groups, func(g lower.Group) bool { return g.Name == name || g.Name == "" && name == "players" }); at >= 0 {
+		for _, action := range structure.Groups[at].Actions {
+			s.model.Set(action.Name, nil)
+		}
+		structure.Groups = slices.Delete(structure.Groups, at, at+1)
+	} else {
+		return false
+	}
+	s.setStructure(structure)
+	return true
+}
