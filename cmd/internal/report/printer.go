@@ -1,0 +1,149 @@
+// Package report writes results for people, as short aligned text, and for programs, as JSON.
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime"
+)
+
+// Printer writes a session's output: results to Out, and remarks to ErrOut.
+type Printer struct {
+	Out, ErrOut io.Writer
+	JSON        bool
+	// Brief shortens long lists, for a terminal.
+	Brief bool
+
+	// apart says that the last thing written was a report, which a blank line should follow.
+	apart, written bool
+}
+
+// Print is a runtime.Options.Output.
+func (p *Printer) Print(output runtime.Output) error {
+	switch {
+	case output.Command == "note" || output.Command == "warning":
+		_, err := fmt.Fprintln(p.ErrOut, output.Result)
+		return writeError(err)
+	case p.JSON && output.Command == "forecast" || !p.JSON && output.Command == "assert":
+		return nil
+	case p.JSON:
+		return writeError(WriteJSON(p.Out, runtime.Fields{
+			{Name: "command", Value: output.Command}, {Name: "line", Value: output.Span.Line}, {Name: "result", Value: output.Result},
+		}))
+	}
+	var t text
+	isReport := true
+	if values, ok := output.Result.([]any); ok {
+		isReport = t.values(values, p.Brief)
+	} else if analysis, ok := output.Result.(*runtime.Analysis); ok && output.Command == "forecast" {
+		t.forecast(analysis)
+	} else {
+		isReport = t.report(output.Result, p.Brief)
+	}
+	separator := ""
+	if p.written && (p.apart || isReport) && output.Command != "play" {
+		separator = "\n"
+	}
+	p.apart, p.written = isReport, true
+	_, err := io.WriteString(p.Out, separator+t.String())
+	return writeError(err)
+}
+
+// Restart begins a new answer, which needs no blank line above it.
+func (p *Printer) Restart() { p.written = false }
+
+func writeError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &runtime.Error{Kind: dsl.NoAnswer, Cause: err, Message: "cannot write the result: " + err.Error()}
+}
+
+// report writes a result, and says whether it took a report of several lines.
+func (t *text) report(result any, brief bool) bool {
+	switch r := result.(type) {
+	case *runtime.Analysis:
+		t.analysis(r)
+	case *runtime.Equilibrium:
+		t.equilibrium(r)
+	case *runtime.Optimum:
+		t.optimum(r)
+	case *runtime.Run:
+		t.run(r)
+	case *runtime.Table:
+		t.sweep(r, brief)
+	case *runtime.Tuning:
+		t.tuning(r)
+	case runtime.Fields:
+		var rows [][]string
+		for _, field := range r {
+			rows = append(rows, []string{field.Name, runtime.Format(field.Value, printedDigits, mostItems(brief))})
+		}
+		t.columns(rows, "ll")
+	case string:
+		t.line("%s", strings.TrimRight(r, "\n"))
+		return strings.Contains(r, "\n")
+	default:
+		return false
+	}
+	return true
+}
+
+// printedDigits is what print shows; --json and save keep every digit.
+const printedDigits = 10
+
+func mostItems(brief bool) int {
+	if brief {
+		return 24
+	}
+	return 0
+}
+
+// values writes what print was given: plain values side by side, and results as reports.
+func (t *text) values(values []any, brief bool) (reports bool) {
+	var plain []string
+	flush := func() {
+		if plain != nil {
+			t.line("%s", strings.Join(plain, "  "))
+		}
+		plain = nil
+	}
+	for _, value := range values {
+		var part text
+		if label, ok := value.(string); ok {
+			plain = append(plain, label)
+		} else if part.report(value, brief) || part.listOfResults(value, brief) {
+			flush()
+			t.WriteString(part.String())
+			reports = true
+		} else {
+			plain = append(plain, runtime.Format(value, printedDigits, mostItems(brief)))
+		}
+	}
+	flush()
+	return reports
+}
+
+func (t *text) listOfResults(value any, brief bool) bool {
+	list, _ := value.([]any)
+	if len(list) == 0 {
+		return false
+	}
+	if first, ok := list[0].(*runtime.Equilibrium); ok && first.Listing != nil && first.Listing.Count == len(list) {
+		t.equilibria(list)
+		return true
+	}
+	var probe text
+	for _, item := range list {
+		if _, isText := item.(string); !isText && (probe.report(item, brief) || probe.listOfResults(item, brief)) {
+			for _, item := range list {
+				t.values([]any{item}, brief)
+			}
+			return true
+		}
+	}
+	return false
+}

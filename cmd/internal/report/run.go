@@ -1,0 +1,71 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/bestreply/bestreply/runtime"
+)
+
+func outcome(r *runtime.Run) string {
+	switch r.Outcome {
+	case "converged":
+		return fmt.Sprintf("Converged: play stands still from episode %d.", r.Settled)
+	case "cycle":
+		return fmt.Sprintf("Cycle: play repeats every %d episodes.", *r.Period)
+	case "diverged":
+		return fmt.Sprintf("Diverged: actions grew without limit, and play stopped at episode %d.", r.Played)
+	case "time-varying":
+		return "Time-varying: players answer the previous episode, so play lags the data by one."
+	}
+	says := fmt.Sprintf("Unsettled: the last step was %s", rough(r.Step))
+	switch {
+	case r.Rate == 0:
+		return says + ". Raise the horizon to see more."
+	case r.Rate < 1-1e-9:
+		return fmt.Sprintf("%s, and steps shrink by a factor of %s an episode. Raise the horizon to see where it ends.", says, runtime.Format(r.Rate, 6, 0))
+	}
+	return says + ", and steps are not shrinking."
+}
+
+func (t *text) run(r *runtime.Run) {
+	says := outcome(r)
+	if r.Advice != "" {
+		says += " Try: rule " + r.Advice
+	}
+	t.say("%s", says)
+	variation := r.FunctionVariation
+	if !r.Game.TimeVarying {
+		variation = nil
+	}
+	final := make(runtime.Profile, len(r.Final))
+	for k, action := range r.Final {
+		final[k], final[k].Name = action, "final "+action.Name
+	}
+	t.players(r.Game, final, measure("dynamic regret", r.DynamicRegret), measure("bound", r.Bounds.DynamicRegret),
+		measure("static regret", r.StaticRegret), measure("bound", r.Bounds.StaticRegret), measure("function variation", variation))
+	var rows [][]string
+	add := func(name string, value, bound *float64) {
+		if value != nil {
+			if rows = append(rows, []string{name, runtime.Format(*value, 6, 0)}); bound != nil {
+				rows[len(rows)-1] = append(rows[len(rows)-1], "bound "+runtime.Format(*bound, 6, 0))
+			}
+		}
+	}
+	add("tracking error", r.TrackingError, r.Bounds.TrackingError)
+	if r.Game.TimeVarying {
+		add("equilibrium variation", r.EquilibriumVariation, nil)
+	} else if r.Outcome != "converged" {
+		add("distance from equilibrium", r.Distance, r.Bounds.Distance)
+	}
+	if r.Game.Constrained {
+		add("largest breach of a constraint", &r.Violation, nil)
+	}
+	t.columns(rows, "lrl")
+	if r.Untracked != "" {
+		t.say("There is no tracking error: %s.", r.Untracked)
+	}
+	if r.Omitted != nil {
+		t.say("Left out as slow at this size. To have them: print run.%s", strings.Join(r.Omitted, ", run."))
+	}
+}

@@ -1,0 +1,170 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bestreply/bestreply/runtime"
+)
+
+// text is a report in the making.
+type text struct{ strings.Builder }
+
+const (
+	width = 100
+	// mostRows is how many players or rows a report shows before it skips to the last.
+	mostRows = 12
+)
+
+func (t *text) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
+
+// say writes an indented paragraph.
+func (t *text) say(format string, args ...any) {
+	current := " "
+	for word := range strings.FieldsSeq(fmt.Sprintf(format, args...)) {
+		if utf8.RuneCountInString(current+word) >= width {
+			t.line("%s", current)
+			current = " "
+		}
+		current += " " + word
+	}
+	t.line("%s", current)
+}
+
+// columns aligns rows. Sides has l or r for each column, and its last letter serves the rest.
+func (t *text) columns(rows [][]string, sides string) {
+	var widths []int
+	for _, row := range rows {
+		for k, cell := range row {
+			if k == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[k] = max(widths[k], utf8.RuneCountInString(cell))
+		}
+	}
+	for _, row := range rows {
+		line := ""
+		for k, cell := range row {
+			if pad := strings.Repeat(" ", widths[k]-utf8.RuneCountInString(cell)); sides[min(k, len(sides)-1)] == 'l' {
+				line += "  " + cell + pad
+			} else {
+				line += "  " + pad + cell
+			}
+		}
+		t.line("%s", strings.TrimRight(line, " "))
+	}
+}
+
+// shown lists the rows to show out of count, with −1 for the gap.
+func shown(count, most int) []int {
+	var rows []int
+	for k := 0; k < count; k++ {
+		if most > 0 && count > most && k == most*2/3 {
+			rows, k = append(rows, -1), count-most/4
+		}
+		rows = append(rows, k)
+	}
+	return rows
+}
+
+func exact(value any) string { return runtime.Format(value, 7, 6) }
+
+func rough(value any) string { return runtime.Format(value, 4, 6) }
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// A column is one more thing to show for each player.
+type column struct {
+	title string
+	cell  func(player int, group runtime.Group) string
+}
+
+func measure(title string, values []float64) column {
+	if values == nil {
+		return column{}
+	}
+	return column{title, func(player int, _ runtime.Group) string { return runtime.Format(values[player], 6, 0) }}
+}
+
+func costs(values []float64) column {
+	return column{"cost", func(player int, group runtime.Group) string {
+		if group.Payoff {
+			return exact(0 - values[player])
+		}
+		return exact(values[player])
+	}}
+}
+
+// players writes a table for each group: a row a player, with their actions and the columns.
+func (t *text) players(game *runtime.Game, profile runtime.Profile, columns ...column) {
+	first := 0
+	for index, group := range game.Groups {
+		rows := [][]string{{""}}
+		for _, member := range shown(group.Size, mostRows) {
+			if member < 0 {
+				rows = append(rows, []string{"..."})
+				continue
+			}
+			row, titles := []string{game.Who(first + member)}, []string{""}
+			for _, action := range profile {
+				if action.Group == index {
+					row, titles = append(row, exact(action.Of(member))), append(titles, action.Name)
+				}
+			}
+			for _, c := range columns {
+				if c.title == "cost" && group.Payoff {
+					c.title = "payoff"
+				}
+				if c.cell != nil {
+					row, titles = append(row, c.cell(first+member, group)), append(titles, c.title)
+				}
+			}
+			rows = append(rows, row)
+			rows[0] = titles
+		}
+		t.columns(rows, "lr")
+		first += group.Size
+	}
+}
+
+func point(profile runtime.Profile) string {
+	parts := make([]string, len(profile))
+	for k, action := range profile {
+		parts[k] = action.Name + " = " + rough(action.Value())
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (t *text) sweep(table *runtime.Table, brief bool) {
+	rows := [][]string{table.Columns}
+	for _, k := range shown(len(table.Rows), 2*mostItems(brief)) {
+		row := []string{"..."}
+		if k >= 0 {
+			row = nil
+			for _, cell := range table.Rows[k] {
+				if label, ok := cell.(string); ok {
+					row = append(row, label)
+				} else {
+					row = append(row, exact(cell))
+				}
+			}
+		}
+		rows = append(rows, row)
+	}
+	t.columns(rows, "r")
+}
+
+func (t *text) tuning(tuning *runtime.Tuning) {
+	t.line("Tuned")
+	var rows [][]string
+	for _, param := range tuning.Params {
+		rows = append(rows, []string{param.Name, exact(param.Value)})
+	}
+	t.columns(append(rows, []string{tuning.Expression, exact(tuning.Objective)}), "lr")
+}
