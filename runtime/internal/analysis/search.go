@@ -88,6 +88,12 @@ func (s *survey) search(quantities ...int) {
 	if len(s.episodes.distinct) == 1 {
 		return
 	}
+	few, _ := s.episodes.some(min(s.probes/40, 24), s.game.Episodes)
+	for _, quantity := range quantities { // each sample met one episode, perhaps a mild one
+		for _, c := range candidates[quantity][:min(len(candidates[quantity]), s.probes/100, 12)] {
+			s.screen(few, c.shares, []int{quantity})
+		}
+	}
 	picked, _ := s.episodes.some(min(s.probes/2, 4000), s.game.Episodes)
 	for range max(climbs-1, 1) {
 		for _, quantity := range quantities {

@@ -80,6 +80,7 @@ type boxWork struct {
 	lines          []Searcher
 	from, to, unit []float64
 	undefined      []float64
+	evaluations    *int
 }
 
 func (s *boxSearch) searcher() Searcher {
@@ -103,7 +104,8 @@ func (w *boxWork) evaluate(trials []trial, descend bool) {
 				frame[d*starts+l] = x
 			}
 		}
-		if descend {
+		if *w.evaluations += len(batch); descend {
+			*w.evaluations += 1000
 			w.local.Minimize(&w.memory.Memory, len(batch))
 		}
 		w.value.Run(&w.memory.Memory, len(batch))
@@ -122,7 +124,8 @@ func (w *boxWork) evaluate(trials []trial, descend bool) {
 	}
 }
 
-func (w *boxWork) search(inputs, point []float64) (float64, Status) {
+func (w *boxWork) search(inputs, point []float64, evaluations *int) (float64, Status) {
+	w.evaluations = evaluations
 	if !w.load(w.memory, inputs) {
 		return 0, Undefined
 	}
@@ -233,7 +236,7 @@ func (w *boxWork) sweep(inputs []float64, best []trial) Status {
 		moved := false
 		for d, line := range w.lines {
 			at := []float64{point[d]}
-			gain, status := line(all, at)
+			gain, status := line(all, at, w.evaluations)
 			if status != Found {
 				copy(best[0].point, point)
 				best[0].point[d] = at[0]

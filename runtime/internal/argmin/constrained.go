@@ -149,9 +149,9 @@ func (spec Global) compileConstrained() func() Searcher {
 			f.Run(1)
 			return f.Out(0)[0]
 		}
-		return func(inputs, point []float64) (float64, Status) {
+		return func(inputs, point []float64, evaluations *int) (float64, Status) {
 			played := at(inputs, point)
-			_, status := search(inputs, point)
+			_, status := search(inputs, point, evaluations)
 			best := at(inputs, point)
 			return fall(played, best) - fall(best, played), status
 		}

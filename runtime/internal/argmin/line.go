@@ -52,9 +52,6 @@ func newLineSearch(spec Global) *lineSearch {
 		}
 		cell := s.Problem
 		cell.Cost, cell.Class, cell.Tolerance = outputs[0], Smooth, s.Tolerance/100
-		if !s.smooth {
-			cell.Class = Kinked
-		}
 		v.Lo, v.Hi = s.plan.Variable(graph.OnScratch), s.plan.Variable(graph.OnScratch)
 		cell.Variables, s.left, s.right = []graph.Bounded{v}, s.plan.Slot(v.Lo), s.plan.Slot(v.Hi)
 		s.newton = newScalarNewton(cell, s.plan)
@@ -122,7 +119,7 @@ func (w *lineWork) over(lo, hi float64) []interval.Interval {
 	return w.enclosure.Over(w.enclosure.inputs)
 }
 
-func (w *lineWork) search(inputs, point []float64) (float64, Status) {
+func (w *lineWork) search(inputs, point []float64, evaluations *int) (float64, Status) {
 	if !w.load(w.memory, inputs) {
 		return 0, Undefined
 	}
@@ -136,8 +133,9 @@ func (w *lineWork) search(inputs, point []float64) (float64, Status) {
 		w.polishSamples()
 	}
 	chosen := w.choose()
+	*evaluations += 2 * len(w.samples)
 	for _, end := range []sample{whole.left, whole.right} {
-		if math.Abs(end.at) == Far && end.value < w.start.value && (end.at == chosen.at || w.smooth && end.value <= chosen.value) {
+		if math.Abs(end.at) == Far && (end.at == chosen.at && end.value < w.start.value || w.smooth && end.value <= chosen.value && w.fallsTo(end)) {
 			w.fail(Unbounded, math.Copysign(inf, end.at))
 		}
 	}
@@ -148,6 +146,13 @@ func (w *lineWork) search(inputs, point []float64) (float64, Status) {
 		point[0] = w.troubleAt
 	}
 	return fall(w.start.value, chosen.value), w.trouble
+}
+
+// fallsTo reports whether the cost comes down to an open end, as opposed to being flat or back
+// at its least value there.
+func (w *lineWork) fallsTo(end sample) bool {
+	middle := w.run(w.value, min(max(0, w.from), w.to))
+	return middle > end.value
 }
 
 // branchAndBound reports whether it accounted for the whole interval.
@@ -209,7 +214,7 @@ func (w *lineWork) examine(c cell) {
 	case slope.Lo > 0 || slope.Hi < 0 || curved && bend.Hi < 0:
 	case slope.Lo == slope.Hi:
 		w.candidates = append(w.candidates, w.sample(min(max(w.start.at, lo), hi)))
-	case curved && bend.Lo >= 0 && w.descend(lo, hi):
+	case curved && bend.Lo >= 0 && !bend.Has(interval.Broken) && w.descend(lo, hi):
 	default:
 		// The cost can fall no faster than its slope allows, from either end.
 		reach := min(c.left.value, c.right.value) + (hi-lo)*slope.Lo*slope.Hi/(slope.Hi-slope.Lo)

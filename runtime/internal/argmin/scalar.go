@@ -113,7 +113,7 @@ func (n *scalarNewton) step(s scalarState, first bool) (next, fall, done graph.N
 		arrived = n.And(arrived, n.Or(n.Less(zero, n.bend), n.Not(n.Equal(n.slope, zero))))
 	}
 	left, right := n.Max(after.left.at, lo), n.Min(after.right.at, hi)
-	narrow := n.AtMost(n.Sub(right, left), n.Scale(max(1e-4*n.Tolerance, 1e-15), size))
+	narrow := n.AtMost(n.Sub(right, left), n.Max(n.Scale(1e-4*n.Tolerance, size), n.Scale(1e-15, n.Abs(y))))
 	next = n.Select(n.Or(good, arrived), newton, n.Select(narrow, y, n.fallback(after, left, right, size)))
 
 	moved := n.Sub(next, y)
@@ -130,6 +130,9 @@ func (n *scalarNewton) step(s scalarState, first bool) (next, fall, done graph.N
 	}
 	if !bounded(n.plan, n.y) {
 		sound = n.And(sound, n.Less(n.Abs(next), n.Const(Far/2)))
+		if n.Class == Smooth { // a cost that fades away ends by underflowing
+			sound = n.And(sound, n.Or(n.Less(n.Const(1e-290), n.bend), n.Less(n.Const(1e-290), n.Abs(n.slope))))
+		}
 	}
 	return next, n.Max(fall, zero), n.And(sound, n.Or(arrived, narrow)), after
 }
@@ -169,7 +172,7 @@ func (n *scalarNewton) fallback(s scalarState, left, right, size graph.Node) gra
 	width := n.Sub(s.right.at, s.left.at)
 	rise := n.Sub(n.Sub(s.right.value, s.left.value), n.Mul(s.right.slope, width))
 	meet := n.Add(s.left.at, n.Div(rise, n.Sub(s.left.slope, s.right.slope)))
-	margin := n.Scale(max(4e-5*n.Tolerance, 4e-16), size)
+	margin := n.Max(n.Scale(4e-5*n.Tolerance, size), n.Scale(4e-16, n.Abs(n.y.Node)))
 	usable := n.And(n.AtMost(n.Sub(left, margin), meet), n.AtMost(meet, n.Add(right, margin)))
 	return n.Select(usable, n.Clamp(meet, n.Add(left, margin), n.Sub(right, margin)), middle)
 }

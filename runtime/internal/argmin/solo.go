@@ -21,8 +21,9 @@ const (
 )
 
 // Searcher is one goroutine's copy of a global search. It replaces point, the current action,
-// with the global minimiser nearest to it, and returns how far the objective fell.
-type Searcher func(inputs, point []float64) (gain float64, status Status)
+// with the global minimiser nearest to it, counts its evaluations, and returns how far the
+// objective fell.
+type Searcher func(inputs, point []float64, evaluations *int) (gain float64, status Status)
 
 // Global describes a search of one player's whole box.
 type Global struct {

@@ -112,7 +112,8 @@ func (n *vectorNewton) judge() *kernel.Program {
 	change := n.Sub(n.value, n.baseValue)
 	// Once values differ only by rounding, the slopes at both ends of the step decide.
 	level := n.AtMost(n.Abs(change), n.Scale(1e-10, n.Add(n.Abs(n.baseValue), n.Abs(n.Sub(n.played, n.baseValue)))))
-	better := n.Or(n.AtMost(change, n.Scale(1e-4, promised)), n.And(level, n.AtMost(ending, n.Scale(-0.9, promised))))
+	better := n.Or(n.AtMost(change, n.Scale(1e-4, promised)), n.And(level, n.AtMost(ending, n.Scale(-0.9, promised))),
+		n.And(n.Less(change, zero), n.AtMost(ending, zero))) // a slope that starts infinite promises too much
 	opening := n.Equal(n.fraction, zero)
 	accepted := n.And(n.Less(zero, n.active), n.Finite(n.Cost), n.Or(opening, n.And(better, n.AtMost(promised, zero))))
 
@@ -207,18 +208,21 @@ func (n *vectorNewton) move() *kernel.Program {
 	accepted, live := n.Less(zero, n.accepted), n.Less(zero, n.active)
 	fraction := n.Select(accepted, n.Const(1), n.Max(n.Scale(0.25, n.fraction), n.Const(1e-300)))
 	moves, lengths, sound := make([]graph.Node, count), make([]graph.Node, count), []graph.Node{n.Finite(n.baseValue)}
+	settled, trials := []graph.Node{accepted}, make([]graph.Node, count)
 	for d, v := range n.Variables {
 		lo, hi := reachable(n.Graph, v)
 		direction := n.Select(accepted, n.solution[d], n.direction[d])
 		size := n.Add(n.Abs(n.base[d]), n.Scale(30*nearZero, v.Unit))
 		if n.Singular {
-			direction = n.offBoundary(direction, n.base[d], v, size)
+			var crawls graph.Node
+			direction, crawls = n.offBoundary(direction, n.base[d], v, size)
+			settled = append(settled, n.Not(crawls))
 		}
 		step := n.Mul(fraction, direction)
 		trial := n.Clamp(n.Add(n.base[d], n.Select(n.Equal(step, step), step, zero)), lo, hi)
 		moves[d], lengths[d] = n.Sub(trial, n.base[d]), n.Div(direction, size)
 		program.Set(n.direction[d], direction)
-		program.Set(v.Node, n.Select(live, trial, v.Node))
+		trials[d] = trial
 		if !bounded(n.plan, v) {
 			sound = append(sound, n.Less(n.Abs(trial), n.Const(Far/2)))
 		}
@@ -226,9 +230,18 @@ func (n *vectorNewton) move() *kernel.Program {
 	// Steps shrink at least as fast as they just did, which bounds the error left.
 	length := n.Power(n.Dot(lengths, lengths), 0.5)
 	accurate := n.Or(n.AtMost(length, n.Const(0.03*n.Tolerance)),
-		n.And(n.AtMost(length, n.Const(1e-5)), n.AtMost(n.Mul(length, length), n.Scale(n.Tolerance, n.lastLength))))
+		n.And(n.AtMost(length, n.Const(1e-5)), n.AtMost(n.Mul(length, length), n.Scale(n.Tolerance, n.lastLength)), n.Less(length, n.Scale(0.5, n.lastLength))))
+	if n.Class >= Kinked {
+		accurate = n.AtMost(length, n.Const(0.03*n.Tolerance))
+	}
 	stalled := n.And(n.Less(fraction, n.Const(1e-6)), n.AtMost(length, n.Const(100*n.Tolerance)))
-	going := n.And(live, n.Not(n.And(n.And(sound...), n.Or(n.And(accepted, accurate), stalled))))
+	going := n.And(live, n.Not(n.And(n.And(sound...), n.Or(n.And(n.And(settled...), accurate), stalled))))
+	for d, v := range n.Variables {
+		if n.Class >= Kinked { // a last step that is not judged could cross a wall
+			trials[d] = n.Select(going, trials[d], n.base[d])
+		}
+		program.Set(v.Node, n.Select(live, trials[d], v.Node))
+	}
 	fall := n.Sub(n.Sub(n.played, n.baseValue), n.Scale(0.5, n.Dot(n.baseSlope, moves)))
 	program.Set(n.gain, n.Select(live, n.Max(fall, zero), n.gain))
 	program.Set(n.lastLength, n.Select(accepted, length, n.lastLength))
@@ -238,9 +251,11 @@ func (n *vectorNewton) move() *kernel.Program {
 	return program
 }
 
-// offBoundary lengthens a step away from a bound, where a huge bend makes Newton crawl.
-func (n *vectorNewton) offBoundary(direction, base graph.Node, v graph.Bounded, size graph.Node) graph.Node {
-	hop, zero := n.Scale(n.Tolerance, size), n.Const(0)
-	direction = n.Select(n.And(n.AtMost(base, v.Lo), n.Less(zero, direction)), n.Max(direction, hop), direction)
-	return n.Select(n.And(n.AtMost(v.Hi, base), n.Less(direction, zero)), n.Min(direction, n.Neg(hop)), direction)
+// offBoundary deals with the huge bend beside a bound, where Newton's steps are short however far
+// the minimiser is. It lengthens the first step away, and says whether steps are still growing.
+func (n *vectorNewton) offBoundary(direction, base graph.Node, v graph.Bounded, size graph.Node) (lengthened, crawls graph.Node) {
+	hop, below, above := n.Scale(1e-13, size), n.Sub(base, v.Lo), n.Sub(v.Hi, base)
+	up, down := n.Less(n.Scale(0.1, below), direction), n.Less(direction, n.Scale(-0.1, above))
+	direction = n.Select(n.And(up, n.AtMost(base, v.Lo)), n.Max(direction, hop), direction)
+	return n.Select(n.And(down, n.AtMost(v.Hi, base)), n.Min(direction, n.Neg(hop)), direction), n.Or(up, down)
 }

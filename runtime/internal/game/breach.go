@@ -43,6 +43,9 @@ func (gm *Game) Breach(coupled bool) Breach {
 				if math.IsNaN(amount) {
 					l.Fail(Undefined, lane, nil)
 				}
+				if relative <= gm.Tolerance/10 { // a solver's rounding
+					continue
+				}
 				if worst.Amount = max(worst.Amount, amount); relative > worst.Relative {
 					*worst = Breach{worst.Amount, relative, constraint.Source, c.Group.Index, c.Member(l.First + lane)}
 				}

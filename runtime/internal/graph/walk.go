@@ -37,6 +37,13 @@ func (m *Memo[T]) Set(n Node, value T) T {
 	return value
 }
 
+// Delete forgets n.
+func (m *Memo[T]) Delete(n Node) {
+	if _, ok := m.Get(n); ok {
+		m.pages[n>>6].known &^= 1 << (n & 63)
+	}
+}
+
 // Rebuild makes n again, with each operand passed through f.
 func (g *Graph) Rebuild(n Node, f func(Node) Node) Node {
 	old := g.Args(n)

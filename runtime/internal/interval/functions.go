@@ -26,7 +26,11 @@ func RisingInBoth(f func(a, b float64) float64, x, y Interval) Interval {
 		}
 		return value + sign*libraryUlps*0x1p-52*larger(math.Abs(value), math.Abs(larger(a, b)))
 	}
-	return Interval{outward(x.Lo, y.Lo, -1), outward(x.Hi, y.Hi, 1), x.Flags | y.Flags | Fractional}
+	z := Interval{outward(x.Lo, y.Lo, -1), outward(x.Hi, y.Hi, 1), x.Flags | y.Flags | Fractional}
+	if !(z.Lo <= z.Hi) || math.IsNaN(f(x.Hi, y.Lo)) {
+		return Anything(z.Flags)
+	}
+	return z
 }
 
 // Within cuts x down to a range that the function is known to keep.
@@ -76,7 +80,7 @@ func Pow(x, p Interval) Interval {
 	if p.Has(Fractional) || p.Lo < 0 {
 		flags |= Fractional
 	}
-	if x.Lo >= 0 {
+	if x.Lo > 0 || x.Lo == 0 && (p.Lo > -1 || p.Lo == p.Hi && math.Mod(p.Lo, 2) != -1) { // −0 to an odd negative power is −∞
 		return positivePow(math.Abs(x.Lo), math.Abs(x.Hi), p, flags)
 	}
 	whole := p.Lo == p.Hi && p.Lo == math.Floor(p.Lo) || !p.Has(Fractional)

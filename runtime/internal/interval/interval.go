@@ -158,13 +158,10 @@ func Div(x, y Interval) Interval { return Mul(x, reciprocal(y)) }
 
 func reciprocal(x Interval) Interval {
 	flags := x.Flags | Fractional
-	switch {
-	case x.Lo >= 0 && x.Hi > 0:
-		return Interval{down(1/x.Hi, 1), up(1/math.Abs(x.Lo), 1), flags}
-	case x.Lo < 0 && x.Hi <= 0:
-		return Neg(reciprocal(Neg(x)))
+	if x.Contains(0) { // even at an end, since a zero may have either sign
+		return Interval{-inf, inf, jumps(flags)}
 	}
-	return Interval{-inf, inf, jumps(flags)}
+	return Interval{down(1/x.Hi, 1), up(1/x.Lo, 1), flags}
 }
 
 // Abs encloses |x|.

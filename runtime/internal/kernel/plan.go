@@ -96,6 +96,8 @@ type Program struct {
 	plan   *Plan
 	stores []tape.Store
 	flag   graph.Node
+	// handed holds what an earlier program leaves in the frame for this one alone: any other
+	// might run when it is out of date.
 	handed []tape.Store
 }
 
@@ -121,7 +123,7 @@ func (p *Program) Output(value graph.Node) int {
 func (p *Program) Flag(condition graph.Node) { p.flag = p.plan.Cheap(condition) }
 
 // Prepare makes p compute, once, the parts of a later program that do not depend on what
-// changes between that program's runs. Compile p first.
+// changes between that program's runs.
 func (p *Program) Prepare(later *Program, changing graph.Deps) {
 	g := p.plan.Graph
 	g.Walk(later.Spec().Roots(), func(n graph.Node) bool {
@@ -135,7 +137,7 @@ func (p *Program) Prepare(later *Program, changing graph.Deps) {
 			return true
 		}
 		store := tape.Store{Slot: p.plan.NewSlot(), Value: n}
-		p.stores, p.handed = append(p.stores, store), append(p.handed, store)
+		p.stores, later.handed = append(p.stores, store), append(later.handed, store)
 		return false
 	})
 }
@@ -147,9 +149,12 @@ func (p *Program) Spec() *tape.Spec {
 
 // Compile finishes the program.
 func (p *Program) Compile() tape.Runner {
+	for _, store := range p.handed {
+		p.plan.placed.Set(store.Value, tape.Place{Slot: store.Slot})
+	}
 	defer func() {
 		for _, store := range p.handed {
-			p.plan.placed.Set(store.Value, tape.Place{Slot: store.Slot})
+			p.plan.placed.Delete(store.Value)
 		}
 	}()
 	if generated := native.Compile(p.Spec(), p.plan.Ranges, p.plan.ISA); generated != nil {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -76,7 +77,7 @@ func (s *Solver) Solve(episode int, start []float64) *Point {
 	x := kernel.Floats(len(start))
 	copy(x, start)
 	s.game.Project(episode, x)
-	starts := s.starts()
+	starts, searched := s.starts(), s.game.Best().Searched()
 	for k := range starts {
 		if k > 0 {
 			s.game.Crew.Report("searching for an equilibrium", k, starts)
@@ -85,9 +86,13 @@ func (s *Solver) Solve(episode int, start []float64) *Point {
 		if s.attempt(x, k == 0) {
 			return s.finish(x)
 		}
-		if s.hopeless() {
+		if s.hopeless() || s.obstacle != nil && k >= 10 || k >= 2 && s.game.Best().Searched()-searched > searchWork {
+			starts = k + 1
 			break
 		}
+	}
+	if s.closest != nil && !s.game.Constrained() && s.roundOff(x) {
+		return s.finish(x)
 	}
 	if s.obstacle != nil {
 		crew.Fail(s.obstacle)
@@ -96,7 +101,25 @@ func (s *Solver) Solve(episode int, start []float64) *Point {
 	return nil
 }
 
+// searchWork is the number of evaluations in global replies after which no new start is tried.
+const searchWork = 2_000_000
+
 func (s *Solver) starts() int { return min(max(600/s.game.Size, 3), 120) }
+
+// roundOff tries the closest profile in round numbers. Where costs jump, an equilibrium can be
+// one exact point, such as the price that equals cost, that no iteration lands on.
+func (s *Solver) roundOff(x []float64) bool {
+	closest := s.closest.X
+	for digits := 1; digits <= 6; digits++ {
+		for k, v := range closest {
+			x[k], _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
+		}
+		if s.game.Project(s.episode, x); s.verify(x) {
+			return true
+		}
+	}
+	return false
+}
 
 // Follow moves an equilibrium of one episode to one of the next, in place.
 func (s *Solver) Follow(episode int, x []float64) {

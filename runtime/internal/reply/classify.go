@@ -25,8 +25,8 @@ const (
 	mostHessian = 40
 )
 
-// Classify finds the shape of an expression of a cohort. A cost with kinks counts as convex only
-// when proved so; a smooth one also when a search of its Hessian finds nothing against it.
+// Classify finds the shape of an expression of a cohort. Terms with kinks count as convex only
+// when proved so; smooth ones also when a search of their Hessian finds nothing against it.
 func Classify(c *game.Cohort, cost graph.Node) Shape {
 	g, own := c.Game.Graph, graph.Leaves(c.Own)
 	cost = g.Varying(cost, graph.OnOwn)
@@ -41,11 +41,18 @@ func Classify(c *game.Cohort, cost graph.Node) Shape {
 	}
 	verdict := extremum.Undecided
 	switch opaque := g.Opaque(cost); {
-	case class == argmin.Kinked && !opaque && !g.Convex(cost, own, c.Ranges):
-		return Shape{Class: argmin.Unknown}
 	case opaque && g.Steps([]graph.Node{cost}, graph.OnOwn) == nil:
 		class = argmin.Smooth
-	case class < argmin.Kinked && len(own) <= mostHessian:
+	case class == argmin.Kinked && !opaque:
+		kinked, smooth := splitAtKinks(g, cost)
+		if !g.Convex(kinked, own, c.Ranges) {
+			return Shape{Class: argmin.Unknown}
+		}
+		if !c.Ranges(kinked).Has(interval.Undefined) {
+			cost = smooth
+			verdict = examineHessian(c, cost)
+		}
+	case class < argmin.Kinked:
 		verdict = examineHessian(c, cost)
 	}
 	if verdict == extremum.Refuted || verdict == extremum.Undecided && !ConvexOnSegments(c, cost) {
@@ -54,9 +61,27 @@ func Classify(c *game.Cohort, cost graph.Node) Shape {
 	return Shape{class, verdict == extremum.Proved}
 }
 
+// splitAtKinks sorts the terms of a sum into those with kinks and the rest.
+func splitAtKinks(g *graph.Graph, cost graph.Node) (kinked, smooth graph.Node) {
+	keep := func(wanted bool) graph.Node {
+		return g.Rewriter(func(n graph.Node, _ func(graph.Node) graph.Node) graph.Node {
+			if op := g.Op(n); op == graph.Add || op == graph.Sub || op == graph.Neg {
+				return 0
+			} else if g.Smooth(n, graph.OnOwn) == wanted {
+				return n
+			}
+			return g.Const(0)
+		})(cost)
+	}
+	return keep(false), keep(true)
+}
+
 // examineHessian tries to prove that the own Hessian is never indefinite.
 func examineHessian(c *game.Cohort, cost graph.Node) extremum.Verdict {
 	g, dim := c.Game.Graph, len(c.Own)
+	if dim > mostHessian {
+		return extremum.Undecided
+	}
 	derive := g.Exact(graph.Leaves(c.Own))
 	var outputs []graph.Node
 	for _, slope := range g.Dense(derive(cost), dim) {

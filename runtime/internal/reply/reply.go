@@ -5,6 +5,7 @@ package reply
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
@@ -97,6 +98,7 @@ type Responder struct {
 
 	from, next, gains []float64
 	work              func(*game.Lanes)
+	searched          atomic.Int64
 }
 
 type part struct {
@@ -146,6 +148,9 @@ func (r *Responder) Reply(next, gains, from []float64) {
 // Aim sets the arguments of Reply, for calls to Respond.
 func (r *Responder) Aim(next, gains, from []float64) { r.next, r.gains, r.from = next, gains, from }
 
+// Searched counts the evaluations of all global searches so far.
+func (r *Responder) Searched() int64 { return r.searched.Load() }
+
 // Pass is the pass whose lanes Respond takes.
 func (r *Responder) Pass() *game.Pass { return r.pass }
 
@@ -174,7 +179,7 @@ func (r *Responder) search(p *part, l *game.Lanes) {
 	if !ok {
 		search = r.compileSearch(p, c)()
 	}
-	fixed := len(c.Inputs)
+	fixed, evaluations := len(c.Inputs), 0
 	inputs, point, start := make([]float64, fixed+len(p.Extra)), make([]float64, len(c.Own)), r.from
 	if start == nil {
 		start = gm.Profile()
@@ -191,7 +196,7 @@ func (r *Responder) search(p *part, l *game.Lanes) {
 		for d := range point {
 			point[d] = start[c.Group.Position(d, c.Member(l.First+lane))]
 		}
-		gain, status := search(inputs, point)
+		gain, status := search(inputs, point, &evaluations)
 		switch status {
 		case argmin.Undefined:
 			l.Fail(game.Undefined, lane, point)
@@ -203,7 +208,8 @@ func (r *Responder) search(p *part, l *game.Lanes) {
 			l.Row(d)[lane] = x
 		}
 	}
-	p.searchers.Put(search) //nolint:staticcheck // a func is pointer-sized
+	p.searchers.Put(search)
+	r.searched.Add(int64(evaluations))
 }
 
 func (r *Responder) compileSearch(p *part, c *game.Cohort) func() argmin.Searcher {

@@ -1,0 +1,14 @@
+package runtime
+
+import (
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/native"
+)
+
+// Backends names the back ends that this machine runs.
+var Backends = []string{"tape", "avx2", "avx512"}[:native.Best()+1]
+
+// ForceBackend makes a session use one of Backends even for the smallest programs.
+func (s *Session) ForceBackend(backend int) {
+	s.workspace.Backend = kernel.Backend{ISA: native.ISA(backend), Always: true}
+}

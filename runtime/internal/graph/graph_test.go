@@ -1,0 +1,145 @@
+package graph_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+)
+
+// A trial is a random expression of two variables over a random box.
+type trial struct {
+	*graph.Graph
+	random    *rand.Rand
+	variables []graph.Node
+	box       []interval.Interval
+	root      graph.Node
+}
+
+func eachTrial(test func(seed uint64, tr *trial)) {
+	for seed := range uint64(10_000) {
+		g := graph.New()
+		tr := &trial{Graph: g, random: rand.New(rand.NewPCG(seed, 3)), variables: []graph.Node{g.Own(0), g.Own(1)}}
+		for range tr.variables {
+			lo := math.Round(8*tr.random.NormFloat64()) / 4
+			tr.box = append(tr.box, interval.Action(lo, lo+[]float64{1e-6, 0.25, 1, 5}[tr.random.IntN(4)]))
+		}
+		tr.root = tr.expression(4)
+		test(seed, tr)
+	}
+}
+
+func (tr *trial) expression(depth int) graph.Node {
+	if depth == 0 || tr.random.IntN(8) == 0 {
+		if k := tr.random.IntN(3); k < 2 {
+			return tr.variables[k]
+		}
+		return tr.Const(float64(tr.random.IntN(13)-4) / 2)
+	}
+	a, b := tr.expression(depth-1), tr.expression(tr.random.IntN(depth))
+	op := graph.Add + graph.Op(tr.random.IntN(int(graph.Huber-graph.Add)+1))
+	switch {
+	case tr.random.IntN(3) == 0:
+		op = graph.Add + graph.Op(tr.random.IntN(4))
+	case op == graph.Norm:
+		return tr.Apply(op, tr.Add(tr.Power(a, 2), tr.Power(b, 2)))
+	case op == graph.Select || op.IsCondition():
+		return tr.Select(tr.Apply(graph.Less+graph.Op(tr.random.IntN(2)), tr.expression(depth/2), b), a, tr.expression(depth-1))
+	}
+	return tr.Apply(op, []graph.Node{a, b}[:op.Arity()]...)
+}
+
+func (tr *trial) ranges() graph.Ranges {
+	return tr.Ranges(func(n graph.Node) (interval.Interval, bool) {
+		if tr.Op(n) == graph.Own {
+			return tr.box[tr.Aux(n)], true
+		}
+		return interval.Interval{}, false
+	})
+}
+
+const lanes = 16
+
+// sample evaluates at the box's corners and at random points of it.
+func (tr *trial) sample(outputs ...graph.Node) *kernel.Function {
+	f := kernel.NewFunction(tr.Graph, tr.variables, outputs, lanes)
+	for k, side := range tr.box {
+		for l := range lanes {
+			if f.In(k)[l] = side.Lo + tr.random.Float64()*(side.Hi-side.Lo); l < 4 {
+				f.In(k)[l] = [2]float64{side.Lo, side.Hi}[l>>k&1]
+			}
+		}
+	}
+	f.Run(lanes)
+	return f
+}
+
+func TestIntervalsEncloseValuesAndSlopes(t *testing.T) {
+	eachTrial(func(seed uint64, tr *trial) {
+		outputs := append(tr.Dense(tr.Exact(tr.variables)(tr.root), 2), tr.root)
+		f := tr.sample(outputs...)
+		for k, z := range kernel.NewEnclosure(tr.Graph, tr.variables, outputs).Over(tr.box) {
+			for _, value := range f.Out(k) {
+				excused := z.Has(interval.Undefined) && math.IsNaN(value-value)
+				if !(z.Lo <= z.Hi) || !z.Contains(value) && !excused {
+					t.Fatalf("seed %d, output %d: %v is outside %+v", seed, k, value, z)
+				}
+			}
+		}
+	})
+}
+
+// tame reports whether an expression is surely continuous and of moderate size.
+func (tr *trial) tame(n graph.Node) bool {
+	z := tr.ranges()(n)
+	return !z.Has(interval.Broken|interval.Undefined) && z.Magnitude() < 100
+}
+
+func TestExactDerivativesAgreeWithDifferences(t *testing.T) {
+	compared := 0
+	eachTrial(func(seed uint64, tr *trial) {
+		derive := tr.Exact(tr.variables)
+		exact := tr.Dense(derive(tr.root), 2)[0]
+		if !tr.tame(tr.root) || !tr.tame(exact) || !tr.tame(tr.Dense(derive(exact), 2)[0]) || tr.box[0].Hi-tr.box[0].Lo < 0.1 {
+			return
+		}
+		bounded := []graph.Bounded{{Node: tr.variables[0], Lo: tr.Const(tr.box[0].Lo), Hi: tr.Const(tr.box[0].Hi), Unit: tr.Const(1)}}
+		f := tr.sample(exact, tr.Dense(tr.Differences(bounded, graph.FirstStep)(tr.root), 1)[0], tr.Cheapener(tr.ranges(), false)(exact))
+		for l, want := range f.Out(0) {
+			if compared++; !(math.Abs(f.Out(1)[l]-want) < 1e-6 && math.Abs(f.Out(2)[l]-want) < 1e-10) {
+				t.Fatalf("seed %d: exact %v, by differences %v, cheapened %v", seed, want, f.Out(1)[l], f.Out(2)[l])
+			}
+		}
+	})
+	if compared < 10_000 {
+		t.Errorf("only %d slopes were compared", compared)
+	}
+}
+
+func TestWhatIsProvedConvexLiesUnderItsChords(t *testing.T) {
+	proved := 0
+	eachTrial(func(seed uint64, tr *trial) {
+		if !tr.Convex(tr.root, tr.variables, tr.ranges()) || tr.ranges()(tr.root).Has(interval.Undefined) {
+			return
+		}
+		proved++
+		f := tr.sample(tr.root)
+		for l := 0; l+2 < lanes; l += 3 {
+			for k := range tr.variables {
+				f.In(k)[l+2] = (f.In(k)[l] + f.In(k)[l+1]) / 2
+			}
+		}
+		f.Run(lanes)
+		for l, values := 0, f.Out(0); l+2 < lanes; l += 3 {
+			if chord := (values[l] + values[l+1]) / 2; values[l+2] > chord+1e-9*(1+math.Abs(chord)) {
+				t.Fatalf("seed %d: %v lies above the chord at %v", seed, values[l+2], chord)
+			}
+		}
+	})
+	if proved < 1000 {
+		t.Errorf("only %d expressions were proved convex", proved)
+	}
+}
