@@ -17,7 +17,7 @@ const (
 	mostRows = 12
 )
 
-func (t *text) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
+func (t *text) line(format string, args ...any) { t.WriteString(fmt.Sprintf(format, args...) + "\n") }
 
 // say writes an indented paragraph.
 func (t *text) say(format string, args ...any) {

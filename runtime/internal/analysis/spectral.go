@@ -109,6 +109,9 @@ func (p *pairs) probe(episode, pair int) float64 {
 // refine climbs from each pair's worst point. Pairs often share theirs, so one that an earlier
 // climb has already raised is skipped.
 func (p *pairs) refine() {
+	if p.where == nil {
+		return
+	}
 	before := slices.Clone(p.top)
 	picked, _ := p.episodes.some(min(p.probes/len(p.top), 200)+4, p.game.Episodes)
 	for pair, w := range p.where {

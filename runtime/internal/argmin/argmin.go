@@ -82,11 +82,6 @@ func bounded(plan *kernel.Plan, v graph.Bounded) bool {
 	return plan.Ranges(v.Lo).Lo > -Far && plan.Ranges(v.Hi).Hi < Far
 }
 
-// scale is the size against which a variable's accuracy is measured.
-func scale(g *graph.Graph, v graph.Bounded, at graph.Node) graph.Node {
-	return g.Min(g.Add(g.Abs(at), g.Scale(nearZero, v.Unit)), g.Sub(v.Hi, v.Lo))
-}
-
 // repeat runs a program until it lowers its flag, and reports whether the flag is still up.
 func repeat(program tape.Runner, m *tape.Memory, lanes, most int) bool {
 	for range most {

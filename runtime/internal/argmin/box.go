@@ -42,9 +42,7 @@ func newBoxSearch(spec Global, local Problem) *boxSearch {
 	value, coordinate := g.Varying(s.Cost, graph.OnOwn), g.Coordinates()
 	g.Walk([]graph.Node{value}, func(n graph.Node) bool {
 		couples := g.On(n, graph.OnOwn) && coordinate(n) == graph.Several
-		op := g.Op(n)
-		linear := op == graph.Add || op == graph.Sub || op == graph.Neg || op == graph.Mul && !g.On(g.Args(n)[0], graph.OnOwn)
-		s.separable = s.separable && (!couples || linear)
+		s.separable = s.separable && (!couples || g.Linear(n, graph.OnOwn))
 		return couples
 	})
 	program := s.plan.NewProgram()

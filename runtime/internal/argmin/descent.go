@@ -115,7 +115,9 @@ func (d *Descent) accept(value float64, gradient []float64, curvature float64) b
 	direction := d.packedDirection[:len(at)]
 	if d.fresh = true; same && len(at) > 0 {
 		d.lbfgs.NextDirection(&d.packed, direction)
-		d.fresh = !(floats.Dot(direction, slope) < 0)
+		if d.fresh = !(floats.Dot(direction, slope) < 0); d.fresh {
+			d.lbfgs = optimize.LBFGS{Store: d.lbfgs.Store} // InitDirection would keep a weight that is not finite
+		}
 	}
 	if d.fresh && len(at) > 0 {
 		if first := d.lbfgs.InitDirection(&d.packed, direction); d.bend == 0 {

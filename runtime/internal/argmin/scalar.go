@@ -1,6 +1,8 @@
 package argmin
 
 import (
+	"math"
+
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/tape"
@@ -10,13 +12,15 @@ import (
 const mostScalarSteps = 250
 
 // scalarNewton writes one step of bracketed Newton as expressions, so that every back end runs it.
+// A smooth cost gets Halley's correction, with which two steps from a warm start usually do.
 type scalarNewton struct {
 	*graph.Graph
 	Problem
 	plan *kernel.Plan
 	y    graph.Bounded
-	// The objective at y, without its constant terms, and its first two derivatives.
-	value, slope, bend graph.Node
+	// The objective at y, without its constant terms, and its derivatives. The third is 0
+	// unless the cost is smooth.
+	value, slope, bend, twist graph.Node
 }
 
 // An end is one side of the bracket around the minimiser.
@@ -24,9 +28,9 @@ type end struct{ at, value, slope graph.Node }
 
 // scalarState is what one step hands to the next.
 type scalarState struct {
-	left, right        end
-	lastStep, lastBend graph.Node
-	start, played      graph.Node
+	left, right                   end
+	lastStep, lastBend, lastTwist graph.Node
+	start, played                 graph.Node
 }
 
 func newScalarNewton(p Problem, plan *kernel.Plan) *Local {
@@ -34,14 +38,19 @@ func newScalarNewton(p Problem, plan *kernel.Plan) *Local {
 	n := &scalarNewton{Graph: g, Problem: p, plan: plan, y: p.Variables[0], value: g.Varying(p.Cost, graph.OnOwn)}
 	derive := g.Exact([]graph.Node{n.y.Node})
 	n.slope = g.Dense(derive(n.value), 1)[0]
-	n.bend = g.Dense(derive(n.slope), 1)[0]
+	if n.bend, n.twist = g.Dense(derive(n.slope), 1)[0], g.Const(0); p.Class == Smooth {
+		n.twist = g.Dense(derive(n.bend), 1)[0]
+		if !plan.Ranges(n.twist).Finite() {
+			n.twist = g.Select(g.Finite(n.twist), n.twist, g.Const(0))
+		}
+	}
 
 	gain, active := plan.Variable(graph.OnScratch), plan.Variable(graph.OnScratch)
 	variable := func() graph.Node { return plan.Variable(graph.OnScratch) }
 	zero := g.Const(0)
 	kept := scalarState{
 		left: end{variable(), zero, zero}, right: end{variable(), zero, zero},
-		lastStep: variable(), lastBend: variable(), start: zero, played: variable(),
+		lastStep: variable(), lastBend: variable(), lastTwist: variable(), start: zero, played: variable(),
 	}
 	if p.Class >= Kinked {
 		kept.left.value, kept.left.slope, kept.right.value, kept.right.slope, kept.start = variable(), variable(), variable(), variable(), variable()
@@ -72,7 +81,7 @@ func newScalarNewton(p Problem, plan *kernel.Plan) *Local {
 
 func (s *scalarState) nodes() []graph.Node {
 	return []graph.Node{
-		s.left.at, s.left.value, s.left.slope, s.right.at, s.right.value, s.right.slope, s.lastStep, s.lastBend, s.start, s.played,
+		s.left.at, s.left.value, s.left.slope, s.right.at, s.right.value, s.right.slope, s.lastStep, s.lastBend, s.lastTwist, s.start, s.played,
 	}
 }
 
@@ -100,14 +109,14 @@ func (n *scalarNewton) step(s scalarState, first bool) (next, fall, done graph.N
 	after = s
 	after.left, after.right = n.moved(falling, s.left), n.moved(rising, s.right)
 
-	newton := n.Clamp(n.Sub(y, n.Div(n.slope, n.Max(n.bend, n.Const(1e-300)))), lo, hi)
+	newton := n.Clamp(n.Sub(y, n.correction()), lo, hi)
 	length := n.Abs(n.Sub(newton, y))
 	inside := n.And(n.Less(after.left.at, newton), n.Less(newton, after.right.at))
 	good := inside
 	if !first {
 		good = n.And(inside, n.Less(length, n.Scale(0.9, s.lastStep)))
 	}
-	size := scale(n.Graph, n.y, y)
+	size := n.size()
 	arrived := n.arrived(s, first, newton, length, size)
 	if n.Class >= Kinked && !first {
 		arrived = n.And(arrived, n.Or(n.Less(zero, n.bend), n.Not(n.Equal(n.slope, zero))))
@@ -117,9 +126,9 @@ func (n *scalarNewton) step(s scalarState, first bool) (next, fall, done graph.N
 	next = n.Select(n.Or(good, arrived), newton, n.Select(narrow, y, n.fallback(after, left, right, size)))
 
 	moved := n.Sub(next, y)
-	after.lastStep, after.lastBend = n.Abs(moved), n.bend
+	after.lastStep, after.lastBend, after.lastTwist = n.Abs(moved), n.bend, n.twist
 	// An infinite slope or bend would spoil the extrapolation, but then the step is 0.
-	ahead := n.Select(n.Equal(moved, zero), zero, n.Mul(moved, n.Add(n.slope, n.Mul(n.Scale(0.5, moved), n.bend))))
+	ahead := n.Select(n.Equal(moved, zero), zero, n.Mul(moved, n.Add(n.slope, n.Mul(n.Scale(0.5, moved), n.Add(n.bend, n.Mul(n.Scale(1.0/3, moved), n.twist))))))
 	sound := n.And(n.Finite(n.value), n.Equal(n.slope, n.slope))
 	if fall = n.Neg(ahead); first {
 		sound = n.And(n.Finite(n.Cost), n.Equal(n.slope, n.slope))
@@ -137,12 +146,35 @@ func (n *scalarNewton) step(s scalarState, first bool) (next, fall, done graph.N
 	return next, n.Max(fall, zero), n.And(sound, n.Or(arrived, narrow)), after
 }
 
+// correction is Newton's, or Halley's where that is within a factor of two of it.
+func (n *scalarNewton) correction() graph.Node {
+	bend := n.Max(n.bend, n.Const(1e-300))
+	if n.Is(n.twist, 0) {
+		return n.Div(n.slope, bend)
+	}
+	square, pull := n.Mul(bend, bend), n.Mul(n.Scale(0.5, n.slope), n.twist)
+	mild := n.And(n.Less(n.Abs(pull), n.Scale(0.5, square)), n.Less(square, n.Const(1e200)))
+	return n.Div(n.Select(mild, n.Mul(n.slope, bend), n.slope), n.Select(mild, n.Sub(square, pull), bend))
+}
+
+// size is what accuracy is measured against. Where the interval reaches well to both sides of 0,
+// that is no special point, and an action near it is no smaller in scale than any other.
+func (n *scalarNewton) size() graph.Node {
+	v := n.y
+	across := n.And(n.AtMost(v.Lo, n.Scale(-0.25, v.Unit)), n.AtMost(n.Scale(0.25, v.Unit), v.Hi), n.AtMost(n.Sub(v.Hi, v.Lo), n.Scale(100, v.Unit)))
+	size := n.Add(n.Abs(v.Node), n.Mul(n.Select(across, n.Const(1), n.Const(nearZero)), v.Unit))
+	if n.On(v.Lo, graph.OnScratch) { // a cell of a search, whose width means nothing
+		return size
+	}
+	return n.Min(size, n.Sub(v.Hi, v.Lo))
+}
+
 func (n *scalarNewton) moved(when graph.Node, old end) end {
 	return end{n.Select(when, n.y.Node, old.at), n.Select(when, n.value, old.value), n.Select(when, n.slope, old.slope)}
 }
 
 // arrived is the condition that Newton's point is the minimiser, to tolerance. A short step is
-// no proof, since the bend may change fast; how much it did over the last step bounds the error.
+// no proof, since the bend may change fast; how it did over the last step bounds the error.
 func (n *scalarNewton) arrived(s scalarState, first bool, newton, length, size graph.Node) graph.Node {
 	still := n.And(n.Equal(newton, n.y.Node), n.Less(n.bend, n.Const(inf)))
 	switch {
@@ -157,9 +189,12 @@ func (n *scalarNewton) arrived(s scalarState, first bool, newton, length, size g
 	if n.Class >= Kinked {
 		return n.Or(still, tiny)
 	}
-	short := n.AtMost(length, n.Scale(3e-5*min(1, n.Tolerance*1e9), size))
-	accurate := n.AtMost(n.Mul(n.Mul(length, length), drift), n.Mul(n.Mul(n.Scale(n.Tolerance, size), s.lastStep), n.bend))
-	return n.Or(still, tiny, n.And(short, steady, accurate))
+	// Halley's error is d³ times (twist/2bend)² + (fourth derivative)/6bend, at most.
+	short := n.AtMost(length, n.Scale(math.Cbrt(n.Tolerance), size))
+	growth := n.Add(n.Mul(n.Scale(0.5, n.Mul(n.twist, n.twist)), s.lastStep), n.Mul(n.Scale(1.0/3, n.Abs(n.Sub(n.twist, s.lastTwist))), n.bend))
+	allowed := n.Mul(n.Mul(n.Scale(n.Tolerance, size), s.lastStep), n.Mul(n.bend, n.bend))
+	accurate := n.And(n.Less(n.Mul(n.Mul(n.Mul(length, length), length), growth), allowed), n.Less(allowed, n.Const(inf)))
+	return n.Or(still, tiny, n.And(short, accurate, n.Less(length, n.Scale(0.1, s.lastStep))))
 }
 
 // fallback is the point to try when Newton's is no good: the middle of the bracket or, for a

@@ -81,14 +81,14 @@ func newSmoothed(p Problem, plan *kernel.Plan) *Local {
 	}
 	after.Store(inner.Gain, g.Select(better, fall, g.Const(0)))
 	open, finish := before.Compile(), after.Compile()
-	finest := math.Max(p.Tolerance/100, 1e-13)
+	finest, radiusSlot := math.Max(p.Tolerance/100, 1e-13), plan.Slot(radius)
 	if p.Numeric {
 		finest = graph.FirstStep
 	}
 	return &Local{Gain: inner.Gain, Pending: inner.Pending, Minimize: func(m *tape.Memory, lanes int) (pending bool) {
 		open.Run(m, lanes)
 		for r := 0.1; r > finest/2; r /= 10 {
-			fill(plan.Row(m, plan.Slot(radius), lanes), r)
+			fill(plan.Row(m, radiusSlot, lanes), r)
 			pending = inner.Minimize(m, lanes)
 		}
 		finish.Run(m, lanes)

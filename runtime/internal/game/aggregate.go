@@ -42,6 +42,11 @@ func combine(op graph.Op, terms []float64) float64 {
 		}
 		return total
 	}
+	return Sum(terms)
+}
+
+// Sum adds in a fixed order. That of gonum's depends on where the slice lies in memory.
+func Sum(terms []float64) float64 {
 	var a, b, c, d float64
 	for ; len(terms) >= 4; terms = terms[4:] {
 		a, b, c, d = a+terms[0], b+terms[1], c+terms[2], d+terms[3]

@@ -60,7 +60,7 @@ func (j *Jacobian) Apply(out, v []float64, part Part) {
 		for k := 0; k < len(sp.weights) && part&(Transposed|OthersPart) == OthersPart; k++ {
 			addProduct(sp.tangent, sp.weights[k], column(sp, v, k), part)
 		}
-		sp.sum = floats.Sum(sp.tangent)
+		sp.sum = Sum(sp.tangent)
 	})
 	for _, s := range j.sheets {
 		if s.in == nil {
@@ -135,7 +135,7 @@ func (s *sheet) backward(out, v []float64, part Part) {
 	for k := 0; k < len(s.linked) && part&OthersPart != 0; k++ {
 		l := &s.linked[k]
 		if pull(l.entries); l.spread != nil {
-			l.spread.sum += floats.Sum(s.in)
+			l.spread.sum += Sum(s.in)
 		}
 		for m, value := range s.in {
 			if l.exclusive {

@@ -218,8 +218,12 @@ func (p *Pass) Load(worker int, b *Block) *Lanes {
 }
 
 func gather(row, x []float64, positions []int32) {
-	for lane, at := range positions[:len(row)] {
-		row[lane] = x[at]
+	for ; len(row) >= 4; row, positions = row[4:], positions[4:] {
+		at := (*[4]int32)(positions)
+		row[0], row[1], row[2], row[3] = x[uint32(at[0])], x[uint32(at[1])], x[uint32(at[2])], x[uint32(at[3])]
+	}
+	for lane := range row {
+		row[lane] = x[positions[lane]]
 	}
 }
 

@@ -154,3 +154,18 @@ func (g *Graph) Constant(n Node, deps Deps) Node {
 		return g.Const(0)
 	})(n)
 }
+
+// Linear reports whether the operation at the top of n is linear in its operands that depend on deps.
+func (g *Graph) Linear(n Node, deps Deps) bool {
+	switch args := g.Args(n); g.Op(n) {
+	case Add, Sub, Neg:
+		return true
+	case Mul:
+		return !g.On(args[0], deps) || !g.On(args[1], deps)
+	case Div:
+		return !g.On(args[1], deps)
+	case Select:
+		return !g.On(args[0], deps)
+	}
+	return false
+}

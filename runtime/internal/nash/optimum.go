@@ -52,7 +52,7 @@ func (p *Planner) total(gm *game.Game, episode int, x []float64) float64 {
 	gm.Crew = p.solver.game.Crew
 	gm.At(episode, p.x)
 	gm.Costs(p.costs, nil)
-	return floats.Sum(p.costs)
+	return game.Sum(p.costs)
 }
 
 // Welfare is the welfare at a profile.

@@ -119,9 +119,13 @@ func (gm *Game) NewResponder(rounds int, of func(*game.Cohort, *kernel.Plan) Obj
 	r.pass = gm.NewPass(3*rounds, func(c *game.Cohort, plan *kernel.Plan) {
 		p := &part{Objective: of(c, plan), plan: plan}
 		if p.Class == argmin.Unknown || p.Class == argmin.Kinked && gm.Numeric {
-			p.gain, p.pending = plan.NewSlot(), plan.NewSlot()
+			if p.Class == argmin.Unknown && (gm.Backend.Always || float64(rounds)*float64(c.Count) >= 500) {
+				p.local = argmin.NewPiecewise(r.problem(c, p), plan)
+			}
 		} else {
 			p.local = argmin.NewLocal(r.problem(c, p), plan)
+		}
+		if p.gain, p.pending = plan.NewSlot(), plan.NewSlot(); p.local != nil {
 			p.gain, p.pending = p.local.Gain, p.local.Pending
 		}
 		for _, leaf := range gm.Graph.Find(append([]graph.Node{p.Cost}, c.Excess...), graph.OnOthers, func(n graph.Node) bool { return gm.Graph.Op(n) == graph.Port }) {

@@ -1,0 +1,196 @@
+package argmin
+
+import (
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/tape"
+)
+
+// mostTotals is the highest rank of coupling that is solved for directly.
+const mostTotals = 3
+
+// totals finds the sums through which alone the cost couples coordinates, such as sum(x) in
+// (sum(x) − need)². It reports false if there are many, or other couplings.
+func (n *vectorNewton) totals() (totals []graph.Node, ok bool) {
+	coordinate, ok := n.Coordinates(), true
+	couples := func(v graph.Node) bool { return n.On(v, graph.OnOwn) && coordinate(v) == graph.Several }
+	var known graph.Memo[bool]
+	var separable func(graph.Node) bool
+	separable = func(v graph.Node) bool {
+		if answer, ok := known.Get(v); ok || !couples(v) {
+			return answer || !ok
+		}
+		return known.Set(v, n.Linear(v, graph.OnOwn) && !slices.ContainsFunc(n.Args(v), func(arg graph.Node) bool { return !separable(arg) }))
+	}
+	// Below the cost's own sum, every operand must be a total or a function of totals.
+	var inside graph.Memo[bool]
+	var visit func(v graph.Node, nested bool)
+	visit = func(v graph.Node, nested bool) {
+		if seen, _ := inside.Get(v); seen || !n.On(v, graph.OnOwn) || !nested && separable(v) {
+			return
+		}
+		if inside.Set(v, nested); separable(v) {
+			totals, ok = append(totals, v), ok && couples(v)
+			return
+		}
+		for _, arg := range n.Args(v) {
+			visit(arg, nested || !n.Linear(v, graph.OnOwn))
+		}
+	}
+	visit(n.value, false)
+	return totals, ok && len(totals) <= mostTotals
+}
+
+// solveDirectly solves Newton's equations by Woodbury's identity, where the Hessian is a positive
+// diagonal D plus UᵀCU of low rank. It returns nil for any other.
+func (n *vectorNewton) solveDirectly(s system) []graph.Node {
+	totals, ok := n.totals()
+	if !ok || n.damped {
+		return nil
+	}
+	count, rank := len(n.Variables), len(totals)
+	slopes, alone := make([][]graph.Node, rank), make([]graph.Node, count)
+	derive := n.Exact(graph.Leaves(n.Variables))
+	for a, total := range totals {
+		slopes[a] = n.Dense(derive(total), count)
+	}
+	for d := range alone {
+		alone[d] = n.Mul(s.weight[d], n.gradient[d])
+	}
+	// The rows of (I + C·U·D⁻¹·Uᵀ | C·U·D⁻¹·g).
+	rows, weighted := make([][]graph.Node, rank), make([][]graph.Node, rank, rank+1)
+	for a := range weighted {
+		for d, weight := range s.weight {
+			weighted[a] = append(weighted[a], n.Mul(weight, slopes[a][d]))
+		}
+	}
+	for a, bends := range n.bendsIn(totals) {
+		for b, column := range append(weighted, alone) {
+			through := make([]graph.Node, rank)
+			for c := range through {
+				through[c] = n.Dot(slopes[c], column)
+			}
+			rows[a] = append(rows[a], n.Add(n.Const(graph.Truth(a == b)), n.Dot(bends, through)))
+		}
+	}
+	solution := make([]graph.Node, count)
+	for d := range solution {
+		solution[d] = n.Sub(s.slide[d], alone[d])
+	}
+	for a, pull := range n.eliminate(rows) {
+		for d := range solution {
+			solution[d] = n.Add(solution[d], n.Mul(pull, weighted[a][d]))
+		}
+	}
+	return solution
+}
+
+// bendsIn is the Hessian of the cost in its totals.
+func (n *vectorNewton) bendsIn(totals []graph.Node) [][]graph.Node {
+	if totals == nil {
+		return nil
+	}
+	standIns := make([]graph.Node, len(totals))
+	for a := range standIns {
+		standIns[a] = n.Scratch()
+	}
+	derive, restore := n.Exact(standIns), n.Replacer(standIns, totals)
+	bends := make([][]graph.Node, len(totals))
+	for a, slope := range n.Dense(derive(n.Replacer(totals, standIns)(n.value)), len(totals)) {
+		bends[a] = graph.Map(n.Dense(derive(slope), len(totals)), restore)
+	}
+	return bends
+}
+
+// eliminate solves a small augmented system by Gauss and Jordan's method.
+func (n *vectorNewton) eliminate(rows [][]graph.Node) (solution []graph.Node) {
+	for p, pivot := range rows {
+		for r, row := range rows {
+			factor := n.Div(row[p], pivot[p])
+			for k := p + 1; k < len(row) && r != p; k++ {
+				row[k] = n.Sub(row[k], n.Mul(factor, pivot[k]))
+			}
+		}
+	}
+	for r, row := range rows {
+		solution = append(solution, n.Div(row[len(rows)], row[r]))
+	}
+	return solution
+}
+
+// conjugateGradients holds the variables of that method, preconditioned by the diagonal. The
+// Hessian is never formed.
+type conjugateGradients struct {
+	solution, residual, search, weight []graph.Node
+	energy, goal, damping              graph.Node
+}
+
+// iterate has the judging program start conjugate gradients. It returns a function that compiles
+// the rest of the round, whose flag says whether any lane has a direction to refine.
+func (n *vectorNewton) iterate(judge *kernel.Program, now judged, s system) func() func(*tape.Memory, int, bool) bool {
+	scalar := func() graph.Node { return n.plan.Variable(graph.OnScratch) }
+	c := conjugateGradients{n.vector(), n.vector(), n.vector(), n.vector(), scalar(), scalar(), scalar()}
+	search := make([]graph.Node, len(n.Variables))
+	for d := range search {
+		search[d] = n.Select(n.Less(n.Const(0), s.weight[d]), n.Neg(n.Mul(s.weight[d], n.gradient[d])), n.Const(0))
+		judge.Set(c.solution[d], s.slide[d])
+		judge.Set(c.residual[d], n.Neg(n.gradient[d]))
+		judge.Set(c.search[d], search[d])
+		judge.Set(c.weight[d], s.weight[d])
+	}
+	energy, accepted := n.Select(now.accepted, n.Neg(n.Dot(search, n.gradient)), n.Const(0)), scalar()
+	judge.Set(c.energy, energy)
+	judge.Set(c.goal, n.Scale(1e-12, energy))
+	judge.Set(c.damping, s.damping)
+	judge.Set(accepted, now.accepted)
+	judge.Flag(n.Less(n.Const(0), energy))
+
+	refine, move, kept := n.refine(c), n.plan.NewProgram(), n.kept
+	kept.accepted = n.Less(n.Const(0), accepted)
+	n.move(move, kept, c.solution)
+	judge.Prepare(refine, graph.OnScratch)
+	return func() func(*tape.Memory, int, bool) bool {
+		refined, moved := refine.Compile(), move.Compile()
+		return func(m *tape.Memory, lanes int, rough bool) bool {
+			if rough {
+				repeat(refined, m, lanes, 2*len(search)+10)
+			}
+			return moved.Run(m, lanes)
+		}
+	}
+}
+
+// refine is one step of conjugate gradients.
+func (n *vectorNewton) refine(c conjugateGradients) *kernel.Program {
+	program, zero, count := n.plan.NewProgram(), n.Const(0), len(n.Variables)
+	bent := graph.Map(n.gradient, n.Along(graph.Leaves(n.Variables), c.search))
+	for d, v := range n.Variables {
+		if n.damped {
+			bent[d] = n.Add(bent[d], n.Mul(n.Mul(c.damping, n.Power(v.Unit, -2)), c.search[d]))
+		}
+		if n.Singular || n.plan.Ranges(n.diagonal[d]).Hi == inf { // a pinned coordinate's bend may be infinite
+			bent[d] = n.Select(n.Less(zero, c.weight[d]), bent[d], zero)
+		}
+	}
+	going, curvature := n.Less(c.goal, c.energy), n.Dot(c.search, bent)
+	upward := n.Less(zero, curvature)
+	// Along a direction that bends down, take the step that the preconditioner suggests, and stop.
+	length := n.Select(going, n.Select(upward, n.Div(c.energy, curvature), n.Const(1)), zero)
+	residual, scaled := make([]graph.Node, count), make([]graph.Node, count)
+	for d := range count {
+		program.Set(c.solution[d], n.Add(c.solution[d], n.Mul(length, c.search[d])))
+		residual[d] = n.Sub(c.residual[d], n.Mul(length, bent[d]))
+		scaled[d] = n.Mul(c.weight[d], residual[d])
+		program.Set(c.residual[d], residual[d])
+	}
+	energy := n.Select(n.And(going, upward), n.Dot(residual, scaled), zero)
+	carry := n.Select(going, n.Div(energy, c.energy), zero)
+	for d := range count {
+		program.Set(c.search[d], n.Add(scaled[d], n.Mul(carry, c.search[d])))
+	}
+	program.Set(c.energy, energy)
+	program.Flag(n.Less(c.goal, energy))
+	return program
+}

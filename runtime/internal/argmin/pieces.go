@@ -1,0 +1,125 @@
+package argmin
+
+import (
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/tape"
+)
+
+// A piece is a stretch of a scalar action, with what its bend is for all players and episodes.
+type piece struct {
+	from, to float64
+	bend     interval.Interval
+}
+
+func (p piece) convex() bool  { return p.bend.Lo > 0 }
+func (p piece) concave() bool { return p.bend.Hi < 0 }
+
+const (
+	pieceDepth = 9 // halvings, toward a change in the sign of the bend
+	mostPieces = 64
+)
+
+// findPieces cuts the interval where the bend may change sign. It returns nil if the cost is not
+// tame enough for that to pay.
+func findPieces(p Problem, plan *kernel.Plan) (pieces []piece) {
+	g, y := plan.Graph, p.Variables[0].Node
+	derive, whole := g.Exact([]graph.Node{y}), plan.Ranges(y)
+	value := g.Varying(p.Cost, graph.OnOwn)
+	bend, tame := g.Dense(derive(g.Dense(derive(value), 1)[0]), 1)[0], whole.Finite() && whole.Lo < whole.Hi
+	var cut func(from, to float64, depth int)
+	cut = func(from, to float64, depth int) {
+		ranges := g.Ranges(func(n graph.Node) (interval.Interval, bool) {
+			if n == y {
+				return interval.Action(from, to), true
+			}
+			return plan.Ranges(n), !g.On(n, graph.OnOwn)
+		})
+		here := piece{from, to, ranges(bend)}
+		sound := !here.bend.Has(interval.Undefined) && ranges(value).Finite()
+		if (!sound || !here.convex() && !here.concave()) && depth > 0 {
+			cut(from, from/2+to/2, depth-1)
+			cut(from/2+to/2, to, depth-1)
+			return
+		}
+		tame = tame && sound
+		if last := len(pieces) - 1; last >= 0 && pieces[last].convex() == here.convex() && pieces[last].concave() == here.concave() &&
+			(here.convex() || here.concave() || to-pieces[last].from <= (whole.Hi-whole.Lo)/32) {
+			pieces[last].to, pieces[last].bend = to, interval.Hull(pieces[last].bend, here.bend)
+		} else {
+			pieces = append(pieces, here)
+		}
+	}
+	if tame && g.Smooth(value, graph.OnOwn) {
+		cut(whole.Lo, whole.Hi, pieceDepth)
+	}
+	if !tame || len(pieces) > mostPieces {
+		return nil
+	}
+	return pieces
+}
+
+// NewPiecewise minimises a smooth scalar cost that is not convex, for a whole block at once. The
+// minimiser is an end of the interval or the bottom of a convex piece, unless it lies in a piece
+// of doubtful bend; there the cost can sag below its chord by no more than the bend allows. A lane
+// is left pending where that, or a near tie, leaves any doubt. It returns nil for other costs.
+func NewPiecewise(p Problem, plan *kernel.Plan) *Local {
+	if len(p.Variables) > 1 || p.Numeric || p.Singular || p.Constraints != nil {
+		return nil
+	}
+	pieces := findPieces(p, plan)
+	if pieces == nil {
+		return nil
+	}
+	g, y, value := plan.Graph, p.Variables[0], plan.Graph.Varying(p.Cost, graph.OnOwn)
+	variable := func() graph.Node { return plan.Variable(graph.OnScratch) }
+	from, to, sag, start, played, best, least, rival := variable(), variable(), variable(), variable(), variable(), variable(), variable(), variable()
+	at := func(point graph.Node) graph.Node { return g.Replace(value, y.Node, point) }
+	left, right := g.Clamp(from, y.Lo, y.Hi), g.Clamp(to, y.Lo, y.Hi)
+
+	open, enter, keep, doubt, finish := plan.NewProgram(), plan.NewProgram(), plan.NewProgram(), plan.NewProgram(), plan.NewProgram()
+	open.Set(start, y.Node)
+	open.Set(played, g.Select(g.Equal(p.Cost, p.Cost), value, p.Cost))
+	open.Set(best, g.Select(g.Less(at(y.Hi), at(y.Lo)), y.Hi, y.Lo))
+	open.Set(least, g.Min(at(y.Lo), at(y.Hi)))
+	open.Set(rival, g.Max(at(y.Lo), at(y.Hi)))
+	enter.Set(from, left)
+	enter.Set(to, right)
+	enter.Set(y.Node, g.Clamp(start, left, right))
+	within := p
+	within.Class, within.Cost, within.Variables = Smooth, value, []graph.Bounded{{Node: y.Node, Lo: from, Hi: to, Unit: y.Unit}}
+	newton := newScalarNewton(within, plan)
+	lower := g.Less(value, least)
+	keep.Set(best, g.Select(lower, y.Node, best))
+	keep.Set(least, g.Select(lower, value, least))
+	keep.Set(rival, g.Select(g.Equal(y.Node, best), rival, g.Min(rival, g.Max(value, least))))
+	doubt.Set(rival, g.Min(rival, g.Sub(g.Min(at(left), at(right)), sag)))
+	unsure := g.Not(g.Less(g.Add(least, g.Scale(1e-9, g.Add(g.Abs(least), g.Abs(played)))), rival))
+	finish.Set(y.Node, best)
+	finish.Store(newton.Gain, g.Max(g.Sub(played, least), g.Const(0)))
+	finish.Store(newton.Pending, unsure)
+	finish.Flag(unsure)
+
+	opened, entered, kept, doubted, finished := open.Compile(), enter.Compile(), keep.Compile(), doubt.Compile(), finish.Compile()
+	fromSlot, toSlot, sagSlot, rivalSlot := plan.Slot(from), plan.Slot(to), plan.Slot(sag), plan.Slot(rival)
+	return &Local{Gain: newton.Gain, Pending: newton.Pending, Minimize: func(m *tape.Memory, lanes int) bool {
+		opened.Run(m, lanes)
+		for _, piece := range pieces {
+			if piece.concave() {
+				continue
+			}
+			fill(plan.Row(m, fromSlot, lanes), piece.from)
+			if fill(plan.Row(m, toSlot, lanes), piece.to); !piece.convex() {
+				fill(plan.Row(m, sagSlot, lanes), piece.bend.Hi*(piece.to-piece.from)*(piece.to-piece.from)/8)
+				doubted.Run(m, lanes)
+				continue
+			}
+			if entered.Run(m, lanes); newton.Minimize(m, lanes) {
+				fill(plan.Row(m, rivalSlot, lanes), -inf)
+			}
+			kept.Run(m, lanes)
+		}
+		return finished.Run(m, lanes)
+	}}
+}
