@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -33,6 +34,7 @@ func catch(err *error) {
 	switch failure := recover().(type) {
 	case nil:
 	case *Error:
+		explainHabit(failure)
 		*err = failure
 	default:
 		panic(failure)
@@ -59,13 +61,18 @@ func joinLines(tokens []token) []token {
 	for k, t := range tokens {
 		if t.kind == newline && len(kept) > 0 {
 			before, after := kept[len(kept)-1], tokens[k+1]
-			if after.kind == newline || before.kind == operator || before.kind == comma || after.continues() {
+			if after.kind == newline || before.kind == operator || before.kind == comma || after.continues() && !looksLikeComment(tokens[k:]) {
 				continue
 			}
 		}
 		kept = append(kept, t)
 	}
 	return kept
+}
+
+// looksLikeComment reports whether a line end is followed, with no indent, by % and a word.
+func looksLikeComment(from []token) bool {
+	return from[1].is("%") && from[1].Start == from[0].End && (from[2].kind == word || from[2].is("%"))
 }
 
 func (t token) continues() bool { return t.kind == operator && !t.is("not") && !t.is("!") }
@@ -228,7 +235,7 @@ func (p *parser) checkBare() {
 	for p.tokens[end+1].kind != newline && p.tokens[end+1].kind != endOfText {
 		end++
 	}
-	line := first.through(p.tokens[end].Span).Brief()
+	line := strings.TrimRight(first.through(p.tokens[end].Span).Brief(), "; ")
 	assigns := slices.IndexFunc(p.tokens[p.at:end+1], func(t token) bool { return t.is("=") })
 	switch {
 	case second.is("="):
@@ -245,16 +252,18 @@ var foreignStatements = map[string]string{
 	"min": "cost", "minimize": "cost", "minimise": "cost", "max": "payoff", "maximize": "payoff", "maximise": "payoff",
 	"utility": "payoff", "profit": "payoff", "def": "let", "function": "let", "var": "action", "variable": "action",
 	"const": "param", "parameter": "param", "import": "include", "load": "include", "disp": "print", "constraint": "require",
-	"subject": "require", "analyse": "analyze", "clear": "reset", "who": "show", "whos": "show", "while": "for",
+	"subject": "require", "analyse": "analyze", "clear": "reset", "del": "drop", "doc": "help", "man": "help", "who": "show", "whos": "show", "while": "for",
+}
+
+// MeantKeyword is the keyword that a word misspells, or stands for in another language, or "".
+func MeantKeyword(word string) string {
+	return cmp.Or(foreignStatements[strings.ToLower(word)], Closest(word, Keywords()))
 }
 
 // UnknownStatement is the error for a first word that is no keyword.
 func UnknownStatement(first Span) *Error {
 	err := first.Errorf("%s is not a statement", first.Text())
-	keyword := foreignStatements[strings.ToLower(first.Text())]
-	if keyword == "" {
-		keyword = Closest(first.Text(), Keywords())
-	}
+	keyword := MeantKeyword(first.Text())
 	if keyword == "" {
 		return err.Fix("A line starts with a keyword such as param, players, action, cost or print.")
 	}
