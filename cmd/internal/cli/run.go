@@ -11,41 +11,62 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
+	"github.com/bestreply/bestreply/cmd/internal/repl"
 	"github.com/bestreply/bestreply/cmd/internal/report"
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime"
 )
 
-func (a *app) newSession() (*runtime.Session, error) {
+// A session is the engine wired to the command's streams and flags.
+type session struct {
+	*runtime.Session
+	printer *report.Printer
+	// progress is nil unless standard error is a terminal.
+	progress *progressLine
+	timeout  time.Duration
+}
+
+func (a *app) newSession() (*session, error) {
 	if a.threads < 0 || a.timeout < 0 {
 		return nil, errors.New("--threads and --timeout cannot be negative")
 	}
-	printer := &report.Printer{Out: a.out, ErrOut: a.errOut, JSON: a.json}
+	s := &session{printer: &report.Printer{Out: a.out, ErrOut: a.errOut, JSON: a.json}, timeout: a.timeout}
 	files := &disk{}
-	session := runtime.NewSession(runtime.Options{
-		Files: files, Output: a.withFiles(files, printer.Print), Threads: a.threads, Portable: a.portable, TimeLimit: -1,
-	})
+	options := runtime.Options{Files: files, Threads: a.threads, Portable: a.portable, TimeLimit: -1}
+	if repl.IsTerminal(a.errOut) {
+		s.progress = &progressLine{out: a.errOut}
+		options.Progress, options.Output = s.progress.report, s.progress.around(a.withFiles(files, s.progress.around(s.printer.Print)))
+	} else {
+		options.Output = a.withFiles(files, s.printer.Print)
+	}
+	s.Session = runtime.NewSession(options)
 	for _, set := range a.sets {
 		name, value, ok := strings.Cut(set, "=")
 		if !ok {
 			return nil, fmt.Errorf("--set %s needs the form NAME=EXPR, as in --set N=10", set)
 		}
-		if err := session.Set(strings.TrimSpace(name), runtime.Expression(value)); err != nil {
+		if err := s.Set(strings.TrimSpace(name), runtime.Expression(value)); err != nil {
 			return nil, err
 		}
 	}
-	return session, nil
+	return s, nil
 }
 
-// stoppable gives a context that ends at Ctrl-C or at the time-out.
-func (a *app) stoppable() (context.Context, func()) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	if a.timeout == 0 {
-		return ctx, stop
+// exec runs a file, or one entry at the prompt, within the time-out.
+func (s *session) exec(ctx context.Context, script runtime.Script) error {
+	if s.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.timeout)
+		defer cancel()
 	}
-	ctx, cancel := context.WithTimeout(ctx, a.timeout)
-	return ctx, func() { cancel(); stop() }
+	s.printer.Restart()
+	work := func() error { return s.ExecScript(ctx, script) }
+	if s.progress == nil {
+		return work()
+	}
+	return s.progress.during(work)
 }
 
 func (a *app) exec(script runtime.Script) error {
@@ -53,9 +74,9 @@ func (a *app) exec(script runtime.Script) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := a.stoppable()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return session.ExecScript(ctx, script)
+	return session.exec(ctx, script)
 }
 
 func readScript(from io.Reader) (string, error) {
@@ -92,6 +113,9 @@ func (a *app) check(names []string) error {
 }
 
 func (a *app) withoutFile() error {
+	if a.in == os.Stdin && repl.IsTerminal(a.in) {
+		return a.prompt()
+	}
 	text, err := readScript(a.in)
 	if err != nil {
 		return err
