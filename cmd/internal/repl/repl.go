@@ -130,16 +130,11 @@ func (s *sitting) take(ctx context.Context, line string) {
 		s.say("\nInterrupted. The declarations are as they were.")
 	} else if err != nil {
 		s.complain(s.explained(err))
-		if _, malformed := dsl.Parse(&dsl.Source{Text: strings.Join(s.lines, "\n")}); malformed != nil || isDeclaration(s.lines[0]) {
+		if !amends(s.lines[0]) {
 			s.failed = s.lines
 		}
 	}
 	s.lines = nil
-}
-
-func isDeclaration(line string) bool {
-	keyword, _, _ := strings.Cut(strings.TrimSpace(line), " ")
-	return (&dsl.Statement{Keyword: keyword}).IsDeclaration()
 }
 
 // explained takes an unknown word on a line of its own, such as solv or disp(x), for a statement.

@@ -42,6 +42,7 @@ func TestContinuationLines(t *testing.T) {
 	}
 	term.enter("1 }", "\n11\n21\n")
 	term.enter("param a = 1")
+	term.enter("  + 2x", "an operator is missing")
 	term.enter("  + 2", "replaces param a = 1")
 	term.enter("param b = 2x", "an operator is missing")
 	term.enter("  + 2", "an operator is missing")
