@@ -29,7 +29,9 @@ type Problem struct {
 	Class       Class
 	Numeric     bool
 	// Singular says that slopes may grow without limit toward the boundary.
-	Singular  bool
+	Singular bool
+	// Stiff says that a penalty couples the variables strongly.
+	Stiff     bool
 	Tolerance float64
 }
 

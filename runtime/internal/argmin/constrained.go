@@ -49,17 +49,19 @@ func Sway(g *graph.Graph, n graph.Node, variables []graph.Bounded, numeric bool)
 	return g.Power(g.Fold(graph.Add, terms...), 0.5)
 }
 
-// Typical is the size of an expression's changes, seen from the current point and another: at
-// either one a slope may happen to vanish, or to be huge.
+// Typical is the size of an expression's changes, seen from the current point and two others: at
+// any one a slope may happen to vanish, and on a bound it may be huge.
 func Typical(g *graph.Graph, p Problem, n graph.Node) graph.Node {
-	elsewhere := make([]graph.Node, len(p.Variables))
-	for d, v := range p.Variables {
-		reach := g.Scale(0.3, g.Min(g.Add(g.Abs(v.Node), v.Unit), g.Sub(v.Hi, v.Lo)))
-		elsewhere[d] = g.Select(g.Less(g.Sub(v.Node, reach), v.Lo), g.Add(v.Node, reach), g.Sub(v.Node, reach))
+	here, there := Sway(g, n, p.Variables, p.Numeric), g.Const(0)
+	for _, share := range []float64{0.31, 0.13} {
+		elsewhere := make([]graph.Node, len(p.Variables))
+		for d, v := range p.Variables {
+			reach := g.Scale(share, g.Min(g.Add(g.Abs(v.Node), v.Unit), g.Sub(v.Hi, v.Lo)))
+			elsewhere[d] = g.Select(g.Less(g.Sub(v.Node, reach), v.Lo), g.Add(v.Node, reach), g.Sub(v.Node, reach))
+		}
+		there = g.Max(there, g.Replacer(graph.Leaves(p.Variables), elsewhere)(here))
 	}
-	here := Sway(g, n, p.Variables, p.Numeric)
-	there := g.Replacer(graph.Leaves(p.Variables), elsewhere)(here)
-	size := g.Select(g.Less(here, g.Scale(1e3, there)), g.Max(here, there), there)
+	size := g.Select(g.Or(g.Less(here, g.Scale(1e3, there)), g.Equal(there, g.Const(0))), g.Max(here, there), there)
 	return g.Select(g.And(g.Less(g.Const(0), size), g.Finite(size)), size, g.Const(1))
 }
 
@@ -90,7 +92,7 @@ func newConstrained(p Problem, plan *kernel.Plan) *Local {
 	open.Set(going, g.Const(1))
 
 	inner.Constraints, inner.Cost, inner.Class, inner.Tolerance = nil, g.Fold(graph.Add, terms...), max(p.Class, Smooth), p.Tolerance/10
-	if len(p.Variables) == 1 {
+	if inner.Stiff = true; len(p.Variables) == 1 {
 		inner.Class = max(p.Class, Kinked)
 	}
 	local := NewLocal(inner, plan)

@@ -43,48 +43,70 @@ func (n *vectorNewton) totals() (totals []graph.Node, ok bool) {
 	return totals, ok && len(totals) <= mostTotals
 }
 
-// solveDirectly solves Newton's equations by Woodbury's identity, where the Hessian is a positive
-// diagonal D plus UᵀCU of low rank. It returns nil for any other.
-func (n *vectorNewton) solveDirectly(s system) []graph.Node {
+// lowRank is a Hessian that is a positive diagonal D plus UᵀCU.
+type lowRank struct {
+	*vectorNewton
+	slopes, bends [][]graph.Node // U and C
+}
+
+// newLowRank returns nil for any other Hessian.
+func (n *vectorNewton) newLowRank() *lowRank {
 	totals, ok := n.totals()
 	if !ok || n.damped {
 		return nil
 	}
-	count, rank := len(n.Variables), len(totals)
-	slopes, alone := make([][]graph.Node, rank), make([]graph.Node, count)
-	derive := n.Exact(graph.Leaves(n.Variables))
-	for a, total := range totals {
-		slopes[a] = n.Dense(derive(total), count)
+	h, derive := &lowRank{vectorNewton: n, bends: n.bendsIn(totals)}, n.Exact(graph.Leaves(n.Variables))
+	for _, total := range totals {
+		h.slopes = append(h.slopes, n.Dense(derive(total), len(n.Variables)))
 	}
-	for d := range alone {
-		alone[d] = n.Mul(s.weight[d], n.gradient[d])
-	}
-	// The rows of (I + C·U·D⁻¹·Uᵀ | C·U·D⁻¹·g).
-	rows, weighted := make([][]graph.Node, rank), make([][]graph.Node, rank, rank+1)
-	for a := range weighted {
-		for d, weight := range s.weight {
-			weighted[a] = append(weighted[a], n.Mul(weight, slopes[a][d]))
+	return h
+}
+
+// solve gives Newton's step by Woodbury's identity, and the gradient that each coordinate would
+// have after the others' steps.
+func (h *lowRank) solve(s system) (step, pushed []graph.Node) {
+	rank := len(h.slopes)
+	columns := make([][]graph.Node, rank+1) // of D⁻¹Uᵀ, and then the step without coupling
+	for d, weight := range s.weight {
+		for a, slopes := range h.slopes {
+			columns[a] = append(columns[a], h.Mul(weight, slopes[d]))
 		}
+		columns[rank] = append(columns[rank], h.Sub(s.slide[d], h.Mul(weight, h.gradient[d])))
 	}
-	for a, bends := range n.bendsIn(totals) {
-		for b, column := range append(weighted, alone) {
+	rows := make([][]graph.Node, rank)
+	for a, bends := range h.bends {
+		for b, column := range columns {
 			through := make([]graph.Node, rank)
 			for c := range through {
-				through[c] = n.Dot(slopes[c], column)
+				through[c] = h.Dot(h.slopes[c], column)
 			}
-			rows[a] = append(rows[a], n.Add(n.Const(graph.Truth(a == b)), n.Dot(bends, through)))
+			rows[a] = append(rows[a], h.Add(h.Const(graph.Truth(a == b)), h.Dot(bends, through)))
 		}
 	}
-	solution := make([]graph.Node, count)
-	for d := range solution {
-		solution[d] = n.Sub(s.slide[d], alone[d])
-	}
-	for a, pull := range n.eliminate(rows) {
-		for d := range solution {
-			solution[d] = n.Add(solution[d], n.Mul(pull, weighted[a][d]))
+	step, pushed = columns[rank], slices.Clone(h.gradient)
+	for a, pull := range h.eliminate(rows) {
+		for d := range step {
+			step[d], pushed[d] = h.Sub(step[d], h.Mul(pull, columns[a][d])), h.Add(pushed[d], h.Mul(pull, h.slopes[a][d]))
 		}
 	}
-	return solution
+	return step, pushed
+}
+
+// withinBounds solves again a few times, pinning the coordinates that the last step would carry
+// out of the box. Under a stiff penalty, merely cutting those short ruins the step.
+func (h *lowRank) withinBounds(pushed []graph.Node) (step []graph.Node) {
+	for range 3 {
+		var s system
+		for d, v := range h.Variables {
+			inverse := h.Div(h.Const(1), h.diagonal[d])
+			wanted := h.Sub(v.Node, h.Mul(pushed[d], inverse))
+			target := h.Clamp(wanted, v.Lo, v.Hi)
+			free := h.Equal(target, wanted)
+			s.weight, s.slide = append(s.weight, h.Select(free, inverse, h.Const(0))), append(s.slide, h.Select(free, h.Const(0), h.Sub(target, v.Node)))
+		}
+		step, pushed = h.solve(s)
+	}
+	return step
 }
 
 // bendsIn is the Hessian of the cost in its totals.
@@ -149,7 +171,7 @@ func (n *vectorNewton) iterate(judge *kernel.Program, now judged, s system) func
 
 	refine, move, kept := n.refine(c), n.plan.NewProgram(), n.kept
 	kept.accepted = n.Less(n.Const(0), accepted)
-	n.move(move, kept, c.solution)
+	n.move(move, kept, c.solution, nil)
 	judge.Prepare(refine, graph.OnScratch)
 	return func() func(*tape.Memory, int, bool) bool {
 		refined, moved := refine.Compile(), move.Compile()

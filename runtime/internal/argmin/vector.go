@@ -60,8 +60,13 @@ func newVectorNewton(p Problem, plan *kernel.Plan) *Local {
 	now, equations := n.judge(judge), n.equations()
 
 	var rest func() func(m *tape.Memory, lanes int, flag bool) bool
-	if solution := n.solveDirectly(equations); solution != nil {
-		n.move(judge, now, solution)
+	if hessian := n.newLowRank(); hessian != nil {
+		step, pushed := hessian.solve(equations)
+		var bold []graph.Node
+		if p.Stiff && !p.Singular {
+			bold = hessian.withinBounds(pushed)
+		}
+		n.move(judge, now, step, bold)
 	} else {
 		rest = n.iterate(judge, now, equations)
 	}
@@ -176,7 +181,8 @@ func (n *vectorNewton) damping() graph.Node {
 }
 
 // move sets the next trial point: a full step after an accepted trial, a shorter one otherwise.
-func (n *vectorNewton) move(program *kernel.Program, now judged, solution []graph.Node) {
+// A bold step, if given, is tried first; only the solution is sure to lead downhill.
+func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold []graph.Node) {
 	zero, count, live := n.Const(0), len(n.Variables), n.Less(n.Const(0), n.active)
 	fraction := n.Select(now.accepted, n.Const(1), n.Max(n.Scale(0.25, n.fraction), n.Const(1e-300)))
 	directions, settled := make([]graph.Node, count), []graph.Node{now.accepted}
@@ -206,7 +212,11 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution []grap
 	steps := n.And(live, n.Finite(length))
 	for d, v := range n.Variables {
 		lo, hi := reachable(n.Graph, v)
-		trial := n.Clamp(n.Add(now.base[d], n.Mul(fraction, directions[d])), lo, hi)
+		step := n.Mul(fraction, directions[d])
+		if bold != nil {
+			step = n.Select(n.And(now.accepted, n.Less(n.Const(1e-5), length)), bold[d], step)
+		}
+		trial := n.Clamp(n.Add(now.base[d], step), lo, hi)
 		if moves[d] = n.Sub(trial, now.base[d]); n.Class >= Kinked { // a last step that is not judged could cross a wall
 			trial = n.Select(going, trial, now.base[d])
 		}

@@ -113,8 +113,8 @@ func (c *Crew) Each(count int, work func(worker, item int)) {
 		}
 	}
 	l.share(c, 0)
-	for start := time.Now(); l.pending.Load() > 0; {
-		if runtime.Gosched(); time.Since(start) > linger {
+	for polls := 0; l.pending.Load() > 0; polls++ {
+		if runtime.Gosched(); polls > mostPolls {
 			time.Sleep(linger)
 		}
 	}
@@ -130,14 +130,18 @@ func (c *Crew) Each(count int, work func(worker, item int)) {
 // long as a whole round of a middling game.
 const linger = 300 * time.Microsecond
 
+// mostPolls ends the wait under a clock that stands still, as in a synctest bubble.
+const mostPolls = 10_000
+
 func (c *Crew) help(worker int) {
 	defer c.helping[worker].Store(false)
 	var last *loop
-	for idle := time.Now(); time.Since(idle) < linger; runtime.Gosched() {
+	for idle, polls := time.Now(), 0; time.Since(idle) < linger && polls < mostPolls; runtime.Gosched() {
+		polls++
 		for range 200 {
 			if l := c.current.Load(); l != nil && l != last {
 				l.share(c, worker)
-				last, idle = l, time.Now()
+				last, idle, polls = l, time.Now(), 0
 			}
 		}
 	}

@@ -22,6 +22,9 @@ type aggregate struct {
 	totals []float64 // by block
 	rest   []float64 // by block: all the other blocks together
 	total  float64
+	// In sequential play: the terms before the player, and by member those after.
+	before float64
+	after  []float64
 }
 
 func (gr *Group) aggregateOf(op graph.Op, term graph.Node) *aggregate {

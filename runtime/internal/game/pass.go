@@ -16,6 +16,7 @@ import (
 type Pass struct {
 	game  *Game
 	parts []*part // by cohort
+	warm  bool
 	work  func(*Lanes)
 	item  func(worker, block int)
 }

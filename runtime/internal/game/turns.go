@@ -5,32 +5,36 @@ package game
 // player and the old ones after, so that a round still costs O(N).
 func (p *Pass) InTurn(work func(*Lanes)) {
 	gm := p.game
-	p.Each(func(*Lanes) {}) // makes each block's data
+	if !p.warm {
+		p.Each(func(*Lanes) {}) // makes each block's data
+		p.warm = true
+	}
 	for _, gr := range gm.Groups {
 		seats := gr.seats()
-		before, after := make([]float64, len(gr.aggregates)), make([][]float64, len(gr.aggregates))
-		for k, a := range gr.aggregates {
-			before[k], after[k] = a.op.Identity(), make([]float64, gr.Size)
+		for _, a := range gr.aggregates {
+			if a.before = a.op.Identity(); a.after == nil {
+				a.after = make([]float64, gr.Size)
+			}
 			for member, rest := gr.Size-1, a.op.Identity(); member >= 0; member-- {
-				after[k][member], rest = rest, a.op.Evaluate(rest, a.terms[seats[member].offset])
+				a.after[member], rest = rest, a.op.Evaluate(rest, a.terms[seats[member].offset])
 			}
 		}
 		for member := range seats {
 			seat := &seats[member]
-			for k, a := range gr.aggregates {
-				a.rest[0] = a.op.Evaluate(before[k], after[k][member])
+			for _, a := range gr.aggregates {
+				a.rest[0] = a.op.Evaluate(a.before, a.after[member])
 			}
 			p.Prepare()
 			if work(p.Load(0, seat)); gm.terms != nil {
 				gm.sumBlock(gm.terms.Load(0, seat))
 			}
-			for k, a := range gr.aggregates {
-				before[k] = a.op.Evaluate(before[k], a.terms[seat.offset])
+			for _, a := range gr.aggregates {
+				a.before = a.op.Evaluate(a.before, a.terms[seat.offset])
 			}
 			gm.Crew.Check()
 		}
-		for k, a := range gr.aggregates {
-			a.total, a.rest[0] = before[k], a.op.Identity()
+		for _, a := range gr.aggregates {
+			a.total, a.rest[0] = a.before, a.op.Identity()
 		}
 	}
 }

@@ -2,6 +2,7 @@ package nash
 
 import (
 	"math"
+	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
@@ -34,7 +35,7 @@ func (s *Solver) ReplySpectrum(p *Point) []complex128 {
 	smooth := s.game.Worst() <= argmin.Smooth || p.Residual <= 100*n.tolerance()
 	if !smooth || s.game.Constrained() || !n.inverse.Factor(n.jacobian, n.free, nil) {
 		s.reply(p.X)
-		slope, _ = s.replySlope(p.X)
+		slope = s.replyMap().slope(p.X, slices.Clone(s.replies), n.size)
 	}
 	return n.spectrum(slope)
 }

@@ -169,7 +169,7 @@ func (s *Solver) attempt(x []float64, thorough bool) bool {
 		return s.attemptConstrained(x, thorough, false)
 	}
 	if s.game.Singular && !s.interior(x) || s.game.Worst() == argmin.Unknown {
-		if s.verify(x) && distance(s.game.Game, x, s.replies) <= s.game.Tolerance/10 {
+		if s.verify(x) && distance(s.game.Units(), x, s.replies) <= s.game.Tolerance/10 {
 			return true
 		}
 		if s.game.Worst() != argmin.Unknown && s.obstacle == nil {
@@ -205,10 +205,12 @@ func mix(x, toward []float64, weight float64) {
 }
 
 // reply sets the replies and gains at x. A reply that does not exist is an infinite gain.
-func (s *Solver) reply(x []float64) (exists bool) {
+func (s *Solver) reply(x []float64) (exists bool) { return s.replyFrom(x, nil) }
+
+func (s *Solver) replyFrom(x, from []float64) (exists bool) {
 	clear(s.gains)
 	s.game.At(s.episode, x)
-	err := crew.Catch(func() { s.game.Best().Reply(s.replies, s.gains, nil) })
+	err := crew.Catch(func() { s.game.Best().Reply(s.replies, s.gains, from) })
 	if err == nil {
 		return true
 	}
@@ -232,8 +234,15 @@ func (s *Solver) finish(x []float64) *Point {
 	if s.game.Constrained() {
 		p.Multipliers, n = s.priced.multipliers(), s.priced.solver.newton
 	}
-	n.evaluate(x)
-	for k, f := range n.jacobian.F {
+	field := n.work
+	if n.jacobian != nil {
+		n.evaluate(x)
+		field = n.jacobian.F
+	} else {
+		n.game.At(s.episode, x)
+		n.game.Field(field)
+	}
+	for k, f := range field {
 		if r := math.Abs(x[k] - min(max(x[k]-f, n.lo[k]), n.hi[k])); r > p.Residual {
 			p.Residual = r
 		}

@@ -276,7 +276,7 @@ func (n *newton) proximal(x []float64, rounds int) bool {
 			weight *= 10
 			continue
 		}
-		if distance(n.game, x, n.centre)*max(weight, 1) <= n.tolerance()/10 {
+		if distance(n.game.Units(), x, n.centre)*max(weight, 1) <= n.tolerance()/10 {
 			return true
 		}
 		weight = max(weight/4, 1e-8)
@@ -285,8 +285,8 @@ func (n *newton) proximal(x []float64, rounds int) bool {
 }
 
 // distance is the largest difference between two profiles, relative to each action's scale.
-func distance(gm *game.Game, a, b []float64) (apart float64) {
-	for k, unit := range gm.Units() {
+func distance(units, a, b []float64) (apart float64) {
+	for k, unit := range units {
 		apart = max(apart, math.Abs(a[k]-b[k])/(math.Abs(a[k])+1e-3*unit))
 	}
 	return apart

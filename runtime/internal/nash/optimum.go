@@ -132,7 +132,7 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) []float64 {
 			s.scatter(x, 1+k-len(starts))
 		}
 		p.priced.begin(episode, x, false)
-		met, _ := p.priced.converge(episode, x, s.newton.tolerance()/10, func() bool {
+		met, _ := p.priced.converge(episode, x, s.newton.tolerance()/10, func(float64) bool {
 			found := p.descend(episode, x)
 			for round := 0; found && k < len(starts)+2 && gm.Size <= 50 && round < 20 && p.refine(episode, x); round++ {
 				p.descend(episode, x)

@@ -1,14 +1,12 @@
 package nash
 
 import (
-	"errors"
 	"math"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
-	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
 
 // priced is the method of multipliers for a whole game (Kanzow and Steck, 2016). Constraints
@@ -39,6 +37,14 @@ const (
 	firstPenalty = 10
 	lastPenalty  = 1e8
 )
+
+// firstPenalty is higher for a constraint of one player's, whose own reply copes with it.
+func (pr *price) firstPenalty() float64 {
+	if pr.shared {
+		return firstPenalty
+	}
+	return 10 * firstPenalty
+}
 
 // newPriced adds the terms to the costs in spec. If planner is set, its last group alone gets
 // the terms of shared constraints.
@@ -83,7 +89,7 @@ func newPriced(original *game.Game, spec game.Spec, planner bool) *priced {
 			spec.Groups[k].Cost = g.Add(spec.Groups[k].Cost, g.Fold(graph.Add, sharedTerms...))
 		}
 	}
-	spec.Shared, spec.Solves = nil, 20*(spec.Solves+1)
+	spec.Shared, spec.Solves, spec.Rounds = nil, 20*(spec.Solves+1), max(spec.Rounds, 100)
 	p.augmented = game.New(spec, original.Crew)
 	p.excesses = original.NewOutputs(20*original.Solves, func(c *game.Cohort) []graph.Node { return c.Excess })
 	p.sizes = original.NewOutputs(original.Solves, func(c *game.Cohort) []graph.Node {
@@ -122,7 +128,7 @@ func (p *priced) begin(episode int, x []float64, warm bool) {
 	})
 	for k, pr := range p.prices {
 		for at, yield := range yields[k] {
-			if pr.penalty.Values[at] = firstPenalty / yield; yield == 0 { // no action moves this constraint
+			if pr.penalty.Values[at] = pr.firstPenalty() / yield; yield == 0 { // no action moves this constraint
 				pr.penalty.Values[at], pr.size[at] = 1, 1
 			}
 		}
@@ -130,18 +136,23 @@ func (p *priced) begin(episode int, x []float64, warm bool) {
 	p.augmented.KnobsTurned()
 }
 
-// update moves the prices, and returns how far x is from feasible and complementary.
-func (p *priced) update(episode int, x []float64) (miss float64) {
+// measure sets the excesses at x.
+func (p *priced) measure(episode int, x []float64) {
 	p.original.At(episode, x)
-	p.excesses.Serially(func(l *game.Lanes, slot int) {
+	p.excesses.Each(nil, func(l *game.Lanes, slot int) {
 		for k, pr := range p.byGroup[l.Cohort.Group.Index] {
-			if pr.shared {
-				pr.excess[0] = l.Row(slot + k)[0]
-			} else {
+			if !pr.shared {
 				l.Scatter(pr.excess, l.Row(slot+k))
+			} else if l.Block == p.original.Blocks()[0] {
+				pr.excess[0] = l.Row(slot + k)[0]
 			}
 		}
 	})
+}
+
+// update moves the prices, and returns how far x is from feasible and complementary.
+func (p *priced) update(episode int, x []float64) (miss float64) {
+	p.measure(episode, x)
 	for _, pr := range p.prices {
 		for at, excess := range pr.excess {
 			multiplier, penalty := &pr.multiplier.Values[at], pr.penalty.Values[at]
@@ -158,10 +169,10 @@ func (p *priced) update(episode int, x []float64) (miss float64) {
 
 // converge alternates solve with price steps, and reports whether the constraints came to hold.
 // If not, capped says that it was not solve that gave up.
-func (p *priced) converge(episode int, x []float64, accuracy float64, solve func() bool) (met, capped bool) {
+func (p *priced) converge(episode int, x []float64, accuracy float64, solve func(miss float64) bool) (met, capped bool) {
 	last, strength := inf, float64(firstPenalty)
 	for range 100 {
-		if !solve() {
+		if !solve(min(last, 1)) {
 			return last <= 100*accuracy, false
 		}
 		miss := p.update(episode, x)
@@ -171,7 +182,7 @@ func (p *priced) converge(episode int, x []float64, accuracy float64, solve func
 		if math.IsNaN(miss) || strength >= lastPenalty && miss > 0.9*last {
 			return false, true
 		}
-		if miss > 0.03*last && strength < lastPenalty {
+		if (miss > 0.03*last || miss < 1e-3 && strength == firstPenalty) && strength < lastPenalty {
 			strength *= 10
 			for _, pr := range p.prices {
 				for at := range pr.penalty.Values {
@@ -191,53 +202,4 @@ func (p *priced) multipliers() [][]float64 {
 		all[k] = slices.Clone(pr.multiplier.Values)
 	}
 	return all
-}
-
-func (s *Solver) preparePrices() *priced {
-	if s.priced == nil {
-		p := newPriced(s.game.Game, s.game.Spec, false)
-		augmented := &reply.Game{Game: p.augmented}
-		for _, c := range p.augmented.Cohorts {
-			shape := reply.Shape{Class: max(s.game.Worst(), argmin.Smooth)}
-			if !s.game.ConvexSets() {
-				shape.Class = argmin.Unknown
-			} else if len(c.Own) == 1 {
-				shape.Class = max(shape.Class, argmin.Kinked)
-			}
-			augmented.Shapes = append(augmented.Shapes, shape)
-		}
-		p.solver, s.priced = New(augmented), p
-	}
-	return s.priced
-}
-
-// attemptConstrained is attempt for a game with constraints.
-func (s *Solver) attemptConstrained(x []float64, thorough, warm bool) bool {
-	p := s.preparePrices()
-	inner, smooth := p.solver, s.game.Worst() <= argmin.Smooth
-	p.begin(s.episode, x, warm)
-	inner.aim(s.episode)
-	met, capped := p.converge(s.episode, x, s.newton.tolerance()/100, func() bool {
-		if trial := slices.Clone(x); (smooth || !thorough) && inner.newton.solve(trial, 50) && (!s.game.Singular || inner.interior(trial) || inner.verify(trial)) {
-			copy(x, trial)
-			return true
-		}
-		return inner.attempt(x, thorough)
-	})
-	if met && s.verify(x) {
-		return true
-	}
-	s.game.At(s.episode, x)
-	if breach := s.game.Breach(true); capped && breach.Broken(s.game.Game) {
-		s.obstacle = breach.Fault(s.episode)
-	} else if s.obstacle == nil && !met {
-		s.obstacle = inner.obstacle
-	}
-	return false
-}
-
-// hopeless reports whether constraints were left unmet that no other start could meet.
-func (s *Solver) hopeless() bool {
-	fault := (*game.Fault)(nil)
-	return errors.As(s.obstacle, &fault) && fault.Trouble == game.Infeasible && s.game.ConvexSets()
 }

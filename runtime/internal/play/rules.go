@@ -102,9 +102,7 @@ func sequential(s *Stepper) update {
 	return func(episode int, x, next []float64) {
 		copy(next, x)
 		s.Game.At(episode, next)
-		best := s.Game.Best()
-		best.Aim(next, nil, nil)
-		best.Pass().InTurn(best.Respond)
+		s.Game.Best().ReplyInTurn(next)
 	}
 }
 
@@ -200,23 +198,26 @@ func custom(s *Stepper) update {
 		p.program = program.Compile()
 		parts = append(parts, p)
 	})
+	var next []float64
 	slope := s.vector()
-	return func(_ int, _, next []float64) {
-		s.Game.Field(slope)
-		pass.Each(func(l *game.Lanes) {
-			p := &parts[l.Cohort.Index]
-			l.LoadProfile(p.reply, next)
-			l.LoadProfile(p.slope, slope)
-			p.program.Run(&l.Memory, l.Lanes)
-			for d := range l.Cohort.Own {
-				for lane, value := range l.Row(p.result + d) {
-					if math.IsNaN(value) {
-						l.Fail(game.UndefinedRule, lane, nil)
-					}
+	work := func(l *game.Lanes) {
+		p := &parts[l.Cohort.Index]
+		l.LoadProfile(p.reply, next)
+		l.LoadProfile(p.slope, slope)
+		p.program.Run(&l.Memory, l.Lanes)
+		for d := range l.Cohort.Own {
+			for lane, value := range l.Row(p.result + d) {
+				if math.IsNaN(value) {
+					l.Fail(game.UndefinedRule, lane, nil)
 				}
 			}
-			l.StoreProfile(next, p.result)
-		})
+		}
+		l.StoreProfile(next, p.result)
+	}
+	return func(_ int, _, replies []float64) {
+		next = replies
+		s.Game.Field(slope)
+		pass.Each(work)
 		s.Game.Nearest(next)
 	}
 }

@@ -19,6 +19,8 @@ type Game struct {
 	*game.Game
 	// Shapes is by cohort.
 	Shapes []Shape
+	// Stiff is as in argmin.Problem.
+	Stiff bool
 
 	best           *Responder
 	nearest, admit *Anchored
@@ -115,7 +117,7 @@ type part struct {
 // NewResponder compiles the minimisation of an objective.
 func (gm *Game) NewResponder(rounds int, of func(*game.Cohort, *kernel.Plan) Objective) *Responder {
 	r := &Responder{game: gm}
-	r.work = r.Respond
+	r.work = r.respond
 	r.pass = gm.NewPass(3*rounds, func(c *game.Cohort, plan *kernel.Plan) {
 		p := &part{Objective: of(c, plan), plan: plan}
 		if p.Class == argmin.Unknown || p.Class == argmin.Kinked && gm.Numeric {
@@ -138,28 +140,27 @@ func (gm *Game) NewResponder(rounds int, of func(*game.Cohort, *kernel.Plan) Obj
 
 func (r *Responder) problem(c *game.Cohort, p *part) argmin.Problem {
 	gm := r.game
-	return argmin.Problem{Cost: p.Cost, Variables: c.Own, Constraints: p.Constraints, Class: p.Class, Numeric: gm.Numeric, Singular: gm.Singular, Tolerance: gm.Tolerance}
+	return argmin.Problem{Cost: p.Cost, Variables: c.Own, Constraints: p.Constraints, Class: p.Class, Numeric: gm.Numeric, Singular: gm.Singular, Stiff: gm.Stiff, Tolerance: gm.Tolerance}
 }
 
 // Reply writes the replies to the game's current profile into next, and adds what each player
 // gains by theirs to gains. If from is not nil, players start from their action there, and their
 // gain is measured from it.
 func (r *Responder) Reply(next, gains, from []float64) {
-	r.Aim(next, gains, from)
+	r.next, r.gains, r.from = next, gains, from
 	r.pass.Each(r.work)
 }
 
-// Aim sets the arguments of Reply, for calls to Respond.
-func (r *Responder) Aim(next, gains, from []float64) { r.next, r.gains, r.from = next, gains, from }
+// ReplyInTurn has the players reply one by one. X must be the game's current profile.
+func (r *Responder) ReplyInTurn(x []float64) {
+	r.next, r.gains, r.from = x, nil, nil
+	r.pass.InTurn(r.work)
+}
 
 // Searched counts the evaluations of all global searches so far.
 func (r *Responder) Searched() int64 { return r.searched.Load() }
 
-// Pass is the pass whose lanes Respond takes.
-func (r *Responder) Pass() *game.Pass { return r.pass }
-
-// Respond is Reply for one block.
-func (r *Responder) Respond(l *game.Lanes) {
+func (r *Responder) respond(l *game.Lanes) {
 	p := r.parts[l.Cohort.Index]
 	if p.Fill != nil {
 		p.Fill(l)

@@ -1,0 +1,114 @@
+package nash
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/reply"
+)
+
+func (s *Solver) preparePrices() *priced {
+	if s.priced == nil {
+		p := newPriced(s.game.Game, s.game.Spec, false)
+		augmented := &reply.Game{Game: p.augmented, Stiff: true}
+		for _, c := range p.augmented.Cohorts {
+			shape := reply.Shape{Class: max(s.game.Worst(), argmin.Smooth)}
+			if !s.game.ConvexSets() {
+				shape.Class = argmin.Unknown
+			} else if len(c.Own) == 1 {
+				shape.Class = max(shape.Class, argmin.Kinked)
+			}
+			augmented.Shapes = append(augmented.Shapes, shape)
+		}
+		p.solver, s.priced = New(augmented), p
+	}
+	return s.priced
+}
+
+// clearMarket serves large smooth games. A penalty on a shared constraint would make every player
+// overreact to the same excess, so there is none: shared prices join the profile as unknowns, and
+// each answers the excess that the replies leave.
+func (s *Solver) clearMarket(x []float64) bool {
+	p, size := s.priced, len(x)
+	shared, crowd := p.prices[len(p.prices)-len(s.game.Shared):], math.Sqrt(float64(s.game.Players))
+	replies, z := p.solver.replyMap(), slices.Clone(x)
+	market, perUnit := replies, make([]float64, len(shared))
+	market.lo, market.hi, market.units = slices.Clone(market.lo), slices.Clone(market.hi), slices.Clone(market.units)
+	for k, pr := range shared { // a price is measured by how far it moves all the players
+		perUnit[k] = pr.penalty.Values[0] / firstPenalty * pr.size[0] / crowd
+		pr.penalty.Values[0] *= 1e-12
+		z, market.hi, market.units = append(z, pr.multiplier.Values[0]/perUnit[k]), append(market.hi, inf), append(market.units, crowd)
+		if market.lo = append(market.lo, 0); pr.Equality {
+			market.lo[size+k] = -inf
+		}
+	}
+	image := kernel.Floats(len(z))
+	post := func(z []float64) {
+		for k, pr := range shared {
+			pr.multiplier.Values[0] = z[size+k] * perUnit[k]
+		}
+		p.augmented.KnobsTurned()
+	}
+	market.image = func(z, near []float64) []float64 {
+		if post(z); copy(image, replies.image(z[:size], near)) == 0 {
+			return nil
+		}
+		p.measure(s.episode, image[:size])
+		for k, pr := range shared {
+			image[size+k] = max(z[size+k]+crowd*pr.excess[0]/pr.size[0], market.lo[size+k])
+		}
+		return image
+	}
+	met, _ := p.converge(s.episode, z[:size], s.newton.tolerance()/10, func(miss float64) bool {
+		settled := market.settle(z, max(min(miss, 0.01), s.newton.tolerance()/10), &s.newton.krylov)
+		post(z)
+		return settled
+	})
+	if met = met && s.verify(z[:size]); met {
+		copy(x, z)
+	}
+	return met
+}
+
+// attemptConstrained is attempt for a game with constraints.
+func (s *Solver) attemptConstrained(x []float64, thorough, warm bool) bool {
+	p := s.preparePrices()
+	inner, smooth := p.solver, s.game.Worst() <= argmin.Smooth
+	inner.aim(s.episode)
+	if p.begin(s.episode, x, warm); s.game.Size > mostDense && smooth && s.game.ConvexSets() {
+		if s.clearMarket(x) {
+			return true
+		}
+		p.begin(s.episode, x, false)
+	}
+	met, capped := p.converge(s.episode, x, s.newton.tolerance()/100, func(miss float64) bool {
+		if s.game.Size > mostDense && smooth && inner.replyMap().settle(x, max(1e-4*miss, 10*s.newton.tolerance()), &s.newton.krylov) {
+			return true
+		}
+		if trial := slices.Clone(x); (smooth || !thorough) && inner.newton.solve(trial, 50) && (!s.game.Singular || inner.interior(trial) || inner.verify(trial)) {
+			copy(x, trial)
+			return true
+		}
+		return inner.attempt(x, thorough)
+	})
+	if met && s.verify(x) {
+		return true
+	}
+	s.game.At(s.episode, x)
+	if breach := s.game.Breach(true); capped && breach.Broken(s.game.Game) {
+		s.obstacle = breach.Fault(s.episode)
+	} else if s.obstacle == nil && !met {
+		s.obstacle = inner.obstacle
+	}
+	return false
+}
+
+// hopeless reports whether constraints were left unmet that no other start could meet.
+func (s *Solver) hopeless() bool {
+	fault := (*game.Fault)(nil)
+	return errors.As(s.obstacle, &fault) && fault.Trouble == game.Infeasible && s.game.ConvexSets()
+}
