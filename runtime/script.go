@@ -19,7 +19,7 @@ import (
 func (s *Session) Source(dir string) (text string, err error) {
 	err = located(dsl.Span{}, func() {
 		r := &replay{scribe: scribe{Session: s, dir: dir, held: map[heldResult]string{}}, meanings: map[string][]*lower.Decl{}}
-		r.plan(&s.model, s.model.All())
+		r.plan(&s.model, listedNames(&s.model))
 		if text = r.script(); len(text) > dsl.MaxScriptBytes {
 			lower.Fail(dsl.Span{}.Errorf("the script would be longer than %d MB, the limit", dsl.MaxScriptBytes>>20).
 				Fix("Save the long lists to .csv files, and read them with csv(...)."))
@@ -101,7 +101,7 @@ func (r *replay) plan(model *lower.Model, names []*lower.Decl) *stage {
 // withoutIdleResults leaves out the kept results that nothing reads, or a keep in a loop would
 // bring back the game of every pass.
 func withoutIdleResults(model *lower.Model) []*lower.Decl {
-	all, used := model.All(), map[string]bool{}
+	all, used := listedNames(model), map[string]bool{}
 	for _, d := range slices.Concat(all, structureOf(model)) {
 		for _, e := range exprsOf(d) {
 			e.Names(func(name *dsl.Expr) { used[name.Name] = true })
@@ -113,7 +113,7 @@ func withoutIdleResults(model *lower.Model) []*lower.Decl {
 // nameResults gives each result the name it is kept under where that is free in every stage, and
 // otherwise one of the temporary names that it returns.
 func (r *replay) nameResults() (temporary []string) {
-	for _, d := range r.model.All() {
+	for _, d := range listedNames(&r.model) {
 		record, whole := d.Value.(lower.Record)
 		shadows := slices.Contains(lower.ResultNames, d.Name) || slices.Contains(stdlib.Functions(), d.Name)
 		if whole && len(r.meanings[d.Name]) == 1 && !shadows {
@@ -146,7 +146,7 @@ func (r *replay) script() string {
 		heading := "# The game behind " + strings.Join(names, ", ")
 		paragraphs = append(paragraphs, slices.Concat([]string{heading}, slices.Concat(r.listing(s.model, s.names)...), keeps, r.drops(s, r.stages[k+1])))
 	}
-	paragraphs = append(paragraphs, r.listing(&r.model, r.model.All())...)
+	paragraphs = append(paragraphs, r.listing(&r.model, listedNames(&r.model))...)
 	return joinParagraphs(append(paragraphs, dropLines(temporary)))
 }
 
@@ -166,7 +166,7 @@ func (r *replay) drops(s, next *stage) []string {
 		words = append(words, dropWord(g.Players))
 	}
 	for _, d := range s.names {
-		if d.Kind == lower.Setting && isWritten(d) {
+		if d.Kind == lower.Setting {
 			words = append(words, dropWord(d))
 		}
 	}

@@ -16,7 +16,7 @@ func init() {
 
 func (s *Session) show(st *dsl.Statement, _ *lower.Scope) {
 	w := &scribe{Session: s, forPeople: true}
-	s.emit("show", st.Span, cmp.Or(joinParagraphs(w.listing(&s.model, s.model.All())), "Nothing is declared."))
+	s.emit("show", st.Span, cmp.Or(joinParagraphs(w.listing(&s.model, listedNames(&s.model))), "Nothing is declared."))
 }
 
 func (s *Session) help(st *dsl.Statement, _ *lower.Scope) {
@@ -26,7 +26,7 @@ func (s *Session) help(st *dsl.Statement, _ *lower.Scope) {
 	}
 	name := st.Name.Name
 	var parts []string
-	if d := s.model.Get(name); d != nil && isWritten(d) {
+	if d := s.model.Get(name); d != nil && !strings.HasPrefix(name, "·") {
 		parts = append(parts, "Declared here:\n  "+(&scribe{Session: s, forPeople: true}).declaration(&s.model, d)+"\n")
 	} else if s.options.Functions[name] != nil {
 		parts = append(parts, name+" is a function of the host program.\n")
@@ -34,7 +34,7 @@ func (s *Session) help(st *dsl.Statement, _ *lower.Scope) {
 	if text := stdlib.Help(name); text != "" {
 		parts = append(parts, text)
 	} else if dot := strings.LastIndex(name, "."); dot > 0 && slices.Contains(s.Names(name[:dot]), name[dot+1:]) {
-		parts = append(parts, stdlib.Help(s.kindOf(name[:dot])))
+		parts = append(parts, cmp.Or(stdlib.Help(s.kindOf(name)), stdlib.Help(s.kindOf(name[:dot]))))
 	}
 	if parts == nil {
 		names := s.Names("")

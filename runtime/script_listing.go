@@ -35,9 +35,12 @@ func joinParagraphs(paragraphs [][]string) string {
 	return strings.Join(texts, "\n")
 }
 
-// isWritten leaves out the settings that no statement of their own declares.
-func isWritten(d *lower.Decl) bool {
-	return d.Name != lower.StructureKey && d.Name != lower.CustomRuleKey && d.Name != lower.TableKey
+// listedNames lists a model's names and settings, without those that no statement of theirs declares.
+// A custom rule is held under two keys, and listed once.
+func listedNames(model *lower.Model) []*lower.Decl {
+	all := slices.DeleteFunc(model.All(), func(d *lower.Decl) bool { return d.Name == lower.StructureKey || d.Name == lower.TableKey })
+	slices.SortFunc(all, func(a, b *lower.Decl) int { return cmp.Or(a.Order-b.Order, strings.Compare(a.Name, b.Name)) })
+	return slices.Compact(all)
 }
 
 // holds reports whether a declaration is a result that an earlier line has kept under its name.
@@ -50,7 +53,7 @@ func (w *scribe) holds(d *lower.Decl) bool {
 func (w *scribe) listing(model *lower.Model, names []*lower.Decl) [][]string {
 	lines := func(indent string, all ...*lower.Decl) (lines []string) {
 		for _, d := range all {
-			if d != nil && isWritten(d) && !w.holds(d) {
+			if d != nil && !w.holds(d) {
 				lines = append(lines, indent+w.declaration(model, d))
 			}
 		}
