@@ -1,0 +1,245 @@
+package runtime
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/study"
+)
+
+// A plotItem is one of the things that a plot command lists.
+type plotItem struct {
+	expr  *dsl.Expr
+	value lower.Value
+	name  string
+	// labelled says that the user gave the name.
+	labelled bool
+}
+
+// byPlayerFields are the fields of results that run over all players.
+var byPlayerFields = []string{"costs", "payoffs", "dynamic_regret", "static_regret", "function_variation"}
+
+// drawSeries draws lists and runs over their positions, and then level lines across them.
+func (p *plotting) drawSeries(items []plotItem) {
+	var families []*family
+	var levels []plotItem
+	longest := 0
+	overTime := slices.ContainsFunc(items, p.isOverEpisodes)
+	for _, item := range items {
+		switch v := item.value.(type) {
+		case nil:
+			p.warn("%s is nil, so the plot leaves it out", item.expr.Brief())
+		case float64:
+			levels = append(levels, item)
+		case study.Run:
+			families, longest = append(families, p.runFamilies(item, v, len(items) > 1)...), max(longest, v.Basics(p.workspace).Episodes)
+		case lower.Vector, lower.List:
+			if overTime && p.isByPlayer(item) {
+				levels = append(levels, item)
+				continue
+			}
+			rows := p.export(v, item.expr.Span)
+			families, longest = append(families, p.listFamily(item, rows, len(items) > 1)), max(longest, rowCount(rows))
+		case lower.Record:
+			lower.Fail(item.expr.Errorf("%s is not a series", lower.Describe(v)).Fix("Name one of its fields or actions, as in plot run.distance or plot equilibrium.x."))
+		default:
+			lower.Fail(item.expr.Errorf("cannot plot %s", lower.Describe(v)).Fix(`Plot a list, run, table or replies. A file comes after to, and a title after with title =.`))
+		}
+	}
+	if families == nil && levels != nil {
+		lower.Fail(levels[0].expr.Errorf("%s is one number, not a series", levels[0].expr.Brief()).Fix("Put a series beside it, and it becomes a level line."))
+	}
+	for _, item := range levels {
+		numbers, _ := lower.Numbers(item.value)
+		f := p.newFamily(item.name, p.lineNames(item, p.export(item.value, item.expr.Span), true), 1, float64(max(longest, 1)))
+		f.add(1, numbers)
+		f.add(float64(max(longest, 1)), numbers)
+		f.isLevel = true
+		families = append(families, f)
+	}
+	p.drawFamilies(families)
+	switch p.X.Label = "index"; {
+	case overTime:
+		p.X.Label = "episode"
+	case p.isByPlayer(items[0]) && p.viewIn(items[0].expr).Players == longest:
+		p.X.Label = "player"
+	}
+	if _, isRun := items[0].value.(study.Run); !isRun && len(items) == 1 {
+		p.Y.Label = items[0].name
+	}
+}
+
+// drawFamilies gives a family that answers to an earlier one, line for line, the same colours and
+// another dash.
+func (p *plotting) drawFamilies(families []*family) {
+	firstColor, repeats := map[int]int{}, map[int]int{}
+	for _, f := range families {
+		count := f.colorsNeeded()
+		color, seen := firstColor[count]
+		dash := 0
+		switch {
+		case seen && count > 1 && !f.standsApart:
+			repeats[count]++
+			dash = repeats[count]
+		default:
+			color, p.colors = p.colors, p.colors+count
+			if !seen {
+				firstColor[count] = color
+			}
+			if f.isLevel {
+				dash = 1
+			}
+		}
+		f.draw(color, dash)
+	}
+}
+
+// resultIn is the first result that an expression reads, if any.
+func (p *plotting) resultIn(e *dsl.Expr) (result lower.Record) {
+	p.model.Reaches(e, func(name *dsl.Expr) {
+		value, looped := p.scope.Find(name.Name)
+		switch d := p.model.Get(name.Name); {
+		case result != nil || looped:
+		case d != nil:
+			value = d.Value
+		case slices.Contains([]string{"run", "equilibrium", "optimum", "equilibrium_at", "optimum_at"}, name.Name):
+			value = p.workspace.Result(p.workspace.Env, &p.model, strings.TrimSuffix(name.Name, "_at"), 1)
+		}
+		if record, ok := value.(lower.Record); ok && result == nil {
+			result = record
+		}
+	})
+	return result
+}
+
+func (p *plotting) viewIn(e *dsl.Expr) study.View { return study.ViewOf(p.resultIn(e)) }
+
+// isByPlayer reports whether an item is a list of numbers that a result holds for one moment or for
+// the whole run, such as equilibrium.x or run.bounds.dynamic_regret.
+func (p *plotting) isByPlayer(item plotItem) bool {
+	e := item.expr
+	if _, isNumbers := item.value.(lower.Vector); !isNumbers || e.Form != dsl.Field || p.resultIn(e) == nil {
+		return false
+	}
+	owner, isRecord := p.eval(e.Args[0]).(lower.Record)
+	if !isRecord {
+		return false
+	}
+	switch owner.Kind() {
+	case "run", "run.bounds":
+		return slices.Contains(byPlayerFields, e.Name)
+	case "run.series", "run.equilibria":
+		return false
+	}
+	return true
+}
+
+func (p *plotting) isOverEpisodes(item plotItem) bool {
+	length := 0
+	switch v := item.value.(type) {
+	case study.Run:
+		return true
+	case lower.Vector:
+		length = len(v)
+	case lower.List:
+		length = len(v)
+	}
+	run, ok := p.resultIn(item.expr).(study.Run)
+	return ok && !p.isByPlayer(item) && length == run.Basics(p.workspace).Episodes
+}
+
+// lineNames names the lines that rows like the given ones make.
+func (p *plotting) lineNames(item plotItem, row any, among bool) []string {
+	var s shape
+	s.see(row)
+	return p.namesIn(item, &s, among)
+}
+
+func (p *plotting) namesIn(item plotItem, s *shape, among bool) []string {
+	names, e := s.columns(item.name), item.expr
+	if e.Form != dsl.Field || !slices.Contains(byPlayerFields, e.Name) || p.resultIn(e) == nil || len(s.items) != p.viewIn(e).Players {
+		return names
+	}
+	whole, layout := "", p.viewIn(e).Layout
+	if among {
+		whole = item.name
+	}
+	for player := range names {
+		names[player] = qualified(whole, layout.Who(player))
+	}
+	return names
+}
+
+// plotNumber reads a truth value as 0 or 1, and nil as a gap.
+func plotNumber(cell any) (y float64, ok bool) {
+	switch v := cell.(type) {
+	case float64:
+		return v, true
+	case bool:
+		if v {
+			return 1, true
+		}
+		return 0, true
+	}
+	return math.NaN(), cell == nil
+}
+
+// listFamily makes a line of a list of numbers, and of each column of a list of lists.
+func (p *plotting) listFamily(item plotItem, rows any, among bool) *family {
+	var s shape
+	count := rowCount(rows)
+	numbers, isNumbers := rows.([]float64)
+	for k := 0; k < count && !isNumbers; k++ {
+		s.see(rowOf(rows, k))
+	}
+	f := p.newFamily(item.name, p.namesIn(item, &s, among), 1, float64(max(count, 1)))
+	f.isLevel = strings.Contains(item.expr.Text(), ".bounds.")
+	row, cells := make([]float64, len(f.names)), []any(nil)
+	for k := range count {
+		if isNumbers {
+			f.add(float64(k+1), numbers[k:k+1])
+			continue
+		}
+		cells = s.cells(cells[:0], rowOf(rows, k))
+		for column, cell := range cells {
+			var ok bool
+			if row[column], ok = plotNumber(cell); !ok {
+				lower.Fail(item.expr.Errorf("element %d of %s is not made of numbers", k+1, item.expr.Brief()).Fix("Plot a list of numbers, or a list of lists of them."))
+			}
+		}
+		f.add(float64(k+1), row)
+	}
+	return f
+}
+
+// runFamilies streams a run into a family for each action.
+func (p *plotting) runFamilies(item plotItem, record study.Run, among bool) (families []*family) {
+	run, whole := p.run(record), ""
+	if among || item.labelled {
+		whole = item.name
+	}
+	for k, action := range run.Final {
+		names := actionColumns(action)
+		for n, name := range names {
+			names[n] = qualified(whole, name)
+		}
+		f := p.newFamily(qualified(whole, action.Name), names, 1, float64(run.Played))
+		f.standsApart, families = k > 0 && !among, append(families, f)
+	}
+	if p.Y.Label = cmp.Or(p.Y.Label, run.Final[0].Name); len(run.Final) > 1 || p.Y.Label != run.Final[0].Name {
+		p.Y.Label = "action"
+	}
+	actions := run.Final
+	record.Each(p.workspace, func(episode int, x []float64) bool { // unlike Episodes, this computes no costs
+		actions.fill(x)
+		for k, action := range actions {
+			families[k].add(float64(episode), action.Values)
+		}
+		return true
+	})
+	return families
+}

@@ -1,0 +1,160 @@
+package runtime
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Limits on what a plot shows.
+const (
+	// stripes is how finely a line is resolved along the x axis.
+	stripes = 1000
+	// mostNamed is the most lines of one family that get a colour and a legend entry each.
+	mostNamed = 8
+	// mostFaint is the most lines that are drawn of a larger family.
+	mostFaint = 24
+)
+
+type plotPoint struct{ x, y float64 }
+
+// A thinner keeps the first, lowest, highest and last point of a line in each stripe, so that no
+// spike is lost and the line looks as it would with all its points.
+type thinner struct {
+	xs, ys          []float64
+	kept            [4]plotPoint
+	numbers, isOpen bool
+}
+
+func (t *thinner) add(x, y float64) {
+	point := plotPoint{x, y}
+	switch {
+	case math.IsNaN(y):
+		if !t.isOpen {
+			t.kept = [4]plotPoint{point, point, point, point}
+		}
+	case !t.numbers:
+		t.kept, t.numbers = [4]plotPoint{point, point, point, point}, true
+	case y < t.kept[1].y:
+		t.kept[1], t.kept[3] = point, point
+	case y > t.kept[2].y:
+		t.kept[2], t.kept[3] = point, point
+	default:
+		t.kept[3] = point
+	}
+	t.isOpen = true
+}
+
+func (t *thinner) endStripe() {
+	if !t.isOpen {
+		return
+	}
+	slices.SortStableFunc(t.kept[:], func(a, b plotPoint) int { return cmp.Compare(a.x, b.x) })
+	for k, point := range t.kept {
+		if k == 0 || t.numbers && point != t.kept[k-1] {
+			t.xs, t.ys = append(t.xs, point.x), append(t.ys, point.y)
+		}
+	}
+	t.numbers, t.isOpen = false, false
+}
+
+// A family is lines that arrive together, a row at a time, such as one action of every player.
+// A large one becomes a sample of its lines, their mean, and their range.
+type family struct {
+	plot *plotting
+	// name is that of the whole, and names those of its lines.
+	name  string
+	names []string
+	// shown lists the columns that are drawn. Their thinners are followed, in a crowd, by those of
+	// the mean, the lowest and the highest.
+	shown    []int
+	thinners []thinner
+	// The present stripe ends at edge; each is step wide, in logarithms on a log axis.
+	edge, step float64
+	// isLevel marks a bound or a level line, and standsApart a family that needs its own colours.
+	isLevel, standsApart bool
+}
+
+// newFamily expects rows whose x rises from first to last.
+func (p *plotting) newFamily(name string, names []string, first, last float64) *family {
+	f := &family{plot: p, name: name, names: names, shown: spaced(len(names), mostFaint), edge: math.Inf(-1), step: last/stripes - first/stripes}
+	if f.thinners = make([]thinner, len(f.shown)); f.isCrowd() {
+		f.thinners = append(f.thinners, thinner{}, thinner{}, thinner{})
+	}
+	if p.X.Log {
+		f.step = (math.Log(last) - math.Log(first)) / stripes
+	}
+	return f
+}
+
+func (f *family) isCrowd() bool { return len(f.names) > mostNamed }
+
+func (f *family) add(x float64, row []float64) {
+	p := f.plot
+	if x >= f.edge {
+		f.endStripe()
+		if f.edge = x + f.step; p.X.Log {
+			f.edge = x * math.Exp(f.step)
+		}
+	}
+	for k, column := range f.shown {
+		f.thinners[k].add(x, p.placed(&p.Y, row[column]))
+	}
+	if !f.isCrowd() {
+		return
+	}
+	sum, count, lowest, highest := 0.0, 0.0, math.Inf(1), math.Inf(-1)
+	for _, y := range row {
+		if !math.IsNaN(y) {
+			sum, count, lowest, highest = sum+y, count+1, min(lowest, y), max(highest, y)
+		}
+	}
+	hidden := p.hidden // only the user's own numbers count
+	for k, y := range [3]float64{sum / count, lowest, highest} {
+		f.thinners[len(f.shown)+k].add(x, p.placed(&p.Y, y))
+	}
+	p.hidden = hidden
+}
+
+func (f *family) endStripe() {
+	for k := range f.thinners {
+		f.thinners[k].endStripe()
+	}
+}
+
+// colorsNeeded is the number of colours that draw uses.
+func (f *family) colorsNeeded() int {
+	if f.isCrowd() {
+		return 1
+	}
+	return len(f.names)
+}
+
+// draw adds the lines to the plot, in colours from the given one on.
+func (f *family) draw(color, dash int) {
+	f.endStripe()
+	add := func(k int, line Line) {
+		line.X, line.Y = f.thinners[k].xs, f.thinners[k].ys
+		f.plot.Lines = append(f.plot.Lines, line)
+	}
+	if !f.isCrowd() {
+		for k, name := range f.names {
+			add(k, Line{Name: name, Color: color + k, Dash: dash})
+		}
+		return
+	}
+	count := len(f.shown)
+	name := qualified(f.name, fmt.Sprintf("%d of %d", count, len(f.names)))
+	if count == len(f.names) {
+		name = qualified(f.name, fmt.Sprint("all ", count))
+	}
+	for k := range count {
+		add(k, Line{Name: name, Kind: FaintLine, Color: color, Dash: dash})
+		name = ""
+	}
+	if add(count, Line{Name: qualified(f.name, "mean"), Color: color, Dash: dash}); count < len(f.names) {
+		add(count+1, Line{Name: qualified(f.name, "range"), Color: color, Dash: dash + 2})
+		add(count+2, Line{Color: color, Dash: dash + 2})
+	}
+}
