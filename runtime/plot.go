@@ -82,7 +82,7 @@ type plotting struct {
 }
 
 var (
-	plotSwitches = []string{"logx", "logy", "lines"}
+	plotSwitches = []string{"logx", "logy", "logz", "lines"}
 	plotTexts    = []string{"title", "xlabel", "ylabel", "labels"}
 )
 
@@ -94,7 +94,9 @@ func (s *Session) plot(st *dsl.Statement, scope *lower.Scope) {
 	}
 	title, xLabel, yLabel := p.text("title"), p.text("xlabel"), p.text("ylabel")
 	p.draw()
-	p.fitAxes()
+	if p.fitAxes(); p.Maps == nil && p.switchedOn("logz") {
+		lower.Fail(p.settings["logz"].Name.Errorf("logz is for the colours of a heat map").Fix("Write logy."))
+	}
 	p.relabel()
 	for label, given := range map[*string]*string{&p.Title: title, &p.X.Label: xLabel, &p.Y.Label: yLabel} {
 		if given != nil {

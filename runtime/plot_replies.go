@@ -32,6 +32,7 @@ func (p *plotting) drawReplies(e *dsl.Expr) {
 	var path, equilibria [2][]float64
 	if view.Varies {
 		p.Title = "episode 1"
+		p.warn("the game changes with t, so these are the replies of episode 1, without the path of play")
 	} else if err := study.Possibly(func() {
 		study.Run{View: view}.Each(w, func(episode int, x []float64) bool {
 			path[0], path[1] = append(path[0], p.placed(&p.X, x[0])), append(path[1], p.placed(&p.Y, x[1]))

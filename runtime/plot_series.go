@@ -54,12 +54,7 @@ func (p *plotting) drawSeries(items []plotItem) {
 		lower.Fail(levels[0].expr.Errorf("%s is one number, not a series", levels[0].expr.Brief()).Fix("Put a series beside it, and it becomes a level line."))
 	}
 	for _, item := range levels {
-		numbers, _ := lower.Numbers(item.value)
-		f := p.newFamily(item.name, p.lineNames(item, p.export(item.value, item.expr.Span), true), 1, float64(max(longest, 1)))
-		f.add(1, numbers)
-		f.add(float64(max(longest, 1)), numbers)
-		f.isLevel = true
-		families = append(families, f)
+		families = append(families, p.levelFamily(item, float64(max(longest, 1))))
 	}
 	p.drawFamilies(families)
 	switch p.X.Label = "index"; {
@@ -81,11 +76,10 @@ func (p *plotting) drawFamilies(families []*family) {
 		count := f.colorsNeeded()
 		color, seen := firstColor[count]
 		dash := 0
-		switch {
-		case seen && count > 1 && !f.standsApart:
+		if seen && count > 1 && !f.standsApart {
 			repeats[count]++
 			dash = repeats[count]
-		default:
+		} else {
 			color, p.colors = p.colors, p.colors+count
 			if !seen {
 				firstColor[count] = color
@@ -118,11 +112,11 @@ func (p *plotting) resultIn(e *dsl.Expr) (result lower.Record) {
 
 func (p *plotting) viewIn(e *dsl.Expr) study.View { return study.ViewOf(p.resultIn(e)) }
 
-// isByPlayer reports whether an item is a list of numbers that a result holds for one moment or for
+// isByPlayer reports whether an item is something that a result holds for one moment or for
 // the whole run, such as equilibrium.x or run.bounds.dynamic_regret.
 func (p *plotting) isByPlayer(item plotItem) bool {
 	e := item.expr
-	if _, isNumbers := item.value.(lower.Vector); !isNumbers || e.Form != dsl.Field || p.resultIn(e) == nil {
+	if e.Form != dsl.Field || p.resultIn(e) == nil {
 		return false
 	}
 	owner, isRecord := p.eval(e.Args[0]).(lower.Record)
@@ -131,7 +125,8 @@ func (p *plotting) isByPlayer(item plotItem) bool {
 	}
 	switch owner.Kind() {
 	case "run", "run.bounds":
-		return slices.Contains(byPlayerFields, e.Name)
+		_, isFlat := item.value.(lower.Vector)
+		return isFlat && slices.Contains(byPlayerFields, e.Name)
 	case "run.series", "run.equilibria":
 		return false
 	}
@@ -152,14 +147,8 @@ func (p *plotting) isOverEpisodes(item plotItem) bool {
 	return ok && !p.isByPlayer(item) && length == run.Basics(p.workspace).Episodes
 }
 
-// lineNames names the lines that rows like the given ones make.
-func (p *plotting) lineNames(item plotItem, row any, among bool) []string {
-	var s shape
-	s.see(row)
-	return p.namesIn(item, &s, among)
-}
-
-func (p *plotting) namesIn(item plotItem, s *shape, among bool) []string {
+// lineNames names the lines that rows of a shape make.
+func (p *plotting) lineNames(item plotItem, s *shape, among bool) []string {
 	names, e := s.columns(item.name), item.expr
 	if e.Form != dsl.Field || !slices.Contains(byPlayerFields, e.Name) || p.resultIn(e) == nil || len(s.items) != p.viewIn(e).Players {
 		return names
@@ -196,7 +185,7 @@ func (p *plotting) listFamily(item plotItem, rows any, among bool) *family {
 	for k := 0; k < count && !isNumbers; k++ {
 		s.see(rowOf(rows, k))
 	}
-	f := p.newFamily(item.name, p.namesIn(item, &s, among), 1, float64(max(count, 1)))
+	f := p.newFamily(item.name, p.lineNames(item, &s, among), 1, float64(max(count, 1)))
 	f.isLevel = strings.Contains(item.expr.Text(), ".bounds.")
 	row, cells := make([]float64, len(f.names)), []any(nil)
 	for k := range count {
@@ -205,15 +194,33 @@ func (p *plotting) listFamily(item plotItem, rows any, among bool) *family {
 			continue
 		}
 		cells = s.cells(cells[:0], rowOf(rows, k))
-		for column, cell := range cells {
-			var ok bool
-			if row[column], ok = plotNumber(cell); !ok {
-				lower.Fail(item.expr.Errorf("element %d of %s is not made of numbers", k+1, item.expr.Brief()).Fix("Plot a list of numbers, or a list of lists of them."))
-			}
-		}
-		f.add(float64(k+1), row)
+		f.add(float64(k+1), item.numbers(row, cells))
 	}
 	return f
+}
+
+// levelFamily makes a level line of each number in an item.
+func (p *plotting) levelFamily(item plotItem, last float64) *family {
+	var s shape
+	value := p.export(item.value, item.expr.Span)
+	s.see(value)
+	f := p.newFamily(item.name, p.lineNames(item, &s, true), 1, last)
+	row := item.numbers(make([]float64, len(f.names)), s.cells(nil, value))
+	f.add(1, row)
+	f.add(last, row)
+	f.isLevel = true
+	return f
+}
+
+// numbers fills a row from its cells.
+func (item plotItem) numbers(row []float64, cells []any) []float64 {
+	for k, cell := range cells {
+		var ok bool
+		if row[k], ok = plotNumber(cell); !ok {
+			lower.Fail(item.expr.Errorf("%s holds more than numbers", item.expr.Brief()).Fix("Plot a list of numbers, or a list of lists of them."))
+		}
+	}
+	return row
 }
 
 // runFamilies streams a run into a family for each action.

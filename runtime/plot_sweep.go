@@ -184,6 +184,7 @@ func (p *plotting) drawMaps(e *dsl.Expr, table *Table) {
 func (p *plotting) mapScale(e *dsl.Expr, scale *Axis, cells [][]any, column int) func(cell any) float64 {
 	isNamed := func(row []any) bool { _, isNumber := row[column].(float64); return !isNumber && row[column] != nil }
 	if !slices.ContainsFunc(cells, isNamed) {
+		scale.Log = p.switchedOn("logz")
 		return func(cell any) float64 { y, _ := plotNumber(cell); return p.placed(scale, y) }
 	}
 	for _, row := range cells {

@@ -22,7 +22,7 @@ type Target struct {
 	Path, Format string
 	// Span is where the script names it.
 	Span dsl.Span
-	// Inputs lists the data files that the declarations name, which may not have been read yet.
+	// Inputs lists the scripts that made the declarations, and the tables they name, read yet or not.
 	Inputs []string
 	// Context is that of the call that runs the command.
 	Context context.Context
@@ -79,13 +79,16 @@ func (s *Session) target(file *dsl.Expr, scope *lower.Scope, formats ...string) 
 		lower.Fail(file.Errorf("the name %q gives no format that this command writes", written).
 			Fix("End it in .%s or .%s.", strings.Join(formats[:last], ", ."), formats[last]))
 	}
-	return Target{resolve(file.Span, written), format, file.Span, s.dataFiles(), s.workspace.Crew.Context}
+	return Target{resolve(file.Span, written), format, file.Span, s.inputs(), s.workspace.Crew.Context}
 }
 
-// dataFiles lists the tables that the declarations name. A param is read only when it is needed,
+// inputs lists the declarations' scripts and tables. A param is read only when it is needed,
 // so the host may not have seen them all.
-func (s *Session) dataFiles() (paths []string) {
+func (s *Session) inputs() (paths []string) {
 	for _, d := range s.statements() {
+		if name := d.Span().Source.Name; !slices.Contains(paths, name) {
+			paths = append(paths, name)
+		}
 		for _, e := range d.Statement.Exprs() {
 			e.Names(func(call *dsl.Expr) {
 				if call.Form != dsl.Call || call.Name != "csv" && call.Name != "neighbors" || len(call.Args) == 0 {

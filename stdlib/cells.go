@@ -21,21 +21,62 @@ func newNotation(decimal, group string) notation {
 	})}
 }
 
-var (
-	notations  = [2]notation{newNotation(".", ","), newNotation(",", ".")}
-	plainSigns = strings.NewReplacer("−", "-", "–", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'")
-)
+var notations = [2]notation{newNotation(".", ","), newNotation(",", ".")}
+
+// plainSign turns typeset and full-width signs and digits into those of ASCII.
+func plainSign(r rune) rune {
+	switch {
+	case r == '−' || r == '–':
+		return '-'
+	case r == '\u00a0' || r == '\u202f' || r == '\u2009':
+		return ' '
+	case r == '’':
+		return '\''
+	case r >= '＋' && r <= '９':
+		return r - '０' + '0'
+	}
+	return r
+}
+
+func isDigits(text string) bool {
+	for k := range len(text) {
+		if text[k]-'0' > 9 {
+			return false
+		}
+	}
+	return text != ""
+}
+
+// readingsAround is readings for the usual cell, digits around one mark, without the cost of a pattern.
+func readingsAround(cell string, mark int, mayGroup bool) [2]float64 {
+	decimal, grouped := math.NaN(), math.NaN()
+	if value, err := strconv.ParseFloat(cell[:mark]+"."+cell[mark+1:], 64); err == nil {
+		decimal = value
+	}
+	if mayGroup {
+		grouped = math.Round(1000 * decimal)
+	}
+	if cell[mark] == ',' {
+		return [2]float64{grouped, decimal}
+	}
+	return [2]float64{decimal, grouped}
+}
 
 // readings gives a cell's value in each notation, or NaN.
 func readings(cell string) [2]float64 {
 	values := [2]float64{math.NaN(), math.NaN()}
+	cell = strings.Map(plainSign, cell)
 	if value, ok := plain(cell); ok && !strings.Contains(cell, ".") {
 		return [2]float64{value, value}
 	}
-	if !strings.ContainsAny(cell, "0123456789") || strings.Trim(cell, "0123456789.,eE+-−– '’\u00a0\u202f\u2009") != "" {
+	if !strings.ContainsAny(cell, "0123456789") || strings.Trim(cell, "0123456789.,eE+- '") != "" {
 		return values
 	}
-	cell = plainSigns.Replace(cell)
+	if mark := strings.IndexAny(cell, ".,"); mark >= 0 {
+		if whole, fraction := strings.TrimPrefix(cell[:mark], "-"), cell[mark+1:]; isDigits(whole) && isDigits(fraction) {
+			return readingsAround(cell, mark, len(whole) <= 3 && whole[0] != '0' && len(fraction) == 3)
+		}
+	}
 	for k, n := range notations {
 		if n.pattern().MatchString(cell) {
 			digits := strings.Map(func(r rune) rune {
@@ -53,11 +94,13 @@ func readings(cell string) [2]float64 {
 }
 
 func plain(cell string) (float64, bool) {
-	if whole, err := strconv.ParseUint(cell, 10, 53); err == nil {
-		return float64(whole), true
+	for k := range len(cell) {
+		if c := cell[k]; c == ',' || c == '_' || c == 'x' || c == 'X' { // ParseFloat takes Go's own notations too
+			return 0, false
+		}
 	}
 	value, err := strconv.ParseFloat(cell, 64)
-	return value, err == nil && !math.IsNaN(value) && !strings.ContainsAny(cell, "xX_")
+	return value, err == nil && !math.IsNaN(value)
 }
 
 func looksNumeric(cell string) bool {
@@ -72,7 +115,29 @@ type cellReader struct {
 	numbers []float64
 	// witness is a cell that shows each notation to be in use.
 	witness [2]*doubtful
-	waiting []doubtful
+	// waiting holds the undecided cells: those with a point, and those with a comma.
+	waiting [2]undecided
+	// roundThousand says that one of them ends in 000, and so is whole in either notation.
+	roundThousand bool
+}
+
+// undecided cells stand among the numbers as the first notation reads them.
+type undecided struct {
+	first   doubtful
+	indices []int
+	others  []float64
+}
+
+func (r *cellReader) wait(d doubtful) {
+	u := &r.waiting[0]
+	if strings.Contains(d.cell, ",") {
+		u = &r.waiting[1]
+	}
+	if u.indices == nil {
+		u.first = d
+	}
+	u.indices, u.others = append(u.indices, d.index), append(u.others, d.values[1])
+	r.roundThousand = r.roundThousand || strings.HasSuffix(d.cell, "000")
 }
 
 type doubtful struct {
@@ -85,7 +150,7 @@ func newCellReader(t *table, expected int) *cellReader {
 	return &cellReader{table: t, numbers: make([]float64, 0, min(expected, len(t.Data)/2)+2)}
 }
 
-func (r *cellReader) fail(d *doubtful, message, remedy string) error {
+func (r *cellReader) fail(d doubtful, message, remedy string) error {
 	return &TableError{r.table.Name, d.line, d.column, message, remedy}
 }
 
@@ -96,16 +161,19 @@ func (r *cellReader) add(cell string, line int, column string) error {
 			return nil
 		}
 	}
-	d := &doubtful{cell, column, line, len(r.numbers), readings(cell)}
+	d := doubtful{cell, column, line, len(r.numbers), readings(cell)}
 	point, comma := !math.IsNaN(d.values[0]), !math.IsNaN(d.values[1])
 	switch {
 	case cell == "":
 		return r.fail(d, "the cell is empty", "Fill it in, or delete the row.")
 	case !point && !comma:
-		return r.fail(d, fmt.Sprintf("%q is not a number", cell[:min(len(cell), 40)]), "Write plain numbers, without units, % or currency signs.")
+		return r.fail(d, fmt.Sprintf("%q is not a number", cell[:min(len(cell), 40)]), remedyFor(cell))
 	case point && comma:
-		if r.numbers = append(r.numbers, d.values[0]); d.values[0] != d.values[1] {
-			r.waiting = append(r.waiting, *d)
+		switch r.numbers = append(r.numbers, d.values[0]); {
+		case r.witness[1] != nil:
+			r.numbers[d.index] = d.values[1]
+		case r.witness[0] == nil && d.values[0] != d.values[1]:
+			r.wait(d)
 		}
 		return nil
 	}
@@ -116,15 +184,28 @@ func (r *cellReader) add(cell string, line int, column string) error {
 	if other := r.witness[1-shown]; other != nil {
 		return r.fail(d, fmt.Sprintf("%s has another decimal mark than %s in row %d", cell, other.cell, other.line), "Use one decimal mark throughout.")
 	}
-	r.witness[shown], r.numbers = d, append(r.numbers, d.values[shown])
+	if r.numbers = append(r.numbers, d.values[shown]); r.witness[shown] == nil {
+		r.witness[shown] = new(d)
+	}
 	return nil
+}
+
+func remedyFor(cell string) string {
+	switch {
+	case isGap(cell):
+		return "Fill it in, or delete the row."
+	case strings.ContainsAny(cell, "0123456789"):
+		return "Write plain numbers such as -2.5, without units, brackets, % or currency signs."
+	}
+	return "Write a number there. Delete the row if it holds units or a note."
 }
 
 // hint is the notation that other columns show, or −1.
 func (r *cellReader) hint() int {
+	header := r.table.names()
 	for _, row := range r.table.head {
 		for _, cell := range row.cells {
-			if values := readings(cell); math.IsNaN(values[0]) != math.IsNaN(values[1]) && row.line > r.table.names().line {
+			if values := readings(cell); math.IsNaN(values[0]) != math.IsNaN(values[1]) && row.line > header.line {
 				if math.IsNaN(values[0]) {
 					return 1
 				}
@@ -136,28 +217,39 @@ func (r *cellReader) hint() int {
 }
 
 func (r *cellReader) finish() ([]float64, error) {
-	if len(r.waiting) == 0 {
-		return r.numbers, nil
-	}
-	shown := r.hint()
-	for k, witness := range r.witness {
-		if witness != nil {
-			shown = k
+	for mark, u := range r.waiting {
+		if u.indices == nil {
+			continue
 		}
-	}
-	for _, d := range r.waiting {
-		chosen, hasComma := shown, strings.Contains(d.cell, ",")
-		switch semicolons := r.table.separator == ';'; {
-		case chosen >= 0:
-		case hasComma && semicolons:
-			chosen = 1
-		case !hasComma && !semicolons:
-			chosen = 0
+		switch r.notationFor(mark) {
+		case 0:
+		case 1:
+			for k, index := range u.indices {
+				r.numbers[index] = u.others[k]
+			}
 		default:
-			return nil, r.fail(&d, fmt.Sprintf("%s could be %v or %v", d.cell, d.values[0], d.values[1]),
+			return nil, r.fail(u.first, fmt.Sprintf("%s could be %v or %v", u.first.cell, u.first.values[0], u.first.values[1]),
 				"Save the numbers without separators for thousands, or with one more decimal.")
 		}
-		r.numbers[d.index] = d.values[chosen]
 	}
 	return r.numbers, nil
+}
+
+// notationFor decides the cells that hold the decimal mark of the given notation, or gives −1.
+func (r *cellReader) notationFor(mark int) int {
+	for k, witness := range r.witness {
+		if witness != nil {
+			return k
+		}
+	}
+	if shown := r.hint(); shown >= 0 {
+		return shown
+	}
+	switch semicolons, whole := r.table.separator == ';', r.table.wholeNumbers; {
+	case whole && !r.roundThousand:
+		return 1 - mark
+	case mark == 0 && !semicolons, mark == 1 && semicolons && !whole:
+		return mark
+	}
+	return -1
 }

@@ -7,15 +7,12 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"math"
 	"slices"
 	"strings"
 	"unicode"
 
 	unicodetext "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"github.com/bestreply/bestreply/dsl"
 )
 
 // File is a table as a spreadsheet saves it.
@@ -58,6 +55,8 @@ type table struct {
 	separator rune
 	head      []row
 	broken    error
+	// wholeNumbers says that the cells count things, so that 1,200 is not 1.2.
+	wholeNumbers bool
 }
 
 const headRows = 60
@@ -69,13 +68,14 @@ func trim(cell string) string {
 	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
 }
 
-// rows yields the rows that are not empty, without their trailing empty cells.
+// rows yields the rows that are neither empty nor Markdown fences, without their trailing empty cells.
 func (t *table) rows() iter.Seq[row] {
 	return func(yield func(row) bool) {
 		reader := csv.NewReader(bytes.NewReader(t.Data))
 		reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord, reader.TrimLeadingSpace = t.separator, -1, true, t.separator != '\t'
 		reader.LazyQuotes = true
 		for count := 1; ; count++ {
+			start := reader.InputOffset()
 			cells, err := reader.Read()
 			if err != nil {
 				if !errors.Is(err, io.EOF) {
@@ -86,17 +86,34 @@ func (t *table) rows() iter.Seq[row] {
 			if count%4096 == 0 && t.Check != nil {
 				t.Check()
 			}
+			line, _ := reader.FieldPos(0)
+			if t.swallowsRows(t.Data[start:reader.InputOffset()]) {
+				t.broken = &TableError{t.Name, line, "", "a quote in this row is not closed where its cell ends", "Close it, or remove it."}
+				return
+			}
 			for k, cell := range cells {
 				cells[k] = trim(cell)
 			}
 			for len(cells) > 0 && cells[len(cells)-1] == "" {
 				cells = cells[:len(cells)-1]
 			}
-			if line, _ := reader.FieldPos(0); len(cells) > 0 && !yield(row{line, cells}) {
+			if len(cells) > 0 && !strings.HasPrefix(cells[0], "```") && !yield(row{line, cells}) {
 				return
 			}
 		}
 	}
+}
+
+// swallowsRows reports whether a record runs over several lines only because of a stray quote,
+// which is harmless within one line.
+func (t *table) swallowsRows(record []byte) bool {
+	if bytes.IndexByte(record, '"') < 0 || bytes.IndexByte(bytes.TrimSpace(record), '\n') < 0 {
+		return false
+	}
+	strict := csv.NewReader(bytes.NewReader(record))
+	strict.Comma, strict.TrimLeadingSpace = t.separator, t.separator != '\t'
+	_, err := strict.Read()
+	return err != nil
 }
 
 func (f File) split(separator rune) *table {
@@ -140,203 +157,11 @@ func (f File) open() (*table, error) {
 			best, most = t, numbers
 		}
 	}
+	if best.broken != nil {
+		return nil, best.broken
+	}
 	if len(best.head) == 0 {
 		return nil, &TableError{File: f.Name, Message: "the file is empty", Remedy: "Give it a row of numbers."}
 	}
 	return best, nil
-}
-
-func sameName(a, b string) bool {
-	return strings.EqualFold(strings.Join(strings.Fields(a), " "), strings.Join(strings.Fields(b), " "))
-}
-
-// header finds the row that names a column. A title may repeat the name, so the last such row
-// before the numbers counts.
-func (t *table) header(name string) (header row, column int, err error) {
-	for _, r := range t.head {
-		if column = slices.IndexFunc(header.cells, func(cell string) bool { return sameName(cell, name) }); column >= 0 && numbersIn(r.cells) > 0 {
-			break
-		}
-		if slices.ContainsFunc(r.cells, func(cell string) bool { return sameName(cell, name) }) {
-			header = r
-		}
-	}
-	var matches, exact []int
-	for k, cell := range header.cells {
-		if sameName(cell, name) {
-			if matches = append(matches, k); cell == name {
-				exact = append(exact, k)
-			}
-		}
-	}
-	switch {
-	case len(matches) == 1:
-		return header, matches[0], nil
-	case len(exact) == 1:
-		return header, exact[0], nil
-	case len(matches) > 1:
-		return header, 0, &TableError{t.Name, header.line, name, "several columns have this name", "Rename all but one of them."}
-	}
-	missing := &TableError{File: t.Name, Message: fmt.Sprintf("there is no column %q", name), Remedy: "The file has no header: add one, or read all rows with csv(FILE)."}
-	if names := t.names().cells; names != nil {
-		if missing.Remedy = "Its columns are " + strings.Join(names[:min(len(names), 20)], ", ") + "."; dsl.Closest(name, names) != "" {
-			missing.Remedy = fmt.Sprintf("Did you mean %q? %s", dsl.Closest(name, names), missing.Remedy)
-		}
-	}
-	return header, 0, missing
-}
-
-// names is the last row of words before the numbers begin, if any.
-func (t *table) names() (header row) {
-	widest := 0
-	for _, r := range t.head {
-		widest = max(widest, len(r.cells))
-	}
-	for _, r := range t.head {
-		numbers := numbersIn(r.cells)
-		isTitle := numbers < len(r.cells) && len(r.cells) < widest && header.line == 0 && !looksNumeric(r.cells[0]) && r.cells[0] != ""
-		if numbers > 0 && !isTitle {
-			break
-		}
-		header = r
-	}
-	return header
-}
-
-var summaryWords = []string{"total", "totals", "sum", "grand total", "mean", "average"}
-
-// read gives the numbers in some columns of the rows below the header, row by row.
-func (t *table) read(header row, columns []int, width int) ([]float64, error) {
-	numbers := newCellReader(t, bytes.Count(t.Data, []byte("\n"))*len(columns))
-	label := func(column int) string {
-		if column < len(header.cells) && header.cells[column] != "" {
-			return header.cells[column]
-		}
-		return fmt.Sprint(column + 1)
-	}
-	labels := make([]string, len(columns))
-	for k, column := range columns {
-		labels[k] = label(column)
-	}
-	for r := range t.rows() {
-		first := r.cells[0]
-		if r.line <= header.line || strings.HasPrefix(first, "#") && !strings.Contains(first, "!") && !strings.HasPrefix(first, "#N") && numbersIn(r.cells) == 0 {
-			continue
-		}
-		if len(r.cells) > width {
-			return nil, &TableError{t.Name, r.line, "", fmt.Sprintf("this row has %d cells, where the table has %d columns", len(r.cells), width),
-				"Name every column. A number with a comma in it needs quotes, or semicolons between the cells."}
-		}
-		if first != "" && first[0] > '9' && slices.Contains(summaryWords, strings.ToLower(strings.TrimSuffix(first, ":"))) {
-			return nil, &TableError{t.Name, r.line, "", fmt.Sprintf("the row %q looks like a summary, not data", first), "Delete the row, or rename it if it is data."}
-		}
-		for k, column := range columns {
-			cell := ""
-			if column < len(r.cells) {
-				cell = r.cells[column]
-			}
-			if err := numbers.add(cell, r.line, labels[k]); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if t.broken != nil {
-		return nil, t.broken
-	}
-	return numbers.finish()
-}
-
-// Column reads the column with the given header.
-func (f File) Column(name string) ([]float64, error) {
-	t, err := f.open()
-	if err != nil {
-		return nil, err
-	}
-	header, column, err := t.header(name)
-	if err != nil {
-		return nil, err
-	}
-	if len(header.cells) == 1 && (t.separator == ',' || t.separator == ' ') { // with one column, these belong to the numbers
-		t = t.split('\t')
-	}
-	return t.read(header, []int{column}, len(header.cells))
-}
-
-// body finds the header and the columns of a table that is read by position.
-func (f File) body() (t *table, header row, columns []int, err error) {
-	if t, err = f.open(); err != nil {
-		return nil, header, nil, err
-	}
-	header = t.names()
-	first, end := math.MaxInt, 0
-	for _, r := range t.head {
-		if r.line > header.line {
-			first, end = min(first, slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })), max(end, len(r.cells))
-		}
-	}
-	for column := first; column < end; column++ {
-		columns = append(columns, column)
-	}
-	return t, header, columns, nil
-}
-
-// Rows reads all rows, below any title and header.
-func (f File) Rows() ([][]float64, error) {
-	t, header, columns, err := f.body()
-	if err != nil {
-		return nil, err
-	}
-	if columns == nil {
-		return nil, &TableError{File: f.Name, Message: "there are no numbers in it", Remedy: "Give it a row of numbers."}
-	}
-	numbers, err := t.read(header, columns, columns[len(columns)-1]+1)
-	return slices.Collect(slices.Chunk(numbers, len(columns))), err
-}
-
-var endNames = [][2]string{{"from", "to"}, {"source", "target"}, {"src", "dst"}, {"u", "v"}, {"i", "j"}}
-
-// Neighbors reads a list of edges between nodes numbered from 1.
-func (f File) Neighbors(nodes int) ([][]float64, error) {
-	t, header, columns, err := f.body()
-	if err != nil {
-		return nil, err
-	}
-	if columns == nil {
-		return adjacency(nodes, nil), nil
-	}
-	width := max(columns[len(columns)-1]+1, len(header.cells))
-	for _, names := range endNames {
-		find := func(name string) int {
-			return slices.IndexFunc(header.cells, func(cell string) bool { return sameName(cell, name) })
-		}
-		if from, to := find(names[0]), find(names[1]); from >= 0 && to >= 0 {
-			columns = []int{from, to}
-			break
-		}
-	}
-	if len(columns) != 2 {
-		return nil, &TableError{File: f.Name, Message: fmt.Sprintf("a list of edges has 2 columns, not %d", len(columns)), Remedy: "Head the two ends' columns from and to."}
-	}
-	ends, err := t.read(header, columns, width)
-	if err != nil {
-		return nil, err
-	}
-	for k, end := range ends {
-		if end < 1 || end > float64(nodes) || end != math.Floor(end) {
-			return nil, &TableError{t.Name, t.lineOf(header, k/2), fmt.Sprint(columns[k%2] + 1), fmt.Sprintf("there is no node %v", end),
-				fmt.Sprintf("Nodes count from 1 to %d. Add 1 to numbers that count from 0.", nodes)}
-		}
-	}
-	return adjacency(nodes, ends), nil
-}
-
-func (t *table) lineOf(header row, index int) int {
-	for r := range t.rows() {
-		if r.line > header.line && numbersIn(r.cells) > 0 {
-			if index--; index < 0 {
-				return r.line
-			}
-		}
-	}
-	return 0
 }
