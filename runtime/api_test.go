@@ -239,11 +239,22 @@ func TestAHostFunctionsPanicBecomesAnError(t *testing.T) {
 	for _, n := range []int{2, 3000} {
 		var armed atomic.Pointer[func()]
 		session := hookedSession(t, n, &armed)
+		live, err := session.Live(t.Context(), "demand")
+		wantNoError(t, err)
 		armed.Store(new(func() { panic("out of coal") }))
 		failure := wantFailure(t, statement("solve")(t.Context(), session))
 		if !strings.Contains(failure.Message, "hook") || !strings.Contains(failure.Message, "out of coal") || failure.Span.Source == nil {
 			t.Errorf("got %v, want the function, its panic and a place", failure)
 		}
+		_, err = live.Step(t.Context(), 12)
+		if failure := wantFailure(t, err); !strings.Contains(failure.Message, "out of coal") {
+			t.Errorf("a step gives %v, want the panic", failure)
+		}
+
+		armed.Store(nil)
+		next, err := live.Step(t.Context(), 12)
+		wantNoError(t, err)
+		wantNumbers(t, "the first reply", next.Get("q")[:1], 12/(2+0.2/float64(n)))
 	}
 }
 
@@ -359,6 +370,24 @@ func TestLiveAgreesWithRun(t *testing.T) {
 				wantNumbers(t, "regret", live.Regret(), run.DynamicRegret...)
 			})
 		}
+	}
+}
+
+// A duopolist's reply is (12 − rival)/2, cut off by whichever limit is tighter.
+func TestLiveParamsMoveBoundsAndConstraints(t *testing.T) {
+	session := hostSession(t, runtime.Options{}, `
+param capacity = 10
+param cap = 20
+players 2
+  action q in [0, capacity] start 0
+  payoff q[i]*(12 - sum(q))
+shared sum(q) <= cap`)
+	live, err := session.Live(t.Context(), "capacity", "cap")
+	wantNoError(t, err)
+	for _, step := range []struct{ capacity, cap, want float64 }{{10, 20, 6}, {10, 8, 2}, {3, 20, 3}, {1e6, 1e6, 4.5}} {
+		next, err := live.Step(t.Context(), step.capacity, step.cap)
+		wantNoError(t, err)
+		wantNumbers(t, fmt.Sprintf("replies at %+v", step), next.Get("q"), step.want, step.want)
 	}
 }
 
