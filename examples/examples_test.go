@@ -51,8 +51,11 @@ func TestExamplesHoldTheirAssertions(t *testing.T) {
 		if !strings.HasPrefix(string(text), "# ") {
 			t.Errorf("%s does not start with a title", name)
 		}
-		for backend, portable := range map[string]bool{"native": false, "portable": true} {
+		for backend, portable := range map[string]bool{"default": false, "portable": true} {
 			t.Run(name+"/"+backend, func(t *testing.T) {
+				if portable && testing.Short() {
+					t.Skip("one back end is enough for a short run")
+				}
 				counts := tally{}
 				mustRun(t, counts.session(t, portable), name, string(text))
 				// The first example stays bare, since newcomers edit it and override its params.
