@@ -7,27 +7,32 @@ import (
 )
 
 // adjacency turns edges, as pairs of nodes counted from 1, into a list of neighbours for each
-// node: undirected, each neighbour once, in rising order, and no node its own.
+// node: undirected, each neighbour once, in rising order, and no node its own. It overwrites ends.
 func adjacency(nodes int, ends []float64) [][]float64 {
-	starts := make([]int, nodes+2)
+	starts := make([]int32, nodes+2)
 	for _, end := range ends {
 		starts[int(end)+1]++
 	}
 	for k := range nodes + 1 {
 		starts[k+1] += starts[k]
 	}
-	all, lists := make([]float64, len(ends)), make([][]float64, nodes)
-	for k := range lists {
-		lists[k] = all[starts[k+1]:starts[k+1]:starts[k+2]]
-	}
+	unsorted, next := make([]int32, len(ends)), slices.Clone(starts)
 	for k, end := range ends {
-		if other := ends[k^1]; other != end {
-			lists[int(end)-1] = append(lists[int(end)-1], other)
+		unsorted[next[int(end)]] = int32(ends[k^1])
+		next[int(end)]++
+	}
+	// Adding each node in turn to its neighbours' lists sorts them.
+	copy(next, starts)
+	for node := int32(1); int(node) <= nodes; node++ {
+		for _, other := range unsorted[starts[node]:starts[node+1]] {
+			if at := next[other]; other != node && (at == starts[other] || ends[at-1] != float64(node)) {
+				ends[at], next[other] = float64(node), at+1
+			}
 		}
 	}
-	for k, list := range lists {
-		slices.Sort(list)
-		lists[k] = slices.Clip(slices.Compact(list))
+	lists := make([][]float64, nodes)
+	for k := range lists {
+		lists[k] = ends[starts[k+1]:next[k+1]:next[k+1]]
 	}
 	return lists
 }

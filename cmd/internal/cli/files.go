@@ -106,7 +106,7 @@ func writeTarget(target *runtime.Target, write func(io.Writer) error) error {
 		name = resolved
 	}
 	err := replaceFile(name, func(to io.Writer) error {
-		if err := write(to); err != nil {
+		if err := write(stoppableWriter{target.Context, to}); err != nil {
 			return err
 		}
 		return target.Context.Err()
@@ -123,4 +123,17 @@ func writeTarget(target *runtime.Target, write func(io.Writer) error) error {
 	}
 	failure.Cause = err
 	return failure
+}
+
+// A stoppableWriter fails once its context ends, so that an interrupt need not wait for a large file.
+type stoppableWriter struct {
+	ctx context.Context
+	to  io.Writer
+}
+
+func (w stoppableWriter) Write(data []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return w.to.Write(data)
 }
