@@ -17,7 +17,8 @@ type notation struct {
 
 func newNotation(decimal, group string) notation {
 	return notation{decimal, group, sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[-+]?(\d*|[1-9]\d{0,2}([` + group + ` ']\d{3})+)([` + decimal + `]\d*)?([eE][-+]?\d+)?$`)
+		fraction := `([` + decimal + `]\d*)?`
+		return regexp.MustCompile(`^[-+]?(\d*` + fraction + `([eE][-+]?\d+)?|[1-9]\d{0,2}([` + group + ` ']\d{3})+` + fraction + `)$`)
 	})}
 }
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// checkUndirected checks what every graph promises, and counts its edges.
-func checkUndirected(t *testing.T, lists [][]float64) (edges int) {
+// checkUndirected checks what every graph promises.
+func checkUndirected(t *testing.T, lists [][]float64) {
 	t.Helper()
 	for k, list := range lists {
 		for n, other := range list {
@@ -17,9 +17,7 @@ func checkUndirected(t *testing.T, lists [][]float64) (edges int) {
 				t.Fatalf("node %v has the neighbours %v, and %v has %v", node, list, other, lists[int(other)-1])
 			}
 		}
-		edges += len(list)
 	}
-	return edges / 2
 }
 
 func TestRingAndGrid(t *testing.T) {

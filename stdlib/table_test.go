@@ -80,6 +80,7 @@ var edgeCases = []tableCase{
 	{"plain", "from,to\n3,1\n1,2\n2,1\n3,3\n", "[[2 3] [1] [1]]"},
 	{"no header", "# a graph\n1 2\n2 3\n", "[[2] [1 3] [2]]"},
 	{"weights", "weight,Target,Source\n0.5,1,3\n", "[[3] [] [1]]"},
+	{"exponents", "1.000E+00;3.000E+00\n", "[[3] [] [1]]"},
 	{"no edges", "from,to\n", "[[] [] []]"},
 	{"thousands", "from,to\n1,\"1,200\"\n", "error: no node 1200"},
 	{"thousands or decimals", "from;to\n1;2,000\n", "error: could be"},
