@@ -117,7 +117,7 @@ func (n *scalarNewton) step(s scalarState, first bool) (next, fall, done graph.N
 		good = n.And(inside, n.Less(length, n.Scale(0.9, s.lastStep)))
 	}
 	size := n.size()
-	arrived := n.arrived(s, first, newton, length, size)
+	arrived, accurate := n.arrived(s, first, newton, length, size)
 	if n.Class >= Kinked && !first {
 		arrived = n.And(arrived, n.Or(n.Less(zero, n.bend), n.Not(n.Equal(n.slope, zero))))
 	}
@@ -143,7 +143,7 @@ func (n *scalarNewton) step(s scalarState, first bool) (next, fall, done graph.N
 			sound = n.And(sound, n.Or(n.Less(n.Const(1e-290), n.bend), n.Less(n.Const(1e-290), n.Abs(n.slope))))
 		}
 	}
-	return next, n.Max(fall, zero), n.And(sound, n.Or(arrived, narrow)), after
+	return next, n.Max(fall, zero), n.And(sound, n.Or(arrived, narrow, n.And(good, accurate))), after
 }
 
 // correction is Newton's, or Halley's where that is within a factor of two of it.
@@ -173,28 +173,30 @@ func (n *scalarNewton) moved(when graph.Node, old end) end {
 	return end{n.Select(when, n.y.Node, old.at), n.Select(when, n.value, old.value), n.Select(when, n.slope, old.slope)}
 }
 
-// arrived is the condition that Newton's point is the minimiser, to tolerance. A short step is
+// arrived gives two conditions under which Newton's point is the minimiser, to tolerance: that
+// the step is next to nothing, and that it leaves a small error. A short step is
 // no proof, since the bend may change fast; how it did over the last step bounds the error.
-func (n *scalarNewton) arrived(s scalarState, first bool, newton, length, size graph.Node) graph.Node {
+func (n *scalarNewton) arrived(s scalarState, first bool, newton, length, size graph.Node) (there, accurate graph.Node) {
+	never := n.Const(0)
 	still := n.And(n.Equal(newton, n.y.Node), n.Less(n.bend, n.Const(inf)))
 	switch {
 	case first && n.Class == Quadratic && bounded(n.plan, n.y):
-		return n.Equal(newton, newton)
+		return n.Equal(newton, newton), never
 	case first:
-		return still
+		return still, never
 	}
 	drift := n.Abs(n.Sub(n.bend, s.lastBend))
 	steady := n.Less(drift, n.Scale(0.2, n.bend))
 	tiny := n.And(n.AtMost(length, n.Scale(1e-3*n.Tolerance, size)), n.Or(steady, n.Less(length, n.Scale(0.9, s.lastStep))))
 	if n.Class >= Kinked {
-		return n.Or(still, tiny)
+		return n.Or(still, tiny), never
 	}
 	// Halley's error is d³ times (twist/2bend)² + (fourth derivative)/6bend, at most.
 	short := n.AtMost(length, n.Scale(math.Cbrt(n.Tolerance), size))
 	growth := n.Add(n.Mul(n.Scale(0.5, n.Mul(n.twist, n.twist)), s.lastStep), n.Mul(n.Scale(1.0/3, n.Abs(n.Sub(n.twist, s.lastTwist))), n.bend))
 	allowed := n.Mul(n.Mul(n.Scale(n.Tolerance, size), s.lastStep), n.Mul(n.bend, n.bend))
-	accurate := n.And(n.Less(n.Mul(n.Mul(n.Mul(length, length), length), growth), allowed), n.Less(allowed, n.Const(inf)))
-	return n.Or(still, tiny, n.And(short, accurate, n.Less(length, n.Scale(0.1, s.lastStep))))
+	accurate = n.And(n.Less(n.Mul(n.Mul(n.Mul(length, length), length), growth), allowed), n.Less(allowed, n.Const(inf)))
+	return n.Or(still, tiny), n.And(short, accurate, n.Less(length, n.Scale(0.1, s.lastStep)))
 }
 
 // fallback is the point to try when Newton's is no good: the middle of the bracket or, for a

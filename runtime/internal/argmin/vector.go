@@ -1,6 +1,7 @@
 package argmin
 
 import (
+	"math"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -199,7 +200,10 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 	accurate := n.AtMost(length, n.Const(0.03*n.Tolerance))
 	if n.Class < Kinked {
 		shrinking := n.And(n.AtMost(n.Mul(length, length), n.Scale(n.Tolerance, n.lastLength)), n.Less(length, n.Scale(0.5, n.lastLength)))
-		accurate = n.Or(accurate, n.And(n.AtMost(length, n.Const(1e-5)), shrinking))
+		// A step a hundredth of the last is Newton's quadratic convergence, which squares that ratio.
+		ratio := n.Div(length, n.lastLength)
+		squaring := n.And(n.Less(ratio, n.Const(0.01)), n.AtMost(n.Mul(length, n.Mul(ratio, n.Add(ratio, n.Const(1e-5)))), n.Const(n.Tolerance/10)))
+		accurate = n.Or(accurate, n.And(n.AtMost(length, n.Const(math.Sqrt(n.Tolerance))), n.Or(shrinking, squaring)))
 	}
 	stalled := n.And(n.Less(fraction, n.Const(1e-6)), n.AtMost(length, n.Const(100*n.Tolerance)))
 	done := []graph.Node{n.Finite(now.value), n.Or(n.And(n.And(settled...), accurate), stalled)}

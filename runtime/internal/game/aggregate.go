@@ -18,6 +18,7 @@ type aggregate struct {
 	// limits[0] bounds the whole, and limits[1] the whole without player i.
 	limits [2][2]graph.Node
 
+	column int       // where the terms lie in a profile, if they are plain actions
 	terms  []float64 // in block order
 	totals []float64 // by block
 	rest   []float64 // by block: all the other blocks together

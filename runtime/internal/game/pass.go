@@ -172,8 +172,8 @@ func (p *Pass) Each(work func(*Lanes)) {
 func (p *Pass) Prepare() {
 	gm := p.game
 	for _, pt := range p.parts {
-		for len(pt.workers) < gm.Crew.Threads {
-			pt.workers = append(pt.workers, nil)
+		if len(pt.workers) < gm.Crew.Threads {
+			pt.workers = append(pt.workers, make([]*Lanes, gm.Crew.Threads)...)
 		}
 		if len(pt.signals.nodes) > 0 {
 			pt.signals.read(gm, pt.uniform)
@@ -245,17 +245,19 @@ func (l *Lanes) loadData() {
 
 // LoadProfile copies the block's actions in a profile to the slots from first.
 func (l *Lanes) LoadProfile(first int, x []float64) {
-	gr := l.Cohort.Group
+	c, gr := l.Cohort, l.Cohort.Group
+	frame, columns := l.Memory.Frame[first*c.Stride:], x[gr.Offset:]
 	for d := range gr.Columns {
-		l.Gather(l.Row(first+d), x[gr.Position(d, 0):])
+		l.Gather(frame[d*c.Stride:], columns[d*gr.Size:])
 	}
 }
 
 // StoreProfile is the reverse of LoadProfile.
 func (l *Lanes) StoreProfile(x []float64, first int) {
-	gr := l.Cohort.Group
+	c, gr := l.Cohort, l.Cohort.Group
+	frame, columns := l.Memory.Frame[first*c.Stride:], x[gr.Offset:]
 	for d := range gr.Columns {
-		l.Scatter(x[gr.Position(d, 0):], l.Row(first+d))
+		l.Scatter(columns[d*gr.Size:], frame[d*c.Stride:])
 	}
 }
 

@@ -13,13 +13,14 @@ type state struct {
 	// turns counts the changes to knobs.
 	turns int
 
-	terms     *Pass
-	termParts []termPart // by cohort
-	sumBlock  func(*Lanes)
-	sumPlain  func(worker, block int)
-	roaming   []func() // each re-aims a port whose index depends on t
-	aimedAt   [2]int
-	oneThread bool
+	aggregates, totalled []*aggregate
+	terms                *Pass
+	termParts            []termPart // by cohort
+	sumBlock             func(*Lanes)
+	sumPlain             func(worker, block int)
+	roaming              []func() // each re-aims a port whose index depends on t
+	aimedAt              [2]int
+	oneThread            bool
 }
 
 type termPart struct {
@@ -66,29 +67,24 @@ func (gm *Game) At(episode int, x []float64) {
 	} else {
 		gm.sumActions()
 	}
-	for _, gr := range gm.Groups {
-		for _, a := range gr.aggregates {
-			if a.total = a.totals[0]; gr.blocks > 1 {
-				leaveOneOut(a.op, a.rest, a.totals, a.op.Identity())
-				a.total = a.op.Evaluate(a.rest[0], a.totals[0])
-			}
+	for _, a := range gm.totalled {
+		if a.total = a.totals[0]; a.group.blocks > 1 {
+			leaveOneOut(a.op, a.rest, a.totals, a.op.Identity())
+			a.total = a.op.Evaluate(a.rest[0], a.totals[0])
 		}
 	}
 }
 
 // sumActions serves games whose aggregates are all of plain actions, read where they lie.
 func (gm *Game) sumActions() {
-	some := false
-	for _, gr := range gm.Groups {
-		for _, a := range gr.aggregates {
-			a.terms, some = gm.x[gr.Position(gm.Graph.Aux(a.term), 0):], true
-		}
+	for _, a := range gm.aggregates {
+		a.terms = gm.x[a.column:]
 	}
-	if some && gm.Size >= 20_000 {
+	if len(gm.totalled) > 0 && gm.Size >= 20_000 {
 		gm.Crew.Each(len(gm.blocks), gm.sumPlain)
-	} else if some {
-		for block := range gm.blocks {
-			gm.sumPlain(0, block)
+	} else if len(gm.totalled) > 0 {
+		for _, b := range gm.blocks {
+			b.total()
 		}
 	}
 }
@@ -101,12 +97,17 @@ func (b *Block) total() {
 
 func (gm *Game) prepareAggregates() {
 	g, plain := gm.Graph, true
+	gm.aggregates, gm.totalled = nil, nil
 	gm.oneThread = gm.Players*g.Size() < 20_000
 	for _, gr := range gm.Groups {
 		for _, a := range gr.aggregates {
 			a.totals, a.rest = make([]float64, gr.blocks), make([]float64, gr.blocks)
 			a.rest[0] = a.op.Identity()
+			a.column, gm.aggregates = gr.Position(g.Aux(a.term), 0), append(gm.aggregates, a)
 			plain = plain && g.Op(a.term) == graph.Own && len(gr.cohorts) == 1
+			if gr.blocks > 1 || len(gm.Groups) > 1 || a.op != graph.Add { // a lone block scans its own terms
+				gm.totalled = append(gm.totalled, a)
+			}
 		}
 	}
 	if !plain {
@@ -180,7 +181,7 @@ func (s *signals) compile(gm *Game, plan *kernel.Plan) {
 	}
 	stride := 8
 	if gm.Varies() && gm.deps&graph.OnKnob == 0 && len(s.nodes) < 4096 {
-		stride = 64
+		stride = min(max(512/len(s.nodes), 16), 256) &^ 15
 	}
 	isa := gm.Backend.For(float64(gm.Episodes) / 4 * graph.Truth(stride > 8))
 	s.program = kernel.NewFastFunction(gm.Graph, []graph.Node{gm.Graph.Episode()}, s.nodes, stride, plan.Ranges, isa)
@@ -198,7 +199,8 @@ func (s *signals) read(gm *Game, uniform []float64) {
 		s.program.Run(size)
 		s.first, s.size, s.turns, lane = gm.episode, size, gm.turns, 0
 	}
+	values, stride := s.program.Outputs()[lane:], s.program.Stride
 	for k, slot := range s.slots {
-		uniform[slot] = s.program.Out(k)[lane]
+		uniform[slot] = values[k*stride]
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/crew"
 )
@@ -114,6 +115,9 @@ func (g *Graph) intern(n node) Node {
 		return *slot
 	}
 	name := Node(len(g.nodes))
+	if len(g.nodes) == cap(g.nodes) { // append would grow by a quarter, and copy far more
+		g.nodes = slices.Grow(g.nodes, min(3*len(g.nodes), 1<<20))
+	}
 	*slot, g.nodes = name, append(g.nodes, n)
 	if 2*len(g.nodes) > len(g.index) {
 		g.index = make([]Node, 4*len(g.index))

@@ -62,6 +62,9 @@ func (f *Function) In(k int) []float64 { return f.memory.Frame[k*f.Stride:][:f.S
 // Out is the lanes of an output.
 func (f *Function) Out(k int) []float64 { return f.In(f.inputs + k) }
 
+// Outputs is the lanes of all outputs in turn.
+func (f *Function) Outputs() []float64 { return f.memory.Frame[f.inputs*f.Stride:] }
+
 // Run evaluates the first lanes.
 func (f *Function) Run(lanes int) { f.program.Run(&f.memory, lanes) }
 

@@ -2,6 +2,7 @@ package native
 
 import (
 	"math"
+	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
@@ -16,6 +17,7 @@ type expander struct {
 	ranges      graph.Ranges
 	uses        graph.Memo[int32]
 	done        graph.Memo[ref]
+	operations  int
 	unsupported bool
 }
 
@@ -23,10 +25,12 @@ type expander struct {
 func Supports(op graph.Op) bool { return op >= graph.Add && op != graph.Mod }
 
 func expand(spec *tape.Spec, ranges graph.Ranges, wide bool) (*builder, bool) {
-	e := &expander{builder: builder{known: map[step]ref{}, wide: wide}, spec: spec, g: spec.Graph, ranges: ranges}
+	e := &expander{builder: builder{wide: wide}, spec: spec, g: spec.Graph, ranges: ranges}
+	e.known = map[step]ref{}
 	for _, root := range spec.Roots() {
 		e.count(root)
 	}
+	e.steps = slices.Grow(e.steps, e.operations+e.operations/4+len(spec.Stores))
 	for _, s := range spec.Stores {
 		value := e.number(s.Value)
 		if e.at(value).op == load { // it may be overwritten before this store
@@ -52,6 +56,7 @@ func (e *expander) count(n graph.Node) {
 	} else if place, ok := e.spec.Locate(n); ok {
 		e.done.Set(n, e.make(step{op: load, space: place.Space, imm: uint64(place.Slot)}))
 	} else {
+		e.operations++
 		for _, arg := range e.g.Args(n) {
 			e.count(arg)
 		}
@@ -148,7 +153,10 @@ func (e *expander) operation(n graph.Node) ref {
 			return e.reciprocalRoot(e.number(e.g.Args(y)[0]))
 		}
 	}
-	return e.function(n, e.number(x), e.number(y))
+	a, b := e.number(x), e.number(y)
+	e.sharing = op >= graph.Pow && op != graph.Sqrt
+	defer func() { e.sharing = false }()
+	return e.function(n, a, b)
 }
 
 func (e *expander) function(n graph.Node, x, y ref) ref {

@@ -73,9 +73,15 @@ type builder struct {
 	steps []step
 	known map[step]ref
 	wide  bool // AVX-512
+	// sharing is set within a function's expansion, parts of which another may need. Elsewhere
+	// the graph has already shared all that is equal.
+	sharing bool
 }
 
 func (b *builder) make(s step) ref {
+	if s.op > validLanes && !b.sharing {
+		return b.append(s)
+	}
 	if r, ok := b.known[s]; ok {
 		return r
 	}

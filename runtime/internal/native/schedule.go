@@ -8,7 +8,7 @@ import (
 
 // window is how many ready steps the scheduler chooses among. A wider one overlaps more chains
 // and spills more registers.
-const window = 12
+const window = 8
 
 func latency(op primitive) int32 {
 	switch op {
@@ -101,7 +101,10 @@ func (b *builder) users() [][]ref {
 // interleaved repeats the steps for several vectors, which share constants and uniform values.
 // A slot's number becomes its offset in vectors.
 func (b *builder) interleaved(copies, vectorsInRow int) *builder {
-	out := &builder{wide: b.wide, steps: make([]step, 0, copies*len(b.steps))}
+	out := &builder{wide: b.wide, steps: b.steps[:0]}
+	if copies > 1 {
+		out.steps = make([]step, 0, copies*len(b.steps))
+	}
 	first := make([]ref, len(b.steps)+1)
 	shared := func(s *step) bool { return s.op == constant || s.op == load && s.space == tape.Uniform }
 	for k := range b.steps {

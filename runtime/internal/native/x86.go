@@ -142,6 +142,15 @@ func assemble(b *builder, copies int) (code []byte, entry, spillBytes int) {
 	x := &x86{wide: b.wide, code: make([]byte, 0, 12*len(b.steps)+256)}
 	x.allocator = allocator{mover: x, held: [2][]*value{make([]*value, x.width()/2), make([]*value, 8)}}
 	values, order := x.homes(b), b.schedule()
+	counts, pool := make([]int32, len(values)), make([]int32, 3*len(order))
+	for _, r := range order {
+		for _, arg := range b.at(r).args {
+			counts[arg]++
+		}
+	}
+	for r, count := range counts[1:] {
+		values[r+1].uses, pool = pool[:0:count], pool[count:]
+	}
 	for position, r := range order {
 		for _, arg := range b.at(r).args {
 			if v := &values[arg]; arg != 0 && (len(v.uses) == 0 || v.uses[len(v.uses)-1] != int32(position)) {
