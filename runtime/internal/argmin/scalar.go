@@ -123,6 +123,9 @@ func (n *scalarNewton) step(s scalarState, first bool) (next, fall, done graph.N
 	}
 	left, right := n.Max(after.left.at, lo), n.Min(after.right.at, hi)
 	narrow := n.AtMost(n.Sub(right, left), n.Max(n.Scale(1e-4*n.Tolerance, size), n.Scale(1e-15, n.Abs(y))))
+	if first && !n.Singular && n.Class < Kinked { // the next step can see to it
+		narrow = zero
+	}
 	next = n.Select(n.Or(good, arrived), newton, n.Select(narrow, y, n.fallback(after, left, right, size)))
 
 	moved := n.Sub(next, y)

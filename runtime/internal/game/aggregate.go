@@ -77,17 +77,19 @@ func leaveOneOut(op graph.Op, out, terms []float64, base float64) {
 	}
 }
 
-// sumWithout scans four terms at a time, which shortens the chain of dependent additions.
+// sumWithout is leaveOneOut for sums. It scans four terms at a time, which shortens the chain of
+// dependent additions.
 func sumWithout(out, terms []float64, after float64) {
-	whole, before := len(terms)&^3, 0.0
+	terms = terms[:len(out)]
+	whole, before := len(out)&^3, 0.0
 	for k := 0; k < whole; k += 4 {
 		t := (*[4]float64)(terms[k:])
 		out[k], before = before, before+((t[0]+t[1])+(t[2]+t[3]))
 	}
-	for k := whole; k < len(terms); k++ {
+	for k := whole; k < len(out); k++ {
 		out[k], before = before, before+terms[k]
 	}
-	for k := len(terms) - 1; k >= whole; k-- {
+	for k := len(out) - 1; k >= whole; k-- {
 		out[k], after = out[k]+after, after+terms[k]
 	}
 	for k := whole - 4; k >= 0; k -= 4 {

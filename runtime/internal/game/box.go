@@ -42,10 +42,12 @@ func (gm *Game) tabulate(f *kernel.Function, members []int32, count, episode int
 }
 
 func numberPlayers(row []float64, members []int32, first int) {
+	number := float64(first)
 	for l := range row {
-		if row[l] = float64(first + l + 1); members != nil {
-			row[l] = float64(members[first+l] + 1)
+		if number++; members != nil {
+			number = float64(members[first+l] + 1)
 		}
+		row[l] = number
 	}
 }
 

@@ -23,6 +23,7 @@ type Jacobian struct {
 // A sheet is one cohort's part. Its values run over the cohort's members.
 type sheet struct {
 	*Cohort
+	all    Block
 	rows   []graph.Node
 	own    [][]entry // by coordinate
 	linked []link
@@ -125,7 +126,7 @@ func (s *sheet) column(n graph.Node) []float64 {
 
 func (j *Jacobian) newSheet(c *Cohort, rows []graph.Node, step float64) *sheet {
 	gm, dim := j.game, len(c.Own)
-	s := &sheet{Cohort: c, rows: rows, own: make([][]entry, dim), number: map[graph.Node]int{}}
+	s := &sheet{Cohort: c, all: c.block(0, c.Count), rows: rows, own: make([][]entry, dim), number: map[graph.Node]int{}}
 	byPort := make([][]entry, len(c.ports))
 	var derive func(graph.Node) graph.Gradient
 	if gm.Numeric {

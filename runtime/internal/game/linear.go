@@ -29,11 +29,11 @@ func (s *sheet) position(l *link, k int) int {
 }
 
 func (s *sheet) take(to, profile []float64, coordinate int) {
-	(&Block{Cohort: s.Cohort, Lanes: s.Count}).Gather(to, profile[s.Group.Position(coordinate, 0):])
+	s.all.Gather(to, profile[s.Group.Position(coordinate, 0):])
 }
 
 func (s *sheet) give(profile, from []float64, coordinate int) {
-	(&Block{Cohort: s.Cohort, Lanes: s.Count}).Accumulate(profile[s.Group.Position(coordinate, 0):], from)
+	s.all.Accumulate(profile[s.Group.Position(coordinate, 0):], from)
 }
 
 func addProduct(to, a, b []float64, part Part) {

@@ -54,10 +54,12 @@ type Lanes struct {
 	Worker int
 
 	part *part
+	// The cohort's stride, and where its group's columns of the given size lie in a profile.
+	stride, start, end, size int
 }
 
 // Row is one slot of the frame.
-func (l *Lanes) Row(slot int) []float64 { return l.Memory.Frame[slot*l.Cohort.Stride:][:l.Lanes] }
+func (l *Lanes) Row(slot int) []float64 { return l.Memory.Frame[slot*l.stride:][:l.Lanes] }
 
 // NewPass has build compile programs for each cohort. Rounds is about how often they will run.
 func (gm *Game) NewPass(rounds int, build func(c *Cohort, plan *kernel.Plan)) *Pass {
@@ -190,32 +192,45 @@ func (p *Pass) Prepare() {
 
 // Load fills a worker's frame for one block.
 func (p *Pass) Load(worker int, b *Block) *Lanes {
-	gm, c := p.game, b.Cohort
-	pt := p.parts[c.Index]
+	gm, pt := p.game, p.parts[b.Cohort.Index]
 	l := pt.workers[worker]
-	if l == nil {
-		l = &Lanes{Worker: worker, part: pt, Memory: tape.Memory{Frame: kernel.Floats(pt.plan.Slots() * c.Stride), Uniform: pt.uniform}}
-		pt.workers[worker] = l
-	}
-	if l.Block != b {
-		l.Block = b
-		l.loadData()
+	if l == nil || l.Block != b {
+		l = pt.moveTo(worker, b)
 	}
 	if pt.timedFrom != nil {
-		numberPlayers(l.Row(pt.timedIn), c.members, b.First)
-		fill(l.Row(pt.timedIn+1), float64(gm.episode))
-		pt.timedFrom.Run(&l.Memory, b.Lanes)
+		l.loadTimed()
 	}
 	l.LoadProfile(0, gm.x)
 	for _, s := range pt.loaded {
-		row := l.Row(s.slot)
-		if a := s.aggregate; a != nil {
-			leaveOneOut(a.op, row, a.terms[b.offset:][:b.Lanes], a.rest[b.index])
-		} else {
+		switch row, a := l.Row(s.slot), s.aggregate; {
+		case a == nil:
 			gather(row, gm.x, s.positions[b.First:])
+		case a.op == graph.Add:
+			sumWithout(row, a.terms[b.offset:], a.rest[b.index])
+		default:
+			leaveOneOut(a.op, row, a.terms[b.offset:][:b.Lanes], a.rest[b.index])
 		}
 	}
 	return l
+}
+
+func (pt *part) moveTo(worker int, b *Block) *Lanes {
+	if c, gr := pt.cohort, pt.cohort.Group; pt.workers[worker] == nil {
+		pt.workers[worker] = &Lanes{
+			Worker: worker, Memory: tape.Memory{Frame: kernel.Floats(pt.plan.Slots() * c.Stride), Uniform: pt.uniform},
+			part: pt, stride: c.Stride, start: gr.Offset, end: gr.Position(gr.Dim(), 0), size: gr.Size,
+		}
+	}
+	l := pt.workers[worker]
+	l.Block = b
+	l.loadData()
+	return l
+}
+
+func (l *Lanes) loadTimed() {
+	numberPlayers(l.Row(l.part.timedIn), l.Cohort.members, l.First)
+	fill(l.Row(l.part.timedIn+1), float64(l.Cohort.Game.episode))
+	l.part.timedFrom.Run(&l.Memory, l.Lanes)
 }
 
 func gather(row, x []float64, positions []int32) {
@@ -245,19 +260,15 @@ func (l *Lanes) loadData() {
 
 // LoadProfile copies the block's actions in a profile to the slots from first.
 func (l *Lanes) LoadProfile(first int, x []float64) {
-	c, gr := l.Cohort, l.Cohort.Group
-	frame, columns := l.Memory.Frame[first*c.Stride:], x[gr.Offset:]
-	for d := range gr.Columns {
-		l.Gather(frame[d*c.Stride:], columns[d*gr.Size:])
+	for row, column := first*l.stride, l.start; column < l.end; row, column = row+l.stride, column+l.size {
+		l.Gather(l.Memory.Frame[row:], x[column:])
 	}
 }
 
 // StoreProfile is the reverse of LoadProfile.
 func (l *Lanes) StoreProfile(x []float64, first int) {
-	c, gr := l.Cohort, l.Cohort.Group
-	frame, columns := l.Memory.Frame[first*c.Stride:], x[gr.Offset:]
-	for d := range gr.Columns {
-		l.Scatter(columns[d*gr.Size:], frame[d*c.Stride:])
+	for row, column := first*l.stride, l.start; column < l.end; row, column = row+l.stride, column+l.size {
+		l.Scatter(x[column:], l.Memory.Frame[row:])
 	}
 }
 

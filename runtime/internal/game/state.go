@@ -98,7 +98,7 @@ func (b *Block) total() {
 func (gm *Game) prepareAggregates() {
 	g, plain := gm.Graph, true
 	gm.aggregates, gm.totalled = nil, nil
-	gm.oneThread = gm.Players*g.Size() < 20_000
+	gm.oneThread = gm.Players*g.Size() < 300_000
 	for _, gr := range gm.Groups {
 		for _, a := range gr.aggregates {
 			a.totals, a.rest = make([]float64, gr.blocks), make([]float64, gr.blocks)
@@ -171,6 +171,8 @@ type signals struct {
 	slots []int
 
 	program     *kernel.Function
+	values      []float64 // its outputs
+	stride      int
 	first, size int // the episodes that program holds
 	turns       int
 }
@@ -185,22 +187,29 @@ func (s *signals) compile(gm *Game, plan *kernel.Plan) {
 	}
 	isa := gm.Backend.For(float64(gm.Episodes) / 4 * graph.Truth(stride > 8))
 	s.program = kernel.NewFastFunction(gm.Graph, []graph.Node{gm.Graph.Episode()}, s.nodes, stride, plan.Ranges, isa)
+	s.values, s.stride = s.program.Outputs(), stride
 }
 
 func (s *signals) read(gm *Game, uniform []float64) {
 	lane := gm.episode - s.first
-	if lane < 0 || lane >= s.size || s.turns != gm.turns {
-		size := 1
-		if lane == s.size && s.turns == gm.turns && s.program.Stride > 8 {
-			size = max(1, min(s.program.Stride, gm.Reach-gm.episode+1))
-		}
-		s.size = 0
-		numberPlayers(s.program.In(0)[:size], nil, gm.episode-1)
-		s.program.Run(size)
-		s.first, s.size, s.turns, lane = gm.episode, size, gm.turns, 0
+	if uint(lane) >= uint(s.size) || s.turns != gm.turns {
+		s.compute(gm)
+		lane = 0
 	}
-	values, stride := s.program.Outputs()[lane:], s.program.Stride
-	for k, slot := range s.slots {
-		uniform[slot] = values[k*stride]
+	for _, slot := range s.slots {
+		uniform[slot] = s.values[lane]
+		lane += s.stride
 	}
+}
+
+// compute looks ahead only when play has just walked off the end of the last run of episodes.
+func (s *signals) compute(gm *Game) {
+	size := 1
+	if gm.episode == s.first+s.size && s.turns == gm.turns && s.stride > 8 {
+		size = max(1, min(s.stride, gm.Reach-gm.episode+1))
+	}
+	s.size = 0
+	numberPlayers(s.program.In(0)[:size], nil, gm.episode-1)
+	s.program.Run(size)
+	s.first, s.size, s.turns = gm.episode, size, gm.turns
 }

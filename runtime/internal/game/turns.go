@@ -46,7 +46,8 @@ func (gr *Group) seats() []Block {
 		offset := 0
 		for _, c := range gr.cohorts {
 			for k := range c.Count {
-				gr.alone[c.Member(k)] = Block{Cohort: c, First: k, Lanes: 1, offset: offset + k}
+				gr.alone[c.Member(k)] = c.block(k, 1)
+				gr.alone[c.Member(k)].offset = offset + k
 			}
 			offset += c.Count
 		}

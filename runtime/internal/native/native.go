@@ -85,11 +85,12 @@ func Compile(spec *tape.Spec, ranges graph.Ranges, isa ISA) *Program {
 // Run implements tape.Runner.
 func (p *Program) Run(m *tape.Memory, lanes int) bool {
 	if len(m.Frame) < p.need[tape.Frame] || len(m.Data) < p.need[tape.Data] || len(m.Uniform) < p.need[tape.Uniform] ||
-		lanes > p.stride || lanes < 1 {
+		uint(lanes-1) >= uint(p.stride) {
 		panic("native: memory too small for the program")
 	}
 	if len(m.Scratch) < p.scratch {
 		m.Scratch = make([]float64, max(p.scratch, 64))
+		return p.Run(m, lanes)
 	}
 	args := arguments{
 		frame: unsafe.SliceData(m.Frame), data: unsafe.SliceData(m.Data), valid: &valid[MaxStride-lanes],

@@ -39,7 +39,8 @@ func Classify(c *game.Cohort, cost graph.Node) Shape {
 	if g.Convex(cost, own, c.Ranges) && !c.Ranges(cost).Has(interval.Undefined) {
 		return Shape{class, true}
 	}
-	verdict := extremum.Undecided
+	// For a smooth cost, samples of the Hessian see all that segments would.
+	verdict, sampled := extremum.Undecided, class < argmin.Kinked && len(own) <= mostHessian
 	switch opaque := g.Opaque(cost); {
 	case opaque && g.Steps([]graph.Node{cost}, graph.OnOwn) == nil:
 		class = argmin.Smooth
@@ -55,7 +56,7 @@ func Classify(c *game.Cohort, cost graph.Node) Shape {
 	case class < argmin.Kinked:
 		verdict = examineHessian(c, cost)
 	}
-	if verdict == extremum.Refuted || verdict == extremum.Undecided && !ConvexOnSegments(c, cost) {
+	if verdict == extremum.Refuted || verdict == extremum.Undecided && !sampled && !ConvexOnSegments(c, cost) {
 		return Shape{Class: argmin.Unknown}
 	}
 	return Shape{class, verdict == extremum.Proved}
