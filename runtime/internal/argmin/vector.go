@@ -9,7 +9,12 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-const mostVectorSteps = 400
+const (
+	mostVectorSteps = 400
+	// closeBound is the reach with which steps surely lead downhill. A well-behaved cost starts
+	// with 1, which saves a round when it works, and falls back at the first rejection.
+	closeBound = 1e-6
+)
 
 // vectorNewton is projected Newton (Bertsekas, 1982), written as expressions. A round judges the
 // trial point, finds a direction from it, and moves to the next trial.
@@ -27,6 +32,8 @@ type vectorNewton struct {
 	kept                                         judged
 	direction                                    []graph.Node
 	fraction, lastLength, promised, active, gain graph.Node
+	// reach is how close, in units, a bound must be to pin a coordinate that heads for it.
+	reach graph.Node
 }
 
 // judged is the best point so far, once the trial has been accepted or rejected.
@@ -50,7 +57,7 @@ func newVectorNewton(p Problem, plan *kernel.Plan) *Local {
 	n.gradient = g.Dense(g.Exact(leaves)(n.value), len(leaves))
 	n.findDiagonal(leaves)
 	n.kept.base, n.kept.slope, n.direction = n.vector(), n.vector(), n.vector()
-	for _, scalar := range []*graph.Node{&n.kept.value, &n.kept.played, &n.fraction, &n.lastLength, &n.promised, &n.active, &n.gain} {
+	for _, scalar := range []*graph.Node{&n.kept.value, &n.kept.played, &n.fraction, &n.lastLength, &n.promised, &n.active, &n.gain, &n.reach} {
 		*scalar = plan.Variable(graph.OnScratch)
 	}
 	setup, judge := plan.NewProgram(), plan.NewProgram()
@@ -58,6 +65,7 @@ func newVectorNewton(p Problem, plan *kernel.Plan) *Local {
 	setup.Set(n.lastLength, g.Const(0))
 	setup.Set(n.fraction, g.Const(0))
 	setup.Set(n.active, g.Const(1))
+	setup.Set(n.reach, g.Const(max(closeBound, graph.Truth(!n.damped && !p.Stiff && !p.Singular))))
 	now, equations := n.judge(judge), n.equations()
 
 	var rest func() func(m *tape.Memory, lanes int, flag bool) bool
@@ -128,7 +136,7 @@ func (n *vectorNewton) judge(program *kernel.Program) (now judged) {
 		n.And(n.Less(change, zero), n.AtMost(ending, zero))) // a slope that starts infinite promises too much
 	opening := n.Equal(n.fraction, zero)
 	now.accepted = n.And(n.Less(zero, n.active), n.Finite(n.Cost), n.Or(opening, n.And(better, n.AtMost(n.promised, zero))))
-	now.value, now.played = n.Select(now.accepted, n.value, old.value), n.Select(opening, n.value, old.played)
+	now.value, now.played = n.Select(now.accepted, n.value, old.value), n.Select(n.Less(old.value, n.Const(inf)), old.played, n.value)
 	program.Set(old.value, now.value)
 	program.Set(old.played, now.played)
 	for d, v := range n.Variables {
@@ -157,7 +165,7 @@ func (n *vectorNewton) equations() system {
 		if n.Singular || n.plan.Ranges(bend).Hi == inf { // a huge bend hides the push
 			hits = n.Or(hits, n.held(d))
 		}
-		pinned := n.And(hits, n.Less(n.Abs(slide), n.Scale(1e-6, v.Unit)))
+		pinned := n.And(hits, n.Less(n.Abs(slide), n.Mul(n.reach, v.Unit)))
 		s.weight, s.slide = append(s.weight, n.Select(pinned, n.Const(0), inverse)), append(s.slide, n.Select(pinned, slide, n.Const(0)))
 	}
 	return s
@@ -185,7 +193,9 @@ func (n *vectorNewton) damping() graph.Node {
 // A bold step, if given, is tried first; only the solution is sure to lead downhill.
 func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold []graph.Node) {
 	zero, count, live := n.Const(0), len(n.Variables), n.Less(n.Const(0), n.active)
-	fraction := n.Select(now.accepted, n.Const(1), n.Max(n.Scale(0.25, n.fraction), n.Const(1e-300)))
+	shorter := n.Select(n.Less(n.Const(closeBound), n.reach), zero, n.Max(n.Scale(0.25, n.fraction), n.Const(1e-300)))
+	fraction := n.Select(now.accepted, n.Const(1), shorter) // 0 opens again from the base
+	program.Set(n.reach, n.Select(now.accepted, n.reach, n.Const(closeBound)))
 	directions, settled := make([]graph.Node, count), []graph.Node{now.accepted}
 	for d, v := range n.Variables {
 		if directions[d] = n.Select(now.accepted, solution[d], n.direction[d]); n.Singular {
