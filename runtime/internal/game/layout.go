@@ -60,17 +60,22 @@ func (gm *Game) partition(gr *Group, roots []graph.Node) [][]int32 {
 		}
 	})
 	var out [][]int32
-	var few []int32 // a handful of short lists is not worth a program of its own
-	for _, class := range slices.Sorted(maps.Keys(parts)) {
-		if few = append(few, parts[class]...); len(few) >= max(16, gr.Size/50) || class > 16 {
-			slices.Sort(few)
-			out, few = append(out, few), nil
+	var merged []int32
+	longest := 0
+	for _, class := range slices.Backward(slices.Sorted(maps.Keys(parts))) {
+		// Shorter lists join longer ones while they fit in the same vectors, or are too few and
+		// short to be worth a program of their own.
+		if count := len(parts[class]); merged != nil && len(merged)+count > 16 && (longest > 16 || count > gr.Size/50) {
+			slices.Sort(merged)
+			out, merged = append(out, merged), nil
 		}
+		if merged == nil {
+			longest = class
+		}
+		merged = append(merged, parts[class]...)
 	}
-	if len(few) > 0 {
-		slices.Sort(few)
-		out = append(out, few)
-	}
+	slices.Sort(merged)
+	out = append(out, merged)
 	if len(out) == 1 {
 		return [][]int32{nil}
 	}

@@ -71,7 +71,8 @@ func (gm *Game) NewPass(rounds int, build func(c *Cohort, plan *kernel.Plan)) *P
 		exact := g.Steps(append([]graph.Node{c.Cost}, c.Excess...), graph.OnActions) != nil
 		pt.plan = &kernel.Plan{
 			Graph: g, Stride: c.Stride, Ranges: c.Ranges, Cheap: g.Cheapener(c.Ranges, exact), Outside: pt.hoist,
-			ISA: gm.Backend.For(float64(rounds) * float64(max(c.Count, 4))),
+			// A dispatch on the tape costs as much as eight lanes.
+			ISA: gm.Backend.For(float64(rounds) * float64(c.Count+8)),
 		}
 		for _, v := range c.Own {
 			pt.plan.Hold(v.Node)

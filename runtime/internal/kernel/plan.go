@@ -16,7 +16,7 @@ type Backend struct {
 }
 
 // worthGenerating is the number of lane evaluations at which generated code repays its making.
-const worthGenerating = 3000
+const worthGenerating = 2500
 
 // For is the instruction set for a program that will be evaluated on about so many lanes.
 func (b Backend) For(lanes float64) native.ISA {
