@@ -11,7 +11,7 @@ import (
 
 const (
 	mostVectorSteps = 400
-	// closeBound is the reach with which steps surely lead downhill. A well-behaved cost starts
+	// closeBound is the reach with which steps nearly always lead downhill. A well-behaved cost starts
 	// with 1, which saves a round when it works, and falls back at the first rejection.
 	closeBound = 1e-6
 )
@@ -193,9 +193,10 @@ func (n *vectorNewton) damping() graph.Node {
 // A bold step, if given, is tried first; only the solution is sure to lead downhill.
 func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold []graph.Node) {
 	zero, count, live := n.Const(0), len(n.Variables), n.Less(n.Const(0), n.active)
-	shorter := n.Select(n.Less(n.Const(closeBound), n.reach), zero, n.Max(n.Scale(0.25, n.fraction), n.Const(1e-300)))
-	fraction := n.Select(now.accepted, n.Const(1), shorter) // 0 opens again from the base
-	program.Set(n.reach, n.Select(now.accepted, n.reach, n.Const(closeBound)))
+	// Pinned coordinates can spoil a direction. Then pin fewer, and open again from the base.
+	spoilt := n.Or(n.Less(n.Const(closeBound), n.reach), n.And(n.Less(n.Const(1e-15), n.reach), n.Less(zero, n.fraction), n.Less(n.fraction, n.Const(1e-4))))
+	fraction := n.Select(now.accepted, n.Const(1), n.Select(spoilt, zero, n.Max(n.Scale(0.25, n.fraction), n.Const(1e-300))))
+	program.Set(n.reach, n.Select(n.And(n.Not(now.accepted), spoilt), n.Scale(closeBound, n.reach), n.reach))
 	directions, settled := make([]graph.Node, count), []graph.Node{now.accepted}
 	for d, v := range n.Variables {
 		if directions[d] = n.Select(now.accepted, solution[d], n.direction[d]); n.Singular {

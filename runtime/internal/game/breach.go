@@ -22,7 +22,11 @@ func (gm *Game) Breach(coupled bool) Breach {
 		gm.breaches = gm.NewOutputs(gm.Rounds, func(c *Cohort) (outputs []graph.Node) {
 			for k, constraint := range gm.ConstraintsOn(c.Group) {
 				amount := argmin.Constraint{Excess: c.Excess[k], Equality: constraint.Equality}.Breach(g)
-				outputs = append(outputs, amount, g.Div(amount, g.Add(argmin.Sway(g, c.Excess[k], c.Variables(), gm.Numeric), g.Const(1e-300))))
+				size := argmin.Sway(g, c.Excess[k], c.Variables(), gm.Numeric)
+				if g.Degrees(graph.OnOwn)(c.Excess[k]) > 1 { // its slope may vanish just here
+					size = g.Max(size, argmin.Typical(g, argmin.Problem{Variables: c.Own, Numeric: gm.Numeric}, c.Excess[k]))
+				}
+				outputs = append(outputs, amount, g.Div(amount, g.Add(size, g.Const(1e-300))))
 			}
 			return outputs
 		})

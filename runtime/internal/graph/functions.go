@@ -15,12 +15,31 @@ func Raise(x, p float64) float64 {
 	switch {
 	case p == 2:
 		return x * x
+	case x > 1e-30 && x < 1e30 && p > -4 && p < 4 && math.Abs(p) != 0.5:
+		return moderatePower(x, p)
 	case math.IsNaN(x) || math.IsNaN(p):
 		return math.NaN()
 	case x > 0 && x < 0x1p-1022 && math.Abs(p) < 2 && p != math.Floor(p): // see naturalLog
 		return math.Pow(x*0x1p64, p) * math.Exp2(-64*p)
 	}
 	return math.Pow(x, p)
+}
+
+// moderatePower splits the exponent as math.Pow does, without its care for overflow, which takes
+// half its time.
+func moderatePower(x, p float64) float64 {
+	size := math.Abs(p)
+	whole, power := int(size+0.5), 1.0
+	if rest := size - float64(whole); rest != 0 {
+		power = math.Exp(rest * math.Log(x))
+	}
+	for range whole {
+		power *= x
+	}
+	if p < 0 {
+		return 1 / power
+	}
+	return power
 }
 
 func modulo(a, b float64) float64 {

@@ -7,10 +7,15 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
-// Two instructions are not operations of the graph.
+// Some instructions are not operations of the graph.
 const (
 	move      = graph.Variable
 	broadcast = graph.Const
+	// These fuse a product with its one use, which saves a pass over the lanes.
+	mulAdd graph.Op = iota + 200
+	mulSub
+	subMul
+	mulMul
 )
 
 type operand struct {
@@ -56,6 +61,10 @@ type value struct {
 	at       operand
 	uses     int
 	computed bool
+	// absorbed marks a product that is part of another instruction, and fused and operands that one.
+	absorbed bool
+	fused    graph.Op
+	operands []graph.Node
 	store    int // one more than the frame slot to compute straight into, or 0
 }
 
@@ -74,6 +83,9 @@ func Compile(spec *Spec) *Program {
 		} else {
 			late = append(late, store)
 		}
+	}
+	for _, n := range slices.Backward(c.order) {
+		c.fuse(n)
 	}
 	for _, n := range c.order {
 		c.emit(n)
@@ -128,13 +140,35 @@ func (c *compiler) register() operand {
 	return c.row(registers, c.program.registers-1)
 }
 
+// fuse lets a sum or product absorb an operand that is a product with no other use.
+func (c *compiler) fuse(n graph.Node) {
+	v, _ := c.values.Get(n)
+	op := c.Graph.Op(n)
+	if c.Stride == 1 || v.absorbed || v.at.space == Uniform || op != graph.Add && op != graph.Sub && op != graph.Mul {
+		return
+	}
+	for k, arg := range c.Graph.Args(n) {
+		if product, _ := c.values.Get(arg); c.Graph.Op(arg) == graph.Mul && product.computed && product.uses == 1 && product.at.space != Uniform {
+			product.absorbed, v.operands = true, append(slices.Clone(c.Graph.Args(arg)), c.Graph.Args(n)[1-k])
+			v.fused = [...]graph.Op{mulAdd, mulSub + graph.Op(k), mulMul}[op-graph.Add]
+			return
+		}
+	}
+}
+
 func (c *compiler) emit(n graph.Node) {
 	v, _ := c.values.Get(n)
+	op, operands := c.Graph.Op(n), c.Graph.Args(n)
+	if v.absorbed {
+		return
+	} else if v.operands != nil {
+		op, operands = v.fused, v.operands
+	}
 	in := instruction{op: broadcast, a: v.at}
 	if v.at.space != Uniform {
 		var few [3]operand
 		args := few[:0]
-		for _, arg := range c.Graph.Args(n) {
+		for _, arg := range operands {
 			used, _ := c.values.Get(arg)
 			args = append(args, used.at)
 			if used.uses--; used.uses == 0 && used.at.space == registers {
@@ -144,7 +178,7 @@ func (c *compiler) emit(n graph.Node) {
 		if len(args) == 1 {
 			few[1] = few[0]
 		}
-		in = instruction{op: c.Graph.Op(n), a: few[0], b: few[1], c: few[2]}
+		in = instruction{op: op, a: few[0], b: few[1], c: few[2]}
 		switch p := c.program; in.op {
 		case graph.Lookup:
 			in.extra, p.tables = int32(len(p.tables)), append(p.tables, c.Graph.Table(n))

@@ -1,7 +1,6 @@
 package tape
 
 import (
-	"math"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -27,6 +26,8 @@ func (p *Program) Run(m *Memory, lanes int) bool {
 			p.calls[in.extra].run(to, &spaces)
 		case graph.Select:
 			choose(to, spaces[in.a.space&7][in.a.offset:], spaces[in.b.space&7][in.b.offset:], spaces[in.c.space&7][in.c.offset:])
+		case mulAdd, mulSub, subMul, mulMul:
+			productAndSum(in.op, to, spaces[in.a.space&7][in.a.offset:], spaces[in.b.space&7][in.b.offset:], spaces[in.c.space&7][in.c.offset:])
 		case graph.Lookup:
 			table := p.tables[in.extra]
 			for l, index := range spaces[in.a.space&7][in.a.offset:][:lanes] {
@@ -46,96 +47,6 @@ func (c *hostCall) run(to []float64, spaces *[8][]float64) {
 			args[k] = spaces[arg.space][int(arg.offset)+l]
 		}
 		to[l] = c.function.Apply(args)
-	}
-}
-
-// choose selects through the bits: a condition that varies by lane would defeat branch prediction.
-func choose(to, conditions, a, b []float64) {
-	conditions, a, b = conditions[:len(to)], a[:len(to)], b[:len(to)]
-	for l := range to {
-		bits, other := math.Float64bits(b[l]), math.Float64bits(a[l])
-		if math.Float64bits(conditions[l]) != 0 {
-			bits = other
-		}
-		to[l] = math.Float64frombits(bits)
-	}
-}
-
-func truth(holds bool) float64 {
-	var bits uint64
-	if holds {
-		bits = 0x3ff << 52
-	}
-	return math.Float64frombits(bits)
-}
-
-// apply has loops for the operations that cost less than a call. The rest go through the table.
-func apply(op graph.Op, to, a, b []float64) {
-	a, b = a[:len(to)], b[:len(to)]
-	switch op {
-	case move:
-		copy(to, a)
-	case graph.Add:
-		for l := range to {
-			to[l] = a[l] + b[l]
-		}
-	case graph.Sub:
-		for l := range to {
-			to[l] = a[l] - b[l]
-		}
-	case graph.Mul, graph.And:
-		for l := range to {
-			to[l] = a[l] * b[l]
-		}
-	case graph.Div:
-		for l := range to {
-			to[l] = a[l] / b[l]
-		}
-	case graph.Neg:
-		for l := range to {
-			to[l] = -a[l]
-		}
-	case graph.Abs:
-		for l := range to {
-			to[l] = math.Abs(a[l])
-		}
-	case graph.Sqrt:
-		for l := range to {
-			to[l] = math.Sqrt(a[l])
-		}
-	case graph.Min:
-		for l := range to {
-			to[l] = min(a[l], b[l])
-		}
-	case graph.Max:
-		for l := range to {
-			to[l] = max(a[l], b[l])
-		}
-	case graph.Or:
-		for l := range to {
-			to[l] = math.Float64frombits(math.Float64bits(a[l]) | math.Float64bits(b[l]))
-		}
-	case graph.Not:
-		for l := range to {
-			to[l] = 1 - a[l]
-		}
-	case graph.Less:
-		for l := range to {
-			to[l] = truth(a[l] < b[l])
-		}
-	case graph.AtMost:
-		for l := range to {
-			to[l] = truth(a[l] <= b[l])
-		}
-	case graph.Equal:
-		for l := range to {
-			to[l] = truth(a[l] == b[l])
-		}
-	default:
-		value := op.Scalar()
-		for l := range to {
-			to[l] = value(a[l], b[l])
-		}
 	}
 }
 
