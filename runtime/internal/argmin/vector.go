@@ -224,12 +224,15 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 		}
 	}
 	going, moves := n.And(live, n.Not(n.And(done...))), make([]graph.Node, count)
-	steps := n.And(live, n.Finite(length))
+	steps, dares := n.And(live, n.Finite(length)), zero
+	if bold != nil { // its passes can circle back to where they began
+		dares = n.And(now.accepted, n.Less(n.Const(1e-5), length), n.Less(n.Dot(now.slope, bold), n.Scale(1e-3, n.Dot(now.slope, directions))))
+	}
 	for d, v := range n.Variables {
 		lo, hi := reachable(n.Graph, v)
 		step := n.Mul(fraction, directions[d])
 		if bold != nil {
-			step = n.Select(n.And(now.accepted, n.Less(n.Const(1e-5), length)), bold[d], step)
+			step = n.Select(dares, bold[d], step)
 		}
 		trial := n.Clamp(n.Add(now.base[d], step), lo, hi)
 		if moves[d] = n.Sub(trial, now.base[d]); n.Class >= Kinked { // a last step that is not judged could cross a wall
