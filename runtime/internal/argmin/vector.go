@@ -132,6 +132,9 @@ func (n *vectorNewton) judge(program *kernel.Program) (now judged) {
 	ending, change := n.Dot(n.gradient, moves), n.Sub(n.value, old.value)
 	// Once values differ only by rounding, the slopes at both ends of the step decide.
 	level := n.AtMost(n.Abs(change), n.Scale(1e-10, n.Add(n.Abs(old.value), n.Abs(n.Sub(old.played, old.value)))))
+	if n.Class < Kinked { // a large aggregate rounds far more than the value's size suggests
+		level = n.Or(level, n.AtMost(n.lastLength, n.Const(1e-4)))
+	}
 	better := n.Or(n.AtMost(change, n.Scale(1e-4, n.promised)), n.And(level, n.AtMost(ending, n.Scale(-0.9, n.promised))),
 		n.And(n.Less(change, zero), n.AtMost(ending, zero))) // a slope that starts infinite promises too much
 	opening := n.Equal(n.fraction, zero)
@@ -226,7 +229,10 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 	going, moves := n.And(live, n.Not(n.And(done...))), make([]graph.Node, count)
 	steps, dares := n.And(live, n.Finite(length)), zero
 	if bold != nil { // its passes can circle back to where they began
-		dares = n.And(now.accepted, n.Less(n.Const(1e-5), length), n.Less(n.Dot(now.slope, bold), n.Scale(1e-3, n.Dot(now.slope, directions))))
+		for d, v := range n.Variables {
+			bold[d] = n.Sub(n.Clamp(n.Add(now.base[d], bold[d]), v.Lo, v.Hi), now.base[d])
+		}
+		dares = n.And(now.accepted, n.Less(n.Const(1e-5), length), n.Less(n.Dot(now.slope, bold), n.Scale(1e-4, n.Dot(now.slope, directions))))
 	}
 	for d, v := range n.Variables {
 		lo, hi := reachable(n.Graph, v)
