@@ -219,6 +219,7 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 		squaring := n.And(n.Less(ratio, n.Const(0.01)), n.AtMost(n.Mul(length, n.Mul(ratio, n.Add(ratio, n.Const(1e-5)))), n.Const(n.Tolerance/10)))
 		accurate = n.Or(accurate, n.And(n.AtMost(length, n.Const(math.Sqrt(n.Tolerance))), n.Or(shrinking, squaring)))
 	}
+	accurate = n.Or(accurate, n.And(n.AtMost(length, n.Const(n.Tolerance)), n.AtMost(n.lastLength, length), n.Less(zero, n.lastLength))) // rounding
 	stalled := n.And(n.Less(fraction, n.Const(1e-6)), n.AtMost(length, n.Const(100*n.Tolerance)))
 	done := []graph.Node{n.Finite(now.value), n.Or(n.And(n.And(settled...), accurate), stalled)}
 	for d, v := range n.Variables {
