@@ -6,7 +6,6 @@
 package game
 
 import (
-	"fmt"
 	"math"
 	"sync"
 
@@ -138,21 +137,6 @@ func (gm *Game) roots(gr *Group) []graph.Node {
 	return roots
 }
 
-// ConstraintsOn lists a group's own constraints, then the shared ones.
-func (gm *Game) ConstraintsOn(gr *Group) []Constraint {
-	return append(gr.Constraints[:len(gr.Constraints):len(gr.Constraints)], gm.Shared...)
-}
-
-// Constrained reports whether there are constraints beyond the box.
-func (gm *Game) Constrained() bool {
-	for _, gr := range gm.Groups {
-		if len(gr.Constraints) > 0 {
-			return true
-		}
-	}
-	return len(gm.Shared) > 0
-}
-
 // Varies reports whether anything in the game depends on t.
 func (gm *Game) Varies() bool { return gm.deps&graph.OnEpisode != 0 }
 
@@ -176,64 +160,4 @@ func (gm *Game) Member(player int) (gr *Group, member int) {
 	return gr, player - gr.FirstPlayer
 }
 
-// Trouble is what went wrong in a Fault.
-type Trouble int
-
-// The kinds of Trouble.
-const (
-	Undefined      Trouble = iota // a cost or constraint is NaN at Profile
-	Unbounded                     // a cost falls without end, toward Profile
-	BadInterval                   // a bound or start of Coordinate is NaN, or its interval empty
-	Infeasible                    // the constraint numbered Source cannot be met
-	EndlessWelfare                // welfare rises without end, toward Profile
-	UndefinedRule                 // a custom rule's expression is NaN
-)
-
-// Fault is a failure of the game itself. The caller knows the names to explain it with.
-type Fault struct {
-	Trouble Trouble
-	// Group, Member and Coordinate count from 0.
-	Group, Member, Coordinate int
-	Episode                   int
-	Profile                   []float64
-	Source                    int
-}
-
-func (f *Fault) Error() string {
-	return fmt.Sprintf("fault %d for member %d of group %d in episode %d", f.Trouble, f.Member, f.Group, f.Episode)
-}
-
 var inf = math.Inf(1)
-
-// Coupled reports whether any constraint is shared, or involves the others' actions.
-func (gm *Game) Coupled() bool { return len(gm.Shared) > 0 || gm.Generalised() }
-
-// Generalised reports whether a player's own constraint involves the others' actions.
-func (gm *Game) Generalised() bool {
-	for _, c := range gm.Cohorts {
-		for _, excess := range c.Excess[:len(c.Group.Constraints)] {
-			if gm.Graph.On(excess, graph.OnOthers) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// ConvexSets reports whether every player's constraints are shown to leave a convex set.
-func (gm *Game) ConvexSets() bool {
-	for _, c := range gm.Cohorts {
-		for k, constraint := range gm.ConstraintsOn(c.Group) {
-			if !c.ConvexConstraint(c.Excess[k], constraint.Equality) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// ConvexConstraint reports whether a constraint is shown to leave a player a convex set.
-func (c *Cohort) ConvexConstraint(excess graph.Node, equality bool) bool {
-	g := c.Game.Graph
-	return g.Degrees(graph.OnOwn)(excess) <= 1 || !equality && g.Convex(excess, graph.Leaves(c.Own), c.Ranges)
-}

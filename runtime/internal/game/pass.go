@@ -51,7 +51,6 @@ type portSlot struct {
 type Lanes struct {
 	*Block
 	Memory tape.Memory
-	Worker int
 
 	part *part
 	// The cohort's stride, and where its group's columns of the given size lie in a profile.
@@ -162,7 +161,7 @@ func (p *Pass) Each(work func(*Lanes)) {
 		work(p.Load(0, gm.blocks[0]))
 		return
 	}
-	if p.work = work; gm.serial() {
+	if p.work = work; gm.oneThread {
 		for block := range gm.blocks {
 			p.item(0, block)
 		}
@@ -218,8 +217,8 @@ func (p *Pass) Load(worker int, b *Block) *Lanes {
 func (pt *part) moveTo(worker int, b *Block) *Lanes {
 	if c, gr := pt.cohort, pt.cohort.Group; pt.workers[worker] == nil {
 		pt.workers[worker] = &Lanes{
-			Worker: worker, Memory: tape.Memory{Frame: kernel.Floats(pt.plan.Slots() * c.Stride), Uniform: pt.uniform},
-			part: pt, stride: c.Stride, start: gr.Offset, end: gr.Position(gr.Dim(), 0), size: gr.Size,
+			Memory: tape.Memory{Frame: kernel.Floats(pt.plan.Slots() * c.Stride), Uniform: pt.uniform},
+			part:   pt, stride: c.Stride, start: gr.Offset, end: gr.Position(gr.Dim(), 0), size: gr.Size,
 		}
 	}
 	l := pt.workers[worker]

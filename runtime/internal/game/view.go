@@ -44,7 +44,7 @@ func (c *Cohort) newView(variables []graph.Bounded, ranges graph.Ranges, of []gr
 		z.Flags &^= interval.Broken
 		v.Box = append(v.Box, z)
 	}
-	v.Box[len(variables)+1].Hi = float64(c.Game.Episodes)
+	v.Box[len(variables)+1].Hi = c.Game.lastPlayed()
 	var bounds []graph.Node
 	for _, variable := range variables {
 		bounds = append(bounds, variable.Lo, variable.Hi, variable.Unit)
@@ -57,6 +57,14 @@ func (c *Cohort) newView(variables []graph.Bounded, ranges graph.Ranges, of []gr
 		}
 	}
 	return v
+}
+
+// lastPlayed is the horizon, unless the game was compiled to go on past it.
+func (gm *Game) lastPlayed() float64 {
+	if gm.Reach > gm.Episodes+1 {
+		return float64(gm.Reach)
+	}
+	return float64(gm.Episodes)
 }
 
 // Interval gives the bounds of a variable for the player and episode of a point.
@@ -91,7 +99,11 @@ func (v *View) Place(point, shares []float64, stretch func(share, from, to float
 		point[k] = shares[at]
 	}
 	point[variables] = float64(c.Member(min(int(point[variables]*float64(c.Count)), c.Count-1)) + 1)
-	point[variables+1] = min(math.Floor(point[variables+1]*float64(c.Game.Episodes))+1, float64(c.Game.Episodes))
+	if share, last := point[variables+1], c.Game.lastPlayed(); last > 1e9 { // open-ended play starts early all the same
+		point[variables+1] = math.Floor(math.Pow(last, share))
+	} else {
+		point[variables+1] = min(math.Floor(share*last)+1, last)
+	}
 	for k := range variables {
 		lo, hi, unit := v.Interval(k, point)
 		from, to := Window(lo, hi, unit)
@@ -101,60 +113,6 @@ func (v *View) Place(point, shares []float64, stretch func(share, from, to float
 
 // Alike reports whether the expressions and their box are the same for all members.
 func (v *View) Alike() bool { return !slices.Contains(v.Used, len(v.Leaves)-2) }
-
-// Joint is a small game spelt out in full, with a leaf for each coordinate of the profile.
-type Joint struct {
-	// Costs is by player.
-	Costs     []graph.Node
-	Variables []graph.Bounded
-	Ranges    graph.Ranges
-
-	game *Game
-}
-
-// Joint spells the game out. Its size is that of a dense Jacobian.
-func (gm *Game) Joint() *Joint {
-	g, joint := gm.Graph, &Joint{game: gm}
-	data := gm.dataRanges(0, 0, nil)
-	joint.Ranges = gm.dataRanges(0, 0, func(n graph.Node) (interval.Interval, bool) {
-		v := joint.Variables[g.Aux(n)]
-		return interval.Action(data(v.Lo).Lo, data(v.Hi).Hi), true
-	})
-	for position := range gm.Size {
-		gr, d, member := gm.Locate(position)
-		column := gm.columnOf(gr.FirstColumn+d, g.Const(float64(member+1)))
-		joint.Variables = append(joint.Variables, graph.Bounded{Node: g.Own(position), Lo: column.Lo, Hi: column.Hi, Unit: gm.unit(column)})
-	}
-	r := &resolver{Graph: g, cohort: &Cohort{Game: gm, Count: 1, Ranges: data}}
-	r.resolve = g.Rewriter(func(n graph.Node, resolve func(graph.Node) graph.Node) graph.Node {
-		switch args := g.Args(n); g.Op(n) {
-		case graph.Reduce:
-			op, level := g.Reduction(n)
-			return r.unroll(op, g.Binder(level), resolve(args[0]), resolve(args[1]), args[2])
-		case graph.Read:
-			gr, index := gm.columns[g.Aux(n)], resolve(args[0])
-			action := g.Own(gr.Position(g.Aux(n)-gr.FirstColumn, 0))
-			for member := 1; member < gr.Size; member++ {
-				action = g.Select(g.Equal(index, g.Const(float64(member+1))), g.Own(gr.Position(g.Aux(n)-gr.FirstColumn, member)), action)
-			}
-			return action
-		}
-		return 0
-	})
-	settle := g.Settler(joint.Ranges)
-	for _, gr := range gm.Groups {
-		cost := gm.Inward(gr.Cost)
-		for member := range gr.Size {
-			joint.Costs = append(joint.Costs, settle(r.resolve(g.Replace(cost, g.Player(), g.Const(float64(member+1))))))
-		}
-	}
-	return joint
-}
-
-// NewView makes a view of the whole profile for the given expressions.
-func (j *Joint) NewView(of []graph.Node) *View {
-	return j.game.Cohorts[0].newView(j.Variables, j.Ranges, of)
-}
 
 // Steady reports whether the ports mean the same in every episode.
 func (c *Cohort) Steady() bool {

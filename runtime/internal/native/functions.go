@@ -155,7 +155,8 @@ func (b *builder) tail(x ref) ref {
 	square := b.mul(size, size)
 	n, r := b.reduced(b.neg(square))
 	bell := b.smallExp(b.sub(r, b.op(mulSub, size, size, square)))
-	core := b.polynomial(b.div(b.sub(size, b.k(4)), b.add(size, b.k(4))), erfcCore)
+	at := b.div(b.sub(size, b.k(4)), b.add(size, b.k(4)))
+	core := b.fma(at, b.polynomial(at, erfcCore[1:]), b.k(erfcCore[0])) // the largest term is rounded once
 	return b.scaled(b.div(b.mul(bell, core), b.fma(size, b.k(2), b.k(1))), n)
 }
 

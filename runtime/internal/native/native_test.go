@@ -67,10 +67,10 @@ func exact(op graph.Op, x, y float64) (want, allowed float64) {
 		}
 	case graph.Sin, graph.Cos: // math's reduction has an absolute error
 		allowed += 1e-30 * math.Abs(x) / (math.Abs(want)*0x1p-53 + 1e-320)
+	case graph.Erfc: // math.Erfc subtracts from 1 up to 0.84
+		allowed = 5
 	case graph.LogAddExp: // the result may cancel
 		allowed *= max(1, 1/(math.Abs(want)+1e-300))
-	case graph.Erfc:
-		allowed = 6
 	}
 	return want, allowed
 }

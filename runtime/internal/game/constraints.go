@@ -7,6 +7,54 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
+// ConstraintsOn lists a group's own constraints, then the shared ones.
+func (gm *Game) ConstraintsOn(gr *Group) []Constraint {
+	return append(gr.Constraints[:len(gr.Constraints):len(gr.Constraints)], gm.Shared...)
+}
+
+// Constrained reports whether there are constraints beyond the box.
+func (gm *Game) Constrained() bool {
+	for _, gr := range gm.Groups {
+		if len(gr.Constraints) > 0 {
+			return true
+		}
+	}
+	return len(gm.Shared) > 0
+}
+
+// Coupled reports whether any constraint is shared, or involves the others' actions.
+func (gm *Game) Coupled() bool { return len(gm.Shared) > 0 || gm.Generalised() }
+
+// Generalised reports whether a player's own constraint involves the others' actions.
+func (gm *Game) Generalised() bool {
+	for _, c := range gm.Cohorts {
+		for _, excess := range c.Excess[:len(c.Group.Constraints)] {
+			if gm.Graph.On(excess, graph.OnOthers) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// ConvexSets reports whether every player's constraints are shown to leave a convex set.
+func (gm *Game) ConvexSets() bool {
+	for _, c := range gm.Cohorts {
+		for k, constraint := range gm.ConstraintsOn(c.Group) {
+			if !c.ConvexConstraint(c.Excess[k], constraint.Equality) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// ConvexConstraint reports whether a constraint is shown to leave a player a convex set.
+func (c *Cohort) ConvexConstraint(excess graph.Node, equality bool) bool {
+	g := c.Game.Graph
+	return g.Degrees(graph.OnOwn)(excess) <= 1 || !equality && g.Convex(excess, graph.Leaves(c.Own), c.Ranges)
+}
+
 // Breach is the worst broken constraint at a profile.
 type Breach struct {
 	// Amount is in the constraint's own units, and Relative in those of the actions' sizes.

@@ -1,0 +1,30 @@
+package game
+
+import "fmt"
+
+// Trouble is what went wrong in a Fault.
+type Trouble int
+
+// The kinds of Trouble.
+const (
+	Undefined      Trouble = iota // a cost or constraint is NaN at Profile
+	Unbounded                     // a cost falls without end, toward Profile
+	BadInterval                   // a bound or start of Coordinate is NaN, or its interval empty
+	Infeasible                    // the constraint numbered Source cannot be met
+	EndlessWelfare                // welfare rises without end, toward Profile
+	UndefinedRule                 // a custom rule's expression is NaN
+)
+
+// Fault is a failure of the game itself. The caller knows the names to explain it with.
+type Fault struct {
+	Trouble Trouble
+	// Group, Member and Coordinate count from 0.
+	Group, Member, Coordinate int
+	Episode                   int
+	Profile                   []float64
+	Source                    int
+}
+
+func (f *Fault) Error() string {
+	return fmt.Sprintf("fault %d for member %d of group %d in episode %d", f.Trouble, f.Member, f.Group, f.Episode)
+}
