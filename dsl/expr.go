@@ -27,6 +27,8 @@ type Expr struct {
 	Name  string
 	Value float64
 	Args  []*Expr
+	// Height is the number of levels below this node.
+	Height int
 }
 
 // Is reports whether e is the given unary or binary operator.

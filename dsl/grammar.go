@@ -150,7 +150,7 @@ func (p *parser) loop(s *Statement, depth int) {
 	brace := p.peek()
 	p.expect("{")
 	if depth >= MaxNesting {
-		panic(brace.Errorf("loops are nested more than %d deep, the limit", MaxNesting))
+		panic(brace.Errorf("loops are nested more than %d deep, the limit", MaxNesting).Fix("Use sweep, or a list of combinations."))
 	}
 	if s.Body = p.block(depth + 1); !p.accept("}") {
 		panic(brace.Errorf("this { is never closed").Fix("End the loop with }.").Of(Incomplete))

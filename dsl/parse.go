@@ -52,7 +52,12 @@ func newParser(source *Source) *parser {
 		panic(Span{Source: source, Line: 1}.Errorf("the script is longer than %d MB, the limit", MaxScriptBytes>>20).
 			Fix("Put the data in a file and read it with csv(...)."))
 	}
-	return &parser{tokens: joinLines(tokenize(source)), form: "1 + 2"}
+	tokens := tokenize(source)
+	if len(tokens) > maxTokens+1 {
+		panic(tokens[maxTokens].Errorf("the script has more than %d words and signs, the limit", maxTokens).
+			Fix("Put the data in a file and read it with csv(...)."))
+	}
+	return &parser{tokens: joinLines(tokens), form: "1 + 2"}
 }
 
 // joinLines drops the line ends that do not end a statement, except those inside brackets.

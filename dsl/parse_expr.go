@@ -19,8 +19,9 @@ import (
 // Limits on a script.
 const (
 	MaxScriptBytes = 16 << 20
-	MaxNesting     = 200    // brackets inside brackets
-	MaxChain       = 20_000 // operators applied one on top of another
+	maxTokens      = 4_200_000 // a list of two million numbers, with room for the rest
+	MaxNesting     = 200       // brackets inside brackets
+	MaxChain       = 20_000    // operators applied one on top of another
 )
 
 // selectors wraps the inside of every index, since expr's grammar allows no comma there.
@@ -149,7 +150,7 @@ func (tr *translation) explain(err error) *Error {
 	unfinished := strings.Contains(located.Message, "EOF")
 	switch {
 	case strings.Contains(located.Message, "nest") || strings.Contains(located.Message, "depth"):
-		return chainError(t.Span)
+		return t.Errorf("operations are nested more than 10000 deep, the limit").Fix("Name the inner parts with let.")
 	case unfinished && !t.endsOperand():
 		return t.Errorf("the expression stops short after %s", t.Text()).Fix("Finish it, or remove the %s.", t.Text())
 	case unfinished:
@@ -179,6 +180,7 @@ func (tr *translation) convert(node ast.Node, depth int) extent {
 	children := tr.describe(node, &out)
 	for k, child := range children {
 		part := tr.convert(child, depth+1)
+		out.Height = max(out.Height, part.Height+1)
 		if k == 0 && out.Form == Conditional { // expr gives a conditional no usable place
 			out.first, out.last = part.first, part.last
 		}

@@ -63,9 +63,9 @@ func leading(text string, pass func(rune) bool) int {
 }
 
 func tokenize(source *Source) []token {
-	var tokens []token
+	tokens := make([]token, 0, min(len(source.Text)/3, maxTokens)+3)
 	line := 1
-	for at := 0; at < len(source.Text); {
+	for at := 0; at < len(source.Text) && len(tokens) <= maxTokens; {
 		rest := source.Text[at:]
 		r, size := utf8.DecodeRuneInString(rest)
 		t := token{Span: Span{Source: source, Start: at, Line: line}}

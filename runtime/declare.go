@@ -85,7 +85,7 @@ func (x *execution) set(d *lower.Decl) {
 		if x.everDeclared == nil {
 			x.everDeclared = map[string]bool{}
 		}
-		if x.everDeclared[d.Name] = true; x.Interactive {
+		if x.everDeclared[d.Name] = true; x.atPrompt() {
 			x.emit("note", d.Span(), x.overrides[d.Name].name+" keeps the value set from outside")
 		}
 	} else if seed := lower.OptionPrefix + "seed"; d.Name == "seed" && d.Kind == lower.Param && x.overrides[seed] != nil {
@@ -123,14 +123,20 @@ func (x *execution) configure(d *lower.Decl) {
 
 // checkRead refuses to replace, within one file, what nothing has read: the author meant two.
 func (x *execution) checkRead(d, old *lower.Decl, what, remedy string) {
-	if old == nil || old.Statement == nil || old.Statement == d.Statement || old.Order <= x.readUpTo || old.Span().Source != d.Span().Source || x.Interactive && x.including == nil {
+	if old == nil || old.Statement == nil || old.Order <= x.readUpTo || old.Span().Source != d.Span().Source || x.Interactive && x.including == nil {
 		return
+	}
+	if old.Statement == d.Statement { // a loop: only constraints add up, so only they can have been meant to
+		if what != "constraint" {
+			return
+		}
+		remedy = "In a loop, leave the name out, so that each pass adds a constraint."
 	}
 	lower.Fail(d.Span().Errorf("this replaces the %s on line %d, which nothing has used yet", what, old.Span().Line).Fix("%s", remedy))
 }
 
 func (x *execution) noteReplaced(d, old *lower.Decl) {
-	if old != nil && old.Statement != nil && x.Interactive && x.including == nil && d.Scope == nil && old.Span().Brief() != d.Span().Brief() {
+	if old != nil && old.Statement != nil && x.atPrompt() && x.including == nil && d.Scope == nil && old.Span().Brief() != d.Span().Brief() {
 		x.emit("note", d.Span(), "replaces "+old.Span().Brief())
 	}
 }

@@ -43,6 +43,7 @@ type Script struct {
 	Mode Mode
 	// Interactive is for text typed at a prompt: a bare expression prints, a declaration notes
 	// what it replaces, and an indented line that starts with an operator amends the last one.
+	// With the mode WithDefaults the text is a whole script from a pipe, which gets no such notes.
 	Interactive bool
 	// Then, if set, is a command to run last: "analyze", "solve" or "play".
 	Then string
@@ -89,6 +90,9 @@ type execution struct {
 	unchecked []string
 }
 
+// atPrompt reports whether a person is there to read notes on each declaration.
+func (x *execution) atPrompt() bool { return x.Interactive && x.Mode != WithDefaults }
+
 func (x *execution) parse(source *dsl.Source) []*dsl.Statement {
 	source.Text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), source.Text)
 	statements, err := dsl.Parse(source)
@@ -104,6 +108,9 @@ func (x *execution) parse(source *dsl.Source) []*dsl.Statement {
 			if e := st.Values[0]; e.Form == dsl.Name && dsl.Closest(e.Name, dsl.Keywords()) != "" {
 				lower.Fail(dsl.UnknownStatement(e.Span))
 			}
+			if meant := meantObjective(st); meant != nil {
+				crew.Fail(meant)
+			}
 			lower.Fail(st.Errorf("an expression by itself does nothing in a script").Fix("Write print %s. To continue the line above, start this one with an operator.", st.Brief()))
 		}
 	}
@@ -113,9 +120,19 @@ func (x *execution) parse(source *dsl.Source) []*dsl.Statement {
 	return statements
 }
 
+// meantObjective explains a line such as "min (x - 1)^2", which parses as a call. It is nil for others.
+func meantObjective(st *dsl.Statement) error {
+	word, rest, _ := strings.Cut(st.Text(), " ")
+	if st.Keyword != "" || !strings.HasPrefix(rest, "(") || !slices.Contains([]string{"cost", "payoff"}, dsl.MeantKeyword(word)) {
+		return nil
+	}
+	first := st.Span
+	first.End = first.Start + len(word)
+	return dsl.UnknownStatement(first)
+}
+
 func (x *execution) block(statements []*dsl.Statement, scope *lower.Scope) {
 	for _, st := range statements {
-		x.workspace.Crew.Check()
 		undo := func() {}
 		if st.Keyword == "for" || st.Keyword == "include" {
 			model, state := x.model.Snapshot(), x.declarations
@@ -124,6 +141,9 @@ func (x *execution) block(statements []*dsl.Statement, scope *lower.Scope) {
 		studied := x.workspace.Studied
 		if err := located(st.Span, func() { x.statement(st, scope) }); err != nil {
 			undo()
+			if meant := meantObjective(st); meant != nil && x.workspace.Crew.Context.Err() == nil {
+				err = meant
+			}
 			crew.Fail(err)
 		}
 		if x.workspace.Studied != studied {
@@ -133,6 +153,7 @@ func (x *execution) block(statements []*dsl.Statement, scope *lower.Scope) {
 }
 
 func (x *execution) statement(st *dsl.Statement, scope *lower.Scope) {
+	x.workspace.Crew.Check()
 	switch {
 	case x.Mode == CheckOnly && x.check(st, scope):
 	case st.IsDeclaration():
@@ -162,6 +183,7 @@ func (x *execution) loop(st *dsl.Statement, scope *lower.Scope) {
 		items = items[:min(len(items), 1)]
 	}
 	for _, item := range items {
+		x.workspace.Crew.Check()
 		x.block(st.Body, scope.With(st.Name.Name, item))
 	}
 }

@@ -23,6 +23,7 @@ import (
 type session struct {
 	*runtime.Session
 	printer *report.Printer
+	files   *disk
 	// progress is nil unless standard error is a terminal.
 	progress *progressLine
 	timeout  time.Duration
@@ -32,8 +33,8 @@ func (a *app) newSession() (*session, error) {
 	if a.threads < 0 || a.timeout < 0 {
 		return nil, errors.New("--threads and --timeout cannot be negative")
 	}
-	s := &session{printer: &report.Printer{Out: a.out, ErrOut: a.errOut, JSON: a.json}, timeout: a.timeout}
 	files := &disk{}
+	s := &session{printer: &report.Printer{Out: a.out, ErrOut: a.errOut, JSON: a.json}, files: files, timeout: a.timeout}
 	options := runtime.Options{Files: files, Threads: a.threads, Portable: a.portable, TimeLimit: -1}
 	if repl.IsTerminal(a.errOut) {
 		s.progress = &progressLine{out: a.errOut}
@@ -73,6 +74,9 @@ func (a *app) exec(script runtime.Script) error {
 	session, err := a.newSession()
 	if err != nil {
 		return err
+	}
+	if !script.Interactive { // so that a file which it includes cannot save over it
+		session.files.read.Store(script.Name, true)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

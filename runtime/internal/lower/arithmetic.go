@@ -70,7 +70,7 @@ func (ev *evaluator) onVectors(e *dsl.Expr, op graph.Op, a, b Value) Value {
 	ys, listB := b.(Vector)
 	x, numberA := a.(float64)
 	y, numberB := b.(float64)
-	if op.IsCondition() || !(listA && numberB || numberA && listB || listA && listB && len(xs) == len(ys)) {
+	if fits := listA && numberB || numberA && listB || listA && listB && len(xs) == len(ys); !fits || op.IsCondition() {
 		return nil
 	}
 	result, apply := make(Vector, max(len(xs), len(ys))), op.Scalar()
@@ -115,8 +115,7 @@ func (ev *evaluator) zipLists(e *dsl.Expr, a, b Value, f func(a, b Value) Value)
 	ev.checkSameLength(e, a, b)
 	pair := func(x, y Value) Value {
 		if isList(x) != isList(y) {
-			Fail(e.Errorf("%s combines a matrix with a vector", e.Brief()).
-				Fix("Write matvec(A, x) for their product, or map(row in A, row * x) to go row by row. The others' total is sum(x[-i])."))
+			Fail(matrixWithVector(e))
 		}
 		return f(x, y)
 	}
@@ -137,6 +136,11 @@ func (ev *evaluator) zipLists(e *dsl.Expr, a, b Value, f func(a, b Value) Value)
 	return NewList(out)
 }
 
+func matrixWithVector(e *dsl.Expr) *dsl.Error {
+	return e.Errorf("%s combines a matrix with a vector", e.Brief()).
+		Fix("Write matvec(A, x) for their product, or map(row in A, row * x) to go row by row. The others' total is sum(x[-i]).")
+}
+
 func (ev *evaluator) checkSameLength(e *dsl.Expr, a, b Value) {
 	m, n := ev.length(a), ev.length(b)
 	if m == nil || n == nil {
@@ -149,6 +153,9 @@ func (ev *evaluator) checkSameLength(e *dsl.Expr, a, b Value) {
 		}
 	case bool:
 		if !same {
+			if m != 0.0 && n != 0.0 && isList(ev.element(a, 1.0)) != isList(ev.element(b, 1.0)) {
+				failUndefined(matrixWithVector(e))
+			}
 			failUndefined(e.Errorf("%s combines a list of %s with a list of %s", e.Brief(), Brief(m), Brief(n)).
 				Fix("Lists combine element by element, so give them one length, or pick an element with [i]."))
 		}
@@ -207,11 +214,14 @@ func (ev *evaluator) arithmetic(e *dsl.Expr, a, b Value) Value {
 		}
 		return ev.reduce(e, graph.Or, ev.each(b, func(item Value) Value { return ev.equal(e, a, item) }))
 	case e.Name == "+" && isText: // for file names and labels made in a loop
+		if y, ok := b.(float64); ok {
+			b = FormatNumber(y, 10)
+		}
 		if y, ok := b.(string); ok {
-			checkLength(e, float64(len(x)+len(y)))
+			if len(x)+len(y) > maxText {
+				Fail(e.Errorf("this text would be longer than %d bytes, the limit", maxText).Fix("Text only names files, columns and labels."))
+			}
 			return x + y
-		} else if y, ok := b.(float64); ok {
-			return x + FormatNumber(y, 10)
 		}
 	}
 	return ev.numeric(e, operators[e.Name], a, b)

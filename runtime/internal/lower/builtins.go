@@ -1,6 +1,10 @@
 package lower
 
 import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
@@ -31,7 +35,7 @@ func init() {
 		"sqrt": (*evaluator).sqrt, "sign": (*evaluator).sign, "mean": (*evaluator).mean, "map": (*evaluator).mapped,
 		"count": (*evaluator).counted, "len": (*evaluator).lengthOf, "dot": (*evaluator).dot, "norm": (*evaluator).norm,
 		"transpose": (*evaluator).transposed, "cumsum": (*evaluator).cumsum,
-		"zeros": filled(0), "ones": filled(1), "linspace": (*evaluator).linspace,
+		"zeros": filled(0), "ones": filled(1), "eye": (*evaluator).eye, "linspace": (*evaluator).linspace,
 		"uniform": (*evaluator).draw, "normal": (*evaluator).draw, "random_graph": (*evaluator).randomGraph,
 		"ring": (*evaluator).ring, "grid": (*evaluator).grid, "neighbors": (*evaluator).neighbors, "csv": (*evaluator).csv,
 		"equilibrium_at": resultAt("equilibrium"), "optimum_at": resultAt("optimum"), "sensitivity": (*evaluator).sensitivity,
@@ -50,6 +54,9 @@ func hasBinder(call *dsl.Expr) bool {
 
 // list evaluates the one argument of a function of lists.
 func (ev *evaluator) list(call *dsl.Expr, scope *Scope) Value {
+	if len(call.Args) > 1 && call.Args[0].Is("or") {
+		Fail(call.Args[0].Errorf("a binder's filter with or needs brackets").Fix("Write %s(j in 1..N and (a or b), ...).", call.Name))
+	}
 	if len(call.Args) == 1 {
 		if name, _, _ := call.Args[0].Binder(); name != nil && scope.find(name.Name) == nil && ev.model.Get(name.Name) == nil && name.Name != "i" && name.Name != "t" {
 			Fail(call.Errorf("the binder has no body").Fix("Write %s(%s, EXPRESSION).", call.Name, call.Args[0].Brief()))
@@ -173,7 +180,14 @@ func (ev *evaluator) total(e *dsl.Expr, v Value) Value {
 }
 
 func (ev *evaluator) norm(call *dsl.Expr, scope *Scope) Value {
-	return ev.function(call, graph.Norm, ev.total(call, ev.numeric(call, graph.Pow, ev.arguments(call, scope, 1, "")[0], 2.0)))
+	v := ev.arguments(call, scope, 1, "")[0]
+	squares := ev.total(call, ev.numeric(call, graph.Pow, v, 2.0))
+	if x, plain := squares.(float64); plain && (x < 1e-290 || math.IsInf(x, 1)) { // the squares left the range of numbers
+		if numbers, ok := Numbers(v); ok {
+			return floats.Norm(numbers, 2)
+		}
+	}
+	return ev.function(call, graph.Norm, squares)
 }
 
 func (ev *evaluator) transposed(call *dsl.Expr, scope *Scope) Value {
@@ -214,7 +228,7 @@ func (ev *evaluator) transpose(call *dsl.Expr, rows []Value) Value {
 func (ev *evaluator) cumsum(call *dsl.Expr, scope *Scope) Value {
 	items := ev.items(call, ev.list(call, scope))
 	totals := make([]Value, len(items))
-	var total Value = 0.0
+	total := Value(0.0)
 	for k, item := range items {
 		total = ev.numeric(call, graph.Add, total, item)
 		totals[k] = total

@@ -41,6 +41,19 @@ func filled(value float64) builtin {
 	}
 }
 
+func (ev *evaluator) eye(call *dsl.Expr, scope *Scope) Value {
+	size := ev.arguments(call, scope, 1, "")[0]
+	n := Whole(call.Args[0].Span, "the length", size, 0, MaxElements)
+	checkLength(call, float64(n)*float64(n+1))
+	rows := make([][]float64, n)
+	for k := range rows {
+		rows[k] = make([]float64, n)
+		rows[k][k] = 1
+		ev.tick(n)
+	}
+	return rowsOf(rows)
+}
+
 func finite(e *dsl.Expr, v Value) float64 {
 	x, ok := single(v).(float64)
 	if !ok || math.IsInf(x, 0) {

@@ -33,6 +33,8 @@ type Env struct {
 	params map[string]cachedParam
 	// active holds the definitions being evaluated, outermost first.
 	active []*Decl
+	// height is the sum of their expressions' heights.
+	height int
 }
 
 type cachedParam struct {
@@ -69,8 +71,11 @@ func (env *Env) enter(d *Decl) func() {
 	if len(env.active) >= MaxCallDepth {
 		Fail(d.Span().Errorf("definitions are nested more than %d deep, the limit", MaxCallDepth).Fix("Use a list and a binder in place of a long chain of names."))
 	}
-	env.active = append(env.active, d)
-	return func() { env.active = env.active[:len(env.active)-1] }
+	if env.height+d.Expr.Height > maxHeight {
+		Fail(d.Span().Errorf("definitions make a chain of more than %d operations, the limit", maxHeight).Fix("Put the numbers in a list and write sum(...)."))
+	}
+	env.active, env.height = append(env.active, d), env.height+d.Expr.Height
+	return func() { env.active, env.height = env.active[:len(env.active)-1], env.height-d.Expr.Height }
 }
 
 // Constant evaluates a param or a setting, and adds what it depends on to reads, if not nil.

@@ -79,7 +79,7 @@ func (ev *evaluator) eval(e *dsl.Expr, scope *Scope) Value {
 	case dsl.Name:
 		return ev.name(e, scope)
 	case dsl.List:
-		return ev.limited(e, NewList(ev.evalAll(e.Args, scope)))
+		return ev.literal(e, scope)
 	case dsl.Unary:
 		return ev.unary(e, ev.eval(e.Args[0], scope))
 	case dsl.Binary:
@@ -103,6 +103,19 @@ func (ev *evaluator) evalAll(exprs []*dsl.Expr, scope *Scope) []Value {
 		values[k] = ev.eval(e, scope)
 	}
 	return values
+}
+
+// literal makes a written list, and stops at the element that takes it past the limit.
+func (ev *evaluator) literal(e *dsl.Expr, scope *Scope) Value {
+	items, total := make([]Value, len(e.Args)), 1
+	for k, arg := range e.Args {
+		items[k] = ev.eval(arg, scope)
+		count, _ := size(items[k])
+		total += count
+		checkLength(e, float64(total))
+		ev.tick(count)
+	}
+	return NewList(items)
 }
 
 func (ev *evaluator) limited(e *dsl.Expr, v Value) Value {

@@ -262,5 +262,5 @@ func (ev *evaluator) part(e *dsl.Expr, list Value, s selector) Value {
 	if run, ok := s.many.(*sequence); ok && s.run && !lazy {
 		s.many = ev.forceIfConcrete(e, run)
 	}
-	return ev.each(s.many, func(j Value) Value { return element(ev.number(e, j)) })
+	return ev.limited(e, ev.each(s.many, func(j Value) Value { return element(ev.number(e, j)) }))
 }

@@ -44,6 +44,38 @@ type ConstraintLayout struct {
 	Count int
 }
 
+func (env *Env) layOut(model *Model, structure Structure, reads Reads) *Layout {
+	layout, ev := &Layout{}, env.newEvaluator(model, reads)
+	whole := func(d *Decl, e *dsl.Expr, what string, most int) int {
+		ev.constant = &Decl{Kind: Setting, Name: what}
+		return Whole(e.Span, what, ev.eval(e, d.Scope), 1, most)
+	}
+	players, columns, size := 0, 0, 0
+	for k, group := range structure.Groups {
+		g, header := GroupLayout{Group: group, Size: 1, FirstPlayer: players}, group.Players.Span()
+		switch {
+		case len(group.Actions) == 0:
+			Fail(header.Errorf("%q has no action", header.Brief()).Fix("Add one below it: action x in [0, 1]"))
+		case group.Cost == nil:
+			Fail(header.Errorf("%q has no cost", header.Brief()).Fix("Add a line below it: cost EXPRESSION to minimise, or payoff EXPRESSION to maximise."))
+		case !group.Single():
+			g.Size = whole(group.Players, group.Players.Expr, "the number of players", MaxPlayers)
+		}
+		for _, d := range group.Actions {
+			a := ActionLayout{Decl: d, Group: k, Column: columns, Offset: size}
+			if d.Statement.Size != nil {
+				a.Dim = whole(d, d.Statement.Size, "the length of "+d.Name, MaxActionSize)
+			}
+			g.Actions, columns, size = append(g.Actions, a), columns+max(a.Dim, 1), size+max(a.Dim, 1)*g.Size
+			if size > MaxCoordinates {
+				Fail(d.Span().Errorf("the game has more than %d decisions in all, the limit", MaxCoordinates).Fix("Use fewer players or shorter actions."))
+			}
+		}
+		layout.Groups, players = append(layout.Groups, g), players+g.Size
+	}
+	return layout
+}
+
 // Payoff reports whether the group's players maximise.
 func (g *GroupLayout) Payoff() bool { return g.Cost.Statement.Keyword == "payoff" }
 

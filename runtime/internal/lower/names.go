@@ -125,19 +125,18 @@ func (ev *evaluator) outOfPlace(e *dsl.Expr, what string) {
 	}
 	switch {
 	case ev.constant != nil && ev.constant.Kind == Param:
-		err.Fix("A param is a constant. Write \"let %s = ...\" for a formula, or use map(j in 1..N, ...) for a list.", ev.constant.Name)
+		Fail(err.Fix("A param is a constant. Write \"let %s = ...\" for a formula, or use map(j in 1..N, ...) for a list.", ev.constant.Name))
 	case ev.constant != nil:
-		err.Fix("Use a number or a param.")
+		Fail(err.Fix("Use a number or a param."))
 	case e.Name == "i" && ev.withoutPlayer != "":
-		err.Fix("%s", ev.withoutPlayer)
+		Fail(err.Fix("%s", ev.withoutPlayer))
 	case ev.inGame:
-		err.Fix("Bounds, starts and steps cannot depend on actions. For a limit that does, write require.")
+		Fail(err.Fix("Bounds, starts and steps cannot depend on actions. For a limit that does, write require."))
 	case subject == "i" || subject == "t":
-		err.Fix("Use it in a cost or a let formula, and read that as equilibrium.NAME or run.NAME.")
+		Fail(err.Fix("Use it in a cost or a let formula, and read that as equilibrium.NAME or run.NAME."))
 	default:
-		err.Fix("Say where: equilibrium.%s, run.final.%[1]s, or run.%[1]s for every episode.", subject)
+		Fail(err.Fix("Say where: equilibrium.%s, run.final.%[1]s, or run.%[1]s for every episode.", subject))
 	}
-	Fail(err)
 }
 
 // foreignNames maps what other languages call things to this one's names.

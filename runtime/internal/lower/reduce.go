@@ -27,7 +27,7 @@ func (ev *evaluator) bound(call *dsl.Expr, args []*dsl.Expr, scope *Scope, inner
 	passes := func(scope *Scope) (all Value) {
 		all = true
 		for _, filter := range filters {
-			all = ev.onlyIf(all, false, func() Value { return ev.truth(filter, ev.eval(filter, scope)) })
+			all = ev.onlyIf(all, func() Value { return ev.truth(filter, ev.eval(filter, scope)) })
 		}
 		return all
 	}
@@ -40,7 +40,7 @@ func (ev *evaluator) bound(call *dsl.Expr, args []*dsl.Expr, scope *Scope, inner
 	extent := *domain
 	if filters != nil {
 		extent.keep = func(j Value) Value {
-			return ev.onlyIf(ev.keeps(domain, j), false, func() Value { return with(j, passes) })
+			return ev.onlyIf(ev.keeps(domain, j), func() Value { return with(j, passes) })
 		}
 	}
 	if ev.g == nil {
@@ -64,18 +64,18 @@ func (ev *evaluator) domain(source *dsl.Expr, scope *Scope) *sequence {
 	return &sequence{first: 1.0, last: ev.length(list), at: func(k Value) Value { return ev.element(list, k) }}
 }
 
-// onlyIf is "guard ? compute() : otherwise" for a truth value.
-func (ev *evaluator) onlyIf(guard Value, otherwise bool, compute func() Value) Value {
+// onlyIf is "guard and compute()".
+func (ev *evaluator) onlyIf(guard Value, compute func() Value) Value {
 	c, later := guard.(condition)
 	if guard == true {
 		return compute()
 	}
 	if later {
 		if value, defined := ev.guarded(graph.Node(c), compute); defined {
-			return ev.choose(nil, graph.Node(c), value, otherwise)
+			return ev.choose(nil, graph.Node(c), value, false)
 		}
 	}
-	return otherwise
+	return false
 }
 
 // keeps says whether j is one of a sequence's elements.
@@ -88,7 +88,7 @@ func (ev *evaluator) keeps(s *sequence, j Value) Value {
 	if s.keep == nil {
 		return kept
 	}
-	return ev.onlyIf(kept, false, func() Value { return s.keep(j) })
+	return ev.onlyIf(kept, func() Value { return s.keep(j) })
 }
 
 // visit calls use for each element of a sequence whose ends are plain, with its guard.
@@ -239,6 +239,9 @@ func (ev *evaluator) combine(e *dsl.Expr, op graph.Op, a, b Value) Value {
 	if op.IsCondition() {
 		return ev.zip(e, a, b, func(a, b Value) Value { return ev.scalar(e, op, a, b) })
 	}
+	if isList(a) && isList(b) { // a row of one is no number here: the rows are ragged
+		ev.checkSameLength(e, a, b)
+	}
 	return ev.numeric(e, op, a, b)
 }
 
@@ -258,7 +261,9 @@ func (ev *evaluator) reduceSymbolically(e *dsl.Expr, op graph.Op, s *sequence) V
 	}
 	var body, guard Value
 	var fault graph.Node
-	binder, reads := g.Binder(level), ev.readsByBinder
+	binder, reads, outer := g.Binder(level), ev.readsByBinder, ev.pass
+	ev.passes++
+	ev.pass = ev.passes
 	ev.binders = append(ev.binders, interval.Interval{Lo: first.Lo, Hi: max(last.Hi, first.Lo)})
 	err := crew.Catch(func() {
 		body, fault = ev.isolated(func() Value {
@@ -268,7 +273,7 @@ func (ev *evaluator) reduceSymbolically(e *dsl.Expr, op graph.Op, s *sequence) V
 			return ev.term(e, op, guard, func() Value { return s.at(binder) })
 		})
 	})
-	ev.binders = ev.binders[:level]
+	ev.binders, ev.pass = ev.binders[:level], outer
 	if retry := errors.Is(err, errUnroll) || errors.As(err, new(*dsl.Error)); retry && plain {
 		ev.unrolled[e] = errors.Is(err, errUnroll)
 		return nil
@@ -322,6 +327,6 @@ func (ev *evaluator) padded(e *dsl.Expr, s *sequence, first, last float64) *sequ
 	ev.unrolled[e] = true
 	return &sequence{first: first, last: last, at: s.at, keep: func(j Value) Value {
 		inside := ev.scalar(e, graph.And, ev.scalar(e, graph.AtMost, s.first, j), ev.scalar(e, graph.AtMost, j, s.last))
-		return ev.onlyIf(inside, false, func() Value { return ev.keeps(s, j) })
+		return ev.onlyIf(inside, func() Value { return ev.keeps(s, j) })
 	}}
 }

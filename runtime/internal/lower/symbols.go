@@ -18,13 +18,15 @@ type symbols struct {
 	fault graph.Node
 	// binders holds the ranges of the symbolic binders in scope.
 	binders []interval.Interval
+	// pass tells the innermost of them from every other use of a binder, of which there were passes.
+	pass, passes int
 	// readsByBinder counts the actions read at an index that a binder decides.
 	readsByBinder int
 	// indexing is the latest index expression, for errors in the elements it reaches.
-	indexing  *dsl.Expr
-	groupSize int
-	knobs     map[string]Value
-	tables    map[listKey]*tabled
+	indexing *dsl.Expr
+	group    *GroupLayout
+	knobs    map[string]Value
+	tables   map[listKey]*tabled
 	// unrolled holds the reductions that cannot take a symbolic binder.
 	unrolled map[*dsl.Expr]bool
 }
@@ -79,7 +81,7 @@ func (ev *evaluator) enclose(v Value) interval.Interval {
 	return ev.g.Ranges(func(n graph.Node) (interval.Interval, bool) {
 		switch ev.g.Op(n) {
 		case graph.Player:
-			return interval.Whole(1, ev.groupSize), true
+			return interval.Whole(1, ev.group.Size), true
 		case graph.Episode:
 			return interval.Whole(1, math.MaxInt), true
 		case graph.Binder:
@@ -103,16 +105,23 @@ func (ev *evaluator) requireWhole(v Value) {
 
 // lazy makes a sequence of the given extent, which computes each element once.
 func (ev *evaluator) lazy(extent sequence, at func(j Value) Value) *sequence {
-	known, inLibrary := map[Value]remembered{}, ev.inLibrary
+	type key struct {
+		j    Value
+		pass int
+	}
+	known, inLibrary := map[key]remembered{}, ev.inLibrary
 	extent.at = func(j Value) Value {
-		r, ok := known[j]
-		if !ok {
+		k := key{j: j}
+		if ev.byBinder(j) { // a binder's range differs from use to use
+			k.pass = ev.pass
+		}
+		r, ok := known[k]
+		if ev.tick(1); !ok {
 			outer := ev.inLibrary
 			defer func() { ev.inLibrary = outer }()
 			ev.inLibrary = inLibrary
-			if r.value, r.fault = ev.isolated(func() Value { return at(j) }); !ev.byBinder(j) { // a binder's range differs from use to use
-				known[j] = r
-			}
+			r.value, r.fault = ev.isolated(func() Value { return at(j) })
+			known[k] = r
 		}
 		ev.addFault(r.fault)
 		return r.value

@@ -47,6 +47,9 @@ type sequence struct {
 const (
 	MaxElements  = 30_000_000
 	MaxCallDepth = 500
+	// maxHeight bounds the operations in progress through all definitions, and so the stack.
+	maxHeight = 100_000
+	maxText   = 100_000
 )
 
 // NewList makes a Vector if it can, and a List otherwise.
@@ -155,9 +158,13 @@ func size(v Value) (count int, concrete bool) {
 		return count, concrete
 	case graph.Node, condition, *sequence:
 		return 1, false
+	case string:
+		return 1 + len(v)/8, true
 	}
 	return 1, true
 }
+
+var shortExponent = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-")
 
 // FormatNumber writes a number with the given significant digits, or all of them for −1.
 func FormatNumber(x float64, digits int) string {
@@ -169,21 +176,27 @@ func FormatNumber(x float64, digits int) string {
 	case x == math.Trunc(x) && math.Abs(x) < 1e15:
 		return strconv.FormatInt(int64(x), 10)
 	}
-	return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(strconv.FormatFloat(x, 'g', digits, 64))
+	return shortExponent.Replace(strconv.FormatFloat(x, 'g', digits, 64))
 }
 
 // Format writes a value as the language does. Lists longer than most, unless that is 0, lose
 // their middle.
 func Format(v Value, digits, most int) string {
 	list := func(count int, item func(k int) Value) string {
-		var parts []string
+		var text strings.Builder
+		text.WriteByte('[')
 		for k := 0; k < count; k++ {
-			if most > 0 && count > most && k == most/2 {
-				parts, k = append(parts, "..."), count-most/4
+			if k > 0 {
+				text.WriteString(", ")
 			}
-			parts = append(parts, Format(item(k), digits, most))
+			if most > 0 && count > most && k == most/2 {
+				text.WriteString("..., ")
+				k = count - max(most/4, 1)
+			}
+			text.WriteString(Format(item(k), digits, most))
 		}
-		return "[" + strings.Join(parts, ", ") + "]"
+		text.WriteByte(']')
+		return text.String()
 	}
 	switch v := v.(type) {
 	case nil:

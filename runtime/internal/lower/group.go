@@ -1,0 +1,194 @@
+package lower
+
+import (
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+)
+
+// standFor makes the evaluator speak for a group's players, or for no player if group is −1.
+func (c *Compiled) standFor(group int, withActions bool) {
+	ev := c.symbolic
+	ev.setPlayer(nil)
+	ev.withoutPlayer, ev.actions, ev.memo[0] = "This line is about all players together. Use a binder: sum(j in 1..N, x[j]).", nil, nil
+	if withActions {
+		ev.actions = c.action
+	}
+	if group < 0 {
+		return
+	}
+	g := &c.Layout.Groups[group]
+	if ev.withoutPlayer, ev.group = "A single player has no i: write the action's name alone.", g; !g.Single() {
+		ev.setPlayer(ev.g.Player())
+	}
+}
+
+func (c *Compiled) action(d *Decl) Value {
+	ev := c.symbolic
+	a, _ := c.Layout.Action(d.Name)
+	of := func(player Value) Value {
+		index := ev.node(player)
+		if ev.g.On(index, graph.OnOthers) {
+			Fail(ev.indexing.Errorf("which player %s reads cannot depend on actions", ev.indexing.Brief()).Fix("Choose with a condition: c ? %s[1] : %[1]s[2].", d.Name))
+		}
+		if ev.byBinder(player) {
+			ev.readsByBinder++
+		}
+		if a.Dim == 0 {
+			return ev.g.Read(a.Column, index)
+		}
+		entries := make(List, a.Dim)
+		for k := range entries {
+			entries[k] = ev.g.Read(a.Column+k, index)
+		}
+		return entries
+	}
+	if g := &c.Layout.Groups[a.Group]; !g.Single() {
+		return ev.lazy(sequence{first: 1.0, last: float64(g.Size)}, of)
+	}
+	return of(1.0)
+}
+
+// number lowers an expression that must be one number.
+func (c *Compiled) number(what string, e *dsl.Expr, scope *Scope) graph.Node {
+	return c.symbolic.poisoned(func() []Value { return []Value{c.symbolic.oneNumber(what, e, scope)} })[0]
+}
+
+func (ev *evaluator) oneNumber(what string, e *dsl.Expr, scope *Scope) Value {
+	v := ev.unwrap(ev.eval(e, scope))
+	if !isList(v) {
+		return ev.number(e, v)
+	}
+	name := "x"
+	ev.model.Reaches(e, func(n *dsl.Expr) {
+		if d := ev.model.Get(n.Name); d != nil && d.Kind == Action {
+			name = n.Name
+		}
+	})
+	err := e.Errorf("%s must be one number, but this is a list", what)
+	Fail(err.Fix("%s lists all players' actions: write %[1]s[i] for one's own, and sum(%[1]s[-i]) for the others' total. Index listed params too, or add up with sum(...).", name))
+	return nil
+}
+
+func (c *Compiled) group(k int) game.GroupSpec {
+	ev, g := c.symbolic, &c.Layout.Groups[k]
+	spec := game.GroupSpec{Size: g.Size}
+	c.standFor(k, false)
+	for _, a := range g.Actions {
+		var parts [3][]graph.Node
+		for p, e := range []*dsl.Expr{a.Statement.Low, a.Statement.High, a.Statement.Start} {
+			if parts[p] = make([]graph.Node, max(a.Dim, 1)); e != nil {
+				parts[p] = ev.poisoned(func() []Value { return ev.perCoordinate(g, a, e) })
+			}
+		}
+		for d := range parts[0] {
+			spec.Columns = append(spec.Columns, game.Column{Lo: parts[0][d], Hi: parts[1][d], Start: parts[2][d]})
+		}
+	}
+	c.standFor(k, true)
+	if spec.Cost = c.number("a "+g.Cost.Statement.Keyword, g.Cost.Expr, g.Cost.Scope); g.Payoff() {
+		spec.Cost = ev.g.Neg(spec.Cost)
+	}
+	for _, d := range g.Constraints {
+		spec.Constraints = append(spec.Constraints, c.constraint(d, k)...)
+	}
+	if rule := ev.lookup(CustomRuleKey); rule != nil {
+		c.customRule(rule, g, &spec)
+	}
+	return spec
+}
+
+// customRule lowers custom(EXPR), in which own, reply and slope hold all of a player's coordinates.
+func (c *Compiled) customRule(rule *Decl, g *GroupLayout, spec *game.GroupSpec) {
+	ev, e := c.symbolic, rule.Expr.Args[0]
+	player := ev.player
+	if g.Single() {
+		player = 1.0
+	}
+	values := []Value{List{}, List{}, List{}}
+	for d := range spec.Columns {
+		spec.Reply, spec.Slope = append(spec.Reply, ev.g.Scratch()), append(spec.Slope, ev.g.Scratch())
+		for k, n := range []graph.Node{ev.g.Read(g.Actions[0].Column+d, ev.node(player)), spec.Reply[d], spec.Slope[d]} {
+			list, _ := values[k].(List)
+			values[k] = append(list, n)
+		}
+	}
+	for k, v := range values {
+		values[k] = ev.unwrap(v)
+	}
+	spec.Update = ev.poisoned(func() []Value {
+		return ev.flatten(e, ev.within(rule.Scope, []string{"own", "reply", "slope"}, values, func(scope *Scope) Value { return ev.eval(e, scope) }))
+	})
+	if len(spec.Update) != len(spec.Columns) {
+		Fail(e.Errorf("the rule gives %d numbers, but a player of %q decides %d", len(spec.Update), g.Players.Span().Brief(), len(spec.Columns)).
+			Fix("Build it from own, reply and slope, which have the right length."))
+	}
+}
+
+// perCoordinate evaluates a bound or a start, for the current player.
+func (ev *evaluator) perCoordinate(g *GroupLayout, a ActionLayout, e *dsl.Expr) []Value {
+	v := ev.unwrap(ev.eval(e, a.Scope))
+	byPlayer := isList(v) && !g.Single() && (a.Dim == 0 || ev.length(v) != 0.0 && isList(ev.element(v, 1.0)))
+	if byPlayer {
+		if ev.length(v) != float64(g.Size) {
+			Fail(e.Errorf("%s is a list of %s, but there are %d players", e.Brief(), Brief(ev.length(v)), g.Size).Fix("Give one number, or one for each player."))
+		}
+		ev.indexing = e
+		v = ev.element(v, ev.player)
+	}
+	values := make([]Value, max(a.Dim, 1))
+	if isList(v) && ev.length(v) != float64(len(values)) {
+		Fail(e.Errorf("%s is a list of %s, but %s has length %d", e.Brief(), Brief(ev.length(v)), a.Name, len(values)).
+			Fix("Give one number, or one for each entry. For a number per player, index the list with [i]."))
+	}
+	for d := range values {
+		if values[d] = v; isList(v) {
+			values[d] = ev.element(v, float64(d+1))
+		}
+		values[d] = ev.number(e, values[d])
+	}
+	return values
+}
+
+// sides evaluates a constraint to its excess, which is at most 0 where it holds, and lists for
+// each number in that whether it belongs to an equality.
+func (ev *evaluator) sides(e *dsl.Expr, scope *Scope) (excess Value, equalities []bool) {
+	if e.Is("and") {
+		first, a := ev.sides(e.Args[0], scope)
+		second, b := ev.sides(e.Args[1], scope)
+		return List{first, second}, append(a, b...)
+	}
+	if e.Form == dsl.Conditional {
+		Fail(e.Errorf("a constraint compares two sides, and cannot be a choice").Fix("Put the choice on one side, in brackets: x[i] <= (i > 1 ? x[i-1] : inf)."))
+	}
+	if !e.Is("<=") && !e.Is(">=") && !e.Is("==") {
+		Fail(e.Errorf("a constraint compares two sides with <=, >= or ==").Fix("Write it like sum(x[i]) <= 1. A strict < has no best point, so use <=."))
+	}
+	small, large := ev.eval(e.Args[0], scope), ev.eval(e.Args[1], scope)
+	if e.Is(">=") {
+		small, large = large, small
+	}
+	excess = ev.force(e, ev.numeric(e, graph.Sub, small, large))
+	for range ev.flatten(e, excess) {
+		equalities = append(equalities, e.Is("=="))
+	}
+	return excess, equalities
+}
+
+func (c *Compiled) constraint(d *Decl, group int) []game.Constraint {
+	ev, layout := c.symbolic, ConstraintLayout{Decl: d, Group: group}
+	var equalities []bool
+	nodes := ev.poisoned(func() []Value {
+		var excess Value
+		excess, equalities = ev.sides(d.Expr, d.Scope)
+		layout.Shape = ev.deep(excess, func(Value) Value { return 0.0 })
+		return ev.flatten(d.Expr, excess)
+	})
+	constraints := make([]game.Constraint, len(nodes))
+	for k, n := range nodes {
+		constraints[k].Excess, constraints[k].Equality, constraints[k].Source = n, equalities[k], len(c.Layout.Constraints)
+	}
+	layout.Count = len(nodes)
+	c.Layout.Constraints = append(c.Layout.Constraints, layout)
+	return constraints
+}
