@@ -94,6 +94,7 @@ func TestWhatTheScriptReadsIsNeverOverwritten(t *testing.T) {
 		"hard link":     "print csv('d.csv')\nplot [1, 2] to 'hard.svg'",
 		"include":       "include 'part.game'\nreset\nsave game to 'part.game'",
 		"itself":        "save game to 's.game'",
+		"bare includer": "include 'saver.game'",
 		"includer":      "param a = 1\ninclude 'saver.game'",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -55,13 +55,17 @@ func (a *app) newSession() (*session, error) {
 	return s, nil
 }
 
+func (s *session) limited(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, s.timeout)
+}
+
 // exec runs a file, or one entry at the prompt, within the time-out.
 func (s *session) exec(ctx context.Context, script runtime.Script) error {
-	if s.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, s.timeout)
-		defer cancel()
-	}
+	ctx, cancel := s.limited(ctx)
+	defer cancel()
 	s.printer.Restart()
 	work := func() error { return s.ExecScript(ctx, script) }
 	if s.progress == nil {
@@ -80,7 +84,34 @@ func (a *app) exec(script runtime.Script) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return session.exec(ctx, script)
+	ctx, cancel := session.limited(ctx)
+	defer cancel()
+	return orAbandon(ctx, script.Name, func() error { return session.exec(ctx, script) })
+}
+
+// grace is how long stopped work has to clean up and say where it was.
+const grace = 2 * time.Second
+
+// orAbandon waits for work, but not for long after ctx ends: parsing, and a read or write that
+// blocks, cannot see the end for themselves.
+func orAbandon(ctx context.Context, name string, work func() error) error {
+	finished := make(chan error, 1)
+	go func() { finished <- work() }()
+	select {
+	case err := <-finished:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-finished:
+		return err
+	case <-time.After(grace):
+	}
+	failure := &runtime.Error{Kind: dsl.NoAnswer, Cause: ctx.Err(), Message: name + ": interrupted"}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		failure.Message, failure.Remedy = name+": the time limit passed", "Allow more time."
+	}
+	return failure
 }
 
 func readScript(from io.Reader) (string, error) {

@@ -107,7 +107,10 @@ func (t *text) values(values []any, brief bool) (reports bool) {
 	var plain []string
 	flush := func() {
 		if plain != nil {
-			t.line("%s", strings.Join(plain, "  "))
+			line := strings.Join(plain, "  ") // may be hundreds of megabytes, so it is copied once
+			t.Grow(len(line) + 1)
+			t.WriteString(line)
+			t.WriteByte('\n')
 		}
 		plain = nil
 	}
