@@ -266,7 +266,7 @@ func (ev *evaluator) equal(e *dsl.Expr, a, b Value) Value {
 
 // choose is "c ? a : b" for a condition that is known only later.
 func (ev *evaluator) choose(e *dsl.Expr, c graph.Node, a, b Value) Value {
-	if isList(a) != isList(b) || isList(a) && ev.length(a) != ev.length(b) {
+	if isList(a) != isList(b) {
 		a, b = ev.unwrap(a), ev.unwrap(b)
 	}
 	switch {

@@ -104,13 +104,7 @@ func (ev *evaluator) mean(call *dsl.Expr, scope *Scope) Value {
 		Fail(call.Errorf("mean takes one binder").Fix("Nest two means, or divide a sum by the count."))
 	}
 	list := ev.terms(call, scope, nil)
-	count := ev.length(list)
-	if count == nil {
-		s, _ := list.(*sequence)
-		ones := *s
-		ones.at = func(Value) Value { return 1.0 }
-		count = ev.reduce(call, graph.Add, &ones)
-	}
+	count := ev.howMany(call, list)
 	ev.requireSome(call, graph.Max, ev.scalar(call, graph.Less, 0.0, count))
 	return ev.numeric(call, graph.Div, ev.reduce(call, graph.Add, list), count)
 }
@@ -143,11 +137,18 @@ func (ev *evaluator) counted(call *dsl.Expr, scope *Scope) Value {
 }
 
 func (ev *evaluator) lengthOf(call *dsl.Expr, scope *Scope) Value {
-	length := ev.length(ev.list(call, scope))
-	if length == nil {
-		filtered(call)
+	return ev.howMany(call, ev.list(call, scope))
+}
+
+// howMany is a list's length, counted one by one if it has a filter.
+func (ev *evaluator) howMany(call *dsl.Expr, list Value) Value {
+	if length := ev.length(list); length != nil {
+		return length
 	}
-	return length
+	s, _ := list.(*sequence)
+	ones := *s
+	ones.at = func(Value) Value { return 1.0 }
+	return ev.reduce(call, graph.Add, &ones)
 }
 
 func (ev *evaluator) sqrt(call *dsl.Expr, scope *Scope) Value {

@@ -256,6 +256,9 @@ func (ev *evaluator) reduceSymbolically(e *dsl.Expr, op graph.Op, s *sequence) V
 	if plain && (ev.unrolled[e] || last.Hi <= first.Lo) {
 		return nil
 	}
+	if g.On(ev.node(s.last), graph.Moving) { // a loop's end cannot move with the actions, but a filter can
+		return ev.reduce(e, op, ev.padded(e, s, first.Lo, last.Hi))
+	}
 	if level >= graph.MaxBinders {
 		Fail(e.Errorf("binders are nested more than %d deep, the limit", graph.MaxBinders).Fix("Compute the inner sums as params."))
 	}
