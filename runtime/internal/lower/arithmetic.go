@@ -167,13 +167,29 @@ func (ev *evaluator) each(list Value, f func(Value) Value) Value {
 	if s, ok := list.(*sequence); ok {
 		return ev.lazy(*s, func(j Value) Value { return f(s.at(j)) })
 	}
-	items, _ := Items(list)
-	out := make([]Value, len(items))
-	for k, item := range items {
-		out[k] = f(item)
+	// Numbers stay unboxed for as long as possible, which takes a third of the memory.
+	count, _ := ev.length(list).(float64)
+	numbers, items := Vector{}, List(nil)
+	for k := range int(count) {
+		result := f(ev.element(list, float64(k+1)))
+		switch x, plain := result.(float64); {
+		case items != nil:
+			items[k] = result
+		case plain:
+			numbers = append(slices.Grow(numbers, int(count)-k), x)
+		default:
+			items = make(List, int(count))
+			for earlier, x := range numbers {
+				items[earlier] = x
+			}
+			items[k] = result
+		}
 		ev.tick(1)
 	}
-	return NewList(out)
+	if items != nil {
+		return items
+	}
+	return numbers
 }
 
 // deep applies f to each element that is no list.
