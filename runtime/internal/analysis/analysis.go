@@ -78,6 +78,11 @@ func New(gm *reply.Game) *Analysis {
 		a.Basis = Estimated
 		if !gm.Numeric && a.proveCondition() || !a.Condition() {
 			a.Basis = Proved
+		} else if a.Windowed {
+			a.survey.searchBeyondWindow()
+			if a.collect(); !a.Condition() {
+				a.Basis = Proved
+			}
 		}
 	}
 	if gm.Numeric && a.Rho <= 1.001 { // differences are too rough to settle a near thing

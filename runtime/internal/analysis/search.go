@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 )
@@ -64,9 +66,73 @@ type candidate struct {
 	shares  []float64
 }
 
-func (s *survey) searchMonotonicityAndCoupling() { s.search(monotonicity, coupling) }
+func (s *survey) searchMonotonicityAndCoupling() {
+	s.search(monotonicity, coupling)
+	s.searchCoordinates(monotonicity)
+	s.searchCoordinates(coupling)
+}
 
-func (s *survey) searchCoupling() { s.search(coupling) }
+func (s *survey) searchCoupling() {
+	s.search(coupling)
+	s.searchCoordinates(coupling)
+}
+
+// searchCoordinates moves the worst point one coordinate at a time, in a game too large for a
+// share each but small enough for that: there the worst point may have all players differ.
+func (s *survey) searchCoordinates(quantity int) {
+	const levels = 4
+	worst := &s.worst[quantity]
+	if s.constant || s.family.levels == 0 || worst.X == nil || s.probes < 2*levels*len(s.x) {
+		return
+	}
+	episode, left := worst.Episode, s.probes
+	shares := s.sharesOf(episode, worst.X)
+	copy(s.x, worst.X)
+	try := func(k int, share float64) {
+		before, held := worst.Value, s.x[k]
+		if share = min(max(share, 0), 1); math.Abs(share-shares[k]) < 1e-9 {
+			return
+		}
+		s.family.placeEach(s.x, episode, k, k+1, func(int) float64 { return share })
+		if left--; s.probe(episode, quantity, nil) > before {
+			shares[k] = share
+		} else {
+			s.x[k] = held
+		}
+	}
+	for round, reach, opening := 0, 0.5/levels, worst.Value; left > 0 && round < 12 && worst.Value < inf; round, reach = round+1, reach/2 {
+		for k := range s.x {
+			for level := 0; level <= levels && round == 0; level++ {
+				try(k, float64(level)/levels)
+			}
+			try(k, shares[k]+reach)
+			try(k, shares[k]-reach)
+		}
+		if worst.Value <= opening+1e-9*math.Abs(opening) {
+			return
+		}
+	}
+}
+
+// searchBeyondWindow follows the worst points outward along the open-ended actions, until the
+// condition fails or the arithmetic does.
+func (s *survey) searchBeyondWindow() {
+	for quantity := range s.worst {
+		episode, from := s.worst[quantity].Episode, slices.Clone(s.worst[quantity].X)
+		lo, hi := s.game.Bounds(episode)
+		for factor := 10.0; from != nil && factor <= 1e6; factor *= 10 {
+			for k, x := range from {
+				if s.x[k] = x; x > 0 && hi[k] == inf || x < 0 && lo[k] == -inf {
+					s.x[k] = factor * x
+				}
+			}
+			before := s.worst[quantity].Value
+			if rho, _ := s.rho(); rho >= 1 || !s.evaluate(episode) || !s.finite() || s.read(quantity, nil) <= before {
+				break
+			}
+		}
+	}
+}
 
 func (s *survey) search(quantities ...int) {
 	if s.constant {
@@ -165,7 +231,7 @@ func (s *survey) climb(episode, quantity int, shares []float64, reach float64) {
 	}, shares, reach, min(s.probes/2, 25*(len(shares)+1)))
 }
 
-// sharesOf inverts place, for a small game.
+// sharesOf inverts placeEach.
 func (s *survey) sharesOf(episode int, x []float64) []float64 {
 	shares, at := make([]float64, len(x)), make([]float64, len(x))
 	for k := range shares {
@@ -191,4 +257,11 @@ func (s *survey) growsBeyondWindow() bool {
 		}
 	}
 	return s.probe(within.Episode, coupling, nil) > 1.2*within.Value
+}
+
+// finite reports whether the Jacobian last evaluated is free of overflow.
+func (s *survey) finite() bool {
+	product := make([]float64, len(s.x))
+	s.jacobian.Apply(product, slices.Repeat([]float64{1}, len(s.x)), game.Whole)
+	return floats.Norm(product, 1) < 1e100 && floats.Norm(s.jacobian.F, 1) < 1e100
 }

@@ -171,13 +171,21 @@ func perronRoot(apply func(out, v []float64), least []float64, steps int) float6
 	if floats.Min(least) <= 0 {
 		return inf
 	}
-	v, next, bound := slices.Repeat([]float64{1}, len(least)), make([]float64, len(least)), inf
+	v, next, bound := make([]float64, len(least)), make([]float64, len(least)), inf
+	if !nash.Recurrent(apply, v) {
+		return 0
+	}
+	for k := range v {
+		v[k] = math.Ceil(min(v[k], 1))
+	}
 	for step, stale := 0, 0; step < min(steps, 5000) && stale < 20; step++ {
 		apply(next, v)
 		floats.Div(next, least)
 		upper, lower := 0.0, inf
 		for k := range v {
-			upper, lower = max(upper, next[k]/v[k]), min(lower, next[k]/v[k])
+			if v[k] > 0 {
+				upper, lower = max(upper, next[k]/v[k]), min(lower, next[k]/v[k])
+			}
 		}
 		if !(upper < inf) {
 			return inf
@@ -189,8 +197,12 @@ func perronRoot(apply func(out, v []float64), least []float64, steps int) float6
 			break
 		}
 		floats.AddScaled(next, upper/2, v) // the shift stops a bipartite graph from oscillating
-		floats.ScaleTo(v, 1/floats.Max(next), next)
-		floats.AddConst(1e-200, v)
+		top := floats.Max(next)
+		for k := range v {
+			if v[k] > 0 {
+				v[k] = next[k]/top + 1e-200
+			}
+		}
 	}
 	return bound
 }

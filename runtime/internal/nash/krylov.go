@@ -2,10 +2,8 @@ package nash
 
 import (
 	"math"
-	"math/cmplx"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 )
 
 // An operator sets out to a matrix times v.
@@ -77,50 +75,4 @@ func (a *arnoldi) gmres(apply operator, b []float64, steps int, tolerance float6
 		floats.AddScaled(b, residual[k], a.basis[k])
 	}
 	return math.Abs(residual[len(cosines)]) / norm
-}
-
-// Spectrum gives an operator's eigenvalues: all of them up to mostDense dimensions, and beyond
-// that Arnoldi's estimates of the outermost. It returns nil if the operator is not finite.
-func Spectrum(apply func(out, v []float64), size int) []complex128 {
-	var matrix *mat.Dense
-	v := make([]float64, size)
-	if size <= mostDense {
-		matrix = mat.NewDense(size, size, nil)
-		for k := range size {
-			v[k] = 1
-			apply(matrix.RawRowView(k), v)
-			v[k] = 0
-		}
-	} else {
-		var a arnoldi
-		for k := range v {
-			v[k] = 1 + math.Sin(float64(k*k%8191))
-		}
-		a.start(v)
-		for open := true; open && len(a.columns) < min(max(4e7/size/10, 12), 80); {
-			column := a.extend(apply)
-			open = column[len(column)-1] > 1e-9*length(column)
-		}
-		matrix = mat.NewDense(len(a.columns), len(a.columns), nil)
-		for k, column := range a.columns {
-			copy(matrix.RawRowView(k), column)
-		}
-	}
-	var eigen mat.Eigen
-	if total := mat.Sum(matrix); math.IsNaN(total-total) || !eigen.Factorize(matrix, mat.EigenNone) {
-		return nil
-	}
-	return eigen.Values(nil)
-}
-
-// Radius is the largest modulus in a spectrum, and infinite for nil.
-func Radius(spectrum []complex128) float64 {
-	if spectrum == nil {
-		return inf
-	}
-	radius := 0.0
-	for _, value := range spectrum {
-		radius = max(radius, cmplx.Abs(value))
-	}
-	return radius
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 )
@@ -19,8 +21,8 @@ func (s *Solver) linearize(p *Point) {
 }
 
 // ReplySpectrum gives the eigenvalues of the best replies' Jacobian at an equilibrium, over the
-// coordinates that no bound holds. See Spectrum.
-func (s *Solver) ReplySpectrum(p *Point) []complex128 {
+// coordinates that no bound holds. See Spectrum. Rough says that they come from differences.
+func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 	s.linearize(p)
 	n := s.newton
 	slope := func(out, v []float64) {
@@ -32,12 +34,57 @@ func (s *Solver) ReplySpectrum(p *Point) []complex128 {
 		}
 	}
 	// On a kink, under a constraint, or for a player who is indifferent, only replying tells.
-	smooth := s.game.Worst() <= argmin.Smooth || p.Residual <= 100*n.tolerance()
-	if !smooth || s.game.Constrained() || !n.inverse.Factor(n.jacobian, n.free, nil) {
-		s.reply(p.X)
-		slope = s.replyMap().slope(p.X, slices.Clone(s.replies), n.size)
+	regular := !s.game.Constrained() && n.inverse.Factor(n.jacobian, n.free, nil)
+	if regular && s.game.Worst() <= argmin.Smooth {
+		return n.spectrum(slope), false
 	}
-	return n.spectrum(slope)
+	s.reply(p.X)
+	base := slices.Clone(s.replies)
+	for k, unit := range s.game.Units() { // a tie that rounding broke
+		if math.Abs(base[k]-p.X[k]) > 1e-4*(math.Abs(p.X[k])+unit) {
+			base[k] = p.X[k]
+		}
+	}
+	replies := s.replyMap()
+	differences := replies.slope(p.X, base, n.size)
+	if regular && n.agree(slope, differences, p) {
+		return n.spectrum(slope), false
+	}
+	jumps := false
+	spectrum = n.spectrum(func(out, v []float64) {
+		differences(out, v)
+		size := floats.Norm(v, inf)
+		for k, change := range out {
+			if jumps = jumps || math.Abs(change)*replies.step > 1e-2*size; math.Abs(change)*replies.step < 1e-12*size {
+				out[k] = 0 // the replies' rounding
+			}
+		}
+	})
+	if jumps {
+		return nil, true
+	}
+	return spectrum, true
+}
+
+// agree compares the Jacobian's slope of the replies with their differences, along one direction.
+// A kink can hold a player still even where F happens to vanish, as that of abs does at 0.
+func (n *newton) agree(slope, differences operator, p *Point) bool {
+	v, exact, seen := make([]float64, len(p.X)), make([]float64, len(p.X)), make([]float64, len(p.X))
+	for k, free := range n.free {
+		if free {
+			v[k] = 1.5 + math.Sin(float64(k*k%8191))
+		}
+	}
+	differences(seen, v)
+	floats.Mul(v, n.size)
+	n.evaluate(p.X)
+	slope(exact, v)
+	for k, free := range n.free {
+		if free && !(math.Abs(exact[k]/n.size[k]-seen[k]) <= 1e-3*(0.1+math.Abs(seen[k]))) {
+			return false
+		}
+	}
+	return true
 }
 
 // FieldSpectrum gives the eigenvalues of the Jacobian of F in the same way.

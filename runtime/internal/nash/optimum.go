@@ -8,6 +8,7 @@ import (
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -23,6 +24,8 @@ type Planner struct {
 	plain       *game.Game
 	x, costs    []float64
 	ones, slope []float64
+	// creased says that welfare has kinks, and few enough variables for an ellipsoid.
+	creased bool
 }
 
 // NewPlanner prepares to maximise an expression, or the sum of payoffs if that is 0.
@@ -42,6 +45,8 @@ func (s *Solver) NewPlanner(welfare graph.Node) *Planner {
 	if p.plain = p.priced.augmented; gm.Constrained() {
 		p.plain = game.New(spec, gm.Crew)
 	}
+	p.creased = gm.Size > 1 && gm.Size <= extremum.MostEllipsoid &&
+		slices.ContainsFunc(spec.Groups, func(gr game.GroupSpec) bool { return !g.Smooth(gr.Cost, graph.OnActions) })
 	p.slopes = p.priced.augmented.NewCostSlopes(1000)
 	p.x, p.ones, p.slope = kernel.Floats(gm.Size+1), slices.Repeat([]float64{1}, gm.Size+1), make([]float64, gm.Size+1)
 	return p
@@ -58,6 +63,34 @@ func (p *Planner) total(gm *game.Game, episode int, x []float64) float64 {
 // Welfare is the welfare at a profile.
 func (p *Planner) Welfare(episode int, x []float64) float64 { return -p.total(p.plain, episode, x) + 0 }
 
+// evaluate gives the augmented total and its gradient.
+func (p *Planner) evaluate(episode int, x []float64) (total float64, gradient []float64) {
+	total = p.total(p.priced.augmented, episode, x)
+	p.slopes.Evaluate()
+	clear(p.slope)
+	p.slopes.Apply(p.slope, p.ones, game.Whole|game.Transposed)
+	return total, p.slope[:len(x)]
+}
+
+// followCreases improves x along the kinks that no one coordinate can follow.
+func (p *Planner) followCreases(episode int, x []float64) {
+	gm, reach, at := p.solver.game, make([]float64, len(x)), make([]float64, len(x))
+	for k, unit := range gm.Units() {
+		reach[k] = math.Abs(x[k]) + unit
+	}
+	best, ellipsoid := p.total(p.priced.augmented, episode, x), extremum.NewEllipsoid(slices.Clone(x), reach)
+	for more := true; more; {
+		copy(at, ellipsoid.Centre)
+		gm.Project(episode, at)
+		total, gradient := p.evaluate(episode, at)
+		if total <= best {
+			best = total
+			copy(x, at)
+		}
+		more = total < inf && ellipsoid.Next(at, gradient)
+	}
+}
+
 // descend lowers the augmented total from x, and reports whether it found a minimum.
 func (p *Planner) descend(episode int, x []float64) bool {
 	gm, descent := p.solver.game, argmin.NewDescent(len(x))
@@ -69,11 +102,7 @@ func (p *Planner) descend(episode int, x []float64) bool {
 	for restart, last := 0, inf; restart < 8; restart++ {
 		descent.Start(p.solver.newton.tolerance() / 1000)
 		for more := true; more; {
-			total := p.total(p.priced.augmented, episode, descent.X)
-			p.slopes.Evaluate()
-			clear(p.slope)
-			p.slopes.Apply(p.slope, p.ones, game.Whole|game.Transposed)
-			more = descent.Next(total, p.slope[:len(x)])
+			more = descent.Next(p.evaluate(episode, descent.X))
 		}
 		if floats.Norm(descent.X, inf) >= argmin.Far || descent.Value == -inf {
 			crew.Fail(&game.Fault{Trouble: game.EndlessWelfare, Episode: episode, Profile: descent.X})
@@ -137,11 +166,14 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) []float64 {
 			for round := 0; found && k < len(starts)+2 && gm.Size <= 50 && round < 20 && p.refine(episode, x); round++ {
 				p.descend(episode, x)
 			}
+			if found && k < len(starts) && p.creased {
+				p.followCreases(episode, x)
+			}
 			return found
 		})
 		if gm.At(episode, x); !met && gm.Breach(true).Broken(gm.Game) {
 			s.obstacle = gm.Breach(true).Fault(episode)
-		} else if welfare := p.Welfare(episode, x); best == nil || welfare > most+1e-10*math.Abs(most) {
+		} else if welfare := p.Welfare(episode, x); best == nil || most == -inf || welfare > most+1e-10*math.Abs(most) {
 			best, most = x, welfare
 		}
 	}

@@ -53,6 +53,9 @@ func (r *Run) Hindsight() *Hindsight {
 			h.descend(start)
 		}
 	}
+	if gm.Worst() >= argmin.Kinked {
+		h.followCreases()
+	}
 	for player, least := range h.least {
 		if h.Regret[player] -= least; math.IsNaN(h.Regret[player]) {
 			h.Regret[player] = 0
@@ -229,6 +232,43 @@ func (h *Hindsight) descendProjected(own []float64) {
 		for k, unit := range gm.Units() {
 			moved = moved || math.Abs(own[k]-base[k]) > 10*gm.Tolerance*(math.Abs(own[k])+unit)
 		}
+	}
+}
+
+// followCreases improves vector actions along the kinks that a descent stalls at.
+func (h *Hindsight) followCreases() {
+	gm, own, going := h.game, slices.Clone(h.best), false
+	ellipsoids := make([]*extremum.Ellipsoid, gm.Players)
+	h.eachPlayer(func(player int, position func(int) int, dim int) {
+		if dim == 1 || dim > extremum.MostEllipsoid {
+			return
+		}
+		centre, reach := make([]float64, dim), make([]float64, dim)
+		for d := range dim {
+			centre[d], reach[d] = own[position(d)], 4*(math.Abs(own[position(d)])+gm.Units()[position(d)])
+		}
+		ellipsoids[player], going = extremum.NewEllipsoid(centre, reach), true
+	})
+	var at, gradient []float64
+	for going {
+		gm.At(1, h.First)
+		gm.Nearest(own)
+		h.evaluate(own, nil)
+		h.offer(own, h.best, h.least)
+		going = false
+		h.eachPlayer(func(player int, position func(int) int, dim int) {
+			at, gradient = at[:0], gradient[:0]
+			for d := range dim {
+				at, gradient = append(at, own[position(d)]), append(gradient, h.slopes[position(d)])
+			}
+			if e := ellipsoids[player]; e == nil || !e.Next(at, gradient) {
+				ellipsoids[player] = nil
+				return
+			}
+			for d, x := range ellipsoids[player].Centre {
+				own[position(d)], going = x, true
+			}
+		})
 	}
 }
 

@@ -4,7 +4,11 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
 
 // The ways that play can end.
@@ -52,14 +56,10 @@ type watcher struct {
 
 func newWatcher(gm *game.Game, start []float64) *watcher {
 	lo, hi := gm.Bounds(1)
-	w := &watcher{
+	return &watcher{
 		game: gm, start: start, open: slices.Contains(lo, -inf) || slices.Contains(hi, inf), varies: gm.Varies(),
-		tolerance: gm.Tolerance, kept: min(max(2_000_000/gm.Size, 5), longestPeriod+1),
+		tolerance: stillness(gm), kept: min(max(2_000_000/gm.Size, 5), longestPeriod+1),
 	}
-	if gm.Numeric {
-		w.tolerance = max(gm.Tolerance, 1e-7)
-	}
-	return w
 }
 
 // see reports whether play should go on.
@@ -142,4 +142,34 @@ func (w *watcher) period() int {
 		}
 	}
 	return 0
+}
+
+// Settles reports whether play under a rule, from the start of a game without t, stops moving
+// within so many episodes.
+func Settles(gm *reply.Game, rule Rule, episodes int) bool {
+	stepper, x, next := NewStepper(gm, rule), gm.Start(), kernel.Floats(gm.Size)
+	gm.Admit(1, x)
+	for episode := 1; episode <= episodes && floats.Norm(x, inf) < 1e30; episode++ {
+		gm.Crew.Check()
+		if stepper.Step(1, x, next, nil); gm.Constrained() {
+			gm.Admit(1, next)
+		}
+		moving := false
+		for k, unit := range gm.Units() {
+			moving = moving || math.Abs(next[k]-x[k]) > stillness(gm.Game)*(math.Abs(x[k])+unit)
+		}
+		if !moving {
+			return true
+		}
+		x, next = next, x
+	}
+	return false
+}
+
+// stillness is the relative step below which an action counts as still.
+func stillness(gm *game.Game) float64 {
+	if gm.Numeric {
+		return max(gm.Tolerance, 1e-7)
+	}
+	return gm.Tolerance
 }

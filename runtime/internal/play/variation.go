@@ -11,8 +11,19 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-// mostJoint is the largest profile over which a change in cost is searched coordinate by coordinate.
-const mostJoint = 24
+// The largest profiles over which a change in cost is searched coordinate by coordinate: always,
+// and where a player's own view will not do.
+const (
+	mostJoint     = 24
+	mostEntangled = 100
+)
+
+// entangled reports whether a change in cost reads ports that change meaning with t, or several
+// ports, whose extremes may exclude each other.
+func entangled(c *game.Cohort) bool {
+	g := c.Game.Graph
+	return !c.Steady() || len(g.Find([]graph.Node{drift(g, c.Cost)}, graph.OnOthers, func(n graph.Node) bool { return g.Op(n) == graph.Port })) > 1
+}
 
 // FunctionVariation calls add with sup |C_t − C_{t+1}| for every player and episode, each
 // player's in order. It reports false for a large game whose ports change meaning with t.
@@ -21,7 +32,7 @@ func (r *Run) FunctionVariation(add func(player, episode int, change float64)) b
 	if !gm.Varies() {
 		return true
 	}
-	if gm.Size <= mostJoint {
+	if gm.Size <= mostJoint || gm.Size <= mostEntangled && slices.ContainsFunc(gm.Cohorts, entangled) {
 		joint := gm.Joint()
 		for player, cost := range joint.Costs {
 			change := drift(g, cost)

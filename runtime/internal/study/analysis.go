@@ -1,13 +1,9 @@
 package study
 
 import (
-	"math"
-	"math/cmplx"
-
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/analysis"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
-	"github.com/bestreply/bestreply/runtime/internal/nash"
 	"github.com/bestreply/bestreply/runtime/internal/play"
 )
 
@@ -136,53 +132,4 @@ func (v View) Verdict(w *Workspace) (verdict, test string) {
 		return Converges, "spectral"
 	}
 	return Unknown, ""
-}
-
-// Advice is a rule that the Jacobian says converges near the equilibrium.
-type Advice struct {
-	Rule string
-	Step float64
-	// Rate is the factor by which the distance then shrinks in each episode.
-	Rate float64
-}
-
-// Advise finds a rule for a game whose best response does not settle, or returns nil.
-func (v View) Advise(w *Workspace) (advice *Advice) {
-	_ = Possibly(func() {
-		e := v.first()
-		e.LocalRate(w)
-		if replies := e.solution(w).replySpectrum; replies != nil {
-			advice = bestStep("damped", 1, replies, func(s float64, z complex128) complex128 { return 1 + complex(s, 0)*(z-1) })
-		}
-		if advice != nil || v.Constrained {
-			return
-		}
-		var field []complex128
-		v.with(w, func(m *machine) { field = m.equilibria().FieldSpectrum(e.solution(w).Point) })
-		if top := nash.Radius(field); top > 0 && !math.IsInf(top, 0) {
-			advice = bestStep("extragradient", 0.9/top, field, func(s float64, z complex128) complex128 {
-				z *= complex(s, 0)
-				return 1 - z + z*z
-			})
-		}
-	})
-	return advice
-}
-
-// bestStep tries steps of two digits up to most, and keeps the one whose map contracts most.
-func bestStep(rule string, most float64, spectrum []complex128, mapped func(step float64, z complex128) complex128) (best *Advice) {
-	for step := most; step > 1e-7*most; step *= 0.95 {
-		digit := math.Pow(10, math.Floor(math.Log10(step))-1)
-		tried := &Advice{Rule: rule, Step: math.Floor(step/digit) * digit}
-		for _, z := range spectrum {
-			tried.Rate = max(tried.Rate, cmplx.Abs(mapped(tried.Step, z)))
-		}
-		if tried.Rate < 1-1e-6 && (best == nil || tried.Rate < best.Rate) {
-			best = tried
-		}
-	}
-	if best != nil && rule == "damped" && best.Step > 0.99 { // that is best response itself
-		return nil
-	}
-	return best
 }

@@ -102,8 +102,8 @@ func (e *Equilibrium) LocalRate(w *Workspace) float64 {
 	found := e.solution(w)
 	e.with(w, func(m *machine) {
 		if found.rate == nil {
-			found.replySpectrum = m.equilibria().ReplySpectrum(found.Point)
-			found.rate = new(analysis.Snap(nash.Radius(found.replySpectrum), m.game.Numeric || m.game.Constrained() || found.Residual > 1e-6))
+			spectrum, rough := m.equilibria().ReplySpectrum(found.Point)
+			found.replySpectrum, found.rate = spectrum, new(analysis.Snap(nash.Radius(spectrum), m.game.Numeric || rough))
 		}
 	})
 	return *found.rate

@@ -33,6 +33,7 @@ type Live struct {
 	tables  [][]float64 // by name
 	assumed []Range
 	stepper *play.Stepper
+	signal  *lower.Signal // the rule's argument, if that changes
 	next    []float64
 	gains   []float64
 	moves   bool
@@ -57,7 +58,8 @@ func (w *Workspace) NewLive(model *lower.Model, names []string) *Live {
 	l.Layout, l.X, l.next = l.machine.Layout, gm.Start(), kernel.Floats(gm.Size)
 	l.Regret, l.gains = make([]float64, gm.Players), make([]float64, gm.Players)
 	l.explaining(&l.model, func() *lower.Compiled { return l.machine.Compiled }, func() { l.machine.shaped.Admit(1, l.X) })
-	l.stepper = play.NewStepper(l.machine.shaped, ruleOf(func() *Workspace { return l.Workspace }, &l.model, lower.Reads{}))
+	rule, signal := ruleOf(func() *Workspace { return l.Workspace }, &l.model, names, lower.Reads{})
+	l.stepper, l.signal = play.NewStepper(l.machine.shaped, rule), signal
 	return l
 }
 
@@ -99,6 +101,9 @@ func (l *Live) assign(values []float64) (seen map[string]Range) {
 }
 
 func (l *Live) turn(values []float64) {
+	for k, rest := 0, values; l.signal != nil && k < len(l.names); k++ {
+		rest = rest[copy(l.signal.Knobs[l.names[k]].Values, rest):]
+	}
 	rest := values
 	for k, table := range l.tables {
 		for n, x := range rest[:len(table)] {

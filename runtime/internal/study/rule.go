@@ -2,10 +2,12 @@ package study
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
 )
@@ -44,25 +46,22 @@ func (v View) RuleText() string {
 	return play.BestResponse
 }
 
-// ruleOf evaluates a model's rule. An argument that uses t is evaluated in each episode, in
-// whichever workspace current gives.
-func ruleOf(current func() *Workspace, model *lower.Model, reads lower.Reads) play.Rule {
+// ruleOf evaluates a model's rule. An argument that uses t or one of the knobs becomes a signal,
+// which is returned too. Current gives the workspace in which to explain a bad value.
+func ruleOf(current func() *Workspace, model *lower.Model, knobs []string, reads lower.Reads) (rule play.Rule, signal *lower.Signal) {
 	d := model.Get(lower.RuleKey)
 	if reads[lower.RuleKey] = d; d == nil {
-		return play.Rule{Name: play.BestResponse}
+		return play.Rule{Name: play.BestResponse}, nil
 	}
-	rule, definition := play.Rule{Name: d.Expr.Name}, play.Rules[d.Expr.Name]
+	rule.Name = d.Expr.Name
+	definition := play.Rules[rule.Name]
 	if definition.Most == 0 {
-		return rule
+		return rule, nil
 	}
 	e, varies := d.Expr.Args[0], false
-	model.Reaches(e, func(name *dsl.Expr) {
-		varies, reads[name.Name] = varies || name.Name == "t", model.Get(name.Name)
-	})
-	rule.Argument = func(episode int) float64 {
-		value := current().EvalAt(model, e, d.Scope, episode, reads)
+	checked := func(value lower.Value, episode int) float64 {
 		x, ok := value.(float64)
-		if !ok || x < 0 || x > definition.Most {
+		if !ok || !(x >= 0 && x <= definition.Most) {
 			err := e.Errorf("the %s of %s cannot be %s, in episode %d", definition.Argument, rule.Name, lower.Brief(value), episode)
 			if definition.Most < 1e100 {
 				lower.Fail(err.Fix("Give one number from 0 to %v.", definition.Most))
@@ -71,8 +70,30 @@ func ruleOf(current func() *Workspace, model *lower.Model, reads lower.Reads) pl
 		}
 		return x
 	}
-	if first := rule.Argument(1); !varies {
+	first := checked(current().EvalAt(model, e, d.Scope, 1, reads), 1)
+	model.Reaches(e, func(name *dsl.Expr) {
+		varies, reads[name.Name] = varies || name.Name == "t", model.Get(name.Name)
+	})
+	if !varies && !slices.ContainsFunc(knobs, func(name string) bool { return reads[name] != nil }) {
 		rule.Argument = func(int) float64 { return first }
+		return rule, nil
 	}
-	return rule
+	// What no graph can hold, such as sum(s in 1..t, 1/s), is left to the interpreter.
+	if crew.Catch(func() { signal = current().Signal(model, e, d.Scope, knobs, reads) }) != nil {
+		rule.Argument = func(episode int) float64 {
+			return checked(current().EvalAt(model, e, d.Scope, episode, reads), episode)
+		}
+		return rule, nil
+	}
+	rule.Argument = func(episode int) float64 {
+		x := signal.At(episode)
+		if x >= 0 && x <= definition.Most {
+			return x
+		}
+		if math.IsNaN(x) { // the interpreter says why
+			current().EvalAt(model, e, d.Scope, episode, reads)
+		}
+		return checked(x, episode)
+	}
+	return rule, signal
 }

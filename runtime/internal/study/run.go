@@ -33,7 +33,8 @@ func (r Run) using(w *Workspace, use func(*machine, *played)) {
 		p := r.played
 		if p == nil || !p.reads.Hold(r.Model) {
 			p = &played{reads: lower.Reads{}, user: w}
-			p.Run = play.Play(m.shaped, ruleOf(func() *Workspace { return p.user }, r.Model, p.reads))
+			rule, _ := ruleOf(func() *Workspace { return p.user }, r.Model, nil, p.reads)
+			p.Run = play.Play(m.shaped, rule)
 			r.played = p
 		}
 		p.user = w

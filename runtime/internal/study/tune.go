@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/extremum"
@@ -115,6 +117,111 @@ func (t *tuner) settle(best setting, noise float64) setting {
 	return best
 }
 
+// crawl is Nelder and Mead's method, restarted, which follows a kink that runs across the params.
+func (t *tuner) crawl(best setting, noise float64) setting {
+	for size, tries := 0.02, 0; size > 1e-6 && tries < 12; tries++ {
+		before := best.value
+		simplex := []setting{best}
+		for k, share := range best.shares {
+			shares := slices.Clone(best.shares)
+			shares[k] += math.Copysign(size, 0.5-share)
+			simplex = append(simplex, t.try(shares))
+		}
+		for steps := 0; steps < 100*len(best.shares) && t.reflect(simplex); steps++ {
+			best = slices.MinFunc(simplex, compareSettings)
+		}
+		if size /= 3; best.value >= before-10*noise*math.Abs(before) {
+			break
+		}
+	}
+	return best
+}
+
+// reflect replaces a simplex's worst corner, and reports whether the simplex still has any size.
+func (t *tuner) reflect(simplex []setting) bool {
+	slices.SortStableFunc(simplex, compareSettings)
+	last := len(simplex) - 1
+	centre := make([]float64, last)
+	for _, corner := range simplex[:last] {
+		floats.AddScaled(centre, 1/float64(last), corner.shares)
+	}
+	between := func(from, to []float64, weight float64) setting {
+		shares := make([]float64, last)
+		for k := range shares {
+			shares[k] = min(max(from[k]+weight*(to[k]-from[k]), 0), 1)
+		}
+		return t.try(shares)
+	}
+	worst := simplex[last]
+	switch simplex[last] = between(centre, worst.shares, -1); {
+	case simplex[last].value < simplex[0].value:
+		simplex[last] = slices.MinFunc([]setting{simplex[last], between(centre, worst.shares, -2)}, compareSettings)
+	case simplex[last].value >= simplex[last-1].value:
+		nearer := slices.MinFunc([]setting{worst, simplex[last]}, compareSettings)
+		if simplex[last] = between(centre, nearer.shares, 0.5); simplex[last].value >= nearer.value {
+			simplex[last] = nearer
+			for k := 1; k <= last; k++ {
+				simplex[k] = between(simplex[0].shares, simplex[k].shares, 0.5)
+			}
+		}
+	}
+	return floats.Distance(simplex[0].shares, worst.shares, math.Inf(1)) > 1e-10
+}
+
+// sample tries settings all over the box, and then ever closer to its point nearest 0, since an
+// interval is often far wider than the part in which anything happens. The best come first.
+func (t *tuner) sample() (tried []setting) {
+	extremum.Samples(len(t.box), 16+32*len(t.box), func(shares []float64) { tried = append(tried, t.try(shares)) })
+	spread := argmin.NewSequence(len(t.box))
+	for scale := 0.1; scale > 1e-7; scale /= math.Pow(3, 1/float64(len(t.box))) {
+		shares := slices.Clone(spread.Next())
+		for k, r := range t.box {
+			shares[k] = r.origin() + scale*(shares[k]-r.origin())
+		}
+		tried = append(tried, t.try(shares))
+	}
+	slices.SortStableFunc(tried, compareSettings)
+	return tried
+}
+
+// origin is the share of a range at which it comes nearest 0.
+func (r Range) origin() float64 { return min(max(-r.Lo/max(r.Hi-r.Lo, 1e-300), 0), 1) }
+
+// search gives the best setting. Where that is a speck of the box, it shrinks the box around it
+// and goes on, so that steps are in proportion.
+func (t *tuner) search(noise float64) setting {
+	best := t.sample()[:3]
+	if math.IsInf(best[0].value, 1) {
+		return best[0]
+	}
+	for k := range best {
+		best[k] = t.descend(best[k], math.Cbrt(noise)/10)
+	}
+	winner, shrunk := slices.MinFunc(best, compareSettings), false
+	for k, r := range t.box {
+		if away := math.Abs(winner.shares[k] - r.origin()); away > 1e-9 && away < 0.01 {
+			from, to := max(r.origin()-30*away, 0), min(r.origin()+30*away, 1)
+			narrow := Range{Lo: r.Lo + from*(r.Hi-r.Lo), Hi: min(r.Lo+to*(r.Hi-r.Lo), r.Hi)}
+			shares := slices.Clone(winner.shares)
+			shares[k] = (shares[k] - from) / (to - from)
+			// A best value of 0 is found as a speck too, and needs no closer look.
+			zero := slices.Clone(winner.shares)
+			if zero[k] = r.origin(); t.try(zero).value > winner.value+1e3*noise*math.Abs(winner.value) {
+				t.box[k], winner.shares, shrunk = narrow, shares, true
+			}
+		}
+	}
+	if shrunk {
+		winner = t.descend(t.try(winner.shares), math.Cbrt(noise)/10)
+	}
+	if winner = t.settle(winner, noise); len(t.box) > 1 {
+		if crawled := t.crawl(winner, noise); crawled.value < winner.value-10*noise*math.Abs(winner.value) {
+			return crawled
+		}
+	}
+	return winner
+}
+
 // Tune finds the best values of the statement's params, and the objective there.
 func (w *Workspace) Tune(model *lower.Model, s *dsl.Statement, scope *lower.Scope) (keys []string, values []float64, objective float64) {
 	w.CheckNames(model, s, scope)
@@ -135,103 +242,12 @@ func (w *Workspace) Tune(model *lower.Model, s *dsl.Statement, scope *lower.Scop
 	}
 	t.base = t.base.Snapshot()
 	t.Expect(&t.base, ranges)
-	var tried []setting
-	extremum.Samples(len(t.keys), 16+32*len(t.keys), func(shares []float64) { tried = append(tried, t.try(shares)) })
-	slices.SortStableFunc(tried, compareSettings)
-	if w.Studied++; math.IsInf(tried[0].value, 1) {
+	winner := t.search(noise)
+	if w.Studied++; math.IsInf(winner.value, 1) {
 		lower.Fail(cmp.Or(t.failure, s.Value.Errorf("the objective has no finite value at any setting tried").Of(dsl.NoAnswer).Fix("Narrow the intervals.")))
 	}
-	best := tried[:3]
-	for k := range best {
-		best[k] = t.descend(best[k], math.Cbrt(noise)/10)
-	}
-	winner := t.settle(slices.MinFunc(best, compareSettings), noise)
 	if s.Maximize {
 		winner.value = -winner.value
 	}
 	return t.keys, t.params(winner.shares), winner.value
-}
-
-// Sensitivity implements lower.Host. It solves again on both sides of the param, so bounds and
-// constraints that hold stay held, and it refuses where the two sides' slopes differ. For a list
-// param it gives one derivative for each element.
-func (w *Workspace) Sensitivity(_ *lower.Env, model *lower.Model, of, param *dsl.Expr, scope *lower.Scope) lower.Value {
-	d := model.Get(param.Name)
-	if d == nil || d.Kind != lower.Param {
-		lower.Fail(NotAParam(model, param.Span, param.Name))
-	}
-	value := w.Constant(model, d, nil)
-	if _, ok := RangeOf(value); !ok {
-		lower.Fail(param.Errorf("%s is %s", param.Name, lower.Describe(value)).Fix("A derivative needs a param that is a finite number, or a list of them."))
-	}
-	base, noise := w.sharpened(model)
-	forked := w.Fork(w.Crew.Threads)
-	forked.noKnobs, w.Studied = true, w.Studied+1
-	centre := forked.Eval(&base, of, scope)
-	slope := func(at float64, with func(float64) lower.Value) lower.Value {
-		return differentiate(of, param, centre, at, noise, func(x float64) (lower.Value, *dsl.Error) {
-			derived := base
-			Assign(&derived, param.Name, with(x))
-			return forked.attempt(&derived, of, scope)
-		})
-	}
-	numbers, isList := value.(lower.Vector)
-	if x, _ := value.(float64); !isList {
-		return slope(x, func(x float64) lower.Value { return x })
-	}
-	slopes := make([]lower.Value, len(numbers))
-	for k, x := range numbers {
-		slopes[k] = slope(x, func(x float64) lower.Value {
-			moved := slices.Clone(numbers)
-			moved[k] = x
-			return moved
-		})
-	}
-	return lower.NewList(slopes)
-}
-
-func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, evaluate func(float64) (lower.Value, *dsl.Error)) lower.Value {
-	middle, ok := lower.Numbers(centre)
-	if !ok || slices.ContainsFunc(middle, func(x float64) bool { return math.IsInf(x, 0) }) {
-		lower.Fail(of.Errorf("%s is %s, which has no derivative", of.Brief(), lower.Brief(centre)).Fix("Ask for finite numbers, as in sensitivity(equilibrium.x, %s).", param.Name))
-	}
-	var sides [2][]float64
-	var failure *dsl.Error
-	size := cmp.Or(math.Abs(at), 1)
-	for _, h := range []float64{1e-3 * size, 1e-4 * size, 1e-5 * size, 1e-6 * size} {
-		for side, step := range [2]float64{-h, h} {
-			// A one-sided difference of third order.
-			sides[side] = make([]float64, len(middle))
-			for k, weight := range [3]float64{3, -1.5, 1.0 / 3} {
-				value, err := evaluate(at + float64(k+1)*step)
-				numbers, _ := lower.Numbers(value)
-				if failure = cmp.Or(err, failure); len(numbers) != len(middle) || err != nil {
-					sides[side] = nil
-					break
-				}
-				for n, x := range numbers {
-					sides[side][n] += weight * (x - middle[n]) / step
-				}
-			}
-		}
-		agree, slopes := sides[0] != nil && sides[1] != nil, make([]float64, len(middle))
-		for n := 0; agree && n < len(slopes); n++ {
-			slopes[n] = (sides[0][n] + sides[1][n]) / 2
-			agree = math.Abs(sides[0][n]-sides[1][n]) <= (1e-7+1e4*noise)*math.Abs(slopes[n])+10*noise*(math.Abs(middle[n])+1e-3*slices.Max(middle))/h
-		}
-		if agree {
-			return lower.Shaped(centre, slopes)
-		}
-	}
-	err := param.Errorf("%s has no derivative in %s at %s", of.Brief(), param.Name, lower.Brief(at)).Of(dsl.NoAnswer)
-	if sides[0] == nil || sides[1] == nil {
-		err.Remedy = "It has no value on one side. For a param that counts things, use sweep."
-		if failure != nil {
-			err.Remedy = "On one side, " + failure.Message + ". For a param that counts things, use sweep."
-		}
-		lower.Fail(err)
-	}
-	lower.Fail(err.Fix("Its slope is %s from below and %s from above: a bound or constraint starts to bind here, or the equilibrium jumps. Move %s a little.",
-		lower.Brief(lower.Shaped(centre, sides[0])), lower.Brief(lower.Shaped(centre, sides[1])), param.Name))
-	return nil
 }

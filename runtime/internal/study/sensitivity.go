@@ -1,0 +1,112 @@
+package study
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+)
+
+// Sensitivity implements lower.Host. It solves again on both sides of the param, so bounds and
+// constraints that hold stay held, and it refuses where the two sides' slopes differ. For a list
+// param it gives one derivative for each element.
+func (w *Workspace) Sensitivity(_ *lower.Env, model *lower.Model, of, param *dsl.Expr, scope *lower.Scope) lower.Value {
+	d := model.Get(param.Name)
+	if d == nil || d.Kind != lower.Param {
+		lower.Fail(NotAParam(model, param.Span, param.Name))
+	}
+	value := w.Constant(model, d, nil)
+	if _, ok := RangeOf(value); !ok {
+		lower.Fail(param.Errorf("%s is %s", param.Name, lower.Describe(value)).Fix("A derivative needs a param that is a finite number, or a list of them."))
+	}
+	base, noise := w.sharpened(model)
+	forked := w.Fork(w.Crew.Threads)
+	forked.noKnobs, w.Studied = true, w.Studied+1
+	centre := forked.Eval(&base, of, scope)
+	slope := func(at float64, with func(float64) lower.Value) lower.Value {
+		return differentiate(of, param, centre, at, noise, func(x float64) (lower.Value, *dsl.Error) {
+			derived := base
+			Assign(&derived, param.Name, with(x))
+			return forked.attempt(&derived, of, scope)
+		})
+	}
+	numbers, isList := value.(lower.Vector)
+	if x, _ := value.(float64); !isList {
+		return slope(x, func(x float64) lower.Value { return x })
+	}
+	slopes := make([]lower.Value, len(numbers))
+	for k, x := range numbers {
+		slopes[k] = slope(x, func(x float64) lower.Value {
+			moved := slices.Clone(numbers)
+			moved[k] = x
+			return moved
+		})
+	}
+	return lower.NewList(slopes)
+}
+
+func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, evaluate func(float64) (lower.Value, *dsl.Error)) lower.Value {
+	middle, ok := lower.Numbers(centre)
+	if !ok || slices.ContainsFunc(middle, func(x float64) bool { return math.IsInf(x, 0) }) {
+		lower.Fail(of.Errorf("%s is %s, which has no derivative", of.Brief(), lower.Brief(centre)).Fix("Ask for finite numbers, as in sensitivity(equilibrium.x, %s).", param.Name))
+	}
+	var sides [2][]float64
+	var failure *dsl.Error
+	size := paramScale(middle, at, evaluate)
+	for h := 1e-3 * size; h > 0.5e-6*min(size, cmp.Or(math.Abs(at), 1)); h /= 10 {
+		for side, step := range [2]float64{-h, h} {
+			// A one-sided difference of third order.
+			sides[side] = make([]float64, len(middle))
+			for k, weight := range [3]float64{3, -1.5, 1.0 / 3} {
+				value, err := evaluate(at + float64(k+1)*step)
+				numbers, _ := lower.Numbers(value)
+				if failure = cmp.Or(err, failure); len(numbers) != len(middle) || err != nil {
+					sides[side] = nil
+					break
+				}
+				for n, x := range numbers {
+					sides[side][n] += weight * (x - middle[n]) / step
+				}
+			}
+		}
+		agree, slopes := sides[0] != nil && sides[1] != nil, make([]float64, len(middle))
+		for n := 0; agree && n < len(slopes); n++ {
+			slopes[n] = (sides[0][n] + sides[1][n]) / 2
+			agree = math.Abs(sides[0][n]-sides[1][n]) <= (1e-7+1e4*noise)*math.Abs(slopes[n])+10*noise*(math.Abs(middle[n])+1e-3*floats.Norm(middle, math.Inf(1)))/h
+		}
+		if agree {
+			return lower.Shaped(centre, slopes)
+		}
+	}
+	err := param.Errorf("%s has no derivative in %s at %s", of.Brief(), param.Name, lower.Brief(at)).Of(dsl.NoAnswer)
+	if sides[0] == nil || sides[1] == nil {
+		err.Remedy = "It has no value on one side. For a param that counts things, use sweep."
+		if failure != nil {
+			err.Remedy = "On one side, " + failure.Message + ". For a param that counts things, use sweep."
+		}
+		lower.Fail(err)
+	}
+	lower.Fail(err.Fix("Its slope is %s from below and %s from above: a bound or constraint starts to bind here, or the equilibrium jumps. Move %s a little.",
+		lower.Brief(lower.Shaped(centre, sides[0])), lower.Brief(lower.Shaped(centre, sides[1])), param.Name))
+	return nil
+}
+
+// paramScale is the param's own size, unless that is so small that moving by it is lost in the
+// rounding of the values.
+func paramScale(middle []float64, at float64, evaluate func(float64) (lower.Value, *dsl.Error)) float64 {
+	size := cmp.Or(math.Abs(at), 1)
+	for ; size < 0.1; size *= 10 {
+		for _, step := range [2]float64{0.03 * size, -0.03 * size} {
+			value, err := evaluate(at + step)
+			moved, _ := lower.Numbers(value)
+			if err != nil || len(moved) != len(middle) || floats.Distance(moved, middle, 1) >= 1e-4*floats.Norm(middle, 1) {
+				return size
+			}
+		}
+	}
+	return size
+}
