@@ -78,7 +78,7 @@ func New(gm *reply.Game) *Analysis {
 		a.Basis = Estimated
 		if !gm.Numeric && a.proveCondition() || !a.Condition() {
 			a.Basis = Proved
-		} else if a.Windowed {
+		} else if a.Windowed && !gm.Numeric {
 			a.survey.searchBeyondWindow()
 			if a.collect(); !a.Condition() {
 				a.Basis = Proved

@@ -87,14 +87,15 @@ func scan(c *game.Cohort, outputs []graph.Node, visit func(crossing)) []graph.No
 	if steps == nil {
 		return nil
 	}
-	watched := graph.Map(steps, func(n graph.Node) graph.Node {
+	switches := append(slices.Clone(steps), landmarks(g, steps)...)
+	watched := graph.Map(switches, func(n graph.Node) graph.Node {
 		if g.Op(n) == graph.Mod {
 			return g.Apply(graph.Floor, g.Div(g.Args(n)[0], g.Args(n)[1]))
 		}
 		return n
 	})
 	view := c.NewView(outputs)
-	s := &scanner{g: g, f: kernel.NewFunction(g, view.Leaves, slices.Concat(outputs, watched), linePoints), outputs: len(outputs), steps: steps}
+	s := &scanner{g: g, f: kernel.NewFunction(g, view.Leaves, slices.Concat(outputs, watched), linePoints), outputs: len(outputs), steps: switches}
 	point, variables := make([]float64, len(view.Leaves)), len(view.Leaves)-2
 	lines, line := min(max(20_000/len(steps), 24), 400), 0
 	extremum.Samples(len(view.Used), lines, func(shares []float64) {
@@ -109,6 +110,20 @@ func scan(c *game.Cohort, outputs []graph.Node, visit func(crossing)) []graph.No
 		}
 	})
 	return steps
+}
+
+// landmarks gives switches that flip where the given ones may flip and flip back too fast to be
+// seen: at an equality, and in the middle of a band such as abs(x − c) < ε.
+func landmarks(g *graph.Graph, steps []graph.Node) (marks []graph.Node) {
+	for _, step := range steps {
+		if g.Op(step) == graph.Equal {
+			marks = append(marks, g.Less(g.Args(step)[0], g.Args(step)[1]))
+		}
+	}
+	for _, n := range g.Find(steps, graph.OnActions, func(n graph.Node) bool { return g.Op(n) == graph.Abs || g.Op(n) == graph.Pow }) {
+		marks = append(marks, g.Less(g.Args(n)[0], g.Const(0)))
+	}
+	return marks
 }
 
 type scanner struct {
@@ -156,7 +171,7 @@ func (s *scanner) alongLine(point []float64, variable int, from, to float64, vis
 				}
 			}
 		}
-		for narrowing := 0; narrowing < 9 && step >= 0; narrowing++ {
+		for narrowing := 0; narrowing < 12 && step >= 0; narrowing++ {
 			step, lane = s.spread(variable, s.f.In(variable)[lane-1], s.f.In(variable)[lane], 0)
 		}
 		if step < 0 {

@@ -83,7 +83,8 @@ func (p *prover) boundLargeGame() {
 	p.mostL, _ = j.Coupling(slices.Repeat([]bool{true}, size))
 	influence := j.NewInfluence()
 	influence.See()
-	p.mostL, p.mostRadius = rounding*p.mostL, rounding*perronRoot(influence.Apply, leastOwn, p.survey.probes)
+	radius, _ := perronRoot(influence.Apply, leastOwn, p.survey.probes)
+	p.mostL, p.mostRadius = rounding*p.mostL, rounding*radius
 }
 
 func (p *prover) least(entries []interval.Interval, positions []int, wanted float64) float64 {

@@ -115,10 +115,24 @@ func (s *survey) searchCoordinates(quantity int) {
 }
 
 // searchBeyondWindow follows the worst points outward along the open-ended actions, until the
-// condition fails or the arithmetic does.
+// condition fails or the arithmetic does. If the condition survives, the window's values stand.
 func (s *survey) searchBeyondWindow() {
-	for quantity := range s.worst {
-		episode, from := s.worst[quantity].Episode, slices.Clone(s.worst[quantity].X)
+	within, seen := s.worst, map[int][2]float64{}
+	for quantity, w := range within {
+		if s.worst[quantity].X = slices.Clone(w.X); w.X != nil {
+			seen[w.Episode] = *s.byEpisode[w.Episode]
+		}
+	}
+	defer func() {
+		if rho, _ := s.rho(); Snap(rho, false) < 1 {
+			s.worst = within
+			for episode, values := range seen {
+				*s.byEpisode[episode] = values
+			}
+		}
+	}()
+	for quantity, w := range within {
+		episode, from := w.Episode, w.X
 		lo, hi := s.game.Bounds(episode)
 		for factor := 10.0; from != nil && factor <= 1e6; factor *= 10 {
 			for k, x := range from {

@@ -142,7 +142,11 @@ func (p *pairs) climb(pair int, shares []float64, reach float64) {
 
 func (p *pairs) radius() float64 {
 	if p.influence != nil {
-		return perronRoot(p.influence.Apply, p.own.least, 10*p.probes)
+		bound, estimate := perronRoot(p.influence.Apply, p.own.least, 10*p.probes)
+		if estimate < 1 && bound >= 1-nearOne { // only the bound may pass the test
+			return bound
+		}
+		return estimate
 	}
 	return denseRadius(p.top, p.own.least)
 }
@@ -166,35 +170,39 @@ func denseRadius(top, least []float64) float64 {
 }
 
 // perronRoot bounds the radius of a non-negative operator, its rows divided by least, from above:
-// by the largest ratio of (Γv)_i to v_i, along a power iteration (Collatz and Wielandt).
-func perronRoot(apply func(out, v []float64), least []float64, steps int) float64 {
+// by the largest ratio of (Γv)_i to v_i, along a power iteration (Collatz and Wielandt). The estimate
+// is the Rayleigh quotient, a mean of those ratios that is closer when the steps run out.
+func perronRoot(apply func(out, v []float64), least []float64, steps int) (bound, estimate float64) {
 	if floats.Min(least) <= 0 {
-		return inf
+		return inf, inf
 	}
-	v, next, bound := make([]float64, len(least)), make([]float64, len(least)), inf
-	if !nash.Recurrent(apply, v) {
-		return 0
+	v, next := make([]float64, len(least)), make([]float64, len(least))
+	if bound = inf; !nash.Recurrent(apply, v) {
+		return 0, 0
 	}
 	for k := range v {
 		v[k] = math.Ceil(min(v[k], 1))
 	}
-	for step, stale := 0, 0; step < min(steps, 5000) && stale < 20; step++ {
+	for step, stale := 0, 0; step < min(steps, 5000); step++ {
 		apply(next, v)
 		floats.Div(next, least)
-		upper, lower := 0.0, inf
+		upper, lower, image, size := 0.0, inf, 0.0, 0.0
 		for k := range v {
 			if v[k] > 0 {
 				upper, lower = max(upper, next[k]/v[k]), min(lower, next[k]/v[k])
 			}
+			if least[k] < inf {
+				image, size = image+least[k]*v[k]*next[k], size+least[k]*v[k]*v[k]
+			}
 		}
-		if !(upper < inf) {
-			return inf
+		if estimate = image / max(size, 1e-300); !(upper < inf) {
+			return inf, inf
 		}
 		if stale++; upper < bound*(1-1e-12) {
 			bound, stale = upper, 0
 		}
-		if upper-lower <= 1e-12*upper {
-			break
+		if upper-lower <= 1e-12*upper || stale >= 20 {
+			return bound, bound
 		}
 		floats.AddScaled(next, upper/2, v) // the shift stops a bipartite graph from oscillating
 		top := floats.Max(next)
@@ -204,7 +212,7 @@ func perronRoot(apply func(out, v []float64), least []float64, steps int) float6
 			}
 		}
 	}
-	return bound
+	return bound, min(estimate, bound)
 }
 
 // Spectral runs the spectral test.

@@ -65,14 +65,16 @@ func Samples(dimensions, count int, visit func(point []float64)) {
 func Stretch(share, from, to float64, openBelow, openAbove bool) float64 {
 	switch {
 	case openBelow && openAbove:
-		share = 0.5 + 4*math.Pow(share-0.5, 3)
+		share = 0.5 + 4*cube(share-0.5)
 	case openAbove:
-		share = share * share * share
+		share = cube(share)
 	case openBelow:
-		share = 1 - math.Pow(1-share, 3)
+		share = 1 - cube(1-share)
 	}
 	if share >= 1 {
 		return to
 	}
 	return min(from+share*(to-from), to)
 }
+
+func cube(x float64) float64 { return x * x * x }

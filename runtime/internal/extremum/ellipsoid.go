@@ -7,7 +7,7 @@ import (
 )
 
 // MostEllipsoid is the most variables for which an Ellipsoid is worth its steps.
-const MostEllipsoid = 12
+const MostEllipsoid = 32
 
 // Ellipsoid is the ellipsoid method, in Shor's form. It needs only subgradients, so it minimises a
 // convex function along the creases where a descent stalls. The caller evaluates.

@@ -15,6 +15,7 @@ type Signal struct {
 }
 
 // Signal lowers an expression that all players share. The params named as knobs stay symbolic.
+// It returns nil for one with a reduction, which only a game can lay out.
 func (env *Env) Signal(model *Model, e *dsl.Expr, scope *Scope, knobs []string, reads Reads) *Signal {
 	ev, g := env.newEvaluator(model, reads), graph.New()
 	g.Check = env.Crew.Check
@@ -24,7 +25,12 @@ func (env *Env) Signal(model *Model, e *dsl.Expr, scope *Scope, knobs []string, 
 		c.addKnob(name, env.Constant(model, model.Get(name), nil))
 	}
 	c.standFor(-1, false)
-	return &Signal{c.Knobs, kernel.NewFunction(g, []graph.Node{g.Episode()}, []graph.Node{c.number("a rule's argument", e, scope)}, 1)}
+	value, reduces := []graph.Node{c.number("a rule's argument", e, scope)}, false
+	g.Walk(value, func(n graph.Node) bool { reduces = reduces || g.Op(n) == graph.Reduce; return !reduces })
+	if reduces {
+		return nil
+	}
+	return &Signal{c.Knobs, kernel.NewFunction(g, []graph.Node{g.Episode()}, value, 1)}
 }
 
 // At is the value in an episode, and NaN where there is none.

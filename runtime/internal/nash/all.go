@@ -29,14 +29,15 @@ func (s *Solver) All(episode int) (found []*Point, starts int) {
 		}
 		return true
 	}
+	searched := gm.Best().Searched() // as of the last new find
 	keep := func(x []float64) {
 		if !slices.ContainsFunc(found, func(p *Point) bool { return same(p.X, x) }) {
-			found = append(found, s.finish(x))
+			found, searched = append(found, s.finish(x)), gm.Best().Searched()
 		}
 	}
-	polish := func(from []float64) {
+	polish := func(from []float64, solve func(x []float64, steps int) bool) {
 		x := slices.Clone(from)
-		if s.newton.solve(x, 30) && !slices.ContainsFunc(tried, func(known []float64) bool { return same(known, x) }) {
+		if solve(x, 30) && !slices.ContainsFunc(tried, func(known []float64) bool { return same(known, x) }) {
 			if tried = append(tried, x); s.verify(x) {
 				keep(x)
 			}
@@ -52,21 +53,32 @@ func (s *Solver) All(episode int) (found []*Point, starts int) {
 			s.scatter(x, k)
 		}
 		if !gm.Constrained() {
-			polish(x)
+			if polish(x, s.newton.solve); gm.Worst() == argmin.Unknown && k%2 == 0 {
+				polish(x, func(x []float64, steps int) bool { return s.newton.solveOnFace(x, steps, k%4 == 0) })
+			}
 		}
-		if gm.Constrained() || k%(1+starts/20) == 0 || gm.Worst() >= argmin.Kinked && gm.Size <= 4 && k%4 == 0 {
+		// Once global replies have long found nothing new, the dear methods stop, and then the cheap.
+		spent := gm.Best().Searched() - searched
+		if gm.Constrained() || spent < searchWork && (k%(1+starts/20) == 0 || gm.Worst() >= argmin.Kinked && gm.Size <= 4 && k%4 == 0) {
 			if s.attempt(x, k == 0) {
 				keep(x)
 			}
-		} else if gm.Worst() >= argmin.Kinked { // replies lead into the wells that are global
+		} else if gm.Worst() >= argmin.Kinked && spent < 3*searchWork/2 { // replies lead into the wells that are global
 			for round := 0; round < 2+k%3 && s.reply(x); round++ {
-				copy(x, s.replies)
+				if k%2 == 1 && gm.Players <= 6 { // rivals who reply at once may keep entering and leaving together
+					s.letSomeReply(x, round)
+				} else {
+					copy(x, s.replies)
+				}
 			}
-			polish(x)
+			polish(x, s.newton.solve)
 		}
 	}
 	if s.hopeless() {
 		crew.Fail(s.obstacle)
+	}
+	if found == nil && s.pinpoint(x) {
+		keep(x)
 	}
 	return found, starts
 }

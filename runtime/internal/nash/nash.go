@@ -8,7 +8,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -91,7 +90,7 @@ func (s *Solver) Solve(episode int, start []float64) *Point {
 			break
 		}
 	}
-	if s.closest != nil && !s.game.Constrained() && s.roundOff(x) {
+	if s.pinpoint(x) {
 		return s.finish(x)
 	}
 	if s.obstacle != nil {
@@ -105,21 +104,6 @@ func (s *Solver) Solve(episode int, start []float64) *Point {
 const searchWork = 2_000_000
 
 func (s *Solver) starts() int { return min(max(600/s.game.Size, 3), 120) }
-
-// roundOff tries the closest profile in round numbers. Where costs jump, an equilibrium can be
-// one exact point, such as the price that equals cost, that no iteration lands on.
-func (s *Solver) roundOff(x []float64) bool {
-	closest := s.closest.X
-	for digits := 1; digits <= 6; digits++ {
-		for k, v := range closest {
-			x[k], _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
-		}
-		if s.game.Project(s.episode, x); s.verify(x) {
-			return true
-		}
-	}
-	return false
-}
 
 // Follow moves an equilibrium of one episode to one of the next, in place.
 func (s *Solver) Follow(episode int, x []float64) {

@@ -2,6 +2,7 @@ package nash
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/floats"
@@ -138,6 +139,22 @@ func (n *newton) solve(x []float64, steps int) bool {
 		last = stride * math.Floor(fraction)
 	}
 	return false
+}
+
+// solveOnFace is solve with the coordinates that stand on a bound held there, or at their lowest. A
+// fixed cost can keep a player out whom the slope would draw in.
+func (n *newton) solveOnFace(x []float64, steps int, lowest bool) bool {
+	defer n.aim(n.episode)
+	n.lo, n.hi = slices.Clone(n.lo), slices.Clone(n.hi)
+	for k, v := range x {
+		if v == n.lo[k] || v == n.hi[k] {
+			if lowest && n.lo[k] > -inf {
+				x[k] = n.lo[k]
+			}
+			n.lo[k], n.hi[k] = x[k], x[k]
+		}
+	}
+	return n.solve(x, steps)
 }
 
 func (n *newton) advance(to, x []float64, fraction float64) {

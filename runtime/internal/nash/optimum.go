@@ -24,8 +24,8 @@ type Planner struct {
 	plain       *game.Game
 	x, costs    []float64
 	ones, slope []float64
-	// creased says that welfare has kinks, and few enough variables for an ellipsoid.
-	creased bool
+	// rounded is nil unless welfare or a constraint has kinks.
+	rounded *rounded
 }
 
 // NewPlanner prepares to maximise an expression, or the sum of payoffs if that is 0.
@@ -45,8 +45,7 @@ func (s *Solver) NewPlanner(welfare graph.Node) *Planner {
 	if p.plain = p.priced.augmented; gm.Constrained() {
 		p.plain = game.New(spec, gm.Crew)
 	}
-	p.creased = gm.Size > 1 && gm.Size <= extremum.MostEllipsoid &&
-		slices.ContainsFunc(spec.Groups, func(gr game.GroupSpec) bool { return !g.Smooth(gr.Cost, graph.OnActions) })
+	p.rounded = newRounded(p.priced.augmented)
 	p.slopes = p.priced.augmented.NewCostSlopes(1000)
 	p.x, p.ones, p.slope = kernel.Floats(gm.Size+1), slices.Repeat([]float64{1}, gm.Size+1), make([]float64, gm.Size+1)
 	return p
@@ -63,36 +62,8 @@ func (p *Planner) total(gm *game.Game, episode int, x []float64) float64 {
 // Welfare is the welfare at a profile.
 func (p *Planner) Welfare(episode int, x []float64) float64 { return -p.total(p.plain, episode, x) + 0 }
 
-// evaluate gives the augmented total and its gradient.
-func (p *Planner) evaluate(episode int, x []float64) (total float64, gradient []float64) {
-	total = p.total(p.priced.augmented, episode, x)
-	p.slopes.Evaluate()
-	clear(p.slope)
-	p.slopes.Apply(p.slope, p.ones, game.Whole|game.Transposed)
-	return total, p.slope[:len(x)]
-}
-
-// followCreases improves x along the kinks that no one coordinate can follow.
-func (p *Planner) followCreases(episode int, x []float64) {
-	gm, reach, at := p.solver.game, make([]float64, len(x)), make([]float64, len(x))
-	for k, unit := range gm.Units() {
-		reach[k] = math.Abs(x[k]) + unit
-	}
-	best, ellipsoid := p.total(p.priced.augmented, episode, x), extremum.NewEllipsoid(slices.Clone(x), reach)
-	for more := true; more; {
-		copy(at, ellipsoid.Centre)
-		gm.Project(episode, at)
-		total, gradient := p.evaluate(episode, at)
-		if total <= best {
-			best = total
-			copy(x, at)
-		}
-		more = total < inf && ellipsoid.Next(at, gradient)
-	}
-}
-
-// descend lowers the augmented total from x, and reports whether it found a minimum.
-func (p *Planner) descend(episode int, x []float64) bool {
+// descend lowers a game's total from x, and reports whether it found a minimum.
+func (p *Planner) descend(objective *game.Game, slopes *game.Jacobian, episode int, x []float64) bool {
 	gm, descent := p.solver.game, argmin.NewDescent(len(x))
 	lo, hi := gm.Bounds(episode)
 	copy(descent.X, x)
@@ -102,7 +73,11 @@ func (p *Planner) descend(episode int, x []float64) bool {
 	for restart, last := 0, inf; restart < 8; restart++ {
 		descent.Start(p.solver.newton.tolerance() / 1000)
 		for more := true; more; {
-			more = descent.Next(p.evaluate(episode, descent.X))
+			total := p.total(objective, episode, descent.X)
+			slopes.Evaluate()
+			clear(p.slope)
+			slopes.Apply(p.slope, p.ones, game.Whole|game.Transposed)
+			more = descent.Next(total, p.slope[:len(x)])
 		}
 		if floats.Norm(descent.X, inf) >= argmin.Far || descent.Value == -inf {
 			crew.Fail(&game.Fault{Trouble: game.EndlessWelfare, Episode: episode, Profile: descent.X})
@@ -145,12 +120,83 @@ func (p *Planner) refine(episode int, x []float64) (improved bool) {
 	return improved
 }
 
+// followCreases improves x along kinks that no one coordinate can follow, by rounding them off
+// less and less.
+func (p *Planner) followCreases(episode int, x []float64) {
+	trial, best := slices.Clone(x), p.total(p.priced.augmented, episode, x)
+	for radius := 0.1 * floats.Max(p.solver.game.Units()); radius > 1e-11*floats.Min(p.solver.game.Units()) && radius > 1e-30; radius /= 10 {
+		p.rounded.setRadius(radius)
+		p.descend(p.rounded.game, p.rounded.slopes, episode, trial)
+		if total := p.total(p.priced.augmented, episode, trial); total <= best {
+			best = total
+			copy(x, trial)
+		}
+	}
+}
+
+// improve lowers the augmented total from x, and reports whether it found a minimum.
+func (p *Planner) improve(episode int, x []float64, thorough bool) bool {
+	found := p.descend(p.priced.augmented, p.slopes, episode, x)
+	if !found || !thorough {
+		return found
+	}
+	for round := 0; len(x) <= 50 && round < 20 && p.refine(episode, x); round++ {
+		if p.descend(p.priced.augmented, p.slopes, episode, x); p.rounded != nil && round >= 2 {
+			break
+		}
+	}
+	if p.rounded != nil {
+		p.followCreases(episode, x)
+	}
+	return true
+}
+
+// bestAlike is the profile of most welfare among samples in which all of a group act alike. Random
+// profiles of many players all have middling averages, and miss what players can do together.
+func (p *Planner) bestAlike(episode int) []float64 {
+	gm, most := p.solver.game, -inf
+	lo, hi := gm.Bounds(episode)
+	x, best, last := kernel.Floats(gm.Size), kernel.Floats(gm.Size), gm.Groups[len(gm.Groups)-1]
+	columns := last.FirstColumn + last.Dim()
+	extremum.Samples(columns, min(max(400_000/gm.Size, 8), 64*columns), func(shares []float64) {
+		for _, gr := range gm.Groups {
+			for d := range gr.Dim() {
+				for k := gr.Position(d, 0); k < gr.Position(d+1, 0); k++ {
+					from, to := game.Window(lo[k], hi[k], gm.Units()[k])
+					x[k] = extremum.Stretch(shares[gr.FirstColumn+d], from, to, lo[k] == -inf, hi[k] == inf)
+				}
+			}
+		}
+		if welfare := p.Welfare(episode, x); welfare > most || most == -inf {
+			most = welfare
+			copy(best, x)
+		}
+	})
+	return best
+}
+
 // Optimum is the profile of most welfare found from the given starts and from seeded others.
 func (p *Planner) Optimum(episode int, starts ...[]float64) []float64 {
 	s, gm := p.solver, p.solver.game
 	s.aim(episode)
 	var best []float64
-	most, count := -inf, len(starts)+min(1200/gm.Size, 60)
+	most := -inf
+	// try takes x if it ends better than the best so far by a relative margin.
+	accuracy := s.newton.tolerance() / 10
+	try := func(x []float64, thorough bool, margin float64) {
+		p.priced.begin(episode, x, false)
+		met, _ := p.priced.converge(episode, x, accuracy, func(float64) bool { return p.improve(episode, x, thorough) })
+		if gm.At(episode, x); !met && gm.Breach(true).Broken(gm.Game) {
+			s.obstacle = gm.Breach(true).Fault(episode)
+		} else if welfare := p.Welfare(episode, x); best == nil || most == -inf || welfare > most+margin*math.Abs(most) {
+			best, most = x, welfare
+		}
+	}
+	starts = append(starts, p.bestAlike(episode))
+	count, margin := len(starts)+min(1200/gm.Size, 60), 1e-10
+	if gm.Constrained() { // a start must not win by the slack left in a constraint
+		margin = 1e3 * accuracy
+	}
 	for k := range count {
 		gm.Crew.Report("searching for the optimum", k, count)
 		x := kernel.Floats(gm.Size)
@@ -160,25 +206,29 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) []float64 {
 		} else {
 			s.scatter(x, 1+k-len(starts))
 		}
-		p.priced.begin(episode, x, false)
-		met, _ := p.priced.converge(episode, x, s.newton.tolerance()/10, func(float64) bool {
-			found := p.descend(episode, x)
-			for round := 0; found && k < len(starts)+2 && gm.Size <= 50 && round < 20 && p.refine(episode, x); round++ {
-				p.descend(episode, x)
-			}
-			if found && k < len(starts) && p.creased {
-				p.followCreases(episode, x)
-			}
-			return found
-		})
-		if gm.At(episode, x); !met && gm.Breach(true).Broken(gm.Game) {
-			s.obstacle = gm.Breach(true).Fault(episode)
-		} else if welfare := p.Welfare(episode, x); best == nil || most == -inf || welfare > most+1e-10*math.Abs(most) {
-			best, most = x, welfare
+		before := most
+		thorough := k < len(starts) || k < len(starts)+2 && p.rounded == nil
+		if try(x, thorough, margin); !thorough && most > before {
+			try(slices.Clone(x), true, -margin)
 		}
 	}
 	if best == nil {
 		crew.Fail(s.obstacle)
 	}
 	return best
+}
+
+// Rounding is how far from 0 the welfare near x can be by rounding alone, judged by how much a
+// modest move changes it.
+func (p *Planner) Rounding(episode int, x []float64) float64 {
+	gm, moved := p.solver.game, kernel.Floats(len(x))
+	for k, unit := range gm.Units() {
+		moved[k] = x[k] + 0.01*math.Sin(float64(k*k+1))*(math.Abs(x[k])+1e-3*unit)
+	}
+	gm.Project(episode, moved)
+	change := math.Abs(p.Welfare(episode, moved) - p.Welfare(episode, x))
+	if scale := 1e3*change + floats.Norm(p.costs, 1); scale < inf {
+		return 1e-14 * scale
+	}
+	return 0
 }

@@ -53,7 +53,7 @@ func (r *Run) Hindsight() *Hindsight {
 			h.descend(start)
 		}
 	}
-	if gm.Worst() >= argmin.Kinked {
+	if Creased(gm.Game) {
 		h.followCreases()
 	}
 	for player, least := range h.least {
@@ -233,6 +233,11 @@ func (h *Hindsight) descendProjected(own []float64) {
 			moved = moved || math.Abs(own[k]-base[k]) > 10*gm.Tolerance*(math.Abs(own[k])+unit)
 		}
 	}
+}
+
+// Creased reports whether some vector action's cost has kinks, which makes hindsight dear.
+func Creased(gm *game.Game) bool {
+	return slices.ContainsFunc(gm.Cohorts, func(c *game.Cohort) bool { return len(c.Own) > 1 && !gm.Graph.Smooth(c.Cost, graph.OnOwn) })
 }
 
 // followCreases improves vector actions along the kinks that a descent stalls at.

@@ -112,7 +112,11 @@ func newSupremum(gm *game.Game, view *game.View, change graph.Node) *supremum {
 	for _, k := range s.moving {
 		outputs = append(outputs, slopes[k])
 	}
-	s.samples = kernel.NewFunction(g, view.Leaves, outputs[:1], min(16+16*len(s.moving), 256))
+	count := min(16+16*len(s.moving), 256)
+	if g.Degrees(graph.OnActions)(change) > 2 { // it may have many peaks
+		count = max(count, min(400_000/gm.Episodes/gm.Players, 2048))
+	}
+	s.samples = kernel.NewFunction(g, view.Leaves, outputs[:1], count)
 	s.slopes = kernel.NewFunction(g, view.Leaves, outputs, 1)
 	s.descent, s.gradient, s.openEnded = argmin.NewDescent(len(s.moving)), make([]float64, len(s.moving)), make([]bool, len(s.moving))
 	return s

@@ -34,14 +34,16 @@ const trialWork = 200_000
 func (v View) Advise(w *Workspace) (advice *Advice) {
 	_ = Possibly(func() {
 		for _, m := range v.methods(w) {
-			for advice = m.bestStep(m.longest); advice != nil; advice = m.bestStep(advice.Step / 2) {
+			advice = m.bestStep(m.longest)
+			for halvings := 0; advice != nil && halvings < 8; halvings++ {
 				settles, tried := v.tryOut(w, advice)
-				if settles || !tried && advice.Step > m.longest/100 && v.Size > 100 || v.Varies {
+				if settles || !tried && halvings == 0 {
 					return
 				}
-				if !tried || advice.Step < m.longest/1000 {
+				if !tried {
 					break
 				}
+				advice = m.bestStep(advice.Step / 2)
 			}
 		}
 		advice = nil

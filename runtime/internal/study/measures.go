@@ -87,6 +87,9 @@ func (r Run) Cheap(w *Workspace) (tracking, static, variation bool) {
 			work *= 20
 		}
 		tracking = p.tracking != nil || work <= 2e6 || !r.Varies && work <= 1e8
+		if dim := float64(r.Size) / float64(r.Players); play.Creased(m.game) {
+			work *= 3 * dim * dim
+		}
 		static = p.hindsight != nil || work <= 4e5
 		variation = p.variation != nil || !r.Varies || p.Episodes*r.Players <= 1e5 && r.Size <= 20*r.Players
 	})

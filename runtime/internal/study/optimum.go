@@ -72,7 +72,15 @@ func (o Optimum) Costs(w *Workspace) []float64 { return o.costsAt(w, o.Profile(w
 
 // PriceOfAnarchy is the ratio of the welfares that is at least 1, or nil if their signs differ.
 func (o Optimum) PriceOfAnarchy(w *Workspace) *float64 {
-	best, selfish := o.Welfare(w, o.Profile(w)), o.Welfare(w, (&Equilibrium{View: o.View}).Point(w).X)
+	var welfares [2]float64
+	for k, x := range [2][]float64{o.Profile(w), (&Equilibrium{View: o.View}).Point(w).X} {
+		o.plan(w, func(_ *machine, p *planned) { // a ratio of two roundings of 0 means nothing
+			if welfare := p.planner.Welfare(o.Episode, x); math.Abs(welfare) > p.planner.Rounding(o.Episode, x) {
+				welfares[k] = welfare
+			}
+		})
+	}
+	best, selfish := welfares[0], welfares[1]
 	switch {
 	case best == selfish:
 		return new(1.0)

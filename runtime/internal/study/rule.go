@@ -79,7 +79,7 @@ func ruleOf(current func() *Workspace, model *lower.Model, knobs []string, reads
 		return rule, nil
 	}
 	// What no graph can hold, such as sum(s in 1..t, 1/s), is left to the interpreter.
-	if crew.Catch(func() { signal = current().Signal(model, e, d.Scope, knobs, reads) }) != nil {
+	if crew.Catch(func() { signal = current().Signal(model, e, d.Scope, knobs, reads) }) != nil || signal == nil {
 		rule.Argument = func(episode int) float64 {
 			return checked(current().EvalAt(model, e, d.Scope, episode, reads), episode)
 		}

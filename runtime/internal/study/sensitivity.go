@@ -99,7 +99,7 @@ func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, e
 // rounding of the values.
 func paramScale(middle []float64, at float64, evaluate func(float64) (lower.Value, *dsl.Error)) float64 {
 	size := cmp.Or(math.Abs(at), 1)
-	for ; size < 0.1; size *= 10 {
+	for ; size < 1e3*max(math.Abs(at), 1); size *= 10 {
 		for _, step := range [2]float64{0.03 * size, -0.03 * size} {
 			value, err := evaluate(at + step)
 			moved, _ := lower.Numbers(value)
