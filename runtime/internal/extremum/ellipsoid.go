@@ -23,21 +23,23 @@ type Ellipsoid struct {
 // least two.
 func NewEllipsoid(centre, reach []float64) *Ellipsoid {
 	n := len(centre)
-	e := &Ellipsoid{Centre: centre, reach: reach, axes: make([]float64, n*n), cut: make([]float64, n), turn: make([]float64, n), steps: 56 * n * (n + 1)}
+	e := &Ellipsoid{Centre: centre, reach: reach, axes: make([]float64, n*n), cut: make([]float64, n), turn: make([]float64, n), steps: 44 * n * (n + 1)}
 	for k, r := range reach {
 		e.axes[k*n+k] = r * math.Sqrt(float64(n))
 	}
 	return e
 }
 
-// Next takes the centre's projection and a subgradient there, and reports whether it wants more.
-func (e *Ellipsoid) Next(projected, gradient []float64) bool {
+// Next takes the centre's projection, a subgradient there, and how far the value there exceeds
+// the least known. It reports whether it wants more.
+func (e *Ellipsoid) Next(projected, gradient []float64, excess float64) bool {
 	n := len(e.Centre)
 	floats.SubTo(e.cut, e.Centre, projected)
 	weight := 0.0
-	if outside := floats.Norm(e.cut, 2); outside > 1e-11*floats.Norm(e.reach, 2) {
-		// This much of the set's normal makes the cut valid through the centre itself.
+	if outside := floats.Norm(e.cut, 2); outside > 1e-9*floats.Norm(e.reach, 2) {
+		// This much of the set's normal makes the cut valid through the centre itself, and beyond.
 		weight = 2 * max(floats.Norm(gradient, 2), 1e-150) / outside
+		excess += floats.Dot(gradient, e.cut) + weight*outside*outside
 	}
 	floats.AddScaledTo(e.cut, gradient, weight, e.cut)
 	clear(e.turn)
@@ -45,17 +47,18 @@ func (e *Ellipsoid) Next(projected, gradient []float64) bool {
 		floats.AddScaled(e.turn, slope, e.axes[r*n:][:n])
 	}
 	length := floats.Norm(e.turn, 2)
-	if e.steps--; e.steps < 0 || !(length > 0 && length < math.Inf(1)) {
+	if e.steps--; e.steps < 0 || !(length > excess && length < math.Inf(1)) {
 		return false
 	}
 	floats.Scale(1/length, e.turn)
-	size := float64(n)
+	size, depth := float64(n), excess/length
+	squeeze := math.Sqrt((size - 1) * (1 - depth) / ((size + 1) * (1 + depth)))
 	for r := range n {
 		row := e.axes[r*n:][:n]
 		along := floats.Dot(row, e.turn)
-		e.Centre[r] -= along / (size + 1)
-		floats.AddScaled(row, (math.Sqrt((size-1)/(size+1))-1)*along, e.turn)
-		floats.Scale(size/math.Sqrt(size*size-1), row)
+		e.Centre[r] -= along * (1 + size*depth) / (size + 1)
+		floats.AddScaled(row, (squeeze-1)*along, e.turn)
+		floats.Scale(size*math.Sqrt((1-depth*depth)/(size*size-1)), row)
 	}
 	return true
 }

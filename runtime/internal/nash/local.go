@@ -79,8 +79,12 @@ func (n *newton) agree(slope, differences operator, p *Point) bool {
 	floats.Mul(v, n.size)
 	n.evaluate(p.X)
 	slope(exact, v)
+	slack := 1e-3
+	if n.game.Numeric { // sampled replies have only half the digits
+		slack = 0.1
+	}
 	for k, free := range n.free {
-		if free && !(math.Abs(exact[k]/n.size[k]-seen[k]) <= 1e-3*(0.1+math.Abs(seen[k]))) {
+		if free && !(math.Abs(exact[k]/n.size[k]-seen[k]) <= slack*(0.1+math.Abs(seen[k]))) {
 			return false
 		}
 	}
@@ -103,17 +107,5 @@ func (n *newton) spectrum(apply operator) []complex128 {
 			free = append(free, k)
 		}
 	}
-	if free == nil {
-		return []complex128{}
-	}
-	return Spectrum(func(out, v []float64) {
-		clear(n.step)
-		for k, at := range free {
-			n.step[at] = v[k]
-		}
-		apply(n.product, n.step)
-		for k, at := range free {
-			out[k] = n.product[at]
-		}
-	}, len(free))
+	return restrictedSpectrum(apply, len(n.free), free)
 }

@@ -1,6 +1,7 @@
 package nash
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -70,13 +71,21 @@ func (p *Planner) descend(objective *game.Game, slopes *game.Jacobian, episode i
 	copy(descent.Lo, lo)
 	copy(descent.Hi, hi)
 	copy(descent.Unit, gm.Units())
-	for restart, last := 0, inf; restart < 8; restart++ {
+	left := math.MaxInt
+	if p.rounded != nil { // along kinks a descent crawls, and rounding them is the quicker way
+		left = max(2_000_000/len(x), 200)
+	}
+	for restart, last := 0, inf; restart < 8 && left > 0; restart++ {
 		descent.Start(p.solver.newton.tolerance() / 1000)
 		for more := true; more; {
 			total := p.total(objective, episode, descent.X)
 			slopes.Evaluate()
 			clear(p.slope)
 			slopes.Apply(p.slope, p.ones, game.Whole|game.Transposed)
+			if left--; left <= 0 && total <= descent.Value {
+				descent.Value = total
+				break
+			}
 			more = descent.Next(total, p.slope[:len(x)])
 		}
 		if floats.Norm(descent.X, inf) >= argmin.Far || descent.Value == -inf {
@@ -126,7 +135,10 @@ func (p *Planner) followCreases(episode int, x []float64) {
 	trial, best := slices.Clone(x), p.total(p.priced.augmented, episode, x)
 	for radius := 0.1 * floats.Max(p.solver.game.Units()); radius > 1e-11*floats.Min(p.solver.game.Units()) && radius > 1e-30; radius /= 10 {
 		p.rounded.setRadius(radius)
-		p.descend(p.rounded.game, p.rounded.slopes, episode, trial)
+		err := crew.Catch(func() { p.descend(p.rounded.game, p.rounded.slopes, episode, trial) })
+		if err != nil && !errors.As(err, new(*game.Fault)) { // a fault of the rounded game is not the game's
+			crew.Fail(err)
+		}
 		if total := p.total(p.priced.augmented, episode, trial); total <= best {
 			best = total
 			copy(x, trial)
@@ -207,7 +219,7 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) []float64 {
 			s.scatter(x, 1+k-len(starts))
 		}
 		before := most
-		thorough := k < len(starts) || k < len(starts)+2 && p.rounded == nil
+		thorough := k == 0 || k < len(starts) && gm.Size <= 1000 || k < len(starts)+2 && p.rounded == nil
 		if try(x, thorough, margin); !thorough && most > before {
 			try(slices.Clone(x), true, -margin)
 		}

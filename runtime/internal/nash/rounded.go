@@ -19,7 +19,10 @@ func newRounded(gm *game.Game) *rounded {
 	g, r, spec, kinked := gm.Graph, &rounded{radius: &graph.Table{Values: []float64{1}, Knob: true}}, gm.Spec, false
 	radius := g.Lookup(g.AddTable(r.radius), g.Const(1))
 	r.radius.Assume(1e-31, 1e100)
-	softRoot := func(square graph.Node) graph.Node { return g.Power(g.Add(square, g.Power(radius, 2)), 0.5) }
+	// Each curve stays within the range of its kink, so that a root or logarithm of it stays defined.
+	softRoot := func(square graph.Node) graph.Node {
+		return g.Div(square, g.Add(g.Power(g.Add(square, g.Power(radius, 2)), 0.5), radius))
+	}
 	round := g.Rewriter(func(n graph.Node, round func(graph.Node) graph.Node) graph.Node {
 		if !g.On(n, graph.OnActions) {
 			return n
@@ -37,7 +40,8 @@ func newRounded(gm *game.Game) *rounded {
 			if op, level := g.Reduction(n); op == graph.Min || op == graph.Max {
 				width, extreme := g.Scale(1-2*graph.Truth(op == graph.Min), radius), g.Rebuild(n, round)
 				weights := g.Reduce(graph.Add, level, args[0], args[1], g.Apply(graph.Exp, g.Div(g.Sub(round(args[2]), extreme), width)))
-				curve = g.Add(extreme, g.Mul(width, g.Apply(graph.Log, weights)))
+				count := g.Add(g.Sub(args[1], args[0]), g.Const(1))
+				curve = g.Add(extreme, g.Mul(width, g.Apply(graph.Log, g.Div(weights, count))))
 			}
 		}
 		kinked = kinked || curve != 0

@@ -29,6 +29,11 @@ func Spectrum(apply func(out, v []float64), size int) []complex128 {
 	if closed || spectrum == nil {
 		return spectrum
 	}
+	if Radius(spectrum) > 1 && size <= mostTraced { // instability must not be an artefact
+		if core := feedingBack(apply, size); len(core) < size {
+			return restrictedSpectrum(apply, size, core)
+		}
+	}
 	// In a regular network, all moving alike is an extreme mode, with too many others close by to resolve.
 	if alike, closed := a.ritz(apply, slices.Repeat([]float64{1}, size), 2); closed {
 		spectrum = append(spectrum, alike...)
@@ -54,6 +59,60 @@ func Recurrent(apply func(out, v []float64), v []float64) bool {
 		}
 	}
 	return left > 0
+}
+
+// mostTraced is the largest operator whose links are traced one by one.
+const mostTraced = 2000
+
+// feedingBack lists the coordinates whose influence reaches a cycle. The others have eigenvalue 0.
+func feedingBack(apply operator, size int) (core []int) {
+	v, out := make([]float64, size), make([]float64, size)
+	sources, reach := make([][]int32, size), make([]int, size)
+	var ends []int32
+	for k := range size {
+		v[k] = 1
+		apply(out, v)
+		v[k] = 0
+		for r, moved := range out {
+			if moved != 0 {
+				sources[r], reach[k] = append(sources[r], int32(k)), reach[k]+1
+			}
+		}
+		if reach[k] == 0 {
+			ends = append(ends, int32(k))
+		}
+	}
+	for next := 0; next < len(ends); next++ {
+		for _, k := range sources[ends[next]] {
+			if reach[k]--; reach[k] == 0 {
+				ends = append(ends, k)
+			}
+		}
+	}
+	for k, left := range reach {
+		if left > 0 {
+			core = append(core, k)
+		}
+	}
+	return core
+}
+
+// restrictedSpectrum is Spectrum over some of the coordinates, with the others held at 0.
+func restrictedSpectrum(apply operator, size int, kept []int) []complex128 {
+	if kept == nil {
+		return []complex128{}
+	}
+	whole, image := make([]float64, size), make([]float64, size)
+	return Spectrum(func(out, v []float64) {
+		clear(whole)
+		for k, at := range kept {
+			whole[at] = v[k]
+		}
+		apply(image, whole)
+		for k, at := range kept {
+			out[k] = image[at]
+		}
+	}, len(kept))
 }
 
 // ritz gives the eigenvalues within a Krylov space, which are exact if that closed on itself.

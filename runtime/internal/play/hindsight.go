@@ -266,7 +266,7 @@ func (h *Hindsight) followCreases() {
 			for d := range dim {
 				at, gradient = append(at, own[position(d)]), append(gradient, h.slopes[position(d)])
 			}
-			if e := ellipsoids[player]; e == nil || !e.Next(at, gradient) {
+			if e := ellipsoids[player]; e == nil || !e.Next(at, gradient, h.totals[player]-h.least[player]) {
 				ellipsoids[player] = nil
 				return
 			}
