@@ -1,6 +1,7 @@
 package argmin
 
 import (
+	"math"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -8,7 +9,12 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-const mostVectorSteps = 400
+const (
+	mostVectorSteps = 400
+	// closeBound is the reach with which steps nearly always lead downhill. A well-behaved cost starts
+	// with 1, which saves a round when it works, and falls back at the first rejection.
+	closeBound = 1e-6
+)
 
 // vectorNewton is projected Newton (Bertsekas, 1982), written as expressions. A round judges the
 // trial point, finds a direction from it, and moves to the next trial.
@@ -26,6 +32,8 @@ type vectorNewton struct {
 	kept                                         judged
 	direction                                    []graph.Node
 	fraction, lastLength, promised, active, gain graph.Node
+	// reach is how close, in units, a bound must be to pin a coordinate that heads for it.
+	reach graph.Node
 }
 
 // judged is the best point so far, once the trial has been accepted or rejected.
@@ -49,7 +57,7 @@ func newVectorNewton(p Problem, plan *kernel.Plan) *Local {
 	n.gradient = g.Dense(g.Exact(leaves)(n.value), len(leaves))
 	n.findDiagonal(leaves)
 	n.kept.base, n.kept.slope, n.direction = n.vector(), n.vector(), n.vector()
-	for _, scalar := range []*graph.Node{&n.kept.value, &n.kept.played, &n.fraction, &n.lastLength, &n.promised, &n.active, &n.gain} {
+	for _, scalar := range []*graph.Node{&n.kept.value, &n.kept.played, &n.fraction, &n.lastLength, &n.promised, &n.active, &n.gain, &n.reach} {
 		*scalar = plan.Variable(graph.OnScratch)
 	}
 	setup, judge := plan.NewProgram(), plan.NewProgram()
@@ -57,6 +65,7 @@ func newVectorNewton(p Problem, plan *kernel.Plan) *Local {
 	setup.Set(n.lastLength, g.Const(0))
 	setup.Set(n.fraction, g.Const(0))
 	setup.Set(n.active, g.Const(1))
+	setup.Set(n.reach, g.Const(max(closeBound, graph.Truth(!n.damped && !p.Stiff && !p.Singular))))
 	now, equations := n.judge(judge), n.equations()
 
 	var rest func() func(m *tape.Memory, lanes int, flag bool) bool
@@ -123,11 +132,14 @@ func (n *vectorNewton) judge(program *kernel.Program) (now judged) {
 	ending, change := n.Dot(n.gradient, moves), n.Sub(n.value, old.value)
 	// Once values differ only by rounding, the slopes at both ends of the step decide.
 	level := n.AtMost(n.Abs(change), n.Scale(1e-10, n.Add(n.Abs(old.value), n.Abs(n.Sub(old.played, old.value)))))
+	if n.Class < Kinked { // a large aggregate rounds far more than the value's size suggests
+		level = n.Or(level, n.AtMost(n.lastLength, n.Const(1e-4)))
+	}
 	better := n.Or(n.AtMost(change, n.Scale(1e-4, n.promised)), n.And(level, n.AtMost(ending, n.Scale(-0.9, n.promised))),
 		n.And(n.Less(change, zero), n.AtMost(ending, zero))) // a slope that starts infinite promises too much
 	opening := n.Equal(n.fraction, zero)
 	now.accepted = n.And(n.Less(zero, n.active), n.Finite(n.Cost), n.Or(opening, n.And(better, n.AtMost(n.promised, zero))))
-	now.value, now.played = n.Select(now.accepted, n.value, old.value), n.Select(opening, n.value, old.played)
+	now.value, now.played = n.Select(now.accepted, n.value, old.value), n.Select(n.Less(old.value, n.Const(inf)), old.played, n.value)
 	program.Set(old.value, now.value)
 	program.Set(old.played, now.played)
 	for d, v := range n.Variables {
@@ -156,7 +168,7 @@ func (n *vectorNewton) equations() system {
 		if n.Singular || n.plan.Ranges(bend).Hi == inf { // a huge bend hides the push
 			hits = n.Or(hits, n.held(d))
 		}
-		pinned := n.And(hits, n.Less(n.Abs(slide), n.Scale(1e-6, v.Unit)))
+		pinned := n.And(hits, n.Less(n.Abs(slide), n.Mul(n.reach, v.Unit)))
 		s.weight, s.slide = append(s.weight, n.Select(pinned, n.Const(0), inverse)), append(s.slide, n.Select(pinned, slide, n.Const(0)))
 	}
 	return s
@@ -184,7 +196,10 @@ func (n *vectorNewton) damping() graph.Node {
 // A bold step, if given, is tried first; only the solution is sure to lead downhill.
 func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold []graph.Node) {
 	zero, count, live := n.Const(0), len(n.Variables), n.Less(n.Const(0), n.active)
-	fraction := n.Select(now.accepted, n.Const(1), n.Max(n.Scale(0.25, n.fraction), n.Const(1e-300)))
+	// Pinned coordinates can spoil a direction. Then pin fewer, and open again from the base.
+	spoilt := n.Or(n.Less(n.Const(closeBound), n.reach), n.And(n.Less(n.Const(1e-15), n.reach), n.Less(zero, n.fraction), n.Less(n.fraction, n.Const(1e-4))))
+	fraction := n.Select(now.accepted, n.Const(1), n.Select(spoilt, zero, n.Max(n.Scale(0.25, n.fraction), n.Const(1e-300))))
+	program.Set(n.reach, n.Select(n.And(n.Not(now.accepted), spoilt), n.Scale(closeBound, n.reach), n.reach))
 	directions, settled := make([]graph.Node, count), []graph.Node{now.accepted}
 	for d, v := range n.Variables {
 		if directions[d] = n.Select(now.accepted, solution[d], n.direction[d]); n.Singular {
@@ -199,8 +214,12 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 	accurate := n.AtMost(length, n.Const(0.03*n.Tolerance))
 	if n.Class < Kinked {
 		shrinking := n.And(n.AtMost(n.Mul(length, length), n.Scale(n.Tolerance, n.lastLength)), n.Less(length, n.Scale(0.5, n.lastLength)))
-		accurate = n.Or(accurate, n.And(n.AtMost(length, n.Const(1e-5)), shrinking))
+		// A step a hundredth of the last is Newton's quadratic convergence, which squares that ratio.
+		ratio := n.Div(length, n.lastLength)
+		squaring := n.And(n.Less(ratio, n.Const(0.01)), n.AtMost(n.Mul(length, n.Mul(ratio, n.Add(ratio, n.Const(1e-5)))), n.Const(n.Tolerance/10)))
+		accurate = n.Or(accurate, n.And(n.AtMost(length, n.Const(math.Sqrt(n.Tolerance))), n.Or(shrinking, squaring)))
 	}
+	accurate = n.Or(accurate, n.And(n.AtMost(length, n.Const(n.Tolerance)), n.AtMost(n.lastLength, length), n.Less(zero, n.lastLength))) // rounding
 	stalled := n.And(n.Less(fraction, n.Const(1e-6)), n.AtMost(length, n.Const(100*n.Tolerance)))
 	done := []graph.Node{n.Finite(now.value), n.Or(n.And(n.And(settled...), accurate), stalled)}
 	for d, v := range n.Variables {
@@ -209,12 +228,18 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 		}
 	}
 	going, moves := n.And(live, n.Not(n.And(done...))), make([]graph.Node, count)
-	steps := n.And(live, n.Finite(length))
+	steps, dares := n.And(live, n.Finite(length)), zero
+	if bold != nil { // its passes can circle back to where they began
+		for d, v := range n.Variables {
+			bold[d] = n.Sub(n.Clamp(n.Add(now.base[d], bold[d]), v.Lo, v.Hi), now.base[d])
+		}
+		dares = n.And(now.accepted, n.Less(n.Const(1e-5), length), n.Less(n.Dot(now.slope, bold), n.Scale(1e-4, n.Dot(now.slope, directions))))
+	}
 	for d, v := range n.Variables {
 		lo, hi := reachable(n.Graph, v)
 		step := n.Mul(fraction, directions[d])
 		if bold != nil {
-			step = n.Select(n.And(now.accepted, n.Less(n.Const(1e-5), length)), bold[d], step)
+			step = n.Select(dares, bold[d], step)
 		}
 		trial := n.Clamp(n.Add(now.base[d], step), lo, hi)
 		if moves[d] = n.Sub(trial, now.base[d]); n.Class >= Kinked { // a last step that is not judged could cross a wall
