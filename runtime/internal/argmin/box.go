@@ -33,6 +33,8 @@ type boxSearch struct {
 	enclosure soloEnclosure
 	lines     []func() Searcher
 	separable bool
+	// ridged says that descents may stall on a kink.
+	ridged bool
 }
 
 func newBoxSearch(spec Global, local Problem) *boxSearch {
@@ -45,6 +47,7 @@ func newBoxSearch(spec Global, local Problem) *boxSearch {
 		s.separable = s.separable && (!couples || g.Linear(n, graph.OnOwn))
 		return couples
 	})
+	s.ridged = spec.Numeric && local.Constraints == nil && len(leaves) <= mostBoxDims && !g.Smooth(value, graph.OnOwn)
 	program := s.plan.NewProgram()
 	s.out = program.Output(value)
 	if s.value, s.enclosure = program.Compile(), s.newEnclosure(value); !s.separable {
@@ -171,7 +174,9 @@ func (w *boxWork) multistart(current trial) trial {
 			chosen = append(chosen, t)
 		}
 	}
+	w.followRidges(chosen) // before a descent can leap out of the basin
 	w.evaluate(chosen, true)
+	w.followRidges(chosen)
 	best := slices.MinFunc(chosen, func(a, b trial) int { return cmp.Compare(a.value, b.value) })
 	ceiling := best.value + 1e-14*math.Abs(best.value) + 1e-24*math.Abs(min(current.value, 1e300))
 	for _, t := range chosen {

@@ -61,6 +61,8 @@ type Breach struct {
 	Amount, Relative float64
 	// Source, Group and Member say where Relative is largest.
 	Source, Group, Member int
+	// Curved says that the constraint there is not linear in the player's own action.
+	Curved bool
 }
 
 // Breach measures the constraints at the current profile: all, or those that involve one player.
@@ -75,6 +77,9 @@ func (gm *Game) Breach(coupled bool) Breach {
 					size = g.Max(size, argmin.Typical(g, argmin.Problem{Variables: c.Own, Numeric: gm.Numeric}, c.Excess[k]))
 				}
 				outputs = append(outputs, amount, g.Div(amount, g.Add(size, g.Const(1e-300))))
+			}
+			for _, excess := range c.Excess {
+				outputs = append(outputs, g.Const(graph.Truth(g.Degrees(graph.OnOwn)(excess) > 1)))
 			}
 			return outputs
 		})
@@ -99,7 +104,7 @@ func (gm *Game) Breach(coupled bool) Breach {
 					continue
 				}
 				if worst.Amount = max(worst.Amount, amount); relative > worst.Relative {
-					*worst = Breach{worst.Amount, relative, constraint.Source, c.Group.Index, c.Member(l.First + lane)}
+					*worst = Breach{worst.Amount, relative, constraint.Source, c.Group.Index, c.Member(l.First + lane), l.Row(slot + 2*len(c.Excess) + k)[lane] != 0}
 				}
 			}
 		}

@@ -36,7 +36,7 @@ const (
 // Limits on a graph.
 const (
 	MaxBinders = 24
-	MaxNodes   = 12_000_000
+	MaxNodes   = 6_000_000
 )
 
 // ErrTooLarge is the failure of a graph that outgrows MaxNodes.

@@ -141,6 +141,12 @@ func isTruth(v Value) bool {
 	return false
 }
 
+// Size counts the numbers and lists in a value, up to a little past MaxElements.
+func Size(v Value) int {
+	count, _ := size(v)
+	return count
+}
+
 // size counts the numbers in a value, up to a little past MaxElements, and reports whether it is
 // free of symbols.
 func size(v Value) (count int, concrete bool) {

@@ -11,6 +11,10 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
 
+// clearBreach is more than a finite penalty leaves of a curved constraint that only one point
+// meets. No price holds a player there, so a smaller breach does not show an empty set.
+const clearBreach = 1e-4
+
 func (s *Solver) preparePrices() *priced {
 	if s.priced == nil {
 		p := newPriced(s.game.Game, s.game.Spec, false)
@@ -68,10 +72,17 @@ func (s *Solver) clearMarket(x []float64) bool {
 		post(z)
 		return settled
 	})
-	if met = met && s.verify(z[:size]); met {
-		copy(x, z)
+	// By weak duality, nobody gains more within the constraints than at these prices without them.
+	if !met || !p.solver.verify(z[:size]) {
+		return false
 	}
-	return met
+	if s.game.At(s.episode, z[:size]); s.game.Breach(true).Broken(s.game.Game) {
+		return false
+	}
+	copy(x, z)
+	copy(s.replies, p.solver.replies)
+	copy(s.gains, p.solver.gains)
+	return true
 }
 
 // attemptConstrained is attempt for a game with constraints.
@@ -99,7 +110,7 @@ func (s *Solver) attemptConstrained(x []float64, thorough, warm bool) bool {
 		return true
 	}
 	s.game.At(s.episode, x)
-	if breach := s.game.Breach(true); capped && breach.Broken(s.game.Game) {
+	if breach := s.game.Breach(true); capped && breach.Broken(s.game.Game) && (!breach.Curved || breach.Relative > clearBreach) {
 		s.obstacle = breach.Fault(s.episode)
 	} else if s.obstacle == nil && !met {
 		s.obstacle = inner.obstacle

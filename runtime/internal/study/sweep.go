@@ -3,6 +3,7 @@ package study
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/crew"
@@ -127,6 +128,7 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 	}
 	workers, failures := make([]*Workspace, w.Crew.Threads), make([]*dsl.Error, count)
 	table.Rows = make(lower.List, count)
+	var listed atomic.Int64
 	w.Crew.Each(count, func(worker, point int) {
 		if workers[worker] == nil {
 			workers[worker] = w.Fork(max(w.Crew.Threads/count, 1))
@@ -146,6 +148,9 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 			}
 			if record, whole := row[len(keys)+k].(lower.Record); whole {
 				lower.Fail(e.Errorf("a sweep shows values, not the whole %s", record.Kind()).Fix("Name a field; see help %s.", record.Kind()))
+			}
+			if listed.Add(int64(lower.Size(row[len(keys)+k])-1)) > lower.MaxElements {
+				lower.Fail(e.Errorf("the sweep shows more than %d numbers, the limit", lower.MaxElements).Fix("Show a summary, such as mean(...), or use fewer values."))
 			}
 		}
 		table.Rows[point] = lower.NewList(row)
