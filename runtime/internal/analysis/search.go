@@ -10,6 +10,7 @@ import (
 
 	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
 // A family maps a few shares to a profile. In a small game each coordinate has its own. In a
@@ -78,11 +79,12 @@ func (s *survey) searchCoupling() {
 }
 
 // searchCoordinates moves the worst point one coordinate at a time, in a game too large for a
-// share each but small enough for that: there the worst point may have all players differ.
+// share each but small enough for that: there the worst point may have all players differ. It also
+// serves small games with kinks, where the Jacobian jumps and a climb cannot cross.
 func (s *survey) searchCoordinates(quantity int) {
 	const levels = 4
 	worst := &s.worst[quantity]
-	if s.constant || s.family.levels == 0 || worst.X == nil || s.probes < 2*levels*len(s.x) {
+	if s.constant || s.family.levels == 0 && !s.kinked() || worst.X == nil || s.probes < 2*levels*len(s.x) {
 		return
 	}
 	episode, left := worst.Episode, s.probes
@@ -112,6 +114,10 @@ func (s *survey) searchCoordinates(quantity int) {
 			return
 		}
 	}
+}
+
+func (s *survey) kinked() bool {
+	return slices.ContainsFunc(s.game.Cohorts, func(c *game.Cohort) bool { return !s.game.Graph.Smooth(c.Cost, graph.OnActions) })
 }
 
 // searchBeyondWindow follows the worst points outward along the open-ended actions, until the

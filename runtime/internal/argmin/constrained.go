@@ -101,7 +101,9 @@ func newConstrained(p Problem, plan *kernel.Plan) *Local {
 		accuracy = max(p.Tolerance, 10*NoiseFloor)
 	}
 	miss := g.Fold(graph.Add, errors...)
-	slow, capped := g.Less(g.Scale(0.1, lastError), miss), g.AtMost(g.Scale(lastPenalty, costSize), penalty)
+	// Where only one point meets a curved constraint, no multiplier will do, but each raise still helps.
+	limit := g.Select(g.Less(miss, g.Scale(0.5, lastError)), g.Const(lastPenalty*lastPenalty*1e3), g.Const(lastPenalty))
+	slow, capped := g.Less(g.Scale(0.1, lastError), miss), g.AtMost(g.Mul(limit, costSize), penalty)
 	stuck := g.And(capped, g.Less(g.Scale(0.99, lastError), miss))
 	more := g.And(live, g.Less(g.Const(accuracy), miss), g.Not(stuck))
 	update.Set(penalty, g.Select(g.And(more, slow, g.Not(capped)), g.Scale(10, penalty), penalty))

@@ -1,5 +1,7 @@
 package game
 
+import "gonum.org/v1/gonum/floats"
+
 // Block is the players that one run of a program handles.
 type Block struct {
 	Cohort *Cohort
@@ -59,10 +61,7 @@ func (b *Block) Scatter(byMember, row []float64) {
 // Accumulate is Scatter that adds.
 func (b *Block) Accumulate(byMember, row []float64) {
 	if row = row[:b.Lanes]; b.members == nil {
-		byMember = byMember[b.First:][:len(row)]
-		for l, v := range row {
-			byMember[l] += v
-		}
+		floats.Add(byMember[b.First:][:len(row)], row)
 	}
 	for l, member := range b.members {
 		byMember[member] += row[l]

@@ -170,7 +170,7 @@ func (p *priced) update(episode int, x []float64) (miss float64) {
 // converge alternates solve with price steps, and reports whether the constraints came to hold.
 // If not, capped says that it was not solve that gave up.
 func (p *priced) converge(episode int, x []float64, accuracy float64, solve func(miss float64) bool) (met, capped bool) {
-	last, strength := inf, float64(firstPenalty)
+	last, strength, limit, atRaise := inf, float64(firstPenalty), lastPenalty, inf
 	for range 100 {
 		if !solve(min(last, 1)) {
 			return last <= 100*accuracy, false
@@ -179,11 +179,15 @@ func (p *priced) converge(episode int, x []float64, accuracy float64, solve func
 		if miss <= accuracy || miss > 0.9*last && miss <= 100*accuracy {
 			return true, false
 		}
-		if math.IsNaN(miss) || strength >= lastPenalty && miss > 0.9*last {
+		// Where only one point meets a curved constraint, no price will do, but each raise still helps.
+		if strength >= limit && miss < 0.5*atRaise && limit < lastPenalty*lastPenalty*1e4 {
+			limit *= 10
+		}
+		if math.IsNaN(miss) || strength >= limit && miss > 0.9*last {
 			return false, true
 		}
-		if (miss > 0.03*last || miss < 1e-3 && strength == firstPenalty) && strength < lastPenalty {
-			strength *= 10
+		if (miss > 0.03*last || miss < 1e-3 && strength == firstPenalty) && strength < limit {
+			strength, atRaise = 10*strength, miss
 			for _, pr := range p.prices {
 				for at := range pr.penalty.Values {
 					pr.penalty.Values[at] *= 10
