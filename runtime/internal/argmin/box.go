@@ -47,7 +47,7 @@ func newBoxSearch(spec Global, local Problem) *boxSearch {
 		s.separable = s.separable && (!couples || g.Linear(n, graph.OnOwn))
 		return couples
 	})
-	s.ridged = spec.Numeric && local.Constraints == nil && len(leaves) <= mostBoxDims && !g.Smooth(value, graph.OnOwn)
+	s.ridged = local.Constraints == nil && len(leaves) <= mostBoxDims && !g.Smooth(value, graph.OnOwn)
 	program := s.plan.NewProgram()
 	s.out = program.Output(value)
 	if s.value, s.enclosure = program.Compile(), s.newEnclosure(value); !s.separable {
@@ -174,7 +174,9 @@ func (w *boxWork) multistart(current trial) trial {
 			chosen = append(chosen, t)
 		}
 	}
-	w.followRidges(chosen) // before a descent can leap out of the basin
+	if w.Numeric { // a descent on differences can leap out of its basin
+		w.followRidges(chosen)
+	}
 	w.evaluate(chosen, true)
 	w.followRidges(chosen)
 	best := slices.MinFunc(chosen, func(a, b trial) int { return cmp.Compare(a.value, b.value) })

@@ -9,8 +9,8 @@ import (
 
 const ridgeStarts = 4
 
-// followRidges continues the best distinct trials without derivatives. Differences taken across
-// a kink that couples coordinates point nowhere, so a descent on them stops where it meets one.
+// followRidges continues the best distinct trials without derivatives. A descent can stop where
+// it meets a kink that couples coordinates, and no coordinate's line leads on from there.
 func (w *boxWork) followRidges(trials []trial) {
 	if !w.ridged {
 		return
