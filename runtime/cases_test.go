@@ -19,6 +19,7 @@ import (
 
 // A case file holds scripts between lines of "---". A line ends in "#= JSON [~ TOLERANCE]" for
 // what it prints, or in "#! STATUS WORD..." for the error that ends the script there.
+// A script that says "# Slow." is left out of short runs, which serve the race detector and emulators.
 var expectation = regexp.MustCompile(`\s*#([=!])(.*)`)
 
 type caseScript struct {
@@ -128,6 +129,9 @@ func (c caseScript) check(t *testing.T, printed map[int]any, err error) {
 
 func TestCasesOnEveryBackend(t *testing.T) {
 	for _, c := range caseScripts(t) {
+		if testing.Short() && strings.Contains(c.text, "# Slow.") {
+			continue
+		}
 		for backend, name := range runtime.Backends {
 			t.Run(c.name()+"/"+name, func(t *testing.T) {
 				printed, err := c.run(t, backend, 2)
