@@ -26,7 +26,9 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // it is a temporary folder
 	binary = filepath.Join(dir, "bestreply")
-	if output, err := exec.Command("go", "build", "-o", binary, "../../bestreply").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-o", binary, "../../bestreply")
+	build.Env = append(os.Environ(), "GOOS=", "GOARCH=") // under an emulator, a child process runs on the host
+	if output, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v\n%s", err, output))
 	}
 	m.Run()
