@@ -174,9 +174,7 @@ func (w *boxWork) multistart(current trial) trial {
 			chosen = append(chosen, t)
 		}
 	}
-	if w.Numeric { // a descent on differences can leap out of its basin
-		w.followRidges(chosen)
-	}
+	w.followRidges(chosen) // before a descent can leap out of its basin
 	w.evaluate(chosen, true)
 	w.followRidges(chosen)
 	best := slices.MinFunc(chosen, func(a, b trial) int { return cmp.Compare(a.value, b.value) })
