@@ -18,6 +18,7 @@ const (
 	mostSweeps  = 100
 	mostBoxDims = 8 // beyond this, splitting boxes finds nothing that samples do not
 	boxesPerDim = 60
+	sameBasin   = 0.08 // trials less far apart need only one descent
 )
 
 // boxSearch looks for a global minimiser of several variables. It descends from the current
@@ -73,6 +74,8 @@ type trial struct {
 	point []float64
 	value float64
 }
+
+func byValue(a, b trial) int { return cmp.Compare(a.value, b.value) }
 
 type boxWork struct {
 	*boxSearch
@@ -166,10 +169,10 @@ func (w *boxWork) multistart(current trial) trial {
 		trials = append(trials, trial{point: point})
 	}
 	w.evaluate(trials, false)
-	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(a.value, b.value) })
+	slices.SortStableFunc(trials, byValue)
 	chosen := []trial{{slices.Clone(current.point), current.value}}
 	for _, t := range trials {
-		crowded := slices.ContainsFunc(chosen[1:], func(other trial) bool { return w.apart(t.point, other.point) < 0.08 })
+		crowded := slices.ContainsFunc(chosen[1:], func(other trial) bool { return w.apart(t.point, other.point) < sameBasin })
 		if !crowded && len(chosen) < 2*starts {
 			chosen = append(chosen, t)
 		}
@@ -177,7 +180,7 @@ func (w *boxWork) multistart(current trial) trial {
 	w.followRidges(chosen) // before a descent can leap out of its basin
 	w.evaluate(chosen, true)
 	w.followRidges(chosen)
-	best := slices.MinFunc(chosen, func(a, b trial) int { return cmp.Compare(a.value, b.value) })
+	best := slices.MinFunc(chosen, byValue)
 	ceiling := best.value + 1e-14*math.Abs(best.value) + 1e-24*math.Abs(min(current.value, 1e300))
 	for _, t := range chosen {
 		if t.value <= ceiling && floats.Distance(t.point, current.point, 2) < floats.Distance(best.point, current.point, 2) {

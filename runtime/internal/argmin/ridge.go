@@ -1,7 +1,6 @@
 package argmin
 
 import (
-	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/optimize"
@@ -15,10 +14,10 @@ func (w *boxWork) followRidges(trials []trial) {
 	if !w.ridged {
 		return
 	}
-	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(a.value, b.value) })
+	slices.SortStableFunc(trials, byValue)
 	var begun [][]float64
 	for k, t := range trials {
-		crowded := slices.ContainsFunc(begun, func(other []float64) bool { return w.apart(t.point, other) < 0.08 })
+		crowded := slices.ContainsFunc(begun, func(other []float64) bool { return w.apart(t.point, other) < sameBasin })
 		if crowded || len(begun) == ridgeStarts || t.value == inf {
 			continue
 		}

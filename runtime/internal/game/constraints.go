@@ -61,8 +61,8 @@ type Breach struct {
 	Amount, Relative float64
 	// Source, Group and Member say where Relative is largest.
 	Source, Group, Member int
-	// Curved says that the constraint there is not linear in the player's own action.
-	Curved bool
+
+	excess graph.Node
 }
 
 // Breach measures the constraints at the current profile: all, or those that involve one player.
@@ -77,9 +77,6 @@ func (gm *Game) Breach(coupled bool) Breach {
 					size = g.Max(size, argmin.Typical(g, argmin.Problem{Variables: c.Own, Numeric: gm.Numeric}, c.Excess[k]))
 				}
 				outputs = append(outputs, amount, g.Div(amount, g.Add(size, g.Const(1e-300))))
-			}
-			for _, excess := range c.Excess {
-				outputs = append(outputs, g.Const(graph.Truth(g.Degrees(graph.OnOwn)(excess) > 1)))
 			}
 			return outputs
 		})
@@ -104,7 +101,7 @@ func (gm *Game) Breach(coupled bool) Breach {
 					continue
 				}
 				if worst.Amount = max(worst.Amount, amount); relative > worst.Relative {
-					*worst = Breach{worst.Amount, relative, constraint.Source, c.Group.Index, c.Member(l.First + lane), l.Row(slot + 2*len(c.Excess) + k)[lane] != 0}
+					*worst = Breach{worst.Amount, relative, constraint.Source, c.Group.Index, c.Member(l.First + lane), c.Excess[k]}
 				}
 			}
 		}
@@ -125,6 +122,9 @@ func (gm *Game) Breach(coupled bool) Breach {
 func (b Breach) Broken(gm *Game) bool {
 	return b.Relative > max(100*gm.Tolerance, 1e-6*graph.Truth(gm.Numeric))
 }
+
+// Curved reports whether the broken constraint is not linear in the player's own action.
+func (b Breach) Curved(gm *Game) bool { return gm.Graph.Degrees(graph.OnOwn)(b.excess) > 1 }
 
 // Fault is the failure for a constraint that cannot be met.
 func (b Breach) Fault(episode int) *Fault {

@@ -110,7 +110,7 @@ func (s *Solver) attemptConstrained(x []float64, thorough, warm bool) bool {
 		return true
 	}
 	s.game.At(s.episode, x)
-	if breach := s.game.Breach(true); capped && breach.Broken(s.game.Game) && (!breach.Curved || breach.Relative > clearBreach) {
+	if breach := s.game.Breach(true); capped && breach.Broken(s.game.Game) && (!breach.Curved(s.game.Game) || breach.Relative > clearBreach) {
 		s.obstacle = breach.Fault(s.episode)
 	} else if s.obstacle == nil && !met {
 		s.obstacle = inner.obstacle
