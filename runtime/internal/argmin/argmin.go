@@ -31,7 +31,9 @@ type Problem struct {
 	// Singular says that slopes may grow without limit toward the boundary.
 	Singular bool
 	// Stiff says that a penalty couples the variables strongly.
-	Stiff     bool
+	Stiff bool
+	// Often says that it will be solved in many episodes.
+	Often     bool
 	Tolerance float64
 }
 
@@ -82,16 +84,6 @@ func reachable(g *graph.Graph, v graph.Bounded) (lo, hi graph.Node) {
 
 func bounded(plan *kernel.Plan, v graph.Bounded) bool {
 	return plan.Ranges(v.Lo).Lo > -Far && plan.Ranges(v.Hi).Hi < Far
-}
-
-// repeat runs a program until it lowers its flag, and reports whether the flag is still up.
-func repeat(program tape.Runner, m *tape.Memory, lanes, most int) bool {
-	for range most {
-		if !program.Run(m, lanes) {
-			return false
-		}
-	}
-	return true
 }
 
 func fill(row []float64, value float64) {

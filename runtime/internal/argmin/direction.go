@@ -176,8 +176,8 @@ func (n *vectorNewton) iterate(judge *kernel.Program, now judged, s system) func
 	return func() func(*tape.Memory, int, bool) bool {
 		refined, moved := refine.Compile(), move.Compile()
 		return func(m *tape.Memory, lanes int, rough bool) bool {
-			if rough {
-				repeat(refined, m, lanes, 2*len(search)+10)
+			for left := 2*len(search) + 10; rough && left > 0; left-- {
+				rough = refined.Run(m, lanes)
 			}
 			return moved.Run(m, lanes)
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
@@ -21,6 +22,8 @@ type scalarNewton struct {
 	// The objective at y, without its constant terms, and its derivatives. The third is 0
 	// unless the cost is smooth.
 	value, slope, bend, twist graph.Node
+	// finite says that the cost is finite all over the box.
+	finite bool
 }
 
 // An end is one side of the bracket around the minimiser.
@@ -34,20 +37,17 @@ type scalarState struct {
 }
 
 func newScalarNewton(p Problem, plan *kernel.Plan) *Local {
-	g := plan.Graph
-	n := &scalarNewton{Graph: g, Problem: p, plan: plan, y: p.Variables[0], value: g.Varying(p.Cost, graph.OnOwn)}
-	derive := g.Exact([]graph.Node{n.y.Node})
-	n.slope = g.Dense(derive(n.value), 1)[0]
-	if n.bend, n.twist = g.Dense(derive(n.slope), 1)[0], g.Const(0); p.Class == Smooth {
-		n.twist = g.Dense(derive(n.bend), 1)[0]
-		if !plan.Ranges(n.twist).Finite() {
-			n.twist = g.Select(g.Finite(n.twist), n.twist, g.Const(0))
-		}
+	g, zero := plan.Graph, plan.Graph.Const(0)
+	n := &scalarNewton{Graph: g, Problem: p, plan: plan, y: p.Variables[0], value: g.Varying(p.Cost, graph.OnOwn), twist: zero}
+	if n.finite = plan.Ranges(p.Cost).Finite(); n.finite && p.Class <= Smooth && p.Often {
+		n.value = g.Separated(n.value, plan.Ranges)
 	}
-
-	gain, active := plan.Variable(graph.OnScratch), plan.Variable(graph.OnScratch)
+	derivatives := g.Derivatives(n.value, n.y.Node, 2+int(graph.Truth(p.Class == Smooth)), plan.Ranges)
+	if n.slope, n.bend = derivatives[0], derivatives[1]; p.Class == Smooth {
+		n.twist = g.Select(n.isFinite(derivatives[2]), derivatives[2], zero)
+	}
 	variable := func() graph.Node { return plan.Variable(graph.OnScratch) }
-	zero := g.Const(0)
+	gain, active := variable(), variable()
 	kept := scalarState{
 		left: end{variable(), zero, zero}, right: end{variable(), zero, zero},
 		lastStep: variable(), lastBend: variable(), lastTwist: variable(), start: zero, played: variable(),
@@ -55,27 +55,20 @@ func newScalarNewton(p Problem, plan *kernel.Plan) *Local {
 	if p.Class >= Kinked {
 		kept.left.value, kept.left.slope, kept.right.value, kept.right.slope, kept.start = variable(), variable(), variable(), variable(), variable()
 	}
-	opening := scalarState{
-		left: end{g.Const(-inf), zero, zero}, right: end{g.Const(inf), zero, zero}, lastStep: g.Const(inf), start: n.y.Node, played: n.value,
-	}
-	first, later := plan.NewProgram(), plan.NewProgram()
-	for k, program := range []*kernel.Program{first, later} {
-		before, live := opening, g.Const(1)
-		if program == later {
-			before, live = kept, g.Less(zero, active)
-		}
-		next, fall, done, after := n.step(before, k == 0)
-		going := g.And(live, g.Not(done))
-		program.Set(n.y.Node, g.Select(live, next, n.y.Node))
-		program.Set(gain, g.Select(live, fall, gain))
+	compose := func(step scalarStep, live graph.Node) *kernel.Program {
+		program, going := plan.NewProgram(), g.And(live, g.Not(step.done))
+		program.Set(n.y.Node, g.Select(live, step.next, n.y.Node))
+		program.Set(gain, g.Select(live, step.fall, gain))
 		program.Set(active, going)
 		program.Flag(going)
-		kept.store(g, program, after)
+		kept.store(g, program, step.after)
+		return program
 	}
+	first, later := compose(n.firstStep(), g.Const(1)), compose(n.laterStep(kept), g.Less(zero, active))
 	first.Prepare(later, graph.OnOwn|graph.OnScratch)
-	firstStep, laterStep := first.Compile(), later.Compile()
+	opening, rest := first.Compile(), later.CompileLoop(active)
 	return &Local{Gain: plan.Slot(gain), Pending: plan.Slot(active), Minimize: func(m *tape.Memory, lanes int) bool {
-		return firstStep.Run(m, lanes) && repeat(laterStep, m, lanes, mostScalarSteps)
+		return opening.Run(m, lanes) && rest.Run(m, lanes, mostScalarSteps)
 	}}
 }
 
@@ -93,71 +86,130 @@ func (s *scalarState) store(g *graph.Graph, program *kernel.Program, values scal
 	}
 }
 
-// step gives the next point, the fall in cost from the start to it, and whether it is final.
-func (n *scalarNewton) step(s scalarState, first bool) (next, fall, done graph.Node, after scalarState) {
-	y, zero := n.y.Node, n.Const(0)
-	lo, hi := reachable(n.Graph, n.y)
-	if !bounded(n.plan, n.y) { // grow toward an open end, so as not to bisect all the way back
-		reach := n.Scale(1024, n.Add(n.Abs(y), n.y.Unit))
-		lo, hi = n.Max(lo, n.Sub(y, reach)), n.Min(hi, n.Add(y, reach))
+// isFinite and isDefined are conditions that cost nothing where they surely hold.
+func (n *scalarNewton) isFinite(v graph.Node) graph.Node {
+	if n.plan.Ranges(v).Finite() {
+		return n.Const(1)
 	}
-	falling, rising := n.Less(n.slope, zero), n.Less(zero, n.slope)
-	if n.Class >= Kinked && !first { // on a plateau, go back toward the start
-		flat := n.And(n.Equal(n.slope, zero), n.Equal(n.bend, zero))
-		falling, rising = n.Or(falling, n.And(flat, n.Less(y, s.start))), n.Or(rising, n.And(flat, n.Less(s.start, y)))
-	}
-	after = s
-	after.left, after.right = n.moved(falling, s.left), n.moved(rising, s.right)
-
-	newton := n.Clamp(n.Sub(y, n.correction()), lo, hi)
-	length := n.Abs(n.Sub(newton, y))
-	inside := n.And(n.Less(after.left.at, newton), n.Less(newton, after.right.at))
-	good := inside
-	if !first {
-		good = n.And(inside, n.Less(length, n.Scale(0.9, s.lastStep)))
-	}
-	size := n.size()
-	arrived, accurate := n.arrived(s, first, newton, length, size)
-	if n.Class >= Kinked && !first {
-		arrived = n.And(arrived, n.Or(n.Less(zero, n.bend), n.Not(n.Equal(n.slope, zero))))
-	}
-	left, right := n.Max(after.left.at, lo), n.Min(after.right.at, hi)
-	narrow := n.AtMost(n.Sub(right, left), n.Max(n.Scale(1e-4*n.Tolerance, size), n.Scale(1e-15, n.Abs(y))))
-	if first && !n.Singular && n.Class < Kinked { // the next step can see to it
-		narrow = zero
-	}
-	next = n.Select(n.Or(good, arrived), newton, n.Select(narrow, y, n.fallback(after, left, right, size)))
-
-	moved := n.Sub(next, y)
-	after.lastStep, after.lastBend, after.lastTwist = n.Abs(moved), n.bend, n.twist
-	// An infinite slope or bend would spoil the extrapolation, but then the step is 0.
-	ahead := n.Select(n.Equal(moved, zero), zero, n.Mul(moved, n.Add(n.slope, n.Mul(n.Scale(0.5, moved), n.Add(n.bend, n.Mul(n.Scale(1.0/3, moved), n.twist))))))
-	sound := n.And(n.Finite(n.value), n.Equal(n.slope, n.slope))
-	if fall = n.Neg(ahead); first {
-		sound = n.And(n.Finite(n.Cost), n.Equal(n.slope, n.slope))
-		after.played = n.Select(n.Equal(n.Cost, n.Cost), n.value, n.Cost)
-	} else {
-		fall = n.Sub(n.Sub(s.played, n.value), ahead)
-		sound = n.And(sound, n.Equal(s.played, s.played))
-	}
-	if !bounded(n.plan, n.y) {
-		sound = n.And(sound, n.Less(n.Abs(next), n.Const(Far/2)))
-		if n.Class == Smooth { // a cost that fades away ends by underflowing
-			sound = n.And(sound, n.Or(n.Less(n.Const(1e-290), n.bend), n.Less(n.Const(1e-290), n.Abs(n.slope))))
-		}
-	}
-	return next, n.Max(fall, zero), n.And(sound, n.Or(arrived, narrow, n.And(good, accurate))), after
+	return n.Finite(v)
 }
 
-// correction is Newton's, or Halley's where that is within a factor of two of it.
-func (n *scalarNewton) correction() graph.Node {
-	bend := n.Max(n.bend, n.Const(1e-300))
-	if n.Is(n.twist, 0) {
-		return n.Div(n.slope, bend)
+func (n *scalarNewton) isDefined(v graph.Node) graph.Node {
+	if !n.plan.Ranges(v).Has(interval.Undefined) {
+		return n.Const(1)
 	}
-	square, pull := n.Mul(bend, bend), n.Mul(n.Scale(0.5, n.slope), n.twist)
-	mild := n.And(n.Less(n.Abs(pull), n.Scale(0.5, square)), n.Less(square, n.Const(1e200)))
-	return n.Div(n.Select(mild, n.Mul(n.slope, bend), n.slope), n.Select(mild, n.Sub(square, pull), bend))
+	return n.Equal(v, v)
+}
+
+// A scalarStep is the next point, the fall in cost from the start to it, and whether it is final.
+type scalarStep struct {
+	next, fall, done graph.Node
+	after            scalarState
+}
+
+// reach is the part of the interval that one step may go to.
+func (n *scalarNewton) reach() (lo, hi graph.Node) {
+	if lo, hi = reachable(n.Graph, n.y); bounded(n.plan, n.y) {
+		return lo, hi
+	}
+	far := n.Scale(1024, n.Add(n.Abs(n.y.Node), n.y.Unit)) // grow toward an open end, so as not to bisect all the way back
+	return n.Max(lo, n.Sub(n.y.Node, far)), n.Min(hi, n.Add(n.y.Node, far))
+}
+
+// firstStep takes Newton's step on trust, and leaves any trouble to the next. It is final for a
+// quadratic, and for a point that does not move.
+func (n *scalarNewton) firstStep() (s scalarStep) {
+	y, zero := n.y.Node, n.Const(0)
+	lo, hi := n.reach()
+	correction, _ := n.correction()
+	newton := n.Clamp(n.Sub(y, correction), lo, hi)
+	s.next, s.fall, s.done = n.Select(n.isDefined(newton), newton, y), zero, n.still(newton)
+	if n.Class == Quadratic && bounded(n.plan, n.y) {
+		s.fall, s.done = n.Max(n.Neg(n.ahead(s.next)), zero), n.isDefined(newton)
+	}
+	s.done = n.And(s.done, n.isFinite(n.Cost), n.withinReach(s.next))
+	s.after = scalarState{
+		left: n.moved(n.Less(n.slope, zero), end{n.Const(-inf), zero, zero}), right: n.moved(n.Less(zero, n.slope), end{n.Const(inf), zero, zero}),
+		lastStep: n.Abs(n.Sub(s.next, y)), lastBend: n.bend, lastTwist: n.twist, start: y, played: n.Select(n.isDefined(n.Cost), n.value, n.Cost),
+	}
+	return s
+}
+
+// laterStep narrows the bracket, and takes Newton's step if that stays inside and shrinks.
+func (n *scalarNewton) laterStep(before scalarState) (s scalarStep) {
+	y, zero, size := n.y.Node, n.Const(0), n.size()
+	lo, hi := n.reach()
+	falling, rising := n.Less(n.slope, zero), n.Less(zero, n.slope)
+	if n.Class >= Kinked { // on a plateau, go back toward the start
+		flat := n.And(n.Equal(n.slope, zero), n.Equal(n.bend, zero))
+		falling, rising = n.Or(falling, n.And(flat, n.Less(y, before.start))), n.Or(rising, n.And(flat, n.Less(before.start, y)))
+	}
+	s.after = before
+	s.after.left, s.after.right = n.moved(falling, before.left), n.moved(rising, before.right)
+	correction, mild := n.correction()
+	newton := n.Clamp(n.Sub(y, correction), lo, hi)
+	length := n.Abs(n.Sub(newton, y))
+	shrinks := n.Less(length, n.Scale(0.9, before.lastStep))
+	good := n.And(n.Less(s.after.left.at, newton), n.Less(newton, s.after.right.at), shrinks)
+
+	// A short step is no proof, since the bend may change fast.
+	steady := n.Less(n.Abs(n.Sub(n.bend, before.lastBend)), n.Scale(0.2, n.bend))
+	arrived := n.Or(n.still(newton), n.And(n.AtMost(length, n.Scale(1e-3*n.Tolerance, size)), n.Or(steady, shrinks)))
+	accurate := n.And(good, mild, n.accurate(before, length, size))
+	if n.Class >= Kinked {
+		arrived, accurate = n.And(arrived, n.Or(n.Less(zero, n.bend), n.Not(n.Equal(n.slope, zero)))), zero
+	}
+	left, right := n.Max(s.after.left.at, lo), n.Min(s.after.right.at, hi)
+	narrow := n.AtMost(n.Sub(right, left), n.Max(n.Scale(1e-4*n.Tolerance, size), n.Scale(1e-15, n.Abs(y))))
+	s.next = n.Select(n.Or(good, arrived), newton, n.Select(narrow, y, n.fallback(s.after, left, right, size)))
+	s.after.lastStep, s.after.lastBend, s.after.lastTwist = n.Abs(n.Sub(s.next, y)), n.bend, n.twist
+	s.fall = n.Max(n.Sub(n.Sub(before.played, n.value), n.ahead(s.next)), zero)
+	if s.done = n.And(n.Or(arrived, narrow, accurate), n.isDefined(n.slope), n.withinReach(s.next)); !n.finite {
+		s.done = n.And(s.done, n.Finite(n.value), n.Equal(before.played, before.played))
+	}
+	return s
+}
+
+func (n *scalarNewton) still(newton graph.Node) graph.Node {
+	return n.And(n.Equal(newton, n.y.Node), n.isFinite(n.bend))
+}
+
+// ahead extrapolates the change in cost from y to a point nearby.
+func (n *scalarNewton) ahead(to graph.Node) graph.Node {
+	moved := n.Sub(to, n.y.Node)
+	change := n.Mul(moved, n.Add(n.slope, n.Mul(n.Scale(0.5, moved), n.Add(n.bend, n.Mul(n.Scale(1.0/3, moved), n.twist)))))
+	if n.plan.Ranges(n.slope).Finite() && n.plan.Ranges(n.bend).Finite() {
+		return change
+	}
+	return n.Select(n.Equal(moved, n.Const(0)), n.Const(0), change) // beside an infinite slope or bend, the step is 0
+}
+
+// withinReach is the condition that a point is not merely on the way to an open end.
+func (n *scalarNewton) withinReach(next graph.Node) graph.Node {
+	if bounded(n.plan, n.y) {
+		return n.Const(1)
+	}
+	near := n.Less(n.Abs(next), n.Const(Far/2))
+	if n.Class != Smooth {
+		return near
+	}
+	return n.And(near, n.Or(n.Less(n.Const(1e-290), n.bend), n.Less(n.Const(1e-290), n.Abs(n.slope)))) // a cost that fades away ends by underflowing
+}
+
+// correction is Halley's where that is mild, within a factor of two of Newton's, and else Newton's.
+func (n *scalarNewton) correction() (correction, mild graph.Node) {
+	bend, known := n.bend, n.plan.Ranges(n.bend)
+	if known.Lo < 1e-300 {
+		bend = n.Max(bend, n.Const(1e-300))
+	}
+	square, pull := n.Mul(bend, bend), n.Mul(n.slope, n.twist)
+	if mild = n.Less(n.Abs(pull), square); known.Hi > 1e100 {
+		mild = n.And(mild, n.Less(square, n.Const(1e200)))
+	}
+	if n.Is(n.twist, 0) {
+		return n.Div(n.slope, bend), mild
+	}
+	return n.Div(n.Select(mild, n.Mul(n.slope, bend), n.slope), n.Select(mild, n.Sub(square, n.Scale(0.5, pull)), bend)), mild
 }
 
 // size is what accuracy is measured against. Where the interval reaches well to both sides of 0,
@@ -176,30 +228,13 @@ func (n *scalarNewton) moved(when graph.Node, old end) end {
 	return end{n.Select(when, n.y.Node, old.at), n.Select(when, n.value, old.value), n.Select(when, n.slope, old.slope)}
 }
 
-// arrived gives two conditions under which Newton's point is the minimiser, to tolerance: that
-// the step is next to nothing, and that it leaves a small error. A short step is
-// no proof, since the bend may change fast; how it did over the last step bounds the error.
-func (n *scalarNewton) arrived(s scalarState, first bool, newton, length, size graph.Node) (there, accurate graph.Node) {
-	never := n.Const(0)
-	still := n.And(n.Equal(newton, n.y.Node), n.Less(n.bend, n.Const(inf)))
-	switch {
-	case first && n.Class == Quadratic && bounded(n.plan, n.y):
-		return n.Equal(newton, newton), never
-	case first:
-		return still, never
-	}
-	drift := n.Abs(n.Sub(n.bend, s.lastBend))
-	steady := n.Less(drift, n.Scale(0.2, n.bend))
-	tiny := n.And(n.AtMost(length, n.Scale(1e-3*n.Tolerance, size)), n.Or(steady, n.Less(length, n.Scale(0.9, s.lastStep))))
-	if n.Class >= Kinked {
-		return n.Or(still, tiny), never
-	}
-	// Halley's error is d³ times (twist/2bend)² + (fourth derivative)/6bend, at most.
-	short := n.AtMost(length, n.Scale(math.Cbrt(n.Tolerance), size))
-	growth := n.Add(n.Mul(n.Scale(0.5, n.Mul(n.twist, n.twist)), s.lastStep), n.Mul(n.Scale(1.0/3, n.Abs(n.Sub(n.twist, s.lastTwist))), n.bend))
-	allowed := n.Mul(n.Mul(n.Scale(n.Tolerance, size), s.lastStep), n.Mul(n.bend, n.bend))
-	accurate = n.And(n.Less(n.Mul(n.Mul(n.Mul(length, length), length), growth), allowed), n.Less(allowed, n.Const(inf)))
-	return n.Or(still, tiny), n.And(short, accurate, n.Less(length, n.Scale(0.1, s.lastStep)))
+// accurate is the condition that Halley's step leaves an error within tolerance. That error is at
+// most d³ times (twist/2bend)² + (fourth derivative)/6bend, and the last step shows the fourth.
+func (n *scalarNewton) accurate(before scalarState, length, size graph.Node) graph.Node {
+	short := n.AtMost(length, n.Min(n.Scale(math.Cbrt(n.Tolerance), size), n.Scale(0.1, before.lastStep)))
+	growth := n.Add(n.Mul(n.Mul(n.twist, n.twist), before.lastStep), n.Mul(n.Scale(2.0/3, n.Abs(n.Sub(n.twist, before.lastTwist))), n.bend))
+	allowed := n.Mul(n.Mul(n.Scale(2*n.Tolerance, size), before.lastStep), n.Mul(n.bend, n.bend))
+	return n.And(short, n.Less(n.Mul(n.Mul(n.Mul(length, length), length), growth), allowed))
 }
 
 // fallback is the point to try when Newton's is no good: the middle of the bracket or, for a

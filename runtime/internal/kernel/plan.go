@@ -149,14 +149,23 @@ func (p *Program) Spec() *tape.Spec {
 
 // Compile finishes the program.
 func (p *Program) Compile() tape.Runner {
+	defer p.receive()()
+	return p.compile()
+}
+
+// receive places what was handed to the program, until its result is called.
+func (p *Program) receive() func() {
 	for _, store := range p.handed {
 		p.plan.placed.Set(store.Value, tape.Place{Slot: store.Slot})
 	}
-	defer func() {
+	return func() {
 		for _, store := range p.handed {
 			p.plan.placed.Delete(store.Value)
 		}
-	}()
+	}
+}
+
+func (p *Program) compile() tape.Runner {
 	if generated := native.Compile(p.Spec(), p.plan.Ranges, p.plan.ISA); generated != nil {
 		return generated
 	}

@@ -140,7 +140,10 @@ func (gm *Game) NewResponder(rounds int, of func(*game.Cohort, *kernel.Plan) Obj
 
 func (r *Responder) problem(c *game.Cohort, p *part) argmin.Problem {
 	gm := r.game
-	return argmin.Problem{Cost: p.Cost, Variables: c.Own, Constraints: p.Constraints, Class: p.Class, Numeric: gm.Numeric, Singular: gm.Singular, Stiff: gm.Stiff, Tolerance: gm.Tolerance}
+	return argmin.Problem{
+		Cost: p.Cost, Variables: c.Own, Constraints: p.Constraints, Class: p.Class, Numeric: gm.Numeric, Singular: gm.Singular, Stiff: gm.Stiff,
+		Often: gm.Rounds >= 8, Tolerance: gm.Tolerance,
+	}
 }
 
 // Reply writes the replies to the game's current profile into next, and adds what each player

@@ -59,6 +59,8 @@ type Memory struct {
 	Frame, Data, Uniform []float64
 	// Scratch belongs to whichever program is running, and grows as needed.
 	Scratch []float64
+	// Packed is a second memory of the same shape, made on demand, for a few of the lanes.
+	Packed *Memory
 }
 
 // Runner is a compiled program.
