@@ -1,7 +1,6 @@
 package dsl
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -48,7 +47,6 @@ var (
 	operatorWords = []string{"in", "and", "or", "not", "else"}
 	longOperators = []string{"...", "..", "**", "<=", ">=", "==", "!=", "&&", "||", "//", "/*", ".*", "./", ".^", "~="}
 	closingQuotes = map[rune]string{'"': `"`, '\'': "'", '“': "”\"", '”': "”", '„': "“”", '‘': "’'"}
-	exponent      = regexp.MustCompile(`^[eE][-+−]?[0-9]+`)
 )
 
 func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
@@ -148,7 +146,13 @@ func numberLength(text string) int {
 		size += 1 + leading(text[size+1:], digit)
 	}
 	if size < len(text) && text[size]|0x20 == 'e' {
-		size += len(exponent.FindString(text[size:]))
+		digits := size + 1
+		if sign, width := utf8.DecodeRuneInString(text[digits:]); sign == '-' || sign == '+' || sign == '−' {
+			digits += width
+		}
+		if count := leading(text[digits:], isDigit); count > 0 {
+			return digits + count
+		}
 	}
 	return size
 }

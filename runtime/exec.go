@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -265,12 +266,14 @@ func readLimited(files fs.FS, name string) ([]byte, error) {
 	}
 	defer file.Close() //nolint:errcheck // it was only read
 	tooLarge := errors.New("it is larger than 512 MB, the limit")
+	var data bytes.Buffer
 	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
 		return nil, tooLarge
+	} else if err == nil {
+		data.Grow(int(max(info.Size(), 0)) + bytes.MinRead)
 	}
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(data) > maxFileBytes {
+	if _, err = data.ReadFrom(io.LimitReader(file, maxFileBytes+1)); data.Len() > maxFileBytes {
 		return nil, tooLarge
 	}
-	return data, err
+	return data.Bytes(), err
 }

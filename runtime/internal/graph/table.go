@@ -8,10 +8,14 @@ import (
 
 // Measure records the range of the table's values.
 func (t *Table) Measure() {
-	t.lo, t.hi, t.fractional = math.Inf(1), math.Inf(-1), false
+	lo, hi, fractional := math.Inf(1), math.Inf(-1), false
 	for _, v := range t.Values {
-		t.lo, t.hi, t.fractional = min(t.lo, v), max(t.hi, v), t.fractional || v != math.Floor(v)
+		if !(v >= lo && v <= hi) { // rare, and the built-ins are slow
+			lo, hi = min(lo, v), max(hi, v)
+		}
+		fractional = fractional || v != math.Floor(v)
 	}
+	t.lo, t.hi, t.fractional = lo, hi, fractional
 }
 
 // Assume sets the range within which a knob's values are taken to stay.

@@ -180,13 +180,13 @@ func (ev *evaluator) prepareRows(rows List) *tabled {
 	if _, concrete := size(rows); !concrete {
 		return nil
 	}
-	plain, even := true, true
+	plain, even, total := true, true, 0
 	for _, row := range rows {
 		if !isList(row) {
 			return nil
 		}
-		_, isVector := row.(Vector)
-		plain, even = plain && isVector, even && ev.length(row) == ev.length(rows[0])
+		numbers, isVector := row.(Vector)
+		plain, even, total = plain && isVector, even && ev.length(row) == ev.length(rows[0]), total+len(numbers)
 	}
 	if width, _ := ev.length(rows[0]).(float64); even && width > 0 && (!plain || width <= shortRow && len(rows) <= shortRow) {
 		columns, _ := ev.transpose(nil, rows).(List)
@@ -194,13 +194,12 @@ func (ev *evaluator) prepareRows(rows List) *tabled {
 	} else if !plain {
 		return nil
 	}
-	var flat []float64
-	starts, lengths := make([]float64, len(rows)), make([]float64, len(rows))
+	flat, starts, lengths := make([]float64, 0, total), make([]float64, len(rows)), make([]float64, len(rows))
 	for k, row := range rows {
 		numbers, _ := row.(Vector)
 		starts[k], lengths[k], flat = float64(len(flat)), float64(len(numbers)), append(flat, numbers...)
 	}
-	if flat == nil {
+	if total == 0 {
 		flat = []float64{1}
 	}
 	return &tabled{flat: ev.table(flat), starts: ev.table(starts), lengths: ev.table(lengths)}
