@@ -148,6 +148,7 @@ func (c *Crew) help(worker int) {
 }
 
 func (l *loop) share(c *Crew, worker int) {
+	taken := int64(0)
 	for k := range l.runs {
 		r := &l.runs[(worker+k)%len(l.runs)]
 		for {
@@ -156,9 +157,12 @@ func (l *loop) share(c *Crew, worker int) {
 			if first >= r.end {
 				break
 			}
-			l.attempt(c, worker, int(first), int(min(end, r.end)))
+			end = min(end, r.end)
+			l.attempt(c, worker, int(first), int(end))
+			taken += end - first
 		}
 	}
+	l.pending.Add(-taken)
 }
 
 func (l *loop) attempt(c *Crew, worker, first, end int) {
@@ -170,7 +174,6 @@ func (l *loop) attempt(c *Crew, worker, first, end int) {
 				at = l.stopAt.Load()
 			}
 		}
-		l.pending.Add(int64(first - end))
 	}()
 	for ; item < end && int64(item) < l.stopAt.Load(); item++ {
 		c.Check()

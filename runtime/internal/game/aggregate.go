@@ -9,7 +9,7 @@ import (
 )
 
 // An aggregate combines one term from each player of a group. Scans give every player the result
-// without their own term. Subtracting it would lose digits, and make NaN of an infinite term.
+// without their own term. Subtracting it could lose digits, and make NaN of an infinite term.
 type aggregate struct {
 	group *Group
 	op    graph.Op
@@ -23,6 +23,10 @@ type aggregate struct {
 	totals []float64 // by block
 	rest   []float64 // by block: all the other blocks together
 	total  float64
+	// largest bounds the size of a term of a sum, and is infinite if that is not known.
+	largest float64
+	// subtracting says that the players take their own term off the total, and rest is not set.
+	subtracting bool
 	// In sequential play: the terms before the player, and by member those after.
 	before float64
 	after  []float64
@@ -34,7 +38,7 @@ func (gr *Group) aggregateOf(op graph.Op, term graph.Node) *aggregate {
 			return a
 		}
 	}
-	gr.aggregates = append(gr.aggregates, &aggregate{group: gr, op: op, term: term})
+	gr.aggregates = append(gr.aggregates, &aggregate{group: gr, op: op, term: term, largest: inf})
 	return gr.aggregates[len(gr.aggregates)-1]
 }
 
@@ -74,6 +78,21 @@ func leaveOneOut(op graph.Op, out, terms []float64, base float64) {
 	}
 	for k := len(terms) - 1; k >= 0; k-- {
 		out[k], base = op.Evaluate(out[k], base), op.Evaluate(base, terms[k])
+	}
+}
+
+// dwarfsTerms reports whether the total is a sum so much larger than any one term that taking a
+// term off loses no digits, which is quicker than a scan.
+func (a *aggregate) dwarfsTerms() bool {
+	return math.Abs(a.total) > 4*a.largest && math.Abs(a.total) < inf
+}
+
+func subtractFrom(out, terms []float64, total float64) {
+	for terms = terms[:len(out)]; len(out) >= 4 && len(terms) >= 4; out, terms = out[4:], terms[4:] {
+		out[0], out[1], out[2], out[3] = total-terms[0], total-terms[1], total-terms[2], total-terms[3]
+	}
+	for k := range out {
+		out[k] = total - terms[k]
 	}
 }
 
@@ -118,7 +137,10 @@ func (a *aggregate) findLimits(gm *Game) {
 		alike = alike && !g.On(column.Lo, graph.OnPlayer) && !g.On(column.Hi, graph.OnPlayer)
 	}
 	boxOf, termOf := kernel.NewEnclosure(g, inputs[:2], bounds), kernel.NewEnclosure(g, inputs, []graph.Node{a.term})
-	box := make([]interval.Interval, len(inputs))
+	box, largest := make([]interval.Interval, len(inputs)), 0.0
+	if a.op == graph.Add {
+		defer func() { a.largest = largest }()
+	}
 	term := func(member int) interval.Interval {
 		box[0], box[1] = interval.Whole(member+1, member+1), interval.Whole(1, gm.Reach)
 		ends := boxOf.Over(box[:2])
@@ -126,7 +148,7 @@ func (a *aggregate) findLimits(gm *Game) {
 			box[2+k] = interval.Action(ends[2*k].Lo, ends[2*k+1].Hi)
 		}
 		z := termOf.Over(box)[0]
-		a.flags |= z.Flags | interval.Moving | interval.Fractional
+		a.flags, largest = a.flags|z.Flags|interval.Moving|interval.Fractional, max(largest, z.Magnitude())
 		return z
 	}
 	set := func(which int, z interval.Interval) { a.limits[which] = [2]graph.Node{g.Const(z.Lo), g.Const(z.Hi)} }

@@ -205,6 +205,8 @@ func (p *Pass) Load(worker int, b *Block) *Lanes {
 		switch row, a := l.Row(s.slot), s.aggregate; {
 		case a == nil:
 			gather(row, gm.x, s.positions[b.First:])
+		case a.subtracting:
+			subtractFrom(row, a.terms[b.offset:], a.total)
 		case a.op == graph.Add:
 			sumWithout(row, a.terms[b.offset:], a.rest[b.index])
 		default:

@@ -66,9 +66,13 @@ func (gm *Game) At(episode int, x []float64) {
 		gm.sumActions()
 	}
 	for _, a := range gm.totalled {
-		if a.total = a.totals[0]; a.group.blocks > 1 {
+		if a.total, a.subtracting = a.totals[0], false; a.group.blocks == 1 {
+			continue
+		}
+		if a.total = combine(a.op, a.totals); a.dwarfsTerms() {
+			a.subtracting = true
+		} else {
 			leaveOneOut(a.op, a.rest, a.totals, a.op.Identity())
-			a.total = a.op.Evaluate(a.rest[0], a.totals[0])
 		}
 	}
 }

@@ -12,7 +12,7 @@ func (p *Pass) InTurn(work func(*Lanes)) {
 	for _, gr := range gm.Groups {
 		seats := gr.seats()
 		for _, a := range gr.aggregates {
-			if a.before = a.op.Identity(); a.after == nil {
+			if a.before, a.subtracting = a.op.Identity(), false; a.after == nil {
 				a.after = make([]float64, gr.Size)
 			}
 			for member, rest := gr.Size-1, a.op.Identity(); member >= 0; member-- {

@@ -5,6 +5,9 @@ import "math"
 // libraryUlps covers the error of package math's functions.
 const libraryUlps = 4
 
+// powUlps is larger, since a power goes through exp(p·log x), which magnifies rounding.
+const powUlps = 400
+
 // Rising encloses an increasing function that is defined from the given point upward.
 func Rising(f func(float64) float64, from float64, x Interval) Interval {
 	if x.Hi < from {
@@ -111,6 +114,9 @@ func Pow(x, p Interval) Interval {
 
 // positivePow uses that x^p is monotone in each argument, so its extremes lie at corners.
 func positivePow(lo, hi float64, p Interval, flags Flags) Interval {
+	if lo > 1e-10 && hi < 1e10 && p.Magnitude() < 4 && p.Has(Fractional) && p != Point(0.5) {
+		return moderatePow(lo, hi, p, flags)
+	}
 	z := Interval{inf, -inf, flags}
 	corner := func(x, p float64) {
 		var least, most float64
@@ -123,8 +129,8 @@ func positivePow(lo, hi float64, p Interval, flags Flags) Interval {
 		default:
 			if least = math.Pow(x, p); x == 0 || x == 1 || flags&Fractional == 0 && least < 1<<53 {
 				most = least
-			} else { // math.Pow goes through exp(p·log x), which magnifies rounding
-				ulps := smaller(400+math.Abs(p), 1e12)
+			} else {
+				ulps := smaller(powUlps+math.Abs(p), 1e12)
 				least, most = down(least, ulps), up(least, ulps)
 			}
 		}
@@ -137,4 +143,17 @@ func positivePow(lo, hi float64, p Interval, flags Flags) Interval {
 		corner(hi, p.Hi)
 	}
 	return z
+}
+
+// moderatePow is positivePow at a fraction of the cost, for ranges far from overflow.
+func moderatePow(lo, hi float64, p Interval, flags Flags) Interval {
+	least, most := math.Log(lo), math.Log(hi)
+	a, b, c, d := p.Lo*least, p.Lo*most, p.Hi*least, p.Hi*most
+	end := func(exponent, ulps float64) float64 {
+		if exponent == 0 {
+			return 1
+		}
+		return up(math.Exp(exponent), ulps)
+	}
+	return Interval{end(smaller(smaller(a, b), smaller(c, d)), -powUlps), end(larger(larger(a, b), larger(c, d)), powUlps), flags}
 }

@@ -3,6 +3,9 @@ package lower
 import (
 	"errors"
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/crew"
@@ -146,6 +149,11 @@ func (ev *evaluator) reduce(e *dsl.Expr, op graph.Op, list Value) Value {
 		return ev.reduceNumbers(e, op, numbers)
 	}
 	s, lazy := list.(*sequence)
+	if rows, ok := list.(List); ok && op == graph.Add {
+		if total := ev.sumRows(rows); total != nil {
+			return total
+		}
+	}
 	if !lazy {
 		s = &sequence{first: 1.0, last: ev.length(list), at: func(k Value) Value { return ev.element(list, k) }}
 	} else if ev.g != nil {
@@ -200,6 +208,33 @@ func (ev *evaluator) reduceNumbers(e *dsl.Expr, op graph.Op, numbers Vector) flo
 			notANumber(e, op, total, x)
 		}
 		total = next
+	}
+	return total
+}
+
+// sumRows adds plain rows of one length, pairwise. It returns nil for any others, and for a NaN.
+func (ev *evaluator) sumRows(rows List) Vector {
+	if len(rows) > 64 {
+		left, right := ev.sumRows(rows[:len(rows)/2]), ev.sumRows(rows[len(rows)/2:])
+		if left == nil || right == nil {
+			return nil
+		}
+		rows = List{left, right}
+	}
+	var total Vector
+	for k, row := range rows {
+		numbers, _ := row.(Vector)
+		switch ev.tick(len(numbers)); {
+		case len(numbers) == 0 || k > 0 && len(numbers) != len(total):
+			return nil
+		case k == 0:
+			total = slices.Clone(numbers)
+		default:
+			floats.Add(total, numbers)
+		}
+	}
+	if floats.HasNaN(total) {
+		return nil
 	}
 	return total
 }

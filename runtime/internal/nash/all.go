@@ -16,7 +16,7 @@ const sameEquilibrium = 1e-6
 // method is drawn to unstable equilibria as much as to stable ones.
 func (s *Solver) All(episode int) (found []*Point, starts int) {
 	gm := s.game
-	if starts = 1200; gm.Size > 30 {
+	if starts = 1200; gm.Size > fewCoordinates {
 		starts = max(36_000/gm.Size, 4)
 	}
 	s.aim(episode)

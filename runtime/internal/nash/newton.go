@@ -13,8 +13,12 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-// mostDense is the largest system that is factored as a full matrix.
-const mostDense = 150
+const (
+	// mostDense is the largest system that is factored as a full matrix.
+	mostDense = 150
+	// fewCoordinates is the largest profile that does not count as a crowd's.
+	fewCoordinates = 30
+)
 
 var inf = math.Inf(1)
 
@@ -116,11 +120,21 @@ func (n *newton) tolerance() float64 {
 // solve moves x toward a stationary point, and reports whether it arrived.
 func (n *newton) solve(x []float64, steps int) bool {
 	n.evaluate(x)
-	units, last := n.game.Units(), 0.0
+	units, last, wary := n.game.Units(), 0.0, len(x) > fewCoordinates
 	for ; steps > 0; steps-- {
 		n.measure(x)
 		merit := n.merit(x)
-		if merit == 0 || math.IsNaN(merit) || !n.direction(x) {
+		if merit == 0 || math.IsNaN(merit) {
+			return merit == 0
+		}
+		if n.pin(x); wary && n.releaseDistant() {
+			if wary = n.solveLinear(n.step) && n.lineSearch(x, merit, 0.3) > 0; !wary {
+				n.evaluate(x)
+			}
+			last = 0
+			continue
+		}
+		if !n.solveLinear(n.step) {
 			return merit <= 1e-30
 		}
 		stride := 0.0
@@ -132,7 +146,7 @@ func (n *newton) solve(x []float64, steps int) bool {
 			n.advance(x, x, 1)
 			return true
 		}
-		fraction := n.lineSearch(x, merit)
+		fraction := n.lineSearch(x, merit, 1e-5)
 		if fraction == 0 {
 			return stride <= 100*n.tolerance()
 		}
@@ -165,13 +179,16 @@ func (n *newton) advance(to, x []float64, fraction float64) {
 				at = n.lo[k]
 			}
 		}
-		to[k] = min(max(at, n.lo[k], -argmin.Far), n.hi[k], argmin.Far)
+		if !(at > n.lo[k] && at < n.hi[k] && math.Abs(at) < argmin.Far) { // the built-ins are slow
+			at = min(max(at, n.lo[k], -argmin.Far), n.hi[k], argmin.Far)
+		}
+		to[k] = at
 	}
 }
 
 // lineSearch moves x by the longest fraction of the step that lowers the merit, and returns it.
-func (n *newton) lineSearch(x []float64, merit float64) float64 {
-	for fraction := 1.0; fraction > 1e-5; fraction *= 0.4 {
+func (n *newton) lineSearch(x []float64, merit, least float64) float64 {
+	for fraction := 1.0; fraction > least; fraction *= 0.4 {
 		n.advance(n.trial, x, fraction)
 		if n.evaluate(n.trial); n.merit(n.trial) <= (1-1e-4*fraction)*merit && !n.stranded(n.trial) {
 			copy(x, n.trial)
@@ -196,9 +213,9 @@ func (n *newton) stranded(x []float64) bool {
 	return false
 }
 
-// direction sets the step: to its bound for a coordinate that is pushed there, and Newton's for
-// the rest.
-func (n *newton) direction(x []float64) bool {
+// pin sets the right-hand side of the step: the way to its bound for a coordinate that is pushed
+// there, and −F for the rest.
+func (n *newton) pin(x []float64) {
 	for k := range x {
 		var at float64
 		if at, n.free[k] = n.target(x, k); n.free[k] {
@@ -207,7 +224,18 @@ func (n *newton) direction(x []float64) bool {
 			n.step[k] = at - x[k]
 		}
 	}
-	return n.solveLinear(n.step)
+}
+
+// releaseDistant frees the pinned coordinates that are still far from their bound, and reports
+// whether there were any. Each is pushed there only while the others stand still: a crowd that
+// jumps together overshoots, and then creeps back by tiny steps.
+func (n *newton) releaseDistant() (released bool) {
+	for k, free := range n.free {
+		if !free && math.Abs(n.step[k]) > 0.01*n.size[k] {
+			n.free[k], n.step[k], released = true, -n.jacobian.F[k], true
+		}
+	}
+	return released
 }
 
 // solveLinear solves J·v = b in the free rows and v = b in the others, in place.
