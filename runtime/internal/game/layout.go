@@ -61,16 +61,17 @@ func (gm *Game) partition(gr *Group, roots []graph.Node) [][]int32 {
 	})
 	var out [][]int32
 	var merged []int32
-	longest := 0
+	longest, padding := 0, 0
 	for _, class := range slices.Backward(slices.Sorted(maps.Keys(parts))) {
-		// Shorter lists join longer ones while they fit in the same vectors, or are too few and
-		// short to be worth a program of their own.
-		if count := len(parts[class]); merged != nil && len(merged)+count > 16 && (longest > 16 || count > gr.Size/50) {
+		// Shorter lists join longer ones while they fit in the same vectors, or while padding them
+		// costs less than a program of their own, which is about one term for every player.
+		count := len(parts[class])
+		if padding += count * (longest - class); merged != nil && len(merged)+count > 16 && (longest > 16 || padding > gr.Size) {
 			slices.Sort(merged)
 			out, merged = append(out, merged), nil
 		}
 		if merged == nil {
-			longest = class
+			longest, padding = class, 0
 		}
 		merged = append(merged, parts[class]...)
 	}

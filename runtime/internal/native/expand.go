@@ -16,7 +16,7 @@ type expander struct {
 	g           *graph.Graph
 	ranges      graph.Ranges
 	uses        graph.Memo[int32]
-	done        graph.Memo[ref]
+	done, masks graph.Memo[ref]
 	operations  int
 	unsupported bool
 }
@@ -80,10 +80,13 @@ func (e *expander) number(n graph.Node) ref {
 
 func (e *expander) mask(n graph.Node) ref {
 	r := e.either(n)
-	if !e.at(r).isMask() {
-		return e.with(compare, isUnequal, r, e.k(0))
+	if e.at(r).isMask() {
+		return r
 	}
-	return r
+	if known, ok := e.masks.Get(n); ok {
+		return known
+	}
+	return e.masks.Set(n, e.with(compare, isUnequal, r, e.k(0)))
 }
 
 // private reports whether n is an op that only its one user needs, so that the two can fuse.

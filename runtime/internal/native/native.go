@@ -69,7 +69,7 @@ func Compile(spec *tape.Spec, ranges graph.Ranges, isa ISA) *Program {
 		return nil
 	}
 	vectorsInRow, copies := spec.Stride/(4*int(isa)), 1
-	if vectorsInRow%2 == 0 && len(b.steps) < 600 {
+	if vectorsInRow%2 == 0 && len(b.steps) < 250 {
 		copies = 2
 	}
 	code, entry, spillBytes := assemble(b.interleaved(copies, vectorsInRow), copies)
