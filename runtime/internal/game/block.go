@@ -17,11 +17,13 @@ func (gm *Game) cutBlocks() {
 	for _, gr := range gm.Groups {
 		offset := 0
 		for _, c := range gr.cohorts {
-			// A frame should stay in the first-level cache.
+			// A frame should stay in the caches, yet be long enough to repay loading it.
 			switch width := 12*len(c.Own) + 2*len(c.ports); {
+			case width <= 32 && c.Count >= 8192:
+				c.Stride = 256
 			case width <= 32:
 				c.Stride = 128
-			case width <= 100:
+			case width <= 400:
 				c.Stride = 64
 			default:
 				c.Stride = 16

@@ -32,6 +32,8 @@ type Cohort struct {
 	ports   []*port
 	extent  []interval.Interval // by own coordinate
 	derive  func(graph.Node) graph.Gradient
+	// numbered holds what numbers has worked out, until connect takes it over.
+	numbered map[graph.Node][]int32
 }
 
 // A port is one number through which others reach a cost: an action, or an aggregate of many.

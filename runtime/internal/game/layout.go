@@ -1,7 +1,6 @@
 package game
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -48,39 +47,51 @@ func (gm *Game) partition(gr *Group, roots []graph.Node) [][]int32 {
 	if len(lengths) == 0 || gr.Size <= 16 {
 		return [][]int32{nil}
 	}
-	parts := map[int][]int32{}
+	classes, counts := make([]uint8, gr.Size), make([]int, math.MaxUint8)
 	f := gm.tabulator([]graph.Node{g.Fold(graph.Max, lengths...)}, gr.Size)
 	gm.tabulate(f, nil, gr.Size, 1, func(first, lanes int) {
 		for l, length := range f.Out(0)[:lanes] {
-			class := int(max(0, min(length, 1e9)))
-			if class > 8 {
-				class = 8 + int(math.Ceil(math.Log(length/8)/math.Log(1.3)))
-			}
-			parts[class] = append(parts[class], int32(first+l))
+			classes[first+l] = lengthClass(length)
+			counts[classes[first+l]]++
 		}
 	})
-	var out [][]int32
-	var merged []int32
-	longest, padding := 0, 0
-	for _, class := range slices.Backward(slices.Sorted(maps.Keys(parts))) {
-		// Shorter lists join longer ones while they fit in the same vectors, or while padding them
-		// costs less than a program of their own, which is about one term for every player.
-		count := len(parts[class])
-		if padding += count * (longest - class); merged != nil && len(merged)+count > 16 && (longest > 16 || padding > gr.Size) {
-			slices.Sort(merged)
-			out, merged = append(out, merged), nil
-		}
-		if merged == nil {
-			longest, padding = class, 0
-		}
-		merged = append(merged, parts[class]...)
-	}
-	slices.Sort(merged)
-	out = append(out, merged)
-	if len(out) == 1 {
+	partOf, parts := mergeClasses(counts, gr.Size)
+	if parts == 1 {
 		return [][]int32{nil}
 	}
-	return out
+	members := make([][]int32, parts)
+	for member, class := range classes {
+		members[partOf[class]] = append(members[partOf[class]], int32(member))
+	}
+	return members
+}
+
+// lengthClass is the length itself up to 8, and then rises by one for every 30%.
+func lengthClass(length float64) uint8 {
+	switch {
+	case length > 8:
+		return uint8(8 + math.Ceil(math.Log(min(length, 1e9)/8)/math.Log(1.3)))
+	case length > 0:
+		return uint8(length)
+	}
+	return 0
+}
+
+// mergeClasses lets shorter lists join longer ones while they fit in the same vectors, or while
+// padding them costs less than a program of their own, which is about one term for every player.
+func mergeClasses(counts []int, players int) (partOf []int, parts int) {
+	partOf = make([]int, len(counts))
+	var longest, merged, padding int
+	for class, count := range slices.Backward(counts) {
+		if count == 0 {
+			continue
+		}
+		if padding += count * (longest - class); parts == 0 || merged+count > 16 && (longest > 16 || padding > players) {
+			parts, longest, merged, padding = parts+1, class, 0, 0
+		}
+		partOf[class], merged = parts-1, merged+count
+	}
+	return partOf, parts
 }
 
 // A resolver replaces the Read and Reduce nodes of one cohort's expressions.
@@ -163,11 +174,11 @@ func (r *resolver) overlap(index graph.Node) overlap {
 		return r.overlaps[index]
 	}
 	own := 0
-	r.each(index, func(k int, value float64) {
-		if value == float64(c.Member(k)+1) {
+	for k, number := range c.numbers(index) {
+		if int(number) == c.Member(k)+1 {
 			own++
 		}
-	})
+	}
 	result := sometimes
 	switch own {
 	case 0:
@@ -179,26 +190,19 @@ func (r *resolver) overlap(index graph.Node) overlap {
 	return result
 }
 
-// each evaluates an expression of i for every member.
-func (r *resolver) each(n graph.Node, use func(k int, value float64)) {
-	c := r.cohort
-	f := c.Game.tabulator([]graph.Node{n}, c.Count)
-	c.Game.tabulate(f, c.members, c.Count, 1, func(first, lanes int) {
-		for l, value := range f.Out(0)[:lanes] {
-			use(first+l, value)
-		}
-	})
-}
-
 // span gives the least and the most that an expression of i and t can be.
 func (r *resolver) span(n graph.Node) (least, most float64) {
 	if r.Deps(n) != graph.OnPlayer {
 		return r.cohort.Ranges(n).Lo, r.cohort.Ranges(n).Hi
 	}
 	least, most = inf, -inf
-	r.each(n, func(_ int, value float64) {
-		if !math.IsNaN(value) {
-			least, most = min(least, value), max(most, value)
+	c := r.cohort
+	f := c.Game.tabulator([]graph.Node{n}, c.Count)
+	c.Game.tabulate(f, c.members, c.Count, 1, func(_, lanes int) {
+		for _, value := range f.Out(0)[:lanes] {
+			if value < least || value > most {
+				least, most = min(least, value), max(most, value)
+			}
 		}
 	})
 	return least, most

@@ -136,32 +136,3 @@ func (gm *Game) compileTerms() {
 		l.total()
 	}
 }
-
-// connect finds the positions that an action port reads. An index out of range, which a guard or
-// the cost's own check deals with, reads the nearest player.
-func (gm *Game) connect(c *Cohort, p *port) {
-	if p.aggregate != nil || p.positions != nil {
-		return
-	}
-	source, count := gm.columns[p.column], c.Count
-	if p.uniform(gm.Graph) {
-		count = 1
-	}
-	offset, positions := source.Position(p.column-source.FirstColumn, 0), make([]int32, count)
-	f := gm.tabulator([]graph.Node{p.whose}, count)
-	aim := func() {
-		gm.tabulate(f, c.members, count, max(gm.episode, 1), func(first, lanes int) {
-			for l, number := range f.Out(0)[:lanes] {
-				member := 0
-				if number >= 1 {
-					member = int(min(number, float64(source.Size))) - 1
-				}
-				positions[first+l] = int32(offset + member)
-			}
-		})
-	}
-	aim()
-	if p.positions = positions; gm.Graph.On(p.whose, graph.OnTime) {
-		gm.roaming = append(gm.roaming, aim)
-	}
-}

@@ -39,6 +39,7 @@ type Run struct {
 // Play runs a rule from the game's start.
 func Play(gm *reply.Game, rule Rule) *Run {
 	r := &Run{game: gm, stepper: NewStepper(gm, rule), Episodes: gm.Episodes, First: gm.Start(), Regret: make([]float64, gm.Players)}
+	clear(r.Regret) // a fresh page that is read first faults twice
 	gm.Admit(1, r.First)
 	r.last = lastEpisode(gm, r.First)
 	watch, constrained := newWatcher(gm.Game, r.First), gm.Constrained()
