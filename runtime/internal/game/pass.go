@@ -96,7 +96,7 @@ func (pt *part) hoist(n graph.Node) (tape.Place, bool) {
 	case deps&graph.Moving != 0 || op == graph.Variable:
 		return tape.Place{}, false
 	case deps == graph.OnPlayer:
-		if op.IsCondition() && pt.plainOperands(n) {
+		if g.ComparesWithConstant(n) {
 			return tape.Place{}, false // one comparison is cheaper than a column
 		}
 		pt.byPlayer = append(pt.byPlayer, n)
@@ -111,11 +111,6 @@ func (pt *part) hoist(n graph.Node) (tape.Place, bool) {
 	}
 	pt.uniforms++
 	return tape.Place{Space: tape.Uniform, Slot: pt.uniforms - 1}, true
-}
-
-func (pt *part) plainOperands(n graph.Node) bool {
-	g := pt.plan.Graph
-	return !slices.ContainsFunc(g.Args(n), func(arg graph.Node) bool { return g.Op(arg) > graph.Player })
 }
 
 func (pt *part) finish() {

@@ -169,3 +169,10 @@ func (g *Graph) Linear(n Node, deps Deps) bool {
 	}
 	return false
 }
+
+// ComparesWithConstant reports whether n is a comparison with a constant, which costs no more to
+// make again than to read back as a truth value.
+func (g *Graph) ComparesWithConstant(n Node) bool {
+	op := g.Op(n)
+	return (op == Less || op == AtMost || op == Equal) && (g.Op(g.Args(n)[0]) == Const || g.Op(g.Args(n)[1]) == Const)
+}

@@ -133,7 +133,7 @@ func (p *Program) Prepare(later *Program, changing graph.Deps) {
 		if _, kept := p.plan.Locate(n); kept {
 			return false
 		}
-		if g.On(n, changing) || g.Op(n).IsCondition() && g.Op(g.Args(n)[0]) == graph.Const {
+		if g.On(n, changing) || g.ComparesWithConstant(n) {
 			return true
 		}
 		store := tape.Store{Slot: p.plan.NewSlot(), Value: n}
