@@ -75,6 +75,10 @@ func (b *bender) byRules(n Node) shape {
 		return signed(b.bend(y), b.ranges(x))
 	case op == Div && !b.On(x, OnOwn):
 		return signed(b.power(y, iv.Point(-1)), b.ranges(x))
+	case op == Mul:
+		return b.affineTimesPower(x, y, 1) | b.affineTimesPower(y, x, 1)
+	case op == Div:
+		return b.affineTimesPower(x, y, -1)
 	case op == Select && !b.On(x, OnOwn):
 		return b.bend(args[1]) & b.bend(y)
 	case op == Pow && !b.On(y, OnOwn):
@@ -94,6 +98,10 @@ func (b *bender) byRules(n Node) shape {
 func (b *bender) power(base Node, p iv.Interval) shape {
 	inner, x := b.bend(base), b.ranges(base)
 	switch even := p.Lo == p.Hi && p.Lo > 0 && modulo(p.Lo, 2) == 0; {
+	case p.Lo == 0 && p.Hi == 0:
+		return affine
+	case p.Lo == 1 && p.Hi == 1:
+		return inner
 	case even:
 		return compose(convex, x, inner)
 	case p.Lo >= 0.5 && b.squares(base):
@@ -106,6 +114,49 @@ func (b *bender) power(base Node, p iv.Interval) shape {
 		return compose(concave, p, inner)
 	}
 	return 0
+}
+
+// affineTimesPower is the bend of a·n^p, where a and a positive u are affine in one coordinate and n
+// is a multiple of a power of u, as in a share x/(x + others). Writing a as α·u + γ leaves two powers.
+func (b *bender) affineTimesPower(a, n Node, p float64) shape {
+	u, exponent := b.asPower(n, iv.Point(p))
+	if u == 0 || b.degree(a) > 1 || b.coordinate(a) == Several || b.coordinate(a) != b.coordinate(u) || len(b.derive(a))*len(b.derive(u)) != 1 {
+		return 0
+	}
+	alpha, atZero := b.Div(b.derive(a)[0].Slope, b.derive(u)[0].Slope), b.Rewriter(func(n Node, atZero func(Node) Node) Node {
+		switch op := b.Op(n); {
+		case !b.On(n, OnOwn):
+			return n
+		case op == Own:
+			return b.Const(0)
+		case op == Above || op == Below:
+			return atZero(b.Args(n)[0])
+		}
+		return 0
+	})
+	gamma := b.ranges(b.Sub(atZero(a), b.Mul(alpha, atZero(u))))
+	if !gamma.Finite() || !b.ranges(alpha).Finite() {
+		return 0
+	}
+	return signed(b.power(u, iv.Add(exponent, iv.Point(1))), b.ranges(alpha)) & signed(b.power(u, exponent), gamma)
+}
+
+// asPower writes n^p as a positive multiple of a power of a positive affine base, or gives 0.
+func (b *bender) asPower(n Node, p iv.Interval) (base Node, exponent iv.Interval) {
+	switch op, args := b.Op(n), b.Args(n); {
+	case b.ranges(n).Lo <= 0:
+	case b.degree(n) == 1:
+		return n, p
+	case op == Pow && !b.On(args[1], OnOwn):
+		return b.asPower(args[0], iv.Mul(p, b.ranges(args[1])))
+	case op == Div && !b.On(args[0], OnOwn):
+		return b.asPower(args[1], iv.Neg(p))
+	case op == Mul && !b.On(args[0], OnOwn):
+		return b.asPower(args[1], p)
+	case (op == Mul || op == Div) && !b.On(args[1], OnOwn):
+		return b.asPower(args[0], p)
+	}
+	return 0, p
 }
 
 // squares reports whether n is a sum of squares of affine terms, so that its root is a norm.

@@ -49,6 +49,9 @@ type node struct {
 	args [3]Node
 	op   Op
 	deps Deps
+	// user is the first node to have this one as its newest operand. Most have no other, and so
+	// are found, or known to be new, without a visit to the index.
+	user Node
 	aux  uint64 // a constant's bits, or the number of a leaf, table, column or call
 }
 
@@ -79,7 +82,8 @@ type Graph struct {
 	Check func()
 
 	nodes   []node
-	index   []Node // open addressing over nodes
+	index   []Node // open addressing over the nodes that are no one's user
+	indexed int
 	tables  []*Table
 	calls   []call
 	callIDs map[string]uint64
@@ -100,29 +104,46 @@ func (n *node) hash() uint64 {
 	return h >> 32
 }
 
+func (n *node) same(other *node) bool {
+	return n.args == other.args && n.op == other.op && n.aux == other.aux
+}
+
 func (g *Graph) slot(n *node) *Node {
 	mask := uint64(len(g.index) - 1)
 	for at := n.hash() & mask; ; at = (at + 1) & mask {
-		if known := g.index[at]; known == 0 || g.nodes[known] == *n {
+		if known := g.index[at]; known == 0 || g.nodes[known].same(n) {
 			return &g.index[at]
 		}
 	}
 }
 
+func (g *Graph) growIndex() {
+	old := g.index
+	g.index = make([]Node, 4*len(old))
+	for _, n := range old {
+		if n != 0 {
+			*g.slot(&g.nodes[n]) = n
+		}
+	}
+}
+
 func (g *Graph) intern(n node) Node {
-	slot := g.slot(&n)
+	newest := max(n.args[0], n.args[1], n.args[2])
+	slot := &g.nodes[newest].user
+	indexed := newest == 0 || *slot != 0 && !g.nodes[*slot].same(&n)
+	if indexed {
+		slot = g.slot(&n)
+	}
 	if *slot != 0 {
 		return *slot
 	}
 	name := Node(len(g.nodes))
-	if len(g.nodes) == cap(g.nodes) { // append would grow by a quarter, and copy far more
+	if *slot = name; len(g.nodes) == cap(g.nodes) { // append would grow by a quarter, and copy far more
 		g.nodes = slices.Grow(g.nodes, min(3*len(g.nodes), 1<<20))
 	}
-	*slot, g.nodes = name, append(g.nodes, n)
-	if 2*len(g.nodes) > len(g.index) {
-		g.index = make([]Node, 4*len(g.index))
-		for k := 1; k < len(g.nodes); k++ {
-			*g.slot(&g.nodes[k]) = Node(k)
+	if g.nodes = append(g.nodes, n); indexed {
+		if g.indexed++; 2*g.indexed > len(g.index) {
+			g.growIndex()
 		}
 	}
 	if name > MaxNodes {

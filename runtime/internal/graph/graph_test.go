@@ -61,14 +61,14 @@ func (tr *trial) ranges() graph.Ranges {
 	})
 }
 
-const lanes = 16
+const lanes, corners = 16, 4
 
 // sample evaluates at the box's corners and at random points of it.
 func (tr *trial) sample(outputs ...graph.Node) *kernel.Function {
 	f := kernel.NewFunction(tr.Graph, tr.variables, outputs, lanes)
 	for k, side := range tr.box {
 		for l := range lanes {
-			if f.In(k)[l] = side.Lo + tr.random.Float64()*(side.Hi-side.Lo); l < 4 {
+			if f.In(k)[l] = side.Lo + tr.random.Float64()*(side.Hi-side.Lo); l < corners {
 				f.In(k)[l] = [2]float64{side.Lo, side.Hi}[l>>k&1]
 			}
 		}
@@ -119,27 +119,75 @@ func TestExactDerivativesAgreeWithDifferences(t *testing.T) {
 	}
 }
 
-func TestWhatIsProvedConvexLiesUnderItsChords(t *testing.T) {
-	proved := 0
+func TestCollectedDerivativesAgreeWithExactOnes(t *testing.T) {
+	compared := 0
 	eachTrial(func(seed uint64, tr *trial) {
-		if !tr.Convex(tr.root, tr.variables, tr.ranges()) || tr.ranges()(tr.root).Has(interval.Undefined) {
-			return
+		x := tr.variables[0]
+		root := tr.Replace(tr.root, tr.variables[1], tr.Add(tr.Scale(3, x), tr.Const(0.7)))
+		exact := []graph.Node{root}
+		for order := range 3 {
+			exact = append(exact, tr.Dense(tr.Exact(tr.variables)(exact[order]), 2)[0])
 		}
-		proved++
-		f := tr.sample(tr.root)
-		for l := 0; l+2 < lanes; l += 3 {
-			for k := range tr.variables {
-				f.In(k)[l+2] = (f.In(k)[l] + f.In(k)[l+1]) / 2
-			}
-		}
-		f.Run(lanes)
-		for l, values := 0, f.Out(0); l+2 < lanes; l += 3 {
-			if chord := (values[l] + values[l+1]) / 2; values[l+2] > chord+1e-9*(1+math.Abs(chord)) {
-				t.Fatalf("seed %d: %v lies above the chord at %v", seed, values[l+2], chord)
+		f := tr.sample(append(tr.Derivatives(root, x, 3, tr.ranges()), exact[1:]...)...)
+		for order := 0; order < 3 && tr.tame(root) && tr.ranges()(exact[order+1]).Magnitude() < 1e4; order++ {
+			for l := corners; l < lanes; l++ {
+				want := f.Out(3 + order)[l]
+				if compared++; !(math.Abs(f.Out(order)[l]-want) < 1e-8) && !math.IsNaN(want) {
+					t.Fatalf("seed %d, derivative %d: got %v, want %v", seed, order+1, f.Out(order)[l], want)
+				}
 			}
 		}
 	})
-	if proved < 1000 {
-		t.Errorf("only %d expressions were proved convex", proved)
+	if compared < 100_000 {
+		t.Errorf("only %d derivatives were compared", compared)
+	}
+}
+
+// checkChords reports whether the root is proved convex, and fails the test if it then is not.
+func (tr *trial) checkChords(t *testing.T, seed uint64) bool {
+	t.Helper()
+	if !tr.Convex(tr.root, tr.variables, tr.ranges()) || tr.ranges()(tr.root).Has(interval.Undefined) {
+		return false
+	}
+	f := tr.sample(tr.root)
+	for l := 0; l+2 < lanes; l += 3 {
+		for k := range tr.variables {
+			f.In(k)[l+2] = (f.In(k)[l] + f.In(k)[l+1]) / 2
+		}
+	}
+	f.Run(lanes)
+	for l, values := 0, f.Out(0); l+2 < lanes; l += 3 {
+		if chord := (values[l] + values[l+1]) / 2; values[l+2] > chord+1e-9*(1+math.Abs(chord)) {
+			t.Fatalf("seed %d: %v lies above the chord at %v", seed, values[l+2], chord)
+		}
+	}
+	return true
+}
+
+// share is a random (a + b·x)·(c + d·x)^p, in one of the ways that people write it.
+func (tr *trial) share() graph.Node {
+	number := func() graph.Node { return tr.Const(math.Round(8*tr.random.NormFloat64()) / 4) }
+	line := func() graph.Node { return tr.Add(number(), tr.Mul(number(), tr.variables[0])) }
+	switch power := tr.Apply(graph.Pow, line(), number()); tr.random.IntN(3) {
+	case 0:
+		return tr.Mul(line(), power)
+	case 1:
+		return tr.Div(line(), power)
+	}
+	return tr.Mul(tr.Apply(graph.Pow, tr.Div(number(), line()), number()), line())
+}
+
+func TestWhatIsProvedConvexLiesUnderItsChords(t *testing.T) {
+	proved, shares := 0, 0
+	eachTrial(func(seed uint64, tr *trial) {
+		if tr.checkChords(t, seed) {
+			proved++
+		}
+		if tr.root = tr.share(); tr.checkChords(t, seed) {
+			shares++
+		}
+	})
+	if proved < 1000 || shares < 1000 {
+		t.Errorf("only %d expressions and %d shares were proved convex", proved, shares)
 	}
 }

@@ -177,7 +177,11 @@ func powerSlope(g *Graph, n, base, exponent Node, k int) Node {
 		g.higher[lower] = n
 	}
 	// x^0 has slope 0 even where x^-1 is infinite.
-	return g.Select(g.Equal(exponent, g.Const(0)), g.Const(0), g.Mul(exponent, lower))
+	flat := g.Equal(exponent, g.Const(0))
+	if g.On(exponent, Moving) { // elsewhere the guard would hide the next derivative
+		flat = g.And(flat, g.Equal(base, g.Const(0)))
+	}
+	return g.Select(flat, g.Const(0), g.Mul(exponent, lower))
 }
 
 func defineSwitches() {

@@ -2,48 +2,6 @@ package graph
 
 import iv "github.com/bestreply/bestreply/runtime/internal/interval"
 
-// Memo maps nodes to values, faster than a map and without the cost of a slice over the whole
-// graph. The zero Memo is empty.
-type Memo[T any] struct {
-	pages []*page[T]
-}
-
-type page[T any] struct {
-	known  uint64
-	values [64]T
-}
-
-// Get returns the value stored for n.
-func (m *Memo[T]) Get(n Node) (value T, ok bool) {
-	if at := int(n >> 6); at < len(m.pages) {
-		if p := m.pages[at]; p != nil {
-			return p.values[n&63], p.known>>(n&63)&1 != 0
-		}
-	}
-	return value, false
-}
-
-// Set stores the value for n and returns it.
-func (m *Memo[T]) Set(n Node, value T) T {
-	at := int(n >> 6)
-	if at >= len(m.pages) {
-		m.pages = append(m.pages, make([]*page[T], at+1-len(m.pages))...)
-	}
-	if m.pages[at] == nil {
-		m.pages[at] = new(page[T])
-	}
-	m.pages[at].values[n&63] = value
-	m.pages[at].known |= 1 << (n & 63)
-	return value
-}
-
-// Delete forgets n.
-func (m *Memo[T]) Delete(n Node) {
-	if _, ok := m.Get(n); ok {
-		m.pages[n>>6].known &^= 1 << (n & 63)
-	}
-}
-
 // Rebuild makes n again, with each operand passed through f.
 func (g *Graph) Rebuild(n Node, f func(Node) Node) Node {
 	old := g.Args(n)

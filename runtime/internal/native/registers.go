@@ -21,14 +21,14 @@ type value struct {
 	home     operand
 	hasHome  bool
 	spilled  bool
+	next     int32   // the first of uses, or MaxInt32
 	uses     []int32 // the positions of the instructions still to read it
 }
 
-func (v *value) nextUse() int32 {
-	if len(v.uses) == 0 {
-		return math.MaxInt32
+func (v *value) setUses(uses []int32) {
+	if v.uses, v.next = uses, math.MaxInt32; len(uses) > 0 {
+		v.next = uses[0]
 	}
-	return v.uses[0]
 }
 
 // A mover emits the moves between registers and memory that allocation needs.
@@ -59,7 +59,7 @@ func (a *allocator) lock(operands []*value) {
 
 // take returns a free register and locks it.
 func (a *allocator) take(class int) int {
-	best, held := -1, a.held[class]
+	best, furthest, held := -1, int32(-1), a.held[class]
 	for r, v := range held {
 		if a.locked[class]>>r&1 == 1 {
 			continue
@@ -68,8 +68,8 @@ func (a *allocator) take(class int) int {
 			best = r
 			break
 		}
-		if best < 0 || v.nextUse() > held[best].nextUse() {
-			best = r
+		if v.next > furthest {
+			best, furthest = r, v.next
 		}
 	}
 	if v := held[best]; v != nil {
@@ -105,10 +105,10 @@ func (a *allocator) inRegister(v *value) int {
 // result the wanted register, or any if that is negative.
 func (a *allocator) release(operands []*value, position int32, result *value, wanted int) int {
 	for _, v := range operands {
-		if v.nextUse() != position {
+		if v.next != position {
 			continue
 		}
-		if v.uses = v.uses[1:]; len(v.uses) == 0 && v.register >= 0 {
+		if v.setUses(v.uses[1:]); len(v.uses) == 0 && v.register >= 0 {
 			a.held[v.class][v.register] = nil
 			a.locked[v.class] &^= 1 << v.register
 		}

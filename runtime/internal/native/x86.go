@@ -149,12 +149,13 @@ func assemble(b *builder, copies int) (code []byte, entry, spillBytes int) {
 		}
 	}
 	for r, count := range counts[1:] {
-		values[r+1].uses, pool = pool[:0:count], pool[count:]
+		values[r+1].setUses(pool[:0:count])
+		pool = pool[count:]
 	}
 	for position, r := range order {
 		for _, arg := range b.at(r).args {
 			if v := &values[arg]; arg != 0 && (len(v.uses) == 0 || v.uses[len(v.uses)-1] != int32(position)) {
-				v.uses = append(v.uses, int32(position))
+				v.setUses(append(v.uses, int32(position)))
 			}
 		}
 	}
