@@ -113,18 +113,7 @@ func (d *Descent) accept(value float64, gradient []float64, curvature float64) b
 	copy(d.base, d.X)
 	copy(d.slope, gradient)
 	direction := d.packedDirection[:len(at)]
-	if d.fresh = true; same && len(at) > 0 {
-		d.lbfgs.NextDirection(&d.packed, direction)
-		if d.fresh = !(floats.Dot(direction, slope) < 0); d.fresh {
-			d.lbfgs = optimize.LBFGS{Store: d.lbfgs.Store} // InitDirection would keep a weight that is not finite
-		}
-	}
-	if d.fresh && len(at) > 0 {
-		if first := d.lbfgs.InitDirection(&d.packed, direction); d.bend == 0 {
-			d.bend = min(0.01*first, 1e300)
-		}
-		floats.Scale(d.bend, direction)
-	}
+	d.aim(direction, same)
 	for k, free := range d.free {
 		if d.direction[k] = -math.Copysign(2e-9*d.size[k], gradient[k]); free {
 			d.direction[k], direction = direction[0]*d.size[k], direction[1:]
@@ -134,6 +123,31 @@ func (d *Descent) accept(value float64, gradient []float64, curvature float64) b
 	}
 	d.fraction = 1
 	return d.propose()
+}
+
+// aim sets the direction of the free coordinates: from memory if the last step tells of their
+// curvature, and otherwise afresh, straight downhill.
+func (d *Descent) aim(direction []float64, remember bool) {
+	slope := d.packed.Gradient
+	if d.fresh = !remember || len(slope) == 0; len(slope) == 1 { // L-BFGS is then the secant method
+		if d.bend == 0 {
+			d.bend = min(0.01/math.Abs(slope[0]), 1e300)
+		}
+		direction[0] = -d.bend * slope[0]
+		return
+	}
+	if !d.fresh {
+		d.lbfgs.NextDirection(&d.packed, direction)
+		if d.fresh = !(floats.Dot(direction, slope) < 0); d.fresh {
+			d.lbfgs = optimize.LBFGS{Store: d.lbfgs.Store} // InitDirection would keep a weight that is not finite
+		}
+	}
+	if d.fresh && len(slope) > 0 {
+		if first := d.lbfgs.InitDirection(&d.packed, direction); d.bend == 0 {
+			d.bend = min(0.01*first, 1e300)
+		}
+		floats.Scale(d.bend, direction)
+	}
 }
 
 func (d *Descent) propose() bool {

@@ -13,11 +13,12 @@ type Jacobian struct {
 	// F holds the rows themselves, as a profile, when they are the players' gradients.
 	F []float64
 
-	game    *Game
-	outputs *Outputs
-	sheets  []*sheet // by cohort
-	spreads map[*aggregate]*spread
-	store   func(l *Lanes, first int)
+	game     *Game
+	outputs  *Outputs
+	sheets   []*sheet // by cohort
+	spreads  []*spread
+	spreadOf map[*aggregate]*spread
+	store    func(l *Lanes, first int)
 }
 
 // A sheet is one cohort's part. Its values run over the cohort's members.
@@ -79,7 +80,7 @@ func (gm *Game) NewCostSlopes(rounds int) *Jacobian {
 }
 
 func (gm *Game) newJacobian(rounds int, rowsOf func(*Cohort) []graph.Node, step float64) *Jacobian {
-	j := &Jacobian{game: gm, spreads: map[*aggregate]*spread{}}
+	j := &Jacobian{game: gm, spreadOf: map[*aggregate]*spread{}}
 	for _, c := range gm.Cohorts {
 		j.sheets = append(j.sheets, j.newSheet(c, rowsOf(c), step))
 	}
@@ -150,10 +151,11 @@ func (j *Jacobian) newSheet(c *Cohort, rows []graph.Node, step float64) *sheet {
 		}
 		l := link{port: c.ports[k], entries: entries}
 		if gm.connect(c, l.port); l.aggregate != nil {
-			if j.spreads[l.aggregate] == nil {
-				j.spreads[l.aggregate] = &spread{aggregate: l.aggregate}
+			if j.spreadOf[l.aggregate] == nil {
+				j.spreads = append(j.spreads, &spread{aggregate: l.aggregate})
+				j.spreadOf[l.aggregate] = j.spreads[len(j.spreads)-1]
 			}
-			if l.spread = j.spreads[l.aggregate]; l.aggregate.op != graph.Add {
+			if l.spread = j.spreadOf[l.aggregate]; l.aggregate.op != graph.Add {
 				l.value = s.column(l.leaf)
 				for e := range entries { // these are rescaled in place, so they cannot be shared
 					delete(s.number, entries[e].node)
@@ -169,7 +171,7 @@ func (j *Jacobian) newSheet(c *Cohort, rows []graph.Node, step float64) *sheet {
 
 func (j *Jacobian) addWeights(s *sheet) {
 	for _, a := range s.Group.aggregates {
-		sp := j.spreads[a]
+		sp := j.spreadOf[a]
 		if sp == nil {
 			continue
 		}
@@ -207,7 +209,7 @@ func (j *Jacobian) Evaluate() {
 			}
 		}
 	}
-	j.eachSpread(func(sp *spread) {
+	for _, sp := range j.spreads {
 		if sp.terms != nil {
 			_, column := sp.factors()
 			for member, term := range sp.terms {
@@ -215,16 +217,6 @@ func (j *Jacobian) Evaluate() {
 				for _, weights := range sp.weights {
 					weights[member] *= factor
 				}
-			}
-		}
-	})
-}
-
-func (j *Jacobian) eachSpread(visit func(*spread)) {
-	for _, gr := range j.game.Groups {
-		for _, a := range gr.aggregates {
-			if sp := j.spreads[a]; sp != nil {
-				visit(sp)
 			}
 		}
 	}

@@ -55,13 +55,13 @@ func (j *Jacobian) Apply(out, v []float64, part Part) {
 	column := func(sp *spread, profile []float64, k int) []float64 {
 		return profile[sp.group.Position(sp.coordinates[k], 0):][:sp.group.Size]
 	}
-	j.eachSpread(func(sp *spread) {
+	for _, sp := range j.spreads {
 		clear(sp.tangent)
 		for k := 0; k < len(sp.weights) && part&(Transposed|OthersPart) == OthersPart; k++ {
 			addProduct(sp.tangent, sp.weights[k], column(sp, v, k), part)
 		}
 		sp.sum = Sum(sp.tangent)
-	})
+	}
 	for _, s := range j.sheets {
 		if s.in == nil {
 			s.in = make([]float64, s.Count)
@@ -76,12 +76,12 @@ func (j *Jacobian) Apply(out, v []float64, part Part) {
 		}
 	}
 	if part&(Transposed|OthersPart) == Transposed|OthersPart {
-		j.eachSpread(func(sp *spread) {
+		for _, sp := range j.spreads {
 			floats.AddConst(sp.sum, sp.tangent)
 			for k, weights := range sp.weights {
 				addProduct(column(sp, out, k), weights, sp.tangent, part)
 			}
-		})
+		}
 	}
 }
 

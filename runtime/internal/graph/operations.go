@@ -71,8 +71,10 @@ const (
 
 // An operation holds all that the engine knows about an Op.
 type operation struct {
-	arity   int
-	value   func(a, b float64) float64
+	arity int
+	value func(a, b float64) float64
+	// unary is value for one operand, which saves a call.
+	unary   scalar
 	enclose func(a, b iv.Interval) iv.Interval
 	// slope is the partial derivative of n = op(a, b) in operand k. It is nil for steps and
 	// for operations that pick an operand.
@@ -106,6 +108,7 @@ type (
 func unary(value scalar, enclose enclosure, slope derivative, s shape) operation {
 	op := operation{
 		arity:   1,
+		unary:   value,
 		value:   func(a, _ float64) float64 { return value(a) },
 		enclose: func(a, _ iv.Interval) iv.Interval { return enclose(a) },
 		shape:   s,
@@ -277,6 +280,20 @@ func (op Op) IsCondition() bool { return operations[op].shape&truth != 0 }
 
 // Evaluate applies an operation of one or two operands to numbers.
 func (op Op) Evaluate(a, b float64) float64 { return operations[op].value(a, b) }
+
+// EvaluateLanes is Evaluate for each lane.
+func (op Op) EvaluateLanes(to, a, b []float64) {
+	a, b = a[:len(to)], b[:len(to)]
+	if value := operations[op].unary; value != nil {
+		for l := range to {
+			to[l] = value(a[l])
+		}
+		return
+	}
+	for l, value := 0, operations[op].value; l < len(to); l++ {
+		to[l] = value(a[l], b[l])
+	}
+}
 
 // Scalar is Evaluate as a function.
 func (op Op) Scalar() func(a, b float64) float64 { return operations[op].value }

@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
@@ -24,17 +27,39 @@ func squaredDistance(a, b []float64) (sum float64) {
 	return sum
 }
 
+// A trend is the equilibrium's last move, and how that differed from the one before. While it is
+// steady, carrying it on spares Newton's method a step.
+type trend struct {
+	move, turn []float64
+	steady     bool
+}
+
+func (t *trend) see(from, to []float64) {
+	var moved, turned float64
+	for k, last := range t.move {
+		move := to[k] - from[k]
+		t.move[k], t.turn[k], moved, turned = move, move-last, moved+move*move, turned+(move-last)*(move-last)
+	}
+	t.steady = turned < 0.1*moved
+}
+
 // Track follows the equilibrium from that of episode 1. Visit, if not nil, sees each episode's
 // equilibrium and the totals up to it.
 func (r *Run) Track(solver *nash.Solver, first []float64, visit func(episode int, equilibrium []float64, soFar Tracking)) (total Tracking) {
 	now, next, varies := slices.Clone(first), slices.Clone(first), r.game.Varies()
+	path := trend{move: make([]float64, len(first)), turn: make([]float64, len(first))}
 	r.Each(func(episode int, x []float64) bool {
 		squared := squaredDistance(x, now)
 		if total.Distance, total.Error = math.Sqrt(squared), total.Error+squared; episode == 1 {
 			total.Opening = total.Distance
 		}
 		if varies && episode < r.last {
+			if path.steady && episode < r.game.Episodes && r.game.Worst() <= argmin.Smooth {
+				floats.Add(next, path.move)
+				floats.Add(next, path.turn)
+			}
 			r.follow(solver, episode+1, next)
+			path.see(now, next)
 			total.Variation += squaredDistance(now, next)
 		}
 		if visit != nil {

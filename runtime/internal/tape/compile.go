@@ -38,7 +38,7 @@ type hostCall struct {
 // Program is a compiled Spec. It is safe for concurrent use.
 type Program struct {
 	code      []instruction
-	stride    int
+	width     int // of a row of registers or constants
 	registers int
 	constants []float64
 	tables    []*graph.Table
@@ -70,7 +70,7 @@ type value struct {
 
 // Compile makes the register program for a spec.
 func Compile(spec *Spec) *Program {
-	c := &compiler{Spec: spec, program: &Program{stride: spec.Stride}}
+	c := &compiler{Spec: spec, program: &Program{width: min(spec.Stride, mostWidth)}}
 	read := map[int]bool{}
 	for _, root := range spec.Roots() {
 		c.visit(root, read)
@@ -104,7 +104,7 @@ func (c *compiler) visit(n graph.Node, read map[int]bool) {
 	v := c.values.Set(n, &value{uses: 1})
 	if number, ok := c.Graph.Value(n); ok {
 		v.at = operand{constants, int32(len(c.program.constants))}
-		for range c.Stride {
+		for range c.program.width {
 			c.program.constants = append(c.program.constants, number)
 		}
 		return
@@ -137,7 +137,7 @@ func (c *compiler) register() operand {
 		return r
 	}
 	c.program.registers++
-	return c.row(registers, c.program.registers-1)
+	return operand{registers, int32((c.program.registers - 1) * c.program.width)}
 }
 
 // fuse lets a sum or product absorb an operand that is a product with no other use.

@@ -1,43 +1,56 @@
 package tape
 
+//go:generate go run ./generate
+
 import (
+	"math"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
-	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
-// Run implements Runner, with one dispatch per instruction for all lanes.
-func (p *Program) Run(m *Memory, lanes int) bool {
-	if need := p.registers * p.stride; len(m.Scratch) < need {
+// mostWidth is the most lanes that run together, so that the registers stay in the first-level cache.
+const mostWidth = 64
+
+// Run implements Runner, with one dispatch per instruction for many lanes.
+func (p *Program) Run(m *Memory, lanes int) (flag bool) {
+	if need := p.registers * p.width; len(m.Scratch) < need {
 		m.Scratch = make([]float64, need)
 	}
 	spaces := [8][]float64{Frame: m.Frame, Data: m.Data, Uniform: m.Uniform, constants: p.constants, registers: m.Scratch}
-	for k := range p.code {
-		in := &p.code[k]
-		to := spaces[in.to.space&7][in.to.offset:][:lanes]
-		switch in.op {
-		case broadcast:
-			value := m.Uniform[in.a.offset]
-			for l := range to {
-				to[l] = value
-			}
-		case graph.Call:
-			p.calls[in.extra].run(to, &spaces)
-		case graph.Select:
-			choose(to, spaces[in.a.space&7][in.a.offset:], spaces[in.b.space&7][in.b.offset:], spaces[in.c.space&7][in.c.offset:])
-		case mulAdd, mulSub, subMul, mulMul:
-			productAndSum(in.op, to, spaces[in.a.space&7][in.a.offset:], spaces[in.b.space&7][in.b.offset:], spaces[in.c.space&7][in.c.offset:])
-		case graph.Lookup:
-			table := p.tables[in.extra]
-			for l, index := range spaces[in.a.space&7][in.a.offset:][:lanes] {
-				to[l] = table.At(index)
-			}
-		default:
-			apply(in.op, to, spaces[in.a.space&7][in.a.offset:], spaces[in.b.space&7][in.b.offset:])
+	for {
+		now := min(lanes, p.width)
+		p.runLanes(&spaces, now)
+		flag = flag || p.flag != nil && slices.Contains(p.flag.row(&spaces, now), 1)
+		if lanes -= now; lanes == 0 {
+			return flag
 		}
+		spaces[Frame], spaces[Data] = spaces[Frame][now:], spaces[Data][min(now, len(spaces[Data])):]
 	}
-	return p.flag != nil && slices.Contains(spaces[p.flag.space][p.flag.offset:][:lanes], 1)
+}
+
+func (o operand) row(spaces *[8][]float64, lanes int) []float64 {
+	return spaces[o.space&7][o.offset:][:lanes]
+}
+
+// runCalling runs an instruction that has no loop of its own.
+func (p *Program) runCalling(in *instruction, to []float64, spaces *[8][]float64) {
+	switch in.op {
+	case broadcast:
+		value := spaces[Uniform][in.a.offset]
+		for l := range to {
+			to[l] = value
+		}
+	case graph.Call:
+		p.calls[in.extra].run(to, spaces)
+	case graph.Lookup:
+		table := p.tables[in.extra]
+		for l, index := range in.a.row(spaces, len(to)) {
+			to[l] = table.At(index)
+		}
+	default:
+		in.op.EvaluateLanes(to, in.a.row(spaces, len(to)), in.b.row(spaces, len(to)))
+	}
 }
 
 func (c *hostCall) run(to []float64, spaces *[8][]float64) {
@@ -50,42 +63,17 @@ func (c *hostCall) run(to []float64, spaces *[8][]float64) {
 	}
 }
 
-// Box is the memory for running a program of stride 1 over intervals.
-type Box struct {
-	Frame []interval.Interval
+func bits(x float64) uint64 { return math.Float64bits(x) }
 
-	constants, registers []interval.Interval
-}
-
-// NewBox makes the memory for Enclose, with the given number of frame slots.
-func (p *Program) NewBox(slots int) *Box {
-	box := &Box{Frame: make([]interval.Interval, slots), registers: make([]interval.Interval, p.registers)}
-	for _, value := range p.constants {
-		box.constants = append(box.constants, interval.Point(value))
+// pick selects through the bits: a condition that varies by lane would defeat branch prediction.
+func pick(holds bool, a, b float64) float64 {
+	chosen, other := bits(b), bits(a)
+	if holds {
+		chosen = other
 	}
-	return box
+	return math.Float64frombits(chosen)
 }
 
-// Enclose runs the program over intervals.
-func (p *Program) Enclose(box *Box) {
-	spaces := [8][]interval.Interval{Frame: box.Frame, constants: box.constants, registers: box.registers}
-	at := func(o operand) *interval.Interval { return &spaces[o.space&7][o.offset] }
-	for k := range p.code {
-		switch in := &p.code[k]; in.op {
-		case move:
-			*at(in.to) = *at(in.a)
-		case graph.Call:
-			var flags interval.Flags
-			for _, arg := range p.calls[in.extra].args {
-				flags |= at(arg).Flags
-			}
-			*at(in.to) = interval.Anything(flags)
-		case graph.Select:
-			*at(in.to) = interval.Select(*at(in.a), *at(in.b), *at(in.c))
-		case graph.Lookup:
-			*at(in.to) = p.tables[in.extra].Enclose(*at(in.a))
-		default:
-			*at(in.to) = in.op.Enclose(*at(in.a), *at(in.b))
-		}
-	}
-}
+func truth(holds bool) float64 { return pick(holds, 1, 0) }
+
+func either(a, b float64) float64 { return math.Float64frombits(bits(a) | bits(b)) }
