@@ -77,3 +77,14 @@ func (c *Cohort) block(first, lanes int) Block {
 	}
 	return b
 }
+
+// eachBlock shares the blocks among the crew, unless a round is too short to repay that.
+func (gm *Game) eachBlock(work func(worker, block int)) {
+	if gm.oneThread {
+		for block := range gm.blocks {
+			work(0, block)
+		}
+		return
+	}
+	gm.Crew.Each(len(gm.blocks), work)
+}

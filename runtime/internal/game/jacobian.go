@@ -18,6 +18,7 @@ type Jacobian struct {
 	sheets   []*sheet // by cohort
 	spreads  []*spread
 	spreadOf map[*aggregate]*spread
+	product  jacobianProduct
 	store    func(l *Lanes, first int)
 }
 

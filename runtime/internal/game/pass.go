@@ -156,13 +156,8 @@ func (p *Pass) Each(work func(*Lanes)) {
 		work(p.Load(0, gm.blocks[0]))
 		return
 	}
-	if p.work = work; gm.oneThread {
-		for block := range gm.blocks {
-			p.item(0, block)
-		}
-		return
-	}
-	gm.Crew.Each(len(gm.blocks), p.item)
+	p.work = work
+	gm.eachBlock(p.item)
 }
 
 // Prepare brings the pass up to the game's episode and profile. Each does so itself.

@@ -282,6 +282,9 @@ func (n *newton) solveKrylov(b []float64) bool {
 		floats.Div(v, n.size)
 	}
 	precondition(b)
+	// Far from the solution a rough step does as well, and at the end there is little left to gain.
+	size := max(floats.Max(b), -floats.Min(b))
+	accuracy := min(max(size, 1e-4*n.tolerance()/size, 1e-8), 1e-3)
 	left := n.krylov.gmres(func(out, v []float64) {
 		floats.MulTo(n.work, v, n.size)
 		clear(out)
@@ -294,7 +297,7 @@ func (n *newton) solveKrylov(b []float64) bool {
 			}
 		}
 		precondition(out)
-	}, b, min(max(2e7/len(b), 20), 300), 1e-8)
+	}, b, min(max(2e7/len(b), 20), 300), accuracy)
 	floats.Mul(b, n.size)
 	return left < 0.9
 }

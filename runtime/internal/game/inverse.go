@@ -1,0 +1,89 @@
+package game
+
+import (
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/gonum"
+)
+
+// OwnInverse solves with the players' own blocks.
+type OwnInverse struct {
+	// diagonal stands for all else where every action is one number.
+	diagonal  []float64
+	factors   []float64
+	positions []int
+	pivots    []int
+	sizes     []int32
+	buffer    []float64
+}
+
+// Factor takes the own blocks over the free coordinates, with shift added to their diagonal. It
+// reports whether all are regular; a singular one is replaced by the identity.
+func (inverse *OwnInverse) Factor(j *Jacobian, free []bool, shift []float64) (regular bool) {
+	if j.game.Size == j.game.Players {
+		return inverse.factorScalars(j, free, shift)
+	}
+	inverse.factors, inverse.positions, inverse.pivots, inverse.sizes = inverse.factors[:0], inverse.positions[:0], inverse.pivots[:0], inverse.sizes[:0]
+	regular = true
+	j.EachOwn(free, func(_ int, block []float64, positions []int) {
+		n := len(positions)
+		if n == 0 {
+			return
+		}
+		for d, at := range positions {
+			if inverse.pivots = append(inverse.pivots, 0); shift != nil {
+				block[d*n+d] += shift[at]
+			}
+		}
+		pivots := inverse.pivots[len(inverse.pivots)-n:]
+		if n == 1 && block[0] == 0 || n > 1 && !(gonum.Implementation{}).Dgetrf(n, n, block, n, pivots) {
+			clear(block)
+			for d := range n {
+				block[d*n+d], pivots[d], regular = 1, d, false
+			}
+		}
+		inverse.factors, inverse.positions = append(inverse.factors, block...), append(inverse.positions, positions...)
+		inverse.sizes = append(inverse.sizes, int32(n))
+	})
+	return regular
+}
+
+func (inverse *OwnInverse) factorScalars(j *Jacobian, free []bool, shift []float64) (regular bool) {
+	if regular = true; inverse.diagonal == nil {
+		inverse.diagonal = make([]float64, len(free))
+	}
+	if j.Diagonal(inverse.diagonal); shift != nil {
+		floats.Add(inverse.diagonal, shift)
+	}
+	for k, bend := range inverse.diagonal {
+		if bend == 0 || !free[k] {
+			inverse.diagonal[k], regular = 1, regular && !free[k]
+		}
+	}
+	return regular
+}
+
+// Solve applies the inverse to the free coordinates of v.
+func (inverse *OwnInverse) Solve(v []float64) {
+	if inverse.diagonal != nil {
+		floats.Div(v, inverse.diagonal)
+		return
+	}
+	factors, positions, pivots := inverse.factors, inverse.positions, inverse.pivots
+	for _, size := range inverse.sizes {
+		n := int(size)
+		if n == 1 {
+			v[positions[0]] /= factors[0]
+		} else {
+			inverse.buffer = inverse.buffer[:0]
+			for _, at := range positions[:n] {
+				inverse.buffer = append(inverse.buffer, v[at])
+			}
+			gonum.Implementation{}.Dgetrs(blas.NoTrans, n, 1, factors, n, pivots[:n], inverse.buffer, 1)
+			for d, at := range positions[:n] {
+				v[at] = inverse.buffer[d]
+			}
+		}
+		factors, positions, pivots = factors[n*n:], positions[n:], pivots[n:]
+	}
+}
