@@ -56,8 +56,9 @@ type Solver struct {
 	replies, gains []float64
 	closest        *Point
 	// obstacle is the first sign that there is no answer: a reply without end, or a constraint unmet.
-	obstacle error
-	priced   *priced
+	obstacle    error
+	priced      *priced
+	contraction contraction
 }
 
 // New makes a solver.
@@ -76,6 +77,7 @@ func (s *Solver) Solve(episode int, start []float64) *Point {
 	x := kernel.Floats(len(start))
 	copy(x, start)
 	s.game.Project(episode, x)
+	s.contraction.failures = 0
 	starts, searched := s.starts(), s.game.Best().Searched()
 	for k := range starts {
 		if k > 0 {
@@ -115,7 +117,7 @@ func (s *Solver) Follow(episode int, x []float64) {
 		}
 	} else if s.game.Worst() <= argmin.Smooth {
 		// For convex costs a stationary point is an equilibrium.
-		if s.newton.solve(x, 12) && (!s.game.Singular || s.interior(x) || s.verify(x)) {
+		if s.contract(x) || s.newton.solve(x, 12) && (!s.game.Singular || s.interior(x) || s.verify(x)) {
 			return
 		}
 	}
@@ -160,7 +162,7 @@ func (s *Solver) attempt(x []float64, thorough bool) bool {
 			mix(x, s.replies, 0.5)
 		}
 	}
-	if s.polish(x) {
+	if thorough && s.contract(x) && s.verify(x) || s.polish(x) {
 		return true
 	}
 	if thorough || s.game.Worst() <= argmin.Smooth {
