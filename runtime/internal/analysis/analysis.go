@@ -45,6 +45,7 @@ type Analysis struct {
 	survey   *survey
 	jumps    jumps
 	prover   *prover
+	bounds   []bounds
 	spectral *Spectral
 	l0       *float64
 }

@@ -13,22 +13,16 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-// Budgets of interval operations, for one claim about a small game and for a large game's bounds.
-const (
-	proofWork = 250_000
-	boundWork = 4_000_000
-)
+// proofWork is the budget of interval operations for one claim about a small game.
+const proofWork = 250_000
 
-// A prover encloses the Jacobian: of a small game over any box of profiles, and of a large one
-// player by player.
+// A prover encloses the Jacobian of a small game over any box of profiles.
 type prover struct {
 	*Analysis
 	view      *game.View
 	enclosure *kernel.Enclosure
 	free      []bool
 	packed    []interval.Interval
-	// Of a large game: bounds on m, L and the spectral radius.
-	leastM, mostL, mostRadius float64
 }
 
 func (a *Analysis) newProver() *prover {
@@ -36,11 +30,6 @@ func (a *Analysis) newProver() *prover {
 		return a.prover
 	}
 	p, gm := &prover{Analysis: a, free: make([]bool, a.game.Size)}, a.game
-	if gm.Size > mostSearched {
-		p.boundLargeGame()
-		a.prover = p
-		return p
-	}
 	g, joint := gm.Graph, gm.Joint()
 	derive := g.Exact(graph.Leaves(joint.Variables))
 	var entries, field []graph.Node
@@ -64,27 +53,6 @@ func (a *Analysis) newProver() *prover {
 	}
 	a.prover = p
 	return p
-}
-
-// boundLargeGame uses Weyl's inequality: m is at least the softest own block less the norm of the
-// rest, which is at most the geometric mean of the largest row and column sums.
-func (p *prover) boundLargeGame() {
-	p.leastM, p.mostL, p.mostRadius = -inf, inf, inf
-	j, size := p.survey.jacobian, p.game.Size
-	leastOwn, ok := j.Enclose(boundWork)
-	if !ok || p.jumps.possible {
-		return
-	}
-	const rounding = 1 + 1e-10
-	ones, rows, columns := slices.Repeat([]float64{1}, size), make([]float64, size), make([]float64, size)
-	j.Apply(rows, ones, game.OthersPart)
-	j.Apply(columns, ones, game.OthersPart|game.Transposed)
-	p.leastM = floats.Min(leastOwn) - rounding*math.Sqrt(floats.Max(rows)*floats.Max(columns))
-	p.mostL, _ = j.Coupling(slices.Repeat([]bool{true}, size))
-	influence := j.NewInfluence()
-	influence.See()
-	radius, _ := perronRoot(influence.Apply, leastOwn, p.survey.probes)
-	p.mostL, p.mostRadius = rounding*p.mostL, rounding*radius
 }
 
 func (p *prover) least(entries []interval.Interval, positions []int, wanted float64) float64 {
@@ -155,10 +123,11 @@ func (p *prover) prove(first, last, budget int, margin func([]interval.Interval)
 // proveCondition shows m > L·sqrt(N−1) by putting a threshold between the two: one for all
 // episodes if there is room, and otherwise one for each.
 func (a *Analysis) proveCondition() bool {
-	p, s, root := a.newProver(), a.survey, math.Sqrt(float64(a.game.Players-1))
-	if p.view == nil {
-		return p.leastM*(1-nearOne) > p.mostL*root
+	s, root := a.survey, math.Sqrt(float64(a.game.Players-1))
+	if a.game.Size > mostSearched {
+		return a.boundsShow(func(b bounds) bool { return b.leastM*(1-nearOne) > b.mostL*root })
 	}
+	p := a.newProver()
 	for range 4 {
 		verdict := extremum.Undecided
 		if a.M.Value > a.L.Value*root {
@@ -212,11 +181,10 @@ func (p *prover) separate(first, last, budget int, m, scaledL float64) extremum.
 
 // proveMonotone shows m > 0 in episode 1.
 func (a *Analysis) proveMonotone() bool {
-	p := a.newProver()
-	if p.view == nil {
-		return p.leastM > 0
+	if a.game.Size > mostSearched {
+		return a.boundsShow(func(b bounds) bool { return b.leastM > 0 })
 	}
-	everyone := slices.Concat(a.survey.pairs.owned...)
+	p, everyone := a.newProver(), slices.Concat(a.survey.pairs.owned...)
 	verdict, _ := p.prove(1, a.game.Episodes, proofWork,
 		func(entries []interval.Interval) float64 {
 			return p.least(entries, everyone, 1e-9*a.M.Value) - 1e-9*a.M.Value
@@ -227,10 +195,10 @@ func (a *Analysis) proveMonotone() bool {
 
 // proveSpectral shows that no entry of Γ exceeds its estimate by enough to lift the radius to 1.
 func (a *Analysis) proveSpectral() bool {
-	p, pairs, players := a.newProver(), a.survey.pairs, a.game.Players
-	if p.view == nil {
-		return p.mostRadius < 1-nearOne
+	if a.game.Size > mostSearched {
+		return a.boundsShow(func(b bounds) bool { return b.mostRadius < 1-nearOne })
 	}
+	p, pairs, players := a.newProver(), a.survey.pairs, a.game.Players
 	for range 4 {
 		radius := pairs.radius()
 		slack := min(math.Pow(radius, -0.4), 4)

@@ -83,7 +83,9 @@ func (p *pairs) see() {
 	for i, rows := range p.owned {
 		for j, columns := range p.owned {
 			at, value := i*players+j, -p.own.now[i]
-			if i != j {
+			if i != j && size == players && p.free[i] && p.free[j] {
+				value = math.Abs(p.dense[at])
+			} else if i != j {
 				value = blockNorm(rows, columns, p.free, entry)
 			}
 			if math.IsNaN(value) {

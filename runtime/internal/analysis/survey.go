@@ -54,7 +54,7 @@ type survey struct {
 }
 
 func newSurvey(gm *game.Game, compile func(rounds int) *game.Jacobian) *survey {
-	s := &survey{game: gm, jacobian: compile(max(400/gm.Size, 30)), x: kernel.Floats(gm.Size), free: make([]bool, gm.Size), byEpisode: map[int]*[2]float64{}}
+	s := &survey{game: gm, jacobian: compile(300), x: kernel.Floats(gm.Size), free: make([]bool, gm.Size), byEpisode: map[int]*[2]float64{}}
 	expressions := s.jacobian.Expressions()
 	s.constant, s.episodes = !movesWithActions(gm.Graph, expressions), findEpisodes(gm, expressions)
 	s.probes = max(int(surveyWork/float64(s.jacobian.Work()+min(gm.Size, 60)*gm.Size*10)), 8)

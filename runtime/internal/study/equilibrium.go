@@ -114,7 +114,14 @@ func (e *Equilibrium) Unique(w *Workspace) (unique bool) {
 	if e.solution(w); e.Varies && (e.Model.Get(lower.HorizonKey) == nil || e.Episode > e.Episodes) {
 		return false
 	}
-	e.analysed(w, func(a *analysis.Analysis) { unique = a.Unique() })
+	e.withExact(w, func(m *machine) {
+		if e.plainlyUnique == nil {
+			e.plainlyUnique = new(analysis.PlainlyUnique(m.game))
+		}
+	})
+	if unique = *e.plainlyUnique; !unique {
+		e.analysed(w, func(a *analysis.Analysis) { unique = a.Unique() })
+	}
 	return unique
 }
 

@@ -31,12 +31,12 @@ type Study struct {
 	quick, exact *machine
 	knobs        map[string]lower.Vector
 
-	analysis *analysis.Analysis
-	convex   *bool
-	solved   map[int]*solution
-	all      *allEquilibria
-	planned  *planned
-	played   *played
+	analysis              *analysis.Analysis
+	convex, plainlyUnique *bool
+	solved                map[int]*solution
+	all                   *allEquilibria
+	planned               *planned
+	played                *played
 }
 
 // with runs work on the study's quick machine, and turns a failure of the game into an error.
