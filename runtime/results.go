@@ -21,7 +21,7 @@ type Analysis struct {
 	Convex   bool    `json:"convex"`
 	L0       float64 `json:"L0"`
 	Spectral float64 `json:"spectral"`
-	// LocalRate is nil when no equilibrium was found.
+	// LocalRate is nil when no equilibrium was found, or the rate there could not be worked out.
 	LocalRate *float64 `json:"local_rate"`
 	// Verdict is "converges", "unstable" or "unknown".
 	Verdict string `json:"verdict"`
@@ -115,7 +115,8 @@ type Equilibrium struct {
 
 // Listing places an equilibrium in the list of all that were found.
 type Listing struct {
-	// LocalRate is below 1 where best response draws nearby play to this equilibrium.
+	// LocalRate is below 1 where best response draws nearby play to this equilibrium, and NaN
+	// where it could not be worked out.
 	LocalRate float64 `json:"local_rate"`
 	// Index counts from 1 to Count.
 	Index, Count, Starts int `json:"-"`

@@ -93,7 +93,7 @@ func verdict(a *runtime.Analysis) string {
 	case a.Verdict == "unstable":
 		says = "Verdict: unstable. As the local rate is above 1, best response is driven away from the equilibrium."
 	case a.LocalRate == nil:
-		says = "Verdict: unknown. No test passes, and no equilibrium was found; solve shows the closest profile."
+		says = "Verdict: unknown. No test passes, and there is no local rate: no equilibrium was found, or the network is too long to tell. Try solve and play."
 	case *a.LocalRate < 1:
 		says = "Verdict: unknown. Neither test passes, but they are only sufficient, and play that starts near the equilibrium is drawn in. Try play, or narrow the box."
 	default:

@@ -74,6 +74,8 @@ func (t *text) equilibria(list []any) {
 			pull = "is drawn to it"
 		} else if rate > 1 {
 			pull = "is driven away"
+		} else if rate != 1 {
+			pull = "unknown"
 		}
 		rows = append(rows, []string{fmt.Sprint(e.Listing.Index), point(e.Actions), runtime.Format(e.Gap, 2, 0), rough(e.Listing.LocalRate), pull})
 	}

@@ -36,7 +36,7 @@ func (a *Analysis) findBounds(work int) bounds {
 	mostL, _ := j.Coupling(slices.Repeat([]bool{true}, a.game.Size))
 	influence := j.NewInfluence()
 	influence.See()
-	radius, _ := perronRoot(influence.Apply, leastOwn, a.survey.probes)
+	radius, _ := perronRoot(influence, leastOwn, a.survey.probes)
 	return bounds{leastM(j, leastOwn), rounding * mostL, rounding * radius}
 }
 

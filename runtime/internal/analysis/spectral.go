@@ -5,9 +5,11 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
 )
 
@@ -144,7 +146,7 @@ func (p *pairs) climb(pair int, shares []float64, reach float64) {
 
 func (p *pairs) radius() float64 {
 	if p.influence != nil {
-		bound, estimate := perronRoot(p.influence.Apply, p.own.least, 10*p.probes)
+		bound, estimate := perronRoot(p.influence, p.own.least, 10*p.probes)
 		if estimate < 1 && bound >= 1-nearOne { // only the bound may pass the test
 			return bound
 		}
@@ -158,35 +160,34 @@ func denseRadius(top, least []float64) float64 {
 	if floats.Min(least) <= 0 {
 		return inf
 	}
-	apply := func(out, v []float64) {
-		for i := range out {
-			out[i] = 0
-			for j, weight := range v {
-				if i != j && weight != 0 {
-					out[i] += weight * top[i*n+j] / least[i]
-				}
-			}
+	gamma := mat.NewDense(n, n, nil)
+	gamma.Apply(func(i, j int, _ float64) float64 {
+		if i == j {
+			return 0
 		}
-	}
-	return nash.Radius(nash.Spectrum(apply, n))
+		return top[i*n+j] / least[i]
+	}, gamma)
+	return nash.Radius(nash.Eigenvalues(gamma))
 }
 
-// perronRoot bounds the radius of a non-negative operator, its rows divided by least, from above:
+// perronRoot bounds the radius of the influence, its rows divided by least, from above:
 // by the largest ratio of (Γv)_i to v_i, along a power iteration (Collatz and Wielandt). The estimate
 // is the Rayleigh quotient, a mean of those ratios that is closer when the steps run out.
-func perronRoot(apply func(out, v []float64), least []float64, steps int) (bound, estimate float64) {
+func perronRoot(influence *game.Influence, least []float64, steps int) (bound, estimate float64) {
 	if floats.Min(least) <= 0 {
 		return inf, inf
 	}
-	v, next := make([]float64, len(least)), make([]float64, len(least))
-	if bound = inf; !nash.Recurrent(apply, v) {
-		return 0, 0
+	// The ratios can stand still until influence has crossed the network, and settle only later.
+	patience := 20 + 4*influence.KeepCycles()
+	steps = max(min(steps, 5000), min(10*patience, 1e8/len(least)))
+	v, next := slices.Repeat([]float64{1}, len(least)), make([]float64, len(least))
+	influence.Apply(next, v)
+	for k, felt := range next { // a player who feels no one would only dilute the estimate
+		v[k] = graph.Truth(felt != 0)
 	}
-	for k := range v {
-		v[k] = math.Ceil(min(v[k], 1))
-	}
-	for step, stale := 0, 0; step < min(steps, 5000); step++ {
-		apply(next, v)
+	bound = inf
+	for step, stale := 0, 0; step < steps; step++ {
+		influence.Apply(next, v)
 		floats.Div(next, least)
 		upper, lower, image, size := 0.0, inf, 0.0, 0.0
 		for k := range v {
@@ -203,7 +204,7 @@ func perronRoot(apply func(out, v []float64), least []float64, steps int) (bound
 		if stale++; upper < bound*(1-1e-12) {
 			bound, stale = upper, 0
 		}
-		if upper-lower <= 1e-12*upper || stale >= 20 {
+		if upper-lower <= 1e-12*upper || stale >= patience {
 			return bound, bound
 		}
 		floats.AddScaled(next, upper/2, v) // the shift stops a bipartite graph from oscillating

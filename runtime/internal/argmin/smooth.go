@@ -8,12 +8,11 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-// rounded rewrites kinks as curves of the given relative radius, and walls of infinite cost as
+// Rounded rewrites kinks as curves of the given relative radius, and walls of infinite cost as
 // logarithmic barriers.
-func rounded(plan *kernel.Plan, cost, radius graph.Node) graph.Node {
-	g := plan.Graph
+func Rounded(g *graph.Graph, ranges graph.Ranges, cost, radius graph.Node) graph.Node {
 	width := func(n graph.Node) graph.Node {
-		z := plan.Ranges(n)
+		z := ranges(n)
 		if size := z.Hi - z.Lo; size > 0 && size < inf {
 			return g.Scale(min(size, max(1, 1e-6*size)), radius)
 		}
@@ -66,7 +65,7 @@ func barrier(g *graph.Graph, condition graph.Node, holds bool) graph.Node {
 func newSmoothed(p Problem, plan *kernel.Plan) *Local {
 	g := plan.Graph
 	radius, smooth := plan.Variable(graph.OnOthers), p
-	if smooth.Cost = rounded(plan, p.Cost, radius); smooth.Cost == p.Cost {
+	if smooth.Cost = Rounded(g, plan.Ranges, p.Cost, radius); smooth.Cost == p.Cost {
 		return nil
 	}
 	inner, value := newDirect(smooth, plan), g.Varying(p.Cost, graph.OnOwn)

@@ -250,6 +250,7 @@ func (gm *Game) Inward(root graph.Node) graph.Node {
 	}
 	return g.Rewriter(func(n graph.Node, _ func(graph.Node) graph.Node) graph.Node {
 		switch op := g.Op(n); {
+		case g.TestsForNaN(n): // what is 0/0 on the boundary is approached from inside, too
 		case !g.On(n, graph.OnOthers) || op.IsCondition() || op == graph.Floor || op == graph.Mod || op == graph.Lookup:
 			return n
 		case op == graph.Read:

@@ -2,6 +2,7 @@ package game
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -89,6 +90,8 @@ type jacobianProduct struct {
 	part   Part
 	rows   [][]float64
 	work   func(worker, block int)
+	// cut lists, by link, the members who are not to feel it.
+	cut map[*link][]int32
 }
 
 func (j *Jacobian) forward(worker, block int) {
@@ -119,6 +122,10 @@ func (j *Jacobian) forward(worker, block int) {
 			fill(in, p.v[l.positions[0]])
 		default:
 			gather(in, p.v, l.positions[b.First:])
+		}
+		cut := p.cut[&s.linked[k]]
+		for at, _ := slices.BinarySearch(cut, int32(b.First)); at < len(cut) && int(cut[at]) < b.First+b.Lanes; at++ {
+			in[int(cut[at])-b.First] = 0
 		}
 		push(s.linked[k].entries)
 	}

@@ -20,6 +20,8 @@ type View struct {
 	Box []interval.Interval
 	// Used lists the leaves that matter to the expressions that the view was made for.
 	Used []int
+	// Ranges encloses any expression over the box.
+	Ranges graph.Ranges
 
 	bounds *kernel.Function // of i and t: each variable's lower bound, upper bound and unit
 	loaded [2]float64
@@ -38,7 +40,7 @@ func (c *Cohort) NewView(of []graph.Node) *View {
 
 func (c *Cohort) newView(variables []graph.Bounded, ranges graph.Ranges, of []graph.Node) *View {
 	g := c.Game.Graph
-	v := &View{Leaves: append(graph.Leaves(variables), g.Player(), g.Episode()), Variables: variables, cohort: c}
+	v := &View{Leaves: append(graph.Leaves(variables), g.Player(), g.Episode()), Variables: variables, Ranges: ranges, cohort: c}
 	for _, leaf := range v.Leaves {
 		z := ranges(leaf)
 		z.Flags &^= interval.Broken
@@ -123,4 +125,28 @@ func (c *Cohort) Steady() bool {
 		}
 		return g.On(p.whose, graph.OnEpisode)
 	})
+}
+
+// Tangled lists the variables of a view that an expression reads and that cannot move freely: the
+// aggregates that share some action with another port, and those ports.
+func (c *Cohort) Tangled(n graph.Node) (variables []int) {
+	g, readers, summed := c.Game.Graph, map[int][]int{}, map[int]bool{}
+	for _, leaf := range g.Find([]graph.Node{n}, graph.OnOthers, func(n graph.Node) bool { return g.Op(n) == graph.Port }) {
+		p := c.ports[g.Aux(leaf)]
+		if p.aggregate == nil {
+			readers[p.column] = append(readers[p.column], len(c.Own)+p.number)
+			continue
+		}
+		for _, own := range g.Find([]graph.Node{p.aggregate.term}, graph.OnOwn, func(n graph.Node) bool { return g.Op(n) == graph.Own }) {
+			column := p.aggregate.group.FirstColumn + g.Aux(own)
+			readers[column], summed[column] = append(readers[column], len(c.Own)+p.number), true
+		}
+	}
+	for column := range summed {
+		if len(readers[column]) > 1 {
+			variables = append(variables, readers[column]...)
+		}
+	}
+	slices.Sort(variables)
+	return slices.Compact(variables)
 }

@@ -89,6 +89,8 @@ func (g *Graph) Coordinates() func(Node) int {
 func (g *Graph) Settler(ranges Ranges) func(Node) Node {
 	return g.Rewriter(func(n Node, settle func(Node) Node) Node {
 		switch op, args := g.Op(n), g.Args(n); {
+		case op == Equal && args[0] == args[1] && !ranges(args[0]).Has(iv.Undefined):
+			return g.Const(1)
 		case op.IsCondition():
 			if z := ranges(n); z.Lo == z.Hi {
 				return g.Const(z.Lo)
@@ -175,4 +177,9 @@ func (g *Graph) Linear(n Node, deps Deps) bool {
 func (g *Graph) ComparesWithConstant(n Node) bool {
 	op := g.Op(n)
 	return (op == Less || op == AtMost || op == Equal) && (g.Op(g.Args(n)[0]) == Const || g.Op(g.Args(n)[1]) == Const)
+}
+
+// TestsForNaN reports whether n is a condition made, in part, of a comparison of a value with itself.
+func (g *Graph) TestsForNaN(n Node) bool {
+	return g.Op(n).IsCondition() && nil != g.Find([]Node{n}, OnActions, func(n Node) bool { return g.Op(n) == Equal && g.Args(n)[0] == g.Args(n)[1] })
 }

@@ -59,6 +59,9 @@ func (ev *evaluator) numeric(e *dsl.Expr, op graph.Op, a, b Value) Value {
 		return result
 	}
 	if !isList(a) && !isList(b) {
+		if op.IsCondition() {
+			ev.requireDefined(a, b)
+		}
 		return ev.scalar(e, op, ev.number(e, a), ev.number(e, b))
 	}
 	return ev.zipLists(e, a, b, func(a, b Value) Value { return ev.numeric(e, op, a, b) })
@@ -99,6 +102,14 @@ func (ev *evaluator) zip(e *dsl.Expr, a, b Value, f func(a, b Value) Value) Valu
 
 // zipLists applies f one level down, between a list and a number or two lists of one shape.
 func (ev *evaluator) zipLists(e *dsl.Expr, a, b Value, f func(a, b Value) Value) Value {
+	result := ev.pairUp(e, a, b, f)
+	if mayBeNumber(a) || mayBeNumber(b) {
+		return ev.numberWhen(result, ev.g.And(ev.isNumberWhen(ev.unwrap(a)), ev.isNumberWhen(ev.unwrap(b))))
+	}
+	return result
+}
+
+func (ev *evaluator) pairUp(e *dsl.Expr, a, b Value, f func(a, b Value) Value) Value {
 	if isList(a) && isList(b) {
 		if one := ev.unwrap(a); !isList(one) {
 			a = one
@@ -271,6 +282,7 @@ func (ev *evaluator) equal(e *dsl.Expr, a, b Value) Value {
 	_, textB := b.(string)
 	switch {
 	case isNumber(a) && isNumber(b) || isTruth(a) && isTruth(b):
+		ev.requireDefined(a, b)
 		return ev.scalar(e, graph.Equal, a, b)
 	case a == nil || b == nil:
 		return a == nil && b == nil
@@ -278,30 +290,6 @@ func (ev *evaluator) equal(e *dsl.Expr, a, b Value) Value {
 		Fail(e.Errorf("%s compares %s with %s", e.Brief(), Describe(a), Describe(b)).Fix("Compare like with like. Join two comparisons with and."))
 	}
 	return a == b
-}
-
-// choose is "c ? a : b" for a condition that is known only later.
-func (ev *evaluator) choose(e *dsl.Expr, c graph.Node, a, b Value) Value {
-	if isList(a) != isList(b) {
-		a, b = ev.unwrap(a), ev.unwrap(b)
-	}
-	switch {
-	case isList(a) && isList(b) && ev.length(a) != ev.length(b) && ev.length(a) != nil && ev.length(b) != nil:
-		return ev.lazy(sequence{first: 1.0, last: ev.choose(e, c, ev.length(a), ev.length(b))}, func(k Value) Value {
-			side := func(when graph.Node, list Value) Value {
-				if value, defined := ev.guarded(when, func() Value { return ev.checkedElement(e, list, k) }); defined {
-					return value
-				}
-				return 0.0
-			}
-			return ev.choose(e, c, side(c, a), side(ev.g.Not(c), b))
-		})
-	case isList(a) || isList(b):
-		return ev.zipLists(e, a, b, func(a, b Value) Value { return ev.choose(e, c, a, b) })
-	case isTruth(a) && isTruth(b):
-		return ev.wrap(ev.g.Or(ev.g.And(c, ev.node(a)), ev.g.And(ev.g.Not(c), ev.node(b))), true)
-	}
-	return ev.wrap(ev.g.Select(c, ev.node(ev.number(e, a)), ev.node(ev.number(e, b))), false)
 }
 
 func (ev *evaluator) callHost(e *dsl.Expr, f *graph.Function, args []Value) Value {

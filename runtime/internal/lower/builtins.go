@@ -67,7 +67,7 @@ func (ev *evaluator) list(call *dsl.Expr, scope *Scope) Value {
 
 func (ev *evaluator) needList(call *dsl.Expr, args []*dsl.Expr, values []Value) []Value {
 	for k, v := range values {
-		if !isList(v) {
+		if ev.requireList(v); !isList(v) {
 			err := args[k].Errorf("%s needs a list, but %s is %s", call.Name, args[k].Brief(), Describe(v))
 			Fail(err.Fix("Pass the whole list: sum(x) is over all players, and sum(x[-i]) over the others."))
 		}
@@ -187,6 +187,9 @@ func (ev *evaluator) norm(call *dsl.Expr, scope *Scope) Value {
 		if numbers, ok := Numbers(v); ok {
 			return floats.Norm(numbers, 2)
 		}
+	}
+	if s, lazy := v.(*sequence); lazy && s.number != 0 { // a number counts once, however often it is repeated
+		squares = ev.choose(call, s.number, ev.total(call, ev.numeric(call, graph.Pow, ev.element(s, 1.0), 2.0)), squares)
 	}
 	return ev.function(call, graph.Norm, squares)
 }

@@ -207,8 +207,7 @@ func (ev *evaluator) conditional(e *dsl.Expr, scope *Scope) Value {
 		no, definedNo := ev.guarded(ev.g.Not(graph.Node(c)), func() Value { return ev.eval(e.Args[2], scope) })
 		switch {
 		case definedYes && definedNo:
-			ev.checkBranches(e, graph.Node(c), yes, no)
-			return ev.choose(e, graph.Node(c), yes, no)
+			return ev.chooseBranch(e, graph.Node(c), yes, no)
 		case definedYes:
 			return yes
 		case definedNo:

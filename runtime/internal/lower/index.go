@@ -245,7 +245,7 @@ func (ev *evaluator) selected(e *dsl.Expr, v Value, selectors []selector) Value 
 	if len(selectors) == 0 {
 		return v
 	}
-	if !isList(v) {
+	if ev.requireList(v); !isList(v) {
 		err := e.Errorf("%s has an index too many: what it indexes is %s", e.Brief(), Describe(v))
 		Fail(err.Fix("Leave the index out. The action of a single player, and a param that is one number, take none."))
 	}

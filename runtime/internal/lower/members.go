@@ -47,17 +47,6 @@ func (ev *evaluator) spoilt(n, when graph.Node) graph.Node {
 	return ev.g.Add(n, ev.g.Select(when, ev.g.Const(math.NaN()), ev.g.Const(0)))
 }
 
-// checkBranches asks for memberByMember where some players get a list and others a number. One
-// formula would repeat the number to the list's length, which a sum notices unless it is 0.
-func (ev *evaluator) checkBranches(e *dsl.Expr, c graph.Node, yes, no Value) {
-	if isList(yes) == isList(no) || yes == 0.0 || no == 0.0 || ev.player == nil || ev.group.Size > mostSpeltOut || ev.g.Deps(c) != graph.OnPlayer {
-		return
-	}
-	if isList(ev.unwrap(yes)) || isList(ev.unwrap(no)) {
-		Fail(e.Errorf("%s is a list for some players and a number for others", e.Brief()).Fix("Give both branches one shape."))
-	}
-}
-
 // memberByMember lowers with i as a plain number, which allows what a symbolic i refuses: lists
 // and text that differ by player, and branches that make sense only for those who take them.
 func (ev *evaluator) memberByMember(compute func() []Value, refusal *dsl.Error) []graph.Node {

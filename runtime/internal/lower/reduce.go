@@ -59,7 +59,8 @@ func (ev *evaluator) domain(source *dsl.Expr, scope *Scope) *sequence {
 	}
 	list := ev.eval(source, scope)
 	if s, ok := list.(*sequence); ok {
-		return s
+		ev.requireList(s)
+		return &sequence{first: s.first, last: s.last, skip: s.skip, keep: s.keep, at: s.at}
 	}
 	if !isList(list) {
 		Fail(source.Errorf("a binder runs over a list, but %s is %s", source.Brief(), Describe(list)).Fix("Write a range as 1..%s.", source.Brief()))

@@ -41,6 +41,8 @@ type sequence struct {
 	skip        Value
 	keep        func(j Value) Value
 	at          func(j Value) Value
+	// number, if not 0, is the condition under which this stands for one number, repeated.
+	number graph.Node
 }
 
 // Limits on values.

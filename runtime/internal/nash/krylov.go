@@ -25,6 +25,9 @@ func (a *arnoldi) vector(k, size int) []float64 {
 func length(v []float64) float64 { return math.Sqrt(floats.Dot(v, v)) }
 
 func (a *arnoldi) start(v []float64) float64 {
+	if len(a.basis) > 0 && len(a.basis[0]) != len(v) {
+		a.basis = nil
+	}
 	norm := length(v)
 	floats.ScaleTo(a.vector(0, len(v)), 1/norm, v)
 	a.columns = a.columns[:0]

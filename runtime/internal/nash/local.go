@@ -2,8 +2,10 @@ package nash
 
 import (
 	"math"
+	"math/cmplx"
 	"slices"
 
+	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
@@ -21,22 +23,15 @@ func (s *Solver) linearize(p *Point) {
 }
 
 // ReplySpectrum gives the eigenvalues of the best replies' Jacobian at an equilibrium, over the
-// coordinates that no bound holds. See Spectrum. Rough says that they come from differences.
+// coordinates that no bound holds. See spectrumOf. Rough says that they come from differences.
 func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 	s.linearize(p)
 	n := s.newton
-	slope := func(out, v []float64) {
-		clear(out)
-		n.jacobian.Apply(out, v, game.OthersPart)
-		n.inverse.Solve(out)
-		for k := range out {
-			out[k] = -out[k]
-		}
-	}
+	slope := n.replySlope(func(out, v []float64) { n.jacobian.Apply(out, v, game.OthersPart) })
 	// On a kink, under a constraint, or for a player who is indifferent, only replying tells.
 	regular := !s.game.Constrained() && n.inverse.Factor(n.jacobian, n.free, nil)
 	if regular && s.game.Worst() <= argmin.Smooth {
-		return n.spectrum(slope), false
+		return n.replySpectrum(), false
 	}
 	s.reply(p.X)
 	base := slices.Clone(s.replies)
@@ -48,7 +43,7 @@ func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 	replies := s.replyMap()
 	differences := replies.slope(p.X, base, n.size)
 	if regular && n.agree(slope, differences, p) {
-		return n.spectrum(slope), false
+		return n.replySpectrum(), false
 	}
 	jumps := false
 	spectrum = n.spectrum(func(out, v []float64) {
@@ -64,6 +59,57 @@ func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 		return nil, true
 	}
 	return spectrum, true
+}
+
+// replySpectrum is ReplySpectrum from the Jacobian. On a long network whose links are stronger one
+// way, a disturbance can grow while it travels and still die out, which misleads Arnoldi's method.
+// There the estimate is held to the growth that remains once it has crossed. If that takes too
+// long to see, instability is not shown, and the spectrum is NaN.
+func (n *newton) replySpectrum() []complex128 {
+	const shallow, mostWork = 20, 2e8
+	others, depth := n.jacobian.OnCycles(n.free)
+	slope := n.replySlope(others)
+	spectrum, size := n.spectrum(slope), len(n.free)
+	if size <= mostDense || depth <= shallow || spectrum == nil || n.symmetric() {
+		return spectrum
+	}
+	if steps := 20 * depth; steps*size <= mostWork {
+		share := lateGrowth(func(out, v []float64) { slope(out, v); n.dropHeld(out) }, size, steps) / Radius(spectrum)
+		if share < 0.99 {
+			cmplxs.ScaleReal(share, spectrum)
+		}
+	} else if Radius(spectrum) > 1 {
+		return []complex128{cmplx.NaN()}
+	}
+	return spectrum
+}
+
+func (n *newton) dropHeld(v []float64) {
+	for k, free := range n.free {
+		if !free {
+			v[k] = 0
+		}
+	}
+}
+
+// symmetric reports whether every two players affect each other's slopes alike.
+func (n *newton) symmetric() bool {
+	v := scattered(len(n.free))
+	clear(n.work)
+	clear(n.product)
+	n.jacobian.Apply(n.work, v, game.OthersPart)
+	n.jacobian.Apply(n.product, v, game.OthersPart|game.Transposed)
+	return floats.Distance(n.work, n.product, 2) <= 1e-6*length(n.work)
+}
+
+// replySlope is the replies' Jacobian, given the product with the others' part of F's.
+func (n *newton) replySlope(others operator) operator {
+	return func(out, v []float64) {
+		clear(out)
+		others(out, v)
+		n.inverse.Solve(out)
+		floats.Scale(-1, out)
+	}
 }
 
 // agree compares the Jacobian's slope of the replies with their differences, along one direction.

@@ -5,12 +5,13 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
-// Spectrum gives an operator's eigenvalues: all of them up to mostDense dimensions, and beyond
+// spectrumOf gives an operator's eigenvalues: all of them up to mostDense dimensions, and beyond
 // that Arnoldi's estimates of the outermost. It returns nil if the operator is not finite.
-func Spectrum(apply func(out, v []float64), size int) []complex128 {
+func spectrumOf(apply operator, size int) []complex128 {
 	v := make([]float64, size)
 	if size <= mostDense {
 		matrix := mat.NewDense(size, size, nil)
@@ -19,9 +20,9 @@ func Spectrum(apply func(out, v []float64), size int) []complex128 {
 			apply(matrix.RawRowView(k), v)
 			v[k] = 0
 		}
-		return eigenvalues(matrix)
+		return Eigenvalues(matrix)
 	}
-	if !Recurrent(apply, v) {
+	if v = scattered(size); !recurrent(apply, v) {
 		return []complex128{0}
 	}
 	var a arnoldi
@@ -41,14 +42,11 @@ func Spectrum(apply func(out, v []float64), size int) []complex128 {
 	return spectrum
 }
 
-// Recurrent sets v to a scattered positive vector, but for zeros at the coordinates that no cycle
-// of influence reaches, and reports whether any other is left. Those have eigenvalue 0, yet a long
+// recurrent sets a positive vector to 0 at the coordinates that no cycle of influence
+// reaches, and reports whether any other is left. Those have eigenvalue 0, yet a long
 // chain of them looks like a cycle to an iterative method.
-func Recurrent(apply func(out, v []float64), v []float64) bool {
+func recurrent(apply operator, v []float64) bool {
 	out, left := make([]float64, len(v)), len(v)
-	for k := range v {
-		v[k] = 1.01 + math.Sin(float64(k*k%8191))
-	}
 	for rounds, before := 1e8/len(v), 0; rounds > 0 && left != before && left > 0; rounds-- {
 		apply(out, v)
 		before = left
@@ -97,13 +95,13 @@ func feedingBack(apply operator, size int) (core []int) {
 	return core
 }
 
-// restrictedSpectrum is Spectrum over some of the coordinates, with the others held at 0.
+// restrictedSpectrum is spectrumOf over some of the coordinates, with the others held at 0.
 func restrictedSpectrum(apply operator, size int, kept []int) []complex128 {
 	if kept == nil {
 		return []complex128{}
 	}
 	whole, image := make([]float64, size), make([]float64, size)
-	return Spectrum(func(out, v []float64) {
+	return spectrumOf(func(out, v []float64) {
 		clear(whole)
 		for k, at := range kept {
 			whole[at] = v[k]
@@ -125,10 +123,11 @@ func (a *arnoldi) ritz(apply operator, start []float64, steps int) (spectrum []c
 	for k, column := range a.columns {
 		copy(matrix.RawRowView(k), column)
 	}
-	return eigenvalues(matrix), closed
+	return Eigenvalues(matrix), closed
 }
 
-func eigenvalues(matrix *mat.Dense) []complex128 {
+// Eigenvalues gives nil for a matrix that is not finite.
+func Eigenvalues(matrix *mat.Dense) []complex128 {
 	var eigen mat.Eigen
 	if total := mat.Sum(matrix); math.IsNaN(total-total) || !eigen.Factorize(matrix, mat.EigenNone) {
 		return nil
@@ -146,4 +145,26 @@ func Radius(spectrum []complex128) float64 {
 		radius = max(radius, cmplx.Abs(value))
 	}
 	return radius
+}
+
+// lateGrowth is the factor by which a vector grows in a step, once so many steps have passed.
+func lateGrowth(apply operator, size, steps int) float64 {
+	v, next, logGrowth := scattered(size), make([]float64, size), 0.0
+	for step := range steps + steps/2 {
+		apply(next, v)
+		grown := length(next)
+		if floats.ScaleTo(v, 1/max(grown, 1e-300), next); step >= steps {
+			logGrowth += math.Log(grown)
+		}
+	}
+	return math.Exp(logGrowth / float64(steps/2))
+}
+
+// scattered is a positive vector with no pattern.
+func scattered(size int) []float64 {
+	v := make([]float64, size)
+	for k := range v {
+		v[k] = 1.01 + math.Sin(float64(k*k%8191))
+	}
+	return v
 }

@@ -40,20 +40,14 @@ func FixedSets(gm *game.Game) bool {
 func (r *Run) Hindsight() *Hindsight {
 	gm := r.game
 	h := &Hindsight{Run: r, best: slices.Clone(r.Final), totals: make([]float64, gm.Players), slopes: make([]float64, gm.Size)}
-	h.outputs = gm.NewOutputs(10*gm.Rounds, func(c *game.Cohort) []graph.Node {
-		value := gm.Graph.Varying(c.Cost, graph.OnOwn)
-		return append(c.Slopes(value), value)
-	})
+	h.compile(func(c *game.Cohort) graph.Node { return c.Cost })
 	h.evaluate(nil, nil)
 	h.Regret, h.least = slices.Clone(h.totals), slices.Repeat([]float64{inf}, gm.Players)
 	for _, start := range h.starts() {
-		if gm.Constrained() {
-			h.descendProjected(start)
-		} else {
-			h.descend(start)
-		}
+		h.descend(start)
 	}
 	if Creased(gm.Game) {
+		h.roundCreases()
 		h.followCreases()
 	}
 	for player, least := range h.least {
@@ -62,6 +56,13 @@ func (r *Run) Hindsight() *Hindsight {
 		}
 	}
 	return h
+}
+
+func (h *Hindsight) compile(cost func(*game.Cohort) graph.Node) {
+	h.outputs = h.game.NewOutputs(10*h.game.Rounds, func(c *game.Cohort) []graph.Node {
+		value := h.game.Graph.Varying(cost(c), graph.OnOwn)
+		return append(c.Slopes(value), value)
+	})
 }
 
 // evaluate totals the costs and slopes of fixed actions, or of those played if own is nil.
@@ -153,6 +154,10 @@ func (h *Hindsight) starts() [][]float64 {
 
 func (h *Hindsight) descend(own []float64) {
 	gm := h.game
+	if gm.Constrained() {
+		h.descendProjected(own)
+		return
+	}
 	lo, hi := gm.Bounds(1)
 	descents, units := make([]*argmin.Descent, gm.Players), gm.Units()
 	h.eachPlayer(func(player int, position func(int) int, dim int) {
@@ -232,48 +237,6 @@ func (h *Hindsight) descendProjected(own []float64) {
 		for k, unit := range gm.Units() {
 			moved = moved || math.Abs(own[k]-base[k]) > 10*gm.Tolerance*(math.Abs(own[k])+unit)
 		}
-	}
-}
-
-// Creased reports whether some vector action's cost has kinks, which makes hindsight dear.
-func Creased(gm *game.Game) bool {
-	return slices.ContainsFunc(gm.Cohorts, func(c *game.Cohort) bool { return len(c.Own) > 1 && !gm.Graph.Smooth(c.Cost, graph.OnOwn) })
-}
-
-// followCreases improves vector actions along the kinks that a descent stalls at.
-func (h *Hindsight) followCreases() {
-	gm, own, going := h.game, slices.Clone(h.best), false
-	ellipsoids := make([]*extremum.Ellipsoid, gm.Players)
-	h.eachPlayer(func(player int, position func(int) int, dim int) {
-		if dim == 1 || dim > extremum.MostEllipsoid {
-			return
-		}
-		centre, reach := make([]float64, dim), make([]float64, dim)
-		for d := range dim {
-			centre[d], reach[d] = own[position(d)], 4*(math.Abs(own[position(d)])+gm.Units()[position(d)])
-		}
-		ellipsoids[player], going = extremum.NewEllipsoid(centre, reach), true
-	})
-	var at, gradient []float64
-	for going {
-		gm.At(1, h.First)
-		gm.Nearest(own)
-		h.evaluate(own, nil)
-		h.offer(own, h.best, h.least)
-		going = false
-		h.eachPlayer(func(player int, position func(int) int, dim int) {
-			at, gradient = at[:0], gradient[:0]
-			for d := range dim {
-				at, gradient = append(at, own[position(d)]), append(gradient, h.slopes[position(d)])
-			}
-			if e := ellipsoids[player]; e == nil || !e.Next(at, gradient, h.totals[player]-h.least[player]) {
-				ellipsoids[player] = nil
-				return
-			}
-			for d, x := range ellipsoids[player].Centre {
-				own[position(d)], going = x, true
-			}
-		})
 	}
 }
 

@@ -83,10 +83,10 @@ func (v View) Convex(w *Workspace) bool {
 
 func (v View) first() *Equilibrium { return &Equilibrium{View: View{v.Study, v.Model, 1}} }
 
-// LocalRate is the local rate at episode 1's equilibrium, or nil if none is found.
+// LocalRate is the local rate at episode 1's equilibrium, or nil if either is not found.
 func (v View) LocalRate(w *Workspace) (rate *float64) {
 	v.NeedHorizon()
-	_ = Possibly(func() { rate = new(v.first().LocalRate(w)) })
+	_ = Possibly(func() { rate = v.first().knownRate(w) })
 	return rate
 }
 

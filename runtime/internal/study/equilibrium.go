@@ -45,8 +45,13 @@ var equilibriumFields = []field[*Equilibrium]{
 		return nil
 	}},
 	{"multipliers", func(_ *Workspace, e *Equilibrium) lower.Value { return multipliers{e} }},
-	{"local_rate", func(w *Workspace, e *Equilibrium) lower.Value { return e.LocalRate(w) }},
-	{"attracts", func(w *Workspace, e *Equilibrium) lower.Value { return e.LocalRate(w) < 1 }},
+	{"local_rate", func(w *Workspace, e *Equilibrium) lower.Value { return Optional(e.knownRate(w)) }},
+	{"attracts", func(w *Workspace, e *Equilibrium) lower.Value {
+		if rate := e.knownRate(w); rate != nil {
+			return *rate < 1
+		}
+		return nil
+	}},
 }
 
 // Field implements lower.Record.
@@ -97,7 +102,7 @@ func (e *Equilibrium) Costs(w *Workspace) []float64 {
 	return found.costs
 }
 
-// LocalRate is the factor by which best response draws nearby play in.
+// LocalRate is the factor by which best response draws nearby play in, or NaN if it is not known.
 func (e *Equilibrium) LocalRate(w *Workspace) float64 {
 	found := e.solution(w)
 	e.with(w, func(m *machine) {
@@ -107,6 +112,13 @@ func (e *Equilibrium) LocalRate(w *Workspace) float64 {
 		}
 	})
 	return *found.rate
+}
+
+func (e *Equilibrium) knownRate(w *Workspace) *float64 {
+	if rate := e.LocalRate(w); !math.IsNaN(rate) {
+		return &rate
+	}
+	return nil
 }
 
 // Unique reports whether the equilibrium is shown to be the only one.

@@ -56,7 +56,7 @@ func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, e
 	}
 	var sides [2][]float64
 	var failure *dsl.Error
-	size := paramScale(middle, at, evaluate)
+	size, largest := paramScale(middle, at, evaluate), floats.Norm(middle, math.Inf(1))
 	for h := 1e-3 * size; h > 0.5e-6*min(size, cmp.Or(math.Abs(at), 1)); h /= 10 {
 		for side, step := range [2]float64{-h, h} {
 			// A one-sided difference of third order.
@@ -76,7 +76,7 @@ func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, e
 		agree, slopes := sides[0] != nil && sides[1] != nil, make([]float64, len(middle))
 		for n := 0; agree && n < len(slopes); n++ {
 			slopes[n] = (sides[0][n] + sides[1][n]) / 2
-			agree = math.Abs(sides[0][n]-sides[1][n]) <= (1e-7+1e4*noise)*math.Abs(slopes[n])+10*noise*(math.Abs(middle[n])+1e-3*floats.Norm(middle, math.Inf(1)))/h
+			agree = math.Abs(sides[0][n]-sides[1][n]) <= (1e-7+1e4*noise)*math.Abs(slopes[n])+10*noise*(math.Abs(middle[n])+1e-3*largest)/h
 		}
 		if agree {
 			return lower.Shaped(centre, slopes)

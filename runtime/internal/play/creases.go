@@ -1,0 +1,74 @@
+package play
+
+import (
+	"math"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/extremum"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+)
+
+// Creased reports whether some vector action's cost has kinks, which makes hindsight dear.
+func Creased(gm *game.Game) bool {
+	return slices.ContainsFunc(gm.Cohorts, func(c *game.Cohort) bool { return len(c.Own) > 1 && !gm.Graph.Smooth(c.Cost, graph.OnOwn) })
+}
+
+// followCreases improves vector actions along the kinks that a descent stalls at.
+func (h *Hindsight) followCreases() {
+	gm, own, going := h.game, slices.Clone(h.best), false
+	ellipsoids := make([]*extremum.Ellipsoid, gm.Players)
+	h.eachPlayer(func(player int, position func(int) int, dim int) {
+		if dim == 1 || dim > extremum.MostEllipsoid {
+			return
+		}
+		centre, reach := make([]float64, dim), make([]float64, dim)
+		for d := range dim {
+			centre[d], reach[d] = own[position(d)], 4*(math.Abs(own[position(d)])+gm.Units()[position(d)])
+		}
+		ellipsoids[player], going = extremum.NewEllipsoid(centre, reach), true
+	})
+	var at, gradient []float64
+	for going {
+		gm.At(1, h.First)
+		gm.Nearest(own)
+		h.evaluate(own, nil)
+		h.offer(own, h.best, h.least)
+		going = false
+		h.eachPlayer(func(player int, position func(int) int, dim int) {
+			at, gradient = at[:0], gradient[:0]
+			for d := range dim {
+				at, gradient = append(at, own[position(d)]), append(gradient, h.slopes[position(d)])
+			}
+			if e := ellipsoids[player]; e == nil || !e.Next(at, gradient, h.totals[player]-h.least[player]) {
+				ellipsoids[player] = nil
+				return
+			}
+			for d, x := range ellipsoids[player].Centre {
+				own[position(d)], going = x, true
+			}
+		})
+	}
+}
+
+// roundCreases serves actions too long for followCreases. It descends with the kinks rounded off,
+// by less and less.
+func (h *Hindsight) roundCreases() {
+	gm, g := h.game, h.game.Graph
+	if !slices.ContainsFunc(gm.Groups, func(gr *game.Group) bool { return gr.Dim() > extremum.MostEllipsoid }) {
+		return
+	}
+	table, smooth := &graph.Table{Values: []float64{1}, Knob: true}, *h
+	radius := g.Lookup(g.AddTable(table), g.Const(1))
+	table.Assume(1e-12, 1)
+	smooth.compile(func(c *game.Cohort) graph.Node { return argmin.Rounded(g, c.Ranges, c.Cost, radius) })
+	smooth.best = slices.Clone(h.best)
+	for table.Values[0] = 0.03; table.Values[0] > max(gm.Tolerance, 1e-11); table.Values[0] /= 5 {
+		gm.KnobsTurned()
+		smooth.least = slices.Repeat([]float64{inf}, gm.Players)
+		smooth.descend(slices.Clone(smooth.best))
+		h.evaluate(smooth.best, nil)
+		h.offer(smooth.best, h.best, h.least)
+	}
+}
