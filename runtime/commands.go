@@ -20,6 +20,10 @@ var commands = map[string]func(*Session, *dsl.Statement, *lower.Scope){
 	"play":    (*Session).play,
 	"sweep":   (*Session).sweep,
 	"tune":    (*Session).tune,
+	"plot":    (*Session).plot,
+	"save":    (*Session).save,
+	"show":    (*Session).show,
+	"help":    (*Session).help,
 }
 
 func (s *Session) print(st *dsl.Statement, scope *lower.Scope) {

@@ -60,6 +60,7 @@ func (x *execution) define(d *lower.Decl) {
 		d.Kind = lower.Param
 	case st.Keyword == "keep":
 		d.Kind, d.Value, d.Expr = lower.Kept, x.workspace.Eval(&x.model, d.Expr, d.Scope), nil
+		x.workspace.CheckRoom(&x.model, d, d.Value)
 	case st.Params == nil:
 		d.Kind = lower.Formula
 	default:
@@ -102,7 +103,7 @@ func (x *execution) configure(d *lower.Decl) {
 		d.Name = lower.WelfareKey
 	case "option":
 		if !slices.Contains(lower.OptionNames, d.Name) {
-			lower.Fail(st.Name.Errorf("there is no option %s", d.Name).Fix("The options are %s.", strings.Join(lower.OptionNames, ", ")))
+			lower.Fail(st.Name.Errorf("there is no option %s", d.Name).Fix("%s", lower.Among(d.Name, "The options are", lower.OptionNames)))
 		}
 		d.Name = lower.OptionPrefix + d.Name
 		if (st.Value.Name == "numeric" || st.Value.Name == "auto") && st.Value.Form == dsl.Name && x.model.Get(st.Value.Name) == nil {

@@ -4,13 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 )
-
-func init() { commands["plot"] = (*Session).plot }
 
 // Plot is the Output of the plot command: lines or heat maps, thinned and ready to draw. Every
 // number in it can be placed on its axis, or is NaN for a gap.
@@ -122,11 +119,7 @@ func (p *plotting) readSettings() {
 		name := clause.Name.Name
 		switch _, twice := p.settings[name]; {
 		case !slices.Contains(known, name):
-			err := clause.Name.Errorf("plot has no setting %s", name).Fix("It has %s.", strings.Join(known, ", "))
-			if guess := dsl.Closest(name, known); guess != "" {
-				err.Remedy = "Did you mean " + guess + "? " + err.Remedy
-			}
-			lower.Fail(err)
+			lower.Fail(clause.Name.Errorf("plot has no setting %s", name).Fix("%s", lower.Among(name, "It has", known)))
 		case twice:
 			lower.Fail(clause.Name.Errorf("%s is set twice", name).Fix("Keep one of them."))
 		case clause.Value == nil && slices.Contains(plotTexts, name):

@@ -13,8 +13,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
-func init() { commands["save"] = (*Session).save }
-
 // Target is a file that a command asks the host to write.
 type Target struct {
 	// Path has slashes, and starts where the paths of Options.Files do. Format is its extension,

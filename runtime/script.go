@@ -3,7 +3,6 @@ package runtime
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -40,9 +39,8 @@ type heldResult struct {
 func heldResultOf(record lower.Record) heldResult {
 	view := study.ViewOf(record)
 	result, field, _ := strings.Cut(record.Kind(), ".")
-	// The multipliers embed their equilibrium in a type that has no name here.
-	if index := reflect.Indirect(reflect.ValueOf(record)).FieldByName("Index"); index.IsValid() && index.Int() > 0 {
-		result = fmt.Sprintf("equilibria[%d]", index.Int())
+	if index := study.IndexOf(record); index > 0 {
+		result = fmt.Sprintf("equilibria[%d]", index)
 	} else if view.Episode > 1 && result != "run" {
 		result = fmt.Sprintf("%s_at(%d)", result, view.Episode)
 	}

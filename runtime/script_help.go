@@ -10,10 +10,6 @@ import (
 	"github.com/bestreply/bestreply/stdlib"
 )
 
-func init() {
-	commands["show"], commands["help"] = (*Session).show, (*Session).help
-}
-
 func (s *Session) show(st *dsl.Statement, _ *lower.Scope) {
 	w := &scribe{Session: s, forPeople: true}
 	s.emit("show", st.Span, cmp.Or(joinParagraphs(w.listing(&s.model, listedNames(&s.model))), "Nothing is declared."))

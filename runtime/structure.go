@@ -86,7 +86,7 @@ func (x *execution) dropLeftovers(structure lower.Structure, g *lower.Group) {
 			continue
 		}
 		x.model.Set(action.Name, nil)
-		x.emit("note", g.Cost.Span(), "drops the action "+action.Name+", which no cost uses any more")
+		x.emit("note", g.Cost.Span(), "drops the action "+action.Name+", which no cost uses any more, and any constraint on it")
 		g.Actions = slices.DeleteFunc(g.Actions, func(d *lower.Decl) bool { return d == action })
 		g.Constraints = slices.DeleteFunc(g.Constraints, func(c *lower.Decl) (uses bool) {
 			x.model.Reaches(c.Expr, func(name *dsl.Expr) { uses = uses || name.Name == action.Name })

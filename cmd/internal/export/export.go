@@ -70,15 +70,13 @@ func cellText(cell any) string {
 	case bool:
 		return strconv.FormatBool(v)
 	case float64:
-		switch size := math.Abs(v); {
+		switch {
 		case math.IsNaN(v):
 			return ""
 		case math.IsInf(v, 0):
 			return runtime.Format(v, -1, 0)
-		case size == 0 || size >= 1e-4 && size < 1e15:
-			return strconv.FormatFloat(v+0, 'f', -1, 64)
 		}
-		return strconv.FormatFloat(v, 'e', -1, 64)
+		return string(report.AppendNumber(make([]byte, 0, 32), v))
 	}
 	return ""
 }

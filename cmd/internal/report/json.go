@@ -26,16 +26,22 @@ type encoder struct{ *bufio.Writer }
 
 func (e encoder) put(text string) { _, _ = e.WriteString(text) }
 
+// AppendNumber writes a finite number with every digit.
+func AppendNumber(text []byte, x float64) []byte {
+	if size := math.Abs(x); size == 0 || size >= 1e-4 && size < 1e15 {
+		return strconv.AppendFloat(text, x+0, 'f', -1, 64)
+	}
+	return strconv.AppendFloat(text, x, 'e', -1, 64)
+}
+
 func (e encoder) number(x float64) {
-	switch size := math.Abs(x); {
+	switch {
 	case math.IsNaN(x):
 		e.put("null")
-	case size > math.MaxFloat64:
+	case math.IsInf(x, 0):
 		e.value(runtime.Format(x, -1, 0))
-	case size == 0 || size >= 1e-5 && size < 1e15:
-		_, _ = e.Write(strconv.AppendFloat(e.AvailableBuffer(), x+0, 'f', -1, 64))
 	default:
-		_, _ = e.Write(strconv.AppendFloat(e.AvailableBuffer(), x, 'e', -1, 64))
+		_, _ = e.Write(AppendNumber(e.AvailableBuffer(), x))
 	}
 }
 

@@ -154,9 +154,7 @@ func (s *scanner) spread(variable int, from, to float64, skip int) (step, lane i
 
 func (s *scanner) alongLine(point []float64, variable int, from, to float64, visit func(crossing)) {
 	for k, x := range point {
-		for l := range linePoints {
-			s.f.In(k)[l] = x
-		}
+		kernel.Fill(s.f.In(k), x)
 	}
 	for flip := range 4 {
 		step, lane := s.spread(variable, from, to, flip)

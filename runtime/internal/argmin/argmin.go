@@ -85,9 +85,3 @@ func reachable(g *graph.Graph, v graph.Bounded) (lo, hi graph.Node) {
 func bounded(plan *kernel.Plan, v graph.Bounded) bool {
 	return plan.Ranges(v.Lo).Lo > -Far && plan.Ranges(v.Hi).Hi < Far
 }
-
-func fill(row []float64, value float64) {
-	for l := range row {
-		row[l] = value
-	}
-}

@@ -109,14 +109,14 @@ func NewPiecewise(p Problem, plan *kernel.Plan) *Local {
 			if piece.concave() {
 				continue
 			}
-			fill(plan.Row(m, fromSlot, lanes), piece.from)
-			if fill(plan.Row(m, toSlot, lanes), piece.to); !piece.convex() {
-				fill(plan.Row(m, sagSlot, lanes), piece.bend.Hi*(piece.to-piece.from)*(piece.to-piece.from)/8)
+			kernel.Fill(plan.Row(m, fromSlot, lanes), piece.from)
+			if kernel.Fill(plan.Row(m, toSlot, lanes), piece.to); !piece.convex() {
+				kernel.Fill(plan.Row(m, sagSlot, lanes), piece.bend.Hi*(piece.to-piece.from)*(piece.to-piece.from)/8)
 				doubted.Run(m, lanes)
 				continue
 			}
 			if entered.Run(m, lanes); newton.Minimize(m, lanes) {
-				fill(plan.Row(m, rivalSlot, lanes), -inf)
+				kernel.Fill(plan.Row(m, rivalSlot, lanes), -inf)
 			}
 			kept.Run(m, lanes)
 		}

@@ -2,8 +2,6 @@ package argmin
 
 import (
 	"slices"
-
-	"gonum.org/v1/gonum/optimize"
 )
 
 const ridgeStarts = 4
@@ -31,7 +29,7 @@ func (w *boxWork) followRidges(trials []trial) {
 // simplex runs Nelder and Mead's method from a trial, and returns the best point that it met.
 func (w *boxWork) simplex(start trial, reach float64) trial {
 	best, probe := start, []trial{{point: make([]float64, len(start.point))}}
-	cost := func(shares []float64) float64 {
+	Simplex(len(start.point), reach, 150*len(start.point), func(shares []float64) float64 {
 		for d, share := range shares {
 			lo, hi, _ := w.interval(w.memory, d)
 			probe[0].point[d] = min(max(start.point[d]+share*(w.to[d]-w.from[d]), lo), hi)
@@ -42,9 +40,6 @@ func (w *boxWork) simplex(start trial, reach float64) trial {
 		}
 		w.undefined = undefined
 		return probe[0].value
-	}
-	settings := &optimize.Settings{FuncEvaluations: 150 * len(start.point), Converger: &optimize.FunctionConverge{Relative: 1e-12, Iterations: 10 * len(start.point)}}
-	// However the method ends, the best point met is valid.
-	_, _ = optimize.Minimize(optimize.Problem{Func: cost}, make([]float64, len(start.point)), settings, &optimize.NelderMead{SimplexSize: reach})
+	})
 	return best
 }

@@ -87,7 +87,7 @@ func newSmoothed(p Problem, plan *kernel.Plan) *Local {
 	return &Local{Gain: inner.Gain, Pending: inner.Pending, Minimize: func(m *tape.Memory, lanes int) (pending bool) {
 		open.Run(m, lanes)
 		for r := 0.1; r > finest/2; r /= 10 {
-			fill(plan.Row(m, radiusSlot, lanes), r)
+			kernel.Fill(plan.Row(m, radiusSlot, lanes), r)
 			pending = inner.Minimize(m, lanes)
 		}
 		finish.Run(m, lanes)

@@ -23,40 +23,6 @@ func (gm *Game) BoxMoves() bool { return gm.box.deps&graph.OnEpisode != 0 }
 // BoxTurns reports whether a bound depends on t or on a knob.
 func (gm *Game) BoxTurns() bool { return gm.box.deps&graph.OnTime != 0 }
 
-// tabulator compiles expressions of i and t for tabulate.
-func (gm *Game) tabulator(outputs []graph.Node, lanes int) *kernel.Function {
-	return kernel.NewFunction(gm.Graph, []graph.Node{gm.Graph.Player(), gm.Graph.Episode()}, outputs, min(lanes, 128))
-}
-
-// tabulate runs f for count members, or for the first count if members is nil, and calls use
-// after each run with the lanes' place in that list.
-func (gm *Game) tabulate(f *kernel.Function, members []int32, count, episode int, use func(first, lanes int)) {
-	fill(f.In(1), float64(episode))
-	for first := 0; first < count; first += f.Stride {
-		lanes := min(f.Stride, count-first)
-		numberPlayers(f.In(0)[:lanes], members, first)
-		f.Run(lanes)
-		use(first, lanes)
-		gm.Crew.Check()
-	}
-}
-
-func numberPlayers(row []float64, members []int32, first int) {
-	number := float64(first)
-	for l := range row {
-		if number++; members != nil {
-			number = float64(members[first+l] + 1)
-		}
-		row[l] = number
-	}
-}
-
-func fill(row []float64, value float64) {
-	for l := range row {
-		row[l] = value
-	}
-}
-
 // Bounds gives the box of an episode, as two profiles that are valid until the next call.
 func (gm *Game) Bounds(episode int) (lo, hi []float64) {
 	b := &gm.box
@@ -124,7 +90,7 @@ func (gm *Game) Start() []float64 {
 				continue
 			}
 			if value, ok := gm.Graph.Value(column.Start); ok {
-				fill(x[at:][:gr.Size], value)
+				kernel.Fill(x[at:][:gr.Size], value)
 				continue
 			}
 			f := gm.tabulator([]graph.Node{column.Start}, gr.Size)
@@ -225,39 +191,6 @@ func (gm *Game) columnRange(gr *Group, d int) interval.Interval {
 		z.Lo, z.Hi = min(z.Lo, gm.box.lo[at]), max(z.Hi, gm.box.hi[at])
 	}
 	return z
-}
-
-// inside keeps an action a hair inside its interval.
-func (gm *Game) inside(action graph.Node, column Column) graph.Node {
-	g := gm.Graph
-	width := g.Sub(column.Hi, column.Lo)
-	for k, bound := range []graph.Node{column.Lo, column.Hi} {
-		if value, ok := g.Value(bound); ok && math.IsInf(value, 0) {
-			continue
-		}
-		hair := g.Min(g.Add(g.Scale(0x1p-50, g.Abs(bound)), g.Scale(1e-50, gm.unit(column))), g.Scale(0.25, width))
-		action = g.Apply(graph.Above+graph.Op(k), action, g.Select(g.Finite(bound), g.Add(bound, g.Scale(float64(1-2*k), hair)), bound))
-	}
-	return action
-}
-
-// Inward rewrites the actions in an expression to stay inside the box, except where a condition
-// reads them: "x > 0" must still see 0.
-func (gm *Game) Inward(root graph.Node) graph.Node {
-	g := gm.Graph
-	if !gm.Singular {
-		return root
-	}
-	return g.Rewriter(func(n graph.Node, _ func(graph.Node) graph.Node) graph.Node {
-		switch op := g.Op(n); {
-		case g.TestsForNaN(n): // what is 0/0 on the boundary is approached from inside, too
-		case !g.On(n, graph.OnOthers) || op.IsCondition() || op == graph.Floor || op == graph.Mod || op == graph.Lookup:
-			return n
-		case op == graph.Read:
-			return gm.inside(n, gm.columnOf(g.Aux(n), g.Args(n)[0]))
-		}
-		return 0
-	})(root)
 }
 
 // columnOf describes a column for the player whose number is index.

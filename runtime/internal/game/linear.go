@@ -117,9 +117,9 @@ func (j *Jacobian) forward(worker, block int) {
 			b.Gather(in, l.spread.tangent)
 			subtractFrom(in, in, l.spread.sum)
 		case l.spread != nil:
-			fill(in, l.spread.sum)
+			kernel.Fill(in, l.spread.sum)
 		case len(l.positions) == 1:
-			fill(in, p.v[l.positions[0]])
+			kernel.Fill(in, p.v[l.positions[0]])
 		default:
 			gather(in, p.v, l.positions[b.First:])
 		}

@@ -221,7 +221,7 @@ func (pt *part) moveTo(worker int, b *Block) *Lanes {
 
 func (l *Lanes) loadTimed() {
 	numberPlayers(l.Row(l.part.timedIn), l.Cohort.members, l.First)
-	fill(l.Row(l.part.timedIn+1), float64(l.Cohort.Game.episode))
+	kernel.Fill(l.Row(l.part.timedIn+1), float64(l.Cohort.Game.episode))
 	l.part.timedFrom.Run(&l.Memory, l.Lanes)
 }
 

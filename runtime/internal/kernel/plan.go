@@ -174,3 +174,10 @@ func (p *Program) compile() tape.Runner {
 
 // Floats makes a slice that starts on a cache line, as the allocator's sizes from 512 bytes do.
 func Floats(count int) []float64 { return make([]float64, max(count, 64))[:count] }
+
+// Fill sets every lane of a row.
+func Fill(row []float64, value float64) {
+	for l := range row {
+		row[l] = value
+	}
+}

@@ -2,10 +2,7 @@ package lower
 
 import (
 	"errors"
-	"hash/fnv"
 	"maps"
-	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -89,6 +86,7 @@ func (env *Env) Constant(model *Model, d *Decl, reads Reads) Value {
 		ev := env.newEvaluator(model, Reads{d.Name: d})
 		ev.constant = d
 		cached = cachedParam{ev.eval(d.Expr, d.Scope), ev.reads}
+		env.CheckRoom(model, d, cached.value)
 		if env.params == nil {
 			env.params = map[string]cachedParam{}
 		}
@@ -100,108 +98,25 @@ func (env *Env) Constant(model *Model, d *Decl, reads Reads) Value {
 	return cached.value
 }
 
-// Limits on a game.
-const (
-	MaxPlayers     = 10_000_000
-	MaxCoordinates = 20_000_000
-	MaxActionSize  = 10_000
-	MaxHorizon     = 1_000_000_000
-	defaultHorizon = 100
-)
-
-// Whole checks that a value is a whole number within limits.
-func Whole(at dsl.Span, what string, v Value, least, most int) int {
-	x, ok := single(v).(float64)
-	switch {
-	case !ok:
-		if _, concrete := size(v); !concrete {
-			Fail(at.Errorf("%s must be the same for all players and episodes", what).Fix("Use a number or a param."))
-		}
-		Fail(at.Errorf("%s must be a whole number, not %s", what, Describe(v)).Fix("Use a number or a param."))
-	case x != math.Floor(x):
-		Fail(at.Errorf("%s must be a whole number, not %s", what, FormatNumber(x, -1)).Fix("Round it with round, floor or ceil."))
-	case x < float64(least):
-		Fail(at.Errorf("%s must be at least %d, not %s", what, least, Brief(x)).Fix("Use a larger number."))
-	case x > float64(most):
-		Fail(at.Errorf("%s is %s, past the limit of %d", what, Brief(x), most).Fix("Use a smaller number."))
+// CheckRoom refuses a long value for a param or a kept name if the others leave no room for it.
+func (env *Env) CheckRoom(model *Model, d *Decl, value Value) {
+	total := Size(value)
+	if total < maxHeld/1000 {
+		return
 	}
-	return int(x)
-}
-
-func single(v Value) Value {
-	if list, ok := v.(Vector); ok && len(list) == 1 {
-		return list[0]
-	}
-	return v
-}
-
-func (env *Env) setting(model *Model, key string, reads Reads) (Value, dsl.Span, bool) {
-	d := model.Get(key)
-	if reads != nil {
-		reads[key] = d
-	}
-	if d == nil {
-		return nil, dsl.Span{}, false
-	}
-	at := d.Span()
-	if d.Expr != nil {
-		at = d.Expr.Span
-	}
-	return env.Constant(model, d, reads), at, true
-}
-
-// Horizon is T.
-func (env *Env) Horizon(model *Model, reads Reads) int {
-	if v, at, ok := env.setting(model, HorizonKey, reads); ok {
-		return Whole(at, "the horizon", v, 1, MaxHorizon)
-	}
-	return defaultHorizon
-}
-
-// OptionNames lists the options.
-var OptionNames = []string{"gradients", "tolerance", "seed"}
-
-// Options is the values of the options.
-type Options struct {
-	Numeric   bool
-	Tolerance float64
-	Seed      uint64
-}
-
-func (env *Env) seed(model *Model, reads Reads) uint64 {
-	if v, at, ok := env.setting(model, OptionPrefix+"seed", reads); ok {
-		return uint64(Whole(at, "the seed", v, 0, 1<<53))
-	}
-	return 1
-}
-
-// Options evaluates and checks the options.
-func (env *Env) Options(model *Model, reads Reads) Options {
-	options := Options{Tolerance: 1e-9, Seed: env.seed(model, reads)}
-	if v, at, ok := env.setting(model, OptionPrefix+"gradients", reads); ok {
-		if v != "auto" && v != "numeric" {
-			Fail(at.Errorf("gradients cannot be %s", Brief(v)).Fix(`Write "auto" for exact derivatives, or "numeric" for differences.`))
-		}
-		options.Numeric = v == "numeric"
-	}
-	if v, at, ok := env.setting(model, OptionPrefix+"tolerance", reads); ok {
-		if options.Tolerance, ok = v.(float64); !ok || options.Tolerance < 1e-15 || options.Tolerance > 0.1 {
-			Fail(at.Errorf("the tolerance cannot be %s", Brief(v)).Fix("Give a number from 1e-15 to 0.1; the default is 1e-9."))
+	for name, cached := range env.params {
+		if other := model.Get(name); other == nil || other.Kind != Param {
+			delete(env.params, name)
+		} else if name != d.Name {
+			total += Size(cached.value)
 		}
 	}
-	return options
-}
-
-// generator is the stream of random numbers of the param being evaluated.
-func (ev *evaluator) generator(call *dsl.Expr) *rand.Rand {
-	if ev.constant == nil || ev.constant.Kind != Param {
-		Fail(call.Errorf("%s draws random numbers, which only a param may do", call.Name).
-			Fix("Write \"param draws = %s\" and use that name, so that the numbers stay the same.", call.Brief()))
+	for _, other := range model.All() {
+		if other.Kind == Kept && other.Name != d.Name {
+			total += Size(other.Value)
+		}
 	}
-	if ev.read |= unrepeatable; ev.random == nil {
-		name := fnv.New64a()
-		_, _ = name.Write([]byte(ev.constant.Name)) // a hash never fails
-		ev.random = rand.New(rand.NewPCG(ev.env.seed(ev.model, ev.reads), name.Sum64()))
+	if total > maxHeld {
+		Fail(d.Span().Errorf("params and kept values would hold more than %d numbers together, the limit", maxHeld).Fix("Forget some with drop."))
 	}
-	return ev.random
 }

@@ -139,59 +139,6 @@ func (ev *evaluator) outOfPlace(e *dsl.Expr, what string) {
 	}
 }
 
-// foreignNames maps what other languages call things to this one's names.
-var foreignNames = map[string]string{
-	"ln": "log", "length": "len", "size": "len", "numel": "len", "avg": "mean", "average": "mean", "clip": "clamp", "power": "pow",
-	"arctan": "atan", "product": "prod", "maximum": "max", "minimum": "min", "fabs": "abs", "infinity": "inf", "rand": "uniform",
-	"randn": "normal", "matmul": "matvec", "neighbours": "neighbors", "readcsv": "csv", "nash": "equilibrium", "True": "true", "False": "false",
-}
-
-var foreignRemedies = map[string]string{
-	"e":     "e is not predefined: write exp(1), or declare it with param e = ...",
-	"N":     "Declare it with param N = ..., and write players N.",
-	"np":    "Library functions need no prefix: exp(x).",
-	"math":  "Library functions need no prefix: exp(x).",
-	"range": "Write a range as 1..N; it includes both ends.",
-	"mod":   "Write a % b for a remainder.",
-	"end":   "Write v[len(v)] for the last element, and close a loop with }.",
-	"j":     "Give it a binder: sum(j in 1..N, ...).",
-}
-
-func unknownName(env *Env, model *Model, e *dsl.Expr, scope *Scope) *dsl.Error {
-	if e.Form == dsl.Name && (isBuiltin(e.Name) || env.Functions[e.Name] != nil) {
-		return e.Errorf("%s is a function", e.Name).Fix("Call it, as in %s(...); see help %[1]s.", e.Name)
-	}
-	known := slices.Concat(stdlib.Functions(), ResultNames, slices.Collect(maps.Keys(env.Functions)), []string{"pi", "inf"})
-	var own []string
-	for _, d := range model.All() {
-		if d.Kind != Setting {
-			own = append(own, d.Name)
-		}
-	}
-	for ; scope != nil; scope = scope.parent {
-		own = append(own, scope.name)
-	}
-	err := e.Errorf("%s is not declared", e.Name)
-	if remedy := foreignRemedies[e.Name]; remedy != "" {
-		return err.Fix("%s", remedy)
-	}
-	if base, index, ok := strings.Cut(e.Name, "_"); ok && slices.Contains(own, base) {
-		return err.Fix("Did you mean %s[%s]?", base, index)
-	}
-	if base := strings.TrimRight(e.Name, "0123456789"); base != e.Name && slices.Contains(own, base) {
-		return err.Fix("Did you mean %s[%s]?", base, e.Name[len(base):])
-	}
-	for _, guess := range []string{foreignNames[e.Name], dsl.Closest(e.Name, own), dsl.Closest(e.Name, known)} {
-		if guess != "" {
-			return err.Fix("Did you mean %s?", guess)
-		}
-	}
-	if e.Form == dsl.Call {
-		return err.Fix("Define it with let %s(z) = ...; help lists the library.", e.Name)
-	}
-	return err.Fix("Declare it with param %s = ... for a constant, or let %[1]s = ... for a formula.", e.Name)
-}
-
 func (ev *evaluator) call(e *dsl.Expr, scope *Scope) Value {
 	d := ev.lookup(e.Name)
 	if d != nil && d.Kind == Function {
@@ -254,29 +201,4 @@ func (ev *evaluator) someArguments(e *dsl.Expr, scope *Scope, least, most int, u
 		Fail(e.Errorf("%s cannot take %d arguments", e.Name, len(e.Args)).Fix("Write %s.", usage))
 	}
 	return ev.evalAll(e.Args, scope)
-}
-
-// CheckNames reports the first name in a statement that nothing declares. It computes nothing.
-func (env *Env) CheckNames(model *Model, s *dsl.Statement, scope *Scope) {
-	for _, param := range s.Params {
-		scope = scope.With(param, nil)
-	}
-	if s.Keyword == "rule" {
-		return
-	}
-	for _, e := range s.Exprs() {
-		inner := scope
-		e.Names(func(name *dsl.Expr) {
-			for _, arg := range name.Args {
-				if binder, _, _ := arg.Binder(); binder != nil {
-					inner = inner.With(binder.Name, nil)
-				}
-			}
-			_, isConstant := predefined[name.Name]
-			special := slices.Contains([]string{"i", "t", "T", "seed", "replies", "game"}, name.Name) || slices.Contains(ResultNames, name.Name)
-			if !isConstant && !special && !isBuiltin(name.Name) && env.Functions[name.Name] == nil && model.Get(name.Name) == nil && inner.find(name.Name) == nil {
-				Fail(unknownName(env, model, name, inner))
-			}
-		})
-	}
 }

@@ -3,11 +3,7 @@
 package lower
 
 import (
-	"fmt"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -47,7 +43,9 @@ type sequence struct {
 
 // Limits on values.
 const (
-	MaxElements  = 30_000_000
+	MaxElements = 30_000_000
+	// maxHeld bounds all params and kept values together.
+	maxHeld      = 150_000_000
 	MaxCallDepth = 500
 	// maxHeight bounds the operations in progress through all definitions, and so the stack.
 	maxHeight = 100_000
@@ -170,85 +168,4 @@ func size(v Value) (count int, concrete bool) {
 		return 1 + len(v)/8, true
 	}
 	return 1, true
-}
-
-var shortExponent = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-")
-
-// FormatNumber writes a number with the given significant digits, or all of them for −1.
-func FormatNumber(x float64, digits int) string {
-	switch {
-	case math.IsInf(x, 1):
-		return "inf"
-	case math.IsInf(x, -1):
-		return "-inf"
-	case x == math.Trunc(x) && math.Abs(x) < 1e15:
-		return strconv.FormatInt(int64(x), 10)
-	}
-	return shortExponent.Replace(strconv.FormatFloat(x, 'g', digits, 64))
-}
-
-// Format writes a value as the language does. Lists longer than most, unless that is 0, lose
-// their middle.
-func Format(v Value, digits, most int) string {
-	list := func(count int, item func(k int) Value) string {
-		var text strings.Builder
-		text.WriteByte('[')
-		for k := 0; k < count; k++ {
-			if k > 0 {
-				text.WriteString(", ")
-			}
-			if most > 0 && count > most && k == most/2 {
-				text.WriteString("..., ")
-				k = count - max(most/4, 1)
-			}
-			text.WriteString(Format(item(k), digits, most))
-		}
-		text.WriteByte(']')
-		return text.String()
-	}
-	switch v := v.(type) {
-	case nil:
-		return "nil"
-	case float64:
-		return FormatNumber(v, digits)
-	case string:
-		if strings.Contains(v, `"`) {
-			return "'" + v + "'"
-		}
-		return `"` + v + `"`
-	case Vector:
-		return list(len(v), func(k int) Value { return v[k] })
-	case List:
-		return list(len(v), func(k int) Value { return v[k] })
-	case Record:
-		return v.Kind()
-	}
-	return fmt.Sprint(v)
-}
-
-// Brief is Format for a message.
-func Brief(v Value) string { return Format(v, 6, 8) }
-
-// Describe names the kind of a value, for a message.
-func Describe(v Value) string {
-	switch v := v.(type) {
-	case nil:
-		return "nil"
-	case float64, graph.Node:
-		return "a number"
-	case bool, condition:
-		return "a truth value"
-	case string:
-		return "text"
-	case Vector:
-		return fmt.Sprintf("a list of %d", len(v))
-	case List:
-		if len(v) > 0 && isList(v[0]) {
-			return fmt.Sprintf("a list of %d lists", len(v))
-		}
-		return fmt.Sprintf("a list of %d", len(v))
-	case Record:
-		return "the whole " + v.Kind()
-	}
-	return "a list"
 }

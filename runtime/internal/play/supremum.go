@@ -63,9 +63,7 @@ func (s *supremum) placeFor(member int) {
 
 func (s *supremum) at(episode int) float64 {
 	times := s.samples.In(len(s.point) - 1)
-	for l := range times {
-		times[l] = float64(episode)
-	}
+	kernel.Fill(times, float64(episode))
 	s.slopes.In(len(s.point) - 1)[0] = float64(episode)
 	s.samples.Run(len(times))
 	values, highest, lowest := s.samples.Out(0), 0, 0

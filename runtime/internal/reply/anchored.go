@@ -25,9 +25,7 @@ func (gm *Game) newAnchored(withCost, coupled bool) *Anchored {
 		}
 		objective := Objective{Cost: g.Scale(0.5, g.Fold(graph.Add, squares...)), Extra: extra, Fill: func(l *game.Lanes) {
 			l.LoadProfile(first, a.anchor)
-			for lane, weights := 0, l.Row(first+len(c.Own)); lane < l.Lanes; lane++ {
-				weights[lane] = a.Weight
-			}
+			kernel.Fill(l.Row(first+len(c.Own)), a.Weight)
 		}}
 		if withCost {
 			objective.Cost, objective.Class = g.Add(c.Cost, g.Mul(extra[len(c.Own)], objective.Cost)), gm.Shapes[c.Index].Class

@@ -181,6 +181,17 @@ func (m multipliers) Field(env *lower.Env, at dsl.Span, name string) lower.Value
 	return readField(env, at, name, m, m.View, m.fields(), nil)
 }
 
+// IndexOf is the place among the equilibria of the one that a record belongs to, or 0.
+func IndexOf(record lower.Record) int {
+	switch r := record.(type) {
+	case *Equilibrium:
+		return r.Index
+	case multipliers:
+		return r.Index
+	}
+	return 0
+}
+
 type allEquilibria struct {
 	found  []*solution
 	starts int

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/crew"
@@ -16,12 +15,7 @@ import (
 func CheckRule(e *dsl.Expr) {
 	definition, known := play.Rules[e.Name]
 	if !known || e.Form != dsl.Name && e.Form != dsl.Call {
-		names := slices.Sorted(maps.Keys(play.Rules))
-		err := e.Errorf("%s is not a rule", e.Brief()).Fix("The rules are %s.", strings.Join(names, ", "))
-		if guess := dsl.Closest(e.Name, names); guess != "" {
-			err.Remedy = "Did you mean " + guess + "? " + err.Remedy
-		}
-		lower.Fail(err)
+		lower.Fail(e.Errorf("%s is not a rule", e.Brief()).Fix("%s", lower.Among(e.Name, "The rules are", slices.Sorted(maps.Keys(play.Rules)))))
 	}
 	if definition.Argument == "" && len(e.Args) > 0 {
 		lower.Fail(e.Errorf("%s takes no argument", e.Name).Fix("Write rule %s.", e.Name))

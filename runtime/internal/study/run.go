@@ -163,57 +163,6 @@ func (r Run) EachEquilibrium(w *Workspace, visit func(x []float64)) {
 	r.track(w, func(_ int, x []float64, _ play.Tracking) { visit(x) })
 }
 
-// Parts lists the fields of a record that is printed field by field, and is nil for others.
-func Parts(record lower.Record) (names []string) {
-	add := func(v View) {
-		for _, a := range v.Layout.Actions() {
-			names = append(names, a.Name)
-		}
-	}
-	switch r := record.(type) {
-	case profile:
-		add(r.View)
-	case movingEquilibria:
-		add(r.View)
-	case multipliers:
-		names = append([]string{}, namesOf(r.fields())...)
-	case series:
-		names = namesOf(seriesFields)
-	case Bounds:
-		names = namesOf(boundFields)
-	}
-	return names
-}
-
-func namesOf[R any](fields []field[R]) (names []string) {
-	for _, f := range fields {
-		names = append(names, f.name)
-	}
-	return names
-}
-
-// FieldNames lists the fields of a kind of record, and says whether actions and formulas can be
-// read from it too.
-func FieldNames(kind string) (names []string, readsActions bool) {
-	switch kind {
-	case "analysis":
-		return namesOf(analysisFields), false
-	case "equilibrium":
-		return namesOf(equilibriumFields), true
-	case "optimum":
-		return namesOf(optimumFields), true
-	case "run":
-		return namesOf(runFields), true
-	case "run.final", "run.next":
-		return namesOf(profileFields), true
-	case "run.series":
-		return namesOf(seriesFields), false
-	case "run.bounds":
-		return namesOf(boundFields), false
-	}
-	return nil, kind == "run.equilibria"
-}
-
 // ViewOf is the view that a record reads.
 func ViewOf(record lower.Record) View {
 	viewer, _ := record.(interface{ view() View })

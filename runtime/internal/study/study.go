@@ -147,59 +147,6 @@ func (v View) NeedHorizon() {
 	}
 }
 
-// A field computes one field of a record.
-type field[R any] struct {
-	name string
-	get  func(w *Workspace, record R) lower.Value
-}
-
-// readField finds a field in a table, or else an action or formula through read.
-func readField[R lower.Record](env *lower.Env, at dsl.Span, name string, record R, v View, fields []field[R], read func(lower.Reading) lower.Value) lower.Value {
-	var reading lower.Reading
-	if read != nil {
-		reading = env.Reader(v.Model, v.Layout, at, name)
-	}
-	names := make([]string, len(fields))
-	for k, f := range fields {
-		if names[k] = f.name; f.name != name {
-			continue
-		}
-		if d := v.Model.Get(name); reading != nil && (d.Kind == lower.Action || d.Kind == lower.Formula) {
-			lower.Fail(at.Errorf("%s is both your own name and a field of %s", name, record.Kind()).Fix("Rename yours, declared on line %d.", d.Span().Line))
-		}
-		return f.get(workspaceOf(env), record)
-	}
-	if reading != nil {
-		return read(reading)
-	}
-	for _, d := range v.Model.All() {
-		if read != nil && (d.Kind == lower.Action || d.Kind == lower.Formula) {
-			names = append(names, d.Name)
-		}
-	}
-	err := at.Errorf("%s has no field %s", record.Kind(), name).Fix("It has %s.", strings.Join(names, ", "))
-	if guess := dsl.Closest(name, names); guess != "" {
-		err.Remedy = "Did you mean " + guess + "? " + err.Remedy
-	}
-	lower.Fail(err)
-	return nil
-}
-
-// Optional is a number, or nil.
-func Optional(x *float64) lower.Value {
-	if x == nil {
-		return nil
-	}
-	return *x
-}
-
-func vector(numbers []float64) lower.Value {
-	if numbers == nil {
-		return nil
-	}
-	return lower.Vector(numbers)
-}
-
 // Negated is the payoffs for the given costs.
 func Negated(costs []float64) []float64 {
 	payoffs := make([]float64, len(costs))

@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/extremum"
@@ -117,55 +115,23 @@ func (t *tuner) settle(best setting, noise float64) setting {
 	return best
 }
 
-// crawl is Nelder and Mead's method, restarted, which follows a kink that runs across the params.
+// crawl follows a kink that runs across the params, starting again while that helps.
 func (t *tuner) crawl(best setting, noise float64) setting {
 	for size, tries := 0.02, 0; size > 1e-6 && tries < 12; tries++ {
-		before := best.value
-		simplex := []setting{best}
-		for k, share := range best.shares {
-			shares := slices.Clone(best.shares)
-			shares[k] += math.Copysign(size, 0.5-share)
-			simplex = append(simplex, t.try(shares))
-		}
-		for steps := 0; steps < 100*len(best.shares) && t.reflect(simplex); steps++ {
-			best = slices.MinFunc(simplex, compareSettings)
-		}
-		if size /= 3; best.value >= before-10*noise*math.Abs(before) {
+		start, shares := best, make([]float64, len(best.shares))
+		argmin.Simplex(len(shares), size, 120*len(shares)*len(shares), func(offsets []float64) float64 {
+			for k, share := range start.shares { // the first steps lead away from the nearer end
+				shares[k] = min(max(share+offsets[k]*math.Copysign(1, 0.5-share), 0), 1)
+			}
+			tried := t.try(shares)
+			best = slices.MinFunc([]setting{best, tried}, compareSettings)
+			return tried.value
+		})
+		if size /= 3; best.value >= start.value-10*noise*math.Abs(start.value) {
 			break
 		}
 	}
 	return best
-}
-
-// reflect replaces a simplex's worst corner, and reports whether the simplex still has any size.
-func (t *tuner) reflect(simplex []setting) bool {
-	slices.SortStableFunc(simplex, compareSettings)
-	last := len(simplex) - 1
-	centre := make([]float64, last)
-	for _, corner := range simplex[:last] {
-		floats.AddScaled(centre, 1/float64(last), corner.shares)
-	}
-	between := func(from, to []float64, weight float64) setting {
-		shares := make([]float64, last)
-		for k := range shares {
-			shares[k] = min(max(from[k]+weight*(to[k]-from[k]), 0), 1)
-		}
-		return t.try(shares)
-	}
-	worst := simplex[last]
-	switch simplex[last] = between(centre, worst.shares, -1); {
-	case simplex[last].value < simplex[0].value:
-		simplex[last] = slices.MinFunc([]setting{simplex[last], between(centre, worst.shares, -2)}, compareSettings)
-	case simplex[last].value >= simplex[last-1].value:
-		nearer := slices.MinFunc([]setting{worst, simplex[last]}, compareSettings)
-		if simplex[last] = between(centre, nearer.shares, 0.5); simplex[last].value >= nearer.value {
-			simplex[last] = nearer
-			for k := 1; k <= last; k++ {
-				simplex[k] = between(simplex[0].shares, simplex[k].shares, 0.5)
-			}
-		}
-	}
-	return floats.Distance(simplex[0].shares, worst.shares, math.Inf(1)) > 1e-10
 }
 
 // sample tries settings all over the box, and then ever closer to its point nearest 0, since an
@@ -187,6 +153,16 @@ func (t *tuner) sample() (tried []setting) {
 // origin is the share of a range at which it comes nearest 0.
 func (r Range) origin() float64 { return min(max(-r.Lo/max(r.Hi-r.Lo, 1e-300), 0), 1) }
 
+// polish finishes a setting on kinks, where descent stalls.
+func (t *tuner) polish(best setting, noise float64) setting {
+	if best = t.settle(best, noise); len(t.box) > 1 {
+		if crawled := t.crawl(best, noise); crawled.value < best.value-10*noise*math.Abs(best.value) {
+			return crawled
+		}
+	}
+	return best
+}
+
 // search gives the best setting. Where that is a speck of the box, it shrinks the box around it
 // and goes on, so that steps are in proportion.
 func (t *tuner) search(noise float64) setting {
@@ -197,7 +173,8 @@ func (t *tuner) search(noise float64) setting {
 	for k := range best {
 		best[k] = t.descend(best[k], math.Cbrt(noise)/10)
 	}
-	winner, shrunk := slices.MinFunc(best, compareSettings), false
+	// Polishing comes before shrinking, since a kink can lead far out of the speck.
+	winner, shrunk := t.polish(slices.MinFunc(best, compareSettings), noise), false
 	for k, r := range t.box {
 		if away := math.Abs(winner.shares[k] - r.origin()); away > 1e-9 && away < 0.01 {
 			from, to := max(r.origin()-30*away, 0), min(r.origin()+30*away, 1)
@@ -212,12 +189,7 @@ func (t *tuner) search(noise float64) setting {
 		}
 	}
 	if shrunk {
-		winner = t.descend(t.try(winner.shares), math.Cbrt(noise)/10)
-	}
-	if winner = t.settle(winner, noise); len(t.box) > 1 {
-		if crawled := t.crawl(winner, noise); crawled.value < winner.value-10*noise*math.Abs(winner.value) {
-			return crawled
-		}
+		winner = t.polish(t.descend(t.try(winner.shares), math.Cbrt(noise)/10), noise)
 	}
 	return winner
 }

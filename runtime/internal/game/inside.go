@@ -1,0 +1,40 @@
+package game
+
+import (
+	"math"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+)
+
+// inside keeps an action a hair inside its interval.
+func (gm *Game) inside(action graph.Node, column Column) graph.Node {
+	g := gm.Graph
+	width := g.Sub(column.Hi, column.Lo)
+	for k, bound := range []graph.Node{column.Lo, column.Hi} {
+		if value, ok := g.Value(bound); ok && math.IsInf(value, 0) {
+			continue
+		}
+		hair := g.Min(g.Add(g.Scale(0x1p-50, g.Abs(bound)), g.Scale(1e-50, gm.unit(column))), g.Scale(0.25, width))
+		action = g.Apply(graph.Above+graph.Op(k), action, g.Select(g.Finite(bound), g.Add(bound, g.Scale(float64(1-2*k), hair)), bound))
+	}
+	return action
+}
+
+// Inward rewrites the actions in an expression to stay inside the box, except where a condition
+// reads them: "x > 0" must still see 0.
+func (gm *Game) Inward(root graph.Node) graph.Node {
+	g := gm.Graph
+	if !gm.Singular {
+		return root
+	}
+	return g.Rewriter(func(n graph.Node, _ func(graph.Node) graph.Node) graph.Node {
+		switch op := g.Op(n); {
+		case g.TestsForNaN(n): // what is 0/0 on the boundary is approached from inside, too
+		case !g.On(n, graph.OnOthers) || op.IsCondition() || op == graph.Floor || op == graph.Mod || op == graph.Lookup:
+			return n
+		case op == graph.Read:
+			return gm.inside(n, gm.columnOf(g.Aux(n), g.Args(n)[0]))
+		}
+		return 0
+	})(root)
+}

@@ -1,0 +1,106 @@
+package study
+
+import (
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+)
+
+// A field computes one field of a record.
+type field[R any] struct {
+	name string
+	get  func(w *Workspace, record R) lower.Value
+}
+
+// readField finds a field in a table, or else an action or formula through read.
+func readField[R lower.Record](env *lower.Env, at dsl.Span, name string, record R, v View, fields []field[R], read func(lower.Reading) lower.Value) lower.Value {
+	var reading lower.Reading
+	if read != nil {
+		reading = env.Reader(v.Model, v.Layout, at, name)
+	}
+	names := make([]string, len(fields))
+	for k, f := range fields {
+		if names[k] = f.name; f.name != name {
+			continue
+		}
+		if d := v.Model.Get(name); reading != nil && (d.Kind == lower.Action || d.Kind == lower.Formula) {
+			lower.Fail(at.Errorf("%s is both your own name and a field of %s", name, record.Kind()).Fix("Rename yours, declared on line %d.", d.Span().Line))
+		}
+		return f.get(workspaceOf(env), record)
+	}
+	if reading != nil {
+		return read(reading)
+	}
+	for _, d := range v.Model.All() {
+		if read != nil && (d.Kind == lower.Action || d.Kind == lower.Formula) {
+			names = append(names, d.Name)
+		}
+	}
+	lower.Fail(at.Errorf("%s has no field %s", record.Kind(), name).Fix("%s", lower.Among(name, "It has", names)))
+	return nil
+}
+
+// Optional is a number, or nil.
+func Optional(x *float64) lower.Value {
+	if x == nil {
+		return nil
+	}
+	return *x
+}
+
+func vector(numbers []float64) lower.Value {
+	if numbers == nil {
+		return nil
+	}
+	return lower.Vector(numbers)
+}
+
+// Parts lists the fields of a record that is printed field by field, and is nil for others.
+func Parts(record lower.Record) (names []string) {
+	add := func(v View) {
+		for _, a := range v.Layout.Actions() {
+			names = append(names, a.Name)
+		}
+	}
+	switch r := record.(type) {
+	case profile:
+		add(r.View)
+	case movingEquilibria:
+		add(r.View)
+	case multipliers:
+		names = append([]string{}, namesOf(r.fields())...)
+	case series:
+		names = namesOf(seriesFields)
+	case Bounds:
+		names = namesOf(boundFields)
+	}
+	return names
+}
+
+func namesOf[R any](fields []field[R]) (names []string) {
+	for _, f := range fields {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// FieldNames lists the fields of a kind of record, and says whether actions and formulas can be
+// read from it too.
+func FieldNames(kind string) (names []string, readsActions bool) {
+	switch kind {
+	case "analysis":
+		return namesOf(analysisFields), false
+	case "equilibrium":
+		return namesOf(equilibriumFields), true
+	case "optimum":
+		return namesOf(optimumFields), true
+	case "run":
+		return namesOf(runFields), true
+	case "run.final", "run.next":
+		return namesOf(profileFields), true
+	case "run.series":
+		return namesOf(seriesFields), false
+	case "run.bounds":
+		return namesOf(boundFields), false
+	}
+	return nil, kind == "run.equilibria"
+}

@@ -1,0 +1,124 @@
+package runtime
+
+import (
+	"fmt"
+
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/study"
+)
+
+// Game describes the game that a result belongs to.
+type Game struct {
+	Groups []Group
+	// Players counts over all groups, in the order that per-player fields have.
+	Players, Horizon int
+	TimeVarying      bool
+	// Constrained says that there are constraints, and Coupled that one involves several players.
+	Constrained, Coupled bool
+	// Rule is the learning rule as written.
+	Rule string
+}
+
+// Group is a set of players who share one formula.
+type Group struct {
+	// Name is "" for a group without one.
+	Name string
+	Size int
+	// Single marks one named player, and Payoff players who maximise.
+	Single, Payoff bool
+}
+
+// Who names a player, counted from 0, as the script would.
+func (g *Game) Who(player int) string {
+	for _, group := range g.Groups {
+		if player < group.Size {
+			return lower.Who(group.Name, group.Single, player)
+		}
+		player -= group.Size
+	}
+	return fmt.Sprint("player ", player+g.Players+1)
+}
+
+func gameOf(v study.View) *Game {
+	g := &Game{Players: v.Players, Horizon: v.Episodes, TimeVarying: v.Varies, Constrained: v.Constrained, Coupled: v.Coupled, Rule: v.RuleText()}
+	for k := range v.Layout.Groups {
+		group := &v.Layout.Groups[k]
+		g.Groups = append(g.Groups, Group{group.Name, group.Size, group.Single(), group.Payoff()})
+	}
+	return g
+}
+
+// Profile holds every action of every player.
+type Profile []Action
+
+// Action is one declared action, for all the players of its group.
+type Action struct {
+	Name string
+	// Group is a position in Game.Groups, and Single is that group's.
+	Group  int
+	Single bool
+	// Dim is the length of a vector action, and 0 for a scalar.
+	Dim int
+	// Values holds each player's numbers in turn.
+	Values []float64
+}
+
+// Get gives an action's Values, or nil.
+func (p Profile) Get(name string) []float64 {
+	for _, action := range p {
+		if action.Name == name {
+			return action.Values
+		}
+	}
+	return nil
+}
+
+// Of is one player's value: a float64, or a []float64 for a vector action. Members count from 0.
+func (a Action) Of(member int) any {
+	if a.Dim == 0 {
+		return a.Values[member]
+	}
+	return a.Values[member*a.Dim:][:a.Dim]
+}
+
+// Value is the action as Eval would give it.
+func (a Action) Value() any {
+	switch {
+	case a.Single:
+		return a.Of(0)
+	case a.Dim == 0:
+		return a.Values
+	}
+	rows := make([]any, len(a.Values)/a.Dim)
+	for member := range rows {
+		rows[member] = a.Of(member)
+	}
+	return rows
+}
+
+func profileOf(layout *lower.Layout, x []float64) Profile {
+	if x == nil {
+		return nil
+	}
+	var p Profile
+	for _, a := range layout.Actions() {
+		group := &layout.Groups[a.Group]
+		p = append(p, Action{a.Name, a.Group, group.Single(), a.Dim, make([]float64, group.Size*max(a.Dim, 1))})
+	}
+	p.fill(x)
+	return p
+}
+
+// fill copies in the engine's profile, which runs column by column.
+func (p Profile) fill(x []float64) {
+	for _, action := range p {
+		dim := max(action.Dim, 1)
+		size := len(action.Values) / dim
+		for d := range dim {
+			for member, value := range x[:size] {
+				action.Values[member*dim+d] = value + 0
+			}
+			x = x[size:]
+		}
+	}
+}
