@@ -28,8 +28,10 @@ type Descent struct {
 	packedDirection []float64
 	lbfgs           optimize.LBFGS
 	fraction, bend  float64 // bend is the inverse curvature last seen
-	steps           int
-	fresh           bool
+	// wall is a point past the minimum of a single variable, or NaN.
+	wall  float64
+	steps int
+	fresh bool
 }
 
 // NewDescent makes a method for count variables.
@@ -45,7 +47,7 @@ func NewDescent(count int) *Descent {
 
 // Start begins a descent from X, to the given relative accuracy.
 func (d *Descent) Start(tolerance float64) {
-	d.tolerance, d.steps, d.bend, d.Failed = tolerance, 0, 0, false
+	d.tolerance, d.steps, d.bend, d.wall, d.Failed = tolerance, 0, 0, math.NaN(), false
 	for k, x := range d.X {
 		d.Lo[k], d.Hi[k] = max(d.Lo[k], -Far), min(d.Hi[k], Far)
 		d.size[k] = max(min(math.Abs(x)+d.Unit[k], d.Hi[k]-d.Lo[k]), 1e-300)
@@ -72,6 +74,11 @@ func (d *Descent) Next(value float64, gradient []float64) bool {
 	level := math.Abs(value-d.Value) <= 1e-10*math.Abs(d.Value) && ending <= -0.9*promised
 	better := defined && promised < 0 && (optimize.ArmijoConditionMet(value, d.Value, promised, 1, 1e-4) || level)
 	d.Failed = d.steps > 200+40*len(d.X) || slices.ContainsFunc(d.X, func(x float64) bool { return better && math.Abs(x) >= Far })
+	if len(d.X) == 1 && !better {
+		d.wall = d.X[0]
+	} else if len(d.X) == 1 && ending > 0 {
+		d.wall = d.base[0]
+	}
 	switch {
 	case d.Failed || length <= d.tolerance && (!better || !d.fresh):
 		if better {
@@ -153,6 +160,11 @@ func (d *Descent) aim(direction []float64, remember bool) {
 func (d *Descent) propose() bool {
 	for k, x := range d.base {
 		d.X[k] = min(max(x+d.fraction*d.direction[k], d.Lo[k]), d.Hi[k])
+	}
+	// Secants zigzag across a kink, so in time every other step halves the way to the wall.
+	if d.steps > 12 && (d.wall-d.base[0])*d.slope[0] < 0 && (d.steps%2 == 1 || (d.wall-d.X[0])*d.slope[0] >= 0) {
+		d.X[0] = (d.base[0] + d.wall) / 2
+		d.direction[0], d.fraction = d.X[0]-d.base[0], 1
 	}
 	if floats.HasNaN(d.X) {
 		copy(d.X, d.base)

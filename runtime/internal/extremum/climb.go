@@ -60,6 +60,15 @@ func Samples(dimensions, count int, visit func(point []float64)) {
 	}
 }
 
+// TowardFaces spreads a sample so that some land on the cube's faces, where extremes often lie.
+func TowardFaces(shares []float64) []float64 {
+	spread := make([]float64, len(shares))
+	for d, share := range shares {
+		spread[d] = min(max(1.3*share-0.15, 0), 1)
+	}
+	return spread
+}
+
 // Stretch maps a share of [0, 1] into a window. Where the window stands for an unbounded
 // interval, most of the shares go to the part near its finite end or its middle.
 func Stretch(share, from, to float64, openBelow, openAbove bool) float64 {

@@ -11,12 +11,15 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-// A supremum finds the largest size of an expression over a view's box: samples, then a climb
-// from the highest and the lowest.
+// A supremum finds the largest size of an expression over a view's box: samples, then climbs
+// from the highest and the lowest hills.
 type supremum struct {
 	view      *game.View
 	moving    []int // the used leaves that are actions
 	samples   *kernel.Function
+	terrain   extremum.Terrain
+	hills     []int
+	climbs    int // on each side of 0
 	slopes    *kernel.Function
 	descent   *argmin.Descent
 	gradient  []float64
@@ -36,9 +39,12 @@ func newSupremum(gm *game.Game, view *game.View, change graph.Node) *supremum {
 		outputs = append(outputs, slopes[k])
 	}
 	count := min(16+16*len(s.moving), 256)
-	if g.Degrees(graph.OnActions)(change) > 2 { // it may have many peaks
-		count = max(count, min(400_000/gm.Episodes/gm.Players, 2048))
+	if s.climbs = 1; g.Degrees(graph.OnActions)(change) > 2 { // it may have many peaks
+		count, s.climbs = min(max(min(2*count, 256), 400_000/gm.Episodes/gm.Players), 2048), 5
 	}
+	extremum.Samples(len(s.moving), count&^7, func(shares []float64) {
+		s.terrain.Points = append(s.terrain.Points, extremum.TowardFaces(shares))
+	})
 	s.samples = kernel.NewFastFunction(g, view.Leaves, outputs[:1], count&^7, view.Ranges, gm.Backend.For(float64(gm.Episodes)*float64(gm.Players)))
 	s.slopes = kernel.NewFunction(g, view.Leaves, outputs, 1)
 	s.descent, s.gradient, s.openEnded = argmin.NewDescent(len(s.moving)), make([]float64, len(s.moving)), make([]bool, len(s.moving))
@@ -46,9 +52,9 @@ func newSupremum(gm *game.Game, view *game.View, change graph.Node) *supremum {
 }
 
 func (s *supremum) placeFor(member int) {
-	player, lane := len(s.point)-2, 0
+	player := len(s.point) - 2
 	s.point[player], s.point[player+1] = float64(member+1), 1
-	extremum.Samples(len(s.moving), s.samples.Stride, func(shares []float64) {
+	for lane, shares := range s.terrain.Points {
 		for d, k := range s.moving {
 			lo, hi, unit := s.view.Interval(k, s.point)
 			from, to := game.Window(lo, hi, unit)
@@ -56,8 +62,7 @@ func (s *supremum) placeFor(member int) {
 			s.samples.In(k)[lane] = extremum.Stretch(shares[d], from, to, lo == -inf, hi == inf)
 		}
 		s.samples.In(player)[lane] = s.point[player]
-		lane++
-	})
+	}
 	s.slopes.In(player)[0] = s.point[player]
 }
 
@@ -66,17 +71,16 @@ func (s *supremum) at(episode int) float64 {
 	kernel.Fill(times, float64(episode))
 	s.slopes.In(len(s.point) - 1)[0] = float64(episode)
 	s.samples.Run(len(times))
-	values, highest, lowest := s.samples.Out(0), 0, 0
-	for l, v := range values {
-		if v > values[highest] {
-			highest = l
-		} else if v < values[lowest] {
-			lowest = l
+	values, top := s.samples.Out(0), math.Abs(s.samples.Out(0)[0])
+	for _, v := range values {
+		if math.Abs(v) > top {
+			top = math.Abs(v)
 		}
 	}
-	top := max(values[highest], -values[lowest])
-	for side, lane := range [2]int{highest, lowest} {
-		if sign := float64(1 - 2*side); len(s.moving) > 0 && top < inf && sign*values[lane] > 0.7*top {
+	floor := 0.7 * top
+	for sign := 1.0; sign >= -1 && len(s.moving) > 0 && top < inf; sign -= 2 {
+		s.hills = s.terrain.Peaks(s.hills[:0], values, sign, floor)
+		for _, lane := range s.hills[:min(len(s.hills), s.climbs)] {
 			if height := s.climb(lane, sign); !(height < top) {
 				top = height
 				for d, k := range s.moving {

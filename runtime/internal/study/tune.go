@@ -135,9 +135,19 @@ func (t *tuner) crawl(best setting, noise float64) setting {
 }
 
 // sample tries settings all over the box, and then ever closer to its point nearest 0, since an
-// interval is often far wider than the part in which anything happens. The best come first.
-func (t *tuner) sample() (tried []setting) {
-	extremum.Samples(len(t.box), 16+32*len(t.box), func(shares []float64) { tried = append(tried, t.try(shares)) })
+// interval is often far wider than the part in which anything happens. It gives the three best,
+// and then the best of other valleys.
+func (t *tuner) sample() []setting {
+	var tried, valleys []setting
+	var terrain extremum.Terrain
+	var values []float64
+	extremum.Samples(len(t.box), 16+48*len(t.box), func(shares []float64) {
+		s := t.try(extremum.TowardFaces(shares))
+		tried, terrain.Points, values = append(tried, s), append(terrain.Points, s.shares), append(values, s.value)
+	})
+	for _, k := range terrain.Peaks(nil, values, -1, math.Inf(-1)) {
+		valleys = append(valleys, tried[k])
+	}
 	spread := argmin.NewSequence(len(t.box))
 	for scale := 0.1; scale > 1e-7; scale /= math.Pow(3, 1/float64(len(t.box))) {
 		shares := slices.Clone(spread.Next())
@@ -147,7 +157,8 @@ func (t *tuner) sample() (tried []setting) {
 		tried = append(tried, t.try(shares))
 	}
 	slices.SortStableFunc(tried, compareSettings)
-	return tried
+	valleys = slices.DeleteFunc(valleys, func(s setting) bool { return s.value <= tried[2].value })
+	return append(tried[:3], valleys[:min(len(valleys), 5)]...)
 }
 
 // origin is the share of a range at which it comes nearest 0.
@@ -166,7 +177,7 @@ func (t *tuner) polish(best setting, noise float64) setting {
 // search gives the best setting. Where that is a speck of the box, it shrinks the box around it
 // and goes on, so that steps are in proportion.
 func (t *tuner) search(noise float64) setting {
-	best := t.sample()[:3]
+	best := t.sample()
 	if math.IsInf(best[0].value, 1) {
 		return best[0]
 	}
