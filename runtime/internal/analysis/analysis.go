@@ -6,7 +6,6 @@ package analysis
 import (
 	"math"
 
-	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
@@ -65,9 +64,10 @@ func Snap(rate float64, numeric bool) float64 {
 
 // New runs the paper's test.
 func New(gm *reply.Game) *Analysis {
+	gm.FitWindow() // a knob may have changed the scale
 	a := &Analysis{game: gm, survey: newSurvey(gm.Game, gm.NewJacobian)}
 	a.jumps = findJumps(gm, a.survey.jacobian)
-	a.Constant, a.Windowed = a.survey.constant, a.survey.windowed && !a.survey.constant
+	a.Constant, a.Windowed = a.survey.constant, a.survey.windowed && (!a.survey.constant || a.jumps.possible)
 	a.survey.searchMonotonicityAndCoupling()
 	a.collect()
 	switch {
@@ -140,7 +140,7 @@ func (a *Analysis) Unique() bool {
 // Window gives the finite box that was searched in an episode.
 func (a *Analysis) Window(episode, position int) (from, to float64) {
 	lo, hi := a.game.Bounds(episode)
-	return game.Window(lo[position], hi[position], a.game.Units()[position])
+	return a.game.Window(lo[position], hi[position], a.game.Units()[position])
 }
 
 func movesWithActions(g *graph.Graph, nodes []graph.Node) bool {

@@ -39,7 +39,7 @@ func (f *family) placeEach(x []float64, episode, from, to int, share func(positi
 		if width := hi[k] - lo[k]; width < inf {
 			x[k] = min(lo[k]+share(k)*width, hi[k])
 		} else {
-			low, high := game.Window(lo[k], hi[k], units[k])
+			low, high := f.game.Window(lo[k], hi[k], units[k])
 			x[k] = extremum.Stretch(share(k), low, high, lo[k] == -inf, hi[k] == inf)
 		}
 	}
@@ -71,6 +71,12 @@ func (s *survey) searchMonotonicityAndCoupling() {
 	s.search(monotonicity, coupling)
 	s.searchCoordinates(monotonicity)
 	s.searchCoordinates(coupling)
+	if worst := s.worst[monotonicity]; !s.constant && worst.X != nil {
+		copy(s.x, worst.X)
+		s.thorough = true
+		s.probe(worst.Episode, monotonicity, nil)
+		s.thorough = false
+	}
 }
 
 func (s *survey) searchCoupling() {
@@ -231,6 +237,10 @@ func (s *survey) sample(quantities []int) (candidates [2][]candidate) {
 		s.family.place(s.x, episode, shares)
 		visit(episode, shares)
 	})
+	if start := s.game.Start(); s.windowed && s.family.levels == 0 { // it may be a speck of the window
+		copy(s.x, start)
+		visit(1, s.sharesOf(1, start))
+	}
 	random := rand.New(rand.NewPCG(s.game.Seed, 1))
 	for k := 0; k < count/4 && s.family.levels > 0; k++ { // neighbours who differ matter too
 		s.family.placeEach(s.x, picked[k%len(picked)], 0, len(s.x), func(int) float64 {

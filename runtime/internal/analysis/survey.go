@@ -35,6 +35,8 @@ type survey struct {
 	// constant says that the Jacobian does not depend on the profile; complete, that it was
 	// then computed in full for every episode.
 	constant, complete, windowed bool
+	// thorough makes eigenvalues settle, where a search needs them only roughly.
+	thorough bool
 	// probes is how many evaluations the budget of one stage allows.
 	probes int
 
@@ -175,6 +177,8 @@ func (s *survey) lanczos() float64 {
 	steps, tolerance := min(max(s.probes/2, 10), 40), 1e-5
 	if s.constant {
 		steps, tolerance = min(max(40*s.probes/len(s.episodes.distinct), 30), 3000), 1e-12
+	} else if s.thorough {
+		steps, tolerance = min(max(5*s.probes, 60), 1500), 1e-9
 	}
 	least, largest, settled := extremum.Lanczos(func(out, v []float64) {
 		clear(out)

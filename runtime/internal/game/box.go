@@ -148,22 +148,6 @@ func (gm *Game) Units() []float64 {
 	return gm.box.units
 }
 
-// WindowReach is how many times its own size a search follows an unbounded action.
-const WindowReach = 100
-
-// Window is the finite part of an interval that searches cover.
-func Window(lo, hi, unit float64) (from, to float64) {
-	centre := min(max(0, lo), hi)
-	reach := WindowReach * (unit + math.Abs(centre))
-	if math.IsInf(lo, 0) {
-		lo = centre - reach
-	}
-	if math.IsInf(hi, 0) {
-		hi = centre + reach
-	}
-	return lo, hi
-}
-
 // dataRanges encloses expressions of i and t, for the members from first to last.
 func (gm *Game) dataRanges(first, last int, actions func(graph.Node) (interval.Interval, bool)) graph.Ranges {
 	return gm.Graph.Ranges(func(n graph.Node) (interval.Interval, bool) {

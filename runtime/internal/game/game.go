@@ -95,10 +95,11 @@ type Game struct {
 	blocks  []*Block
 	deps    graph.Deps // of all costs, bounds and constraints
 	box     box
+	extent  float64 // of open-ended actions; see FitWindow
 	state
-	costs, field, breaches *Outputs
-	fieldTo                []float64
-	storeField             func(l *Lanes, first int)
+	costs, field, breaches, pull *Outputs
+	fieldTo                      []float64
+	storeField                   func(l *Lanes, first int)
 }
 
 // New lays a game out. It fails with a *Fault if a bound is undefined or an interval empty.

@@ -79,7 +79,9 @@ func (v *View) Interval(k int, point []float64) (lo, hi, unit float64) {
 }
 
 // Span is the window of Interval.
-func (v *View) Span(k int, point []float64) (from, to float64) { return Window(v.Interval(k, point)) }
+func (v *View) Span(k int, point []float64) (from, to float64) {
+	return v.cohort.Game.Window(v.Interval(k, point))
+}
 
 // Near reports whether a point lies in its player's window.
 func (v *View) Near(point []float64) bool {
@@ -108,7 +110,7 @@ func (v *View) Place(point, shares []float64, stretch func(share, from, to float
 	}
 	for k := range variables {
 		lo, hi, unit := v.Interval(k, point)
-		from, to := Window(lo, hi, unit)
+		from, to := c.Game.Window(lo, hi, unit)
 		point[k] = stretch(point[k], from, to, lo == -inf, hi == inf)
 	}
 }

@@ -144,7 +144,7 @@ func (s *Solver) scatter(x []float64, k int) {
 		if s.random.Float64() < onBound {
 			share = math.Round(share)
 		}
-		from, to := game.Window(lo[at], hi[at], unit)
+		from, to := s.game.Window(lo[at], hi[at], unit)
 		x[at] = extremum.Stretch(share, from, to, lo[at] == -inf, hi[at] == inf)
 	}
 }

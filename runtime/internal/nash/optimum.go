@@ -111,7 +111,7 @@ func (p *Planner) refine(episode int, x []float64) (improved bool) {
 			x[k] = v
 			return [2]float64{p.total(p.priced.augmented, episode, x), v}
 		}
-		from, to := game.Window(lo[k], hi[k], unit)
+		from, to := gm.Window(lo[k], hi[k], unit)
 		const cells = 32
 		lowest := [2]float64{best, start}
 		for cell := range cells + 1 {
@@ -174,7 +174,7 @@ func (p *Planner) bestAlike(episode int) []float64 {
 		for _, gr := range gm.Groups {
 			for d := range gr.Dim() {
 				for k := gr.Position(d, 0); k < gr.Position(d+1, 0); k++ {
-					from, to := game.Window(lo[k], hi[k], gm.Units()[k])
+					from, to := gm.Window(lo[k], hi[k], gm.Units()[k])
 					x[k] = extremum.Stretch(shares[gr.FirstColumn+d], from, to, lo[k] == -inf, hi[k] == inf)
 				}
 			}

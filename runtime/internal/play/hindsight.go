@@ -133,7 +133,7 @@ func (h *Hindsight) starts() [][]float64 {
 		lo, hi := gm.Bounds(1)
 		for k, unit := range gm.Units() {
 			_, d, _ := gm.Locate(k)
-			from, to := game.Window(lo[k], hi[k], unit)
+			from, to := gm.Window(lo[k], hi[k], unit)
 			own[k] = extremum.Stretch(shares[d], from, to, lo[k] == -inf, hi[k] == inf)
 		}
 		try(min(int(regions*shares[0]), regions-1))

@@ -57,7 +57,7 @@ func (s *supremum) placeFor(member int) {
 	for lane, shares := range s.terrain.Points {
 		for d, k := range s.moving {
 			lo, hi, unit := s.view.Interval(k, s.point)
-			from, to := game.Window(lo, hi, unit)
+			from, to := s.view.Span(k, s.point)
 			s.descent.Lo[d], s.descent.Hi[d], s.descent.Unit[d], s.openEnded[d] = from, to, unit, hi-lo == inf
 			s.samples.In(k)[lane] = extremum.Stretch(shares[d], from, to, lo == -inf, hi == inf)
 		}
@@ -118,7 +118,7 @@ func (s *supremum) climb(lane int, sign float64) float64 {
 		return top
 	}
 	for d, open := range s.openEnded { // a change that still grows past the window has no limit
-		if open && math.Abs(s.descent.X[d]) > game.WindowReach/2*s.descent.Unit[d] {
+		if open && math.Abs(s.descent.X[d]) > max(-s.descent.Lo[d], s.descent.Hi[d])/2 {
 			s.descent.X[d] *= 1e3
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/bestreply/bestreply/runtime/internal/extremum"
-	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -19,7 +18,7 @@ func (gm *Game) probe() {
 	units := gm.Units()
 	place := func(profile []float64, share func(k int) float64) {
 		for k := range profile {
-			from, to := game.Window(lo[k], hi[k], units[k])
+			from, to := gm.Window(lo[k], hi[k], units[k])
 			profile[k] = extremum.Stretch(share(k), from, to, math.IsInf(lo[k], 0), math.IsInf(hi[k], 0))
 		}
 	}

@@ -27,6 +27,7 @@ type Game struct {
 // Examine classes a game's costs. It fails if it meets a profile at which one is undefined.
 func Examine(gm *game.Game) *Game {
 	examined := &Game{Game: gm}
+	gm.FitWindow()
 	for _, c := range gm.Cohorts {
 		examined.Shapes = append(examined.Shapes, Classify(c, c.Cost))
 	}

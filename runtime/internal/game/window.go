@@ -1,0 +1,88 @@
+package game
+
+import (
+	"math"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+)
+
+// Window is the finite part of an interval that searches cover.
+func (gm *Game) Window(lo, hi, unit float64) (from, to float64) {
+	centre := min(max(0, lo), hi)
+	reach := max(100*(unit+math.Abs(centre)), 5*gm.extent*max(unit, 1))
+	if math.IsInf(lo, 0) {
+		lo = centre - reach
+	}
+	if math.IsInf(hi, 0) {
+		hi = centre + reach
+	}
+	return lo, hi
+}
+
+// FitWindow makes windows wide enough for the sizes at which open-ended actions are played: their
+// start, and as far out as a cost draws a player, alone or with all the others.
+func (gm *Game) FitWindow() {
+	lo, hi := gm.Bounds(1)
+	sides := slices.DeleteFunc([]float64{-1, 1}, func(side float64) bool { return !slices.Contains(lo, side*inf) && !slices.Contains(hi, side*inf) })
+	if gm.extent = 0; len(sides) == 0 {
+		return
+	}
+	start := gm.Start()
+	for k, x := range start {
+		if hi[k]-lo[k] == inf {
+			gm.extent = max(gm.extent, math.Abs(x))
+		}
+	}
+	episodes := []int{1}
+	if gm.Varies() {
+		episodes = append(episodes, gm.Episodes)
+	}
+	for _, episode := range episodes {
+		gm.Project(episode, start)
+		for _, side := range sides {
+			gm.extent = max(gm.extent, gm.drawnTo(episode, start, side, false), gm.drawnTo(episode, start, side, true))
+		}
+	}
+}
+
+// drawnTo moves the actions that are open on one side outward, and gives their size once no cost
+// falls any further. It is 0 if none ever fell, or if one never stopped.
+func (gm *Game) drawnTo(episode int, start []float64, side float64, together bool) float64 {
+	if gm.pull == nil {
+		gm.pull = gm.NewOutputs(4, (*Cohort).allowedSlopes)
+	}
+	own, slopes, units := kernel.Floats(gm.Size), kernel.Floats(gm.Size), gm.Units()
+	lo, hi := gm.Bounds(episode)
+	open := func(k int) bool { return lo[k] == side*inf || hi[k] == side*inf }
+	copy(own, start)
+	for steps, size := 10.0, 0.0; steps < 1e10; steps *= 3 {
+		for k := range own {
+			if open(k) {
+				own[k], size = min(max(0, lo[k]), hi[k])+side*steps*units[k], max(size, steps*units[k])
+			}
+		}
+		if together {
+			gm.At(episode, own)
+		} else {
+			gm.At(episode, start)
+		}
+		gm.pull.Each(own, func(l *Lanes, first int) { l.StoreProfile(slopes, first) })
+		drawn := false
+		for k, slope := range slopes {
+			drawn = drawn || open(k) && side*slope < 0
+		}
+		if !drawn {
+			return size * graph.Truth(steps > 10)
+		}
+	}
+	return 0
+}
+
+// allowedSlopes is the cost's gradient where the constraints leave room, and 0 elsewhere.
+func (c *Cohort) allowedSlopes() []graph.Node {
+	g, zero := c.Game.Graph, c.Game.Graph.Const(0)
+	broken := g.Less(zero, g.Fold(graph.Max, append([]graph.Node{zero}, c.Excess...)...))
+	return graph.Map(c.Slopes(c.Cost), func(slope graph.Node) graph.Node { return g.Select(broken, zero, slope) })
+}
