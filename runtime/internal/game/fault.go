@@ -1,6 +1,11 @@
 package game
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/bestreply/bestreply/runtime/internal/crew"
+)
 
 // Trouble is what went wrong in a Fault.
 type Trouble int
@@ -27,4 +32,13 @@ type Fault struct {
 
 func (f *Fault) Error() string {
 	return fmt.Sprintf("fault %d for member %d of group %d in episode %d", f.Trouble, f.Member, f.Group, f.Episode)
+}
+
+// Attempt runs work, and reports false if that meets a fault. Any other failure goes on up.
+func Attempt(work func()) bool {
+	err := crew.Catch(work)
+	if err != nil && !errors.As(err, new(*Fault)) {
+		crew.Fail(err)
+	}
+	return err == nil
 }

@@ -95,6 +95,16 @@ func (v *View) Near(point []float64) bool {
 	return true
 }
 
+// Beyond scales up a point's variables on their open sides, and reports whether it has any.
+func (v *View) Beyond(point []float64, factor float64) (moved bool) {
+	for k, x := range point[:len(point)-2] {
+		if lo, hi, _ := v.Interval(k, point); x > 0 && hi == inf || x < 0 && lo == -inf {
+			point[k], moved = factor*x, true
+		}
+	}
+	return moved
+}
+
 // Place sets a point from a share of each used leaf's range.
 func (v *View) Place(point, shares []float64, stretch func(share, from, to float64, openBelow, openAbove bool) float64) {
 	variables, c := len(point)-2, v.cohort

@@ -36,7 +36,7 @@ func (gm *Game) FitWindow() {
 		}
 	}
 	episodes := []int{1}
-	if gm.Varies() {
+	if gm.Varies() && !gm.BoxMoves() && len(gm.roaming) == 0 { // their data may end early, which a solve allows
 		episodes = append(episodes, gm.Episodes)
 	}
 	for _, episode := range episodes {
@@ -47,9 +47,9 @@ func (gm *Game) FitWindow() {
 	}
 }
 
-// drawnTo moves the actions that are open on one side outward, and gives their size once no cost
-// falls any further. It is 0 if none ever fell, or if one never stopped.
-func (gm *Game) drawnTo(episode int, start []float64, side float64, together bool) float64 {
+// drawnTo moves the actions that are open on one side outward, and gives the last size at which
+// costs stop falling, or 0. A large game stops at the first.
+func (gm *Game) drawnTo(episode int, start []float64, side float64, together bool) (extent float64) {
 	if gm.pull == nil {
 		gm.pull = gm.NewOutputs(4, (*Cohort).allowedSlopes)
 	}
@@ -57,7 +57,7 @@ func (gm *Game) drawnTo(episode int, start []float64, side float64, together boo
 	lo, hi := gm.Bounds(episode)
 	open := func(k int) bool { return lo[k] == side*inf || hi[k] == side*inf }
 	copy(own, start)
-	for steps, size := 10.0, 0.0; steps < 1e10; steps *= 3 {
+	for steps, size, drawn := 10.0, 0.0, false; steps < 1e10 && (drawn || steps == 10 || gm.Size <= 1000); steps *= 3 {
 		for k := range own {
 			if open(k) {
 				own[k], size = min(max(0, lo[k]), hi[k])+side*steps*units[k], max(size, steps*units[k])
@@ -69,15 +69,16 @@ func (gm *Game) drawnTo(episode int, start []float64, side float64, together boo
 			gm.At(episode, start)
 		}
 		gm.pull.Each(own, func(l *Lanes, first int) { l.StoreProfile(slopes, first) })
-		drawn := false
+		was := drawn
+		drawn = false
 		for k, slope := range slopes {
 			drawn = drawn || open(k) && side*slope < 0
 		}
-		if !drawn {
-			return size * graph.Truth(steps > 10)
+		if was && !drawn {
+			extent = size
 		}
 	}
-	return 0
+	return extent
 }
 
 // allowedSlopes is the cost's gradient where the constraints leave room, and 0 elsewhere.

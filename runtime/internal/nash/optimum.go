@@ -1,7 +1,6 @@
 package nash
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -135,10 +134,8 @@ func (p *Planner) followCreases(episode int, x []float64) {
 	trial, best := slices.Clone(x), p.total(p.priced.augmented, episode, x)
 	for radius := 0.1 * floats.Max(p.solver.game.Units()); radius > 1e-11*floats.Min(p.solver.game.Units()) && radius > 1e-30; radius /= 10 {
 		p.rounded.setRadius(radius)
-		err := crew.Catch(func() { p.descend(p.rounded.game, p.rounded.slopes, episode, trial) })
-		if err != nil && !errors.As(err, new(*game.Fault)) { // a fault of the rounded game is not the game's
-			crew.Fail(err)
-		}
+		// A fault of the rounded game is not the game's.
+		game.Attempt(func() { p.descend(p.rounded.game, p.rounded.slopes, episode, trial) })
 		if total := p.total(p.priced.augmented, episode, trial); total <= best {
 			best = total
 			copy(x, trial)
@@ -170,18 +167,27 @@ func (p *Planner) bestAlike(episode int) []float64 {
 	lo, hi := gm.Bounds(episode)
 	x, best, last := kernel.Floats(gm.Size), kernel.Floats(gm.Size), gm.Groups[len(gm.Groups)-1]
 	columns := last.FirstColumn + last.Dim()
-	extremum.Samples(columns, min(max(400_000/gm.Size, 8), 64*columns), func(shares []float64) {
+	try := func(shares []float64, widening float64) {
 		for _, gr := range gm.Groups {
 			for d := range gr.Dim() {
 				for k := gr.Position(d, 0); k < gr.Position(d+1, 0); k++ {
 					from, to := gm.Window(lo[k], hi[k], gm.Units()[k])
-					x[k] = extremum.Stretch(shares[gr.FirstColumn+d], from, to, lo[k] == -inf, hi[k] == inf)
+					if x[k] = extremum.Stretch(shares[gr.FirstColumn+d], from, to, lo[k] == -inf, hi[k] == inf); hi[k]-lo[k] == inf {
+						x[k] = min(max(widening*x[k], lo[k]), hi[k])
+					}
 				}
 			}
 		}
-		if welfare := p.Welfare(episode, x); welfare > most || most == -inf {
+		if welfare := p.Welfare(episode, x); welfare > most && (widening == 1 || welfare < inf) || most == -inf && widening == 1 {
 			most = welfare
 			copy(best, x)
+		}
+	}
+	open, count := slices.Contains(lo, -inf) || slices.Contains(hi, inf), 0
+	extremum.Samples(columns, min(max(400_000/gm.Size, 8), 64*columns), func(shares []float64) {
+		if try(shares, 1); open { // all may gain far beyond where any one is drawn
+			count++
+			game.Attempt(func() { try(shares, math.Pow(30, float64(1+count%3))) })
 		}
 	})
 	return best

@@ -1,11 +1,9 @@
 package play
 
 import (
-	"errors"
 	"math"
 	"slices"
 
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -65,7 +63,7 @@ func lastEpisode(gm *reply.Game, start []float64) int {
 	undefined := slices.ContainsFunc(gm.Cohorts, func(c *game.Cohort) bool {
 		return slices.ContainsFunc(append([]graph.Node{c.Cost}, c.Excess...), func(n graph.Node) bool { return !c.Ranges(n).Finite() })
 	})
-	err := crew.Catch(func() {
+	defined := game.Attempt(func() {
 		if gm.Bounds(gm.Episodes + 1); undefined {
 			x := slices.Clone(start)
 			gm.Project(gm.Episodes+1, x)
@@ -73,10 +71,8 @@ func lastEpisode(gm *reply.Game, start []float64) int {
 			gm.Costs(make([]float64, gm.Players), nil)
 		}
 	})
-	if errors.As(err, new(*game.Fault)) {
+	if !defined {
 		return gm.Episodes
-	} else if err != nil {
-		crew.Fail(err)
 	}
 	return gm.Episodes + 1
 }
@@ -121,8 +117,8 @@ func (r *Run) play(budget int, regret []float64, visit func(episode int, x, next
 func (r *Run) admit(episode int, x []float64) {
 	if episode <= r.game.Episodes {
 		r.game.Admit(episode, x)
-	} else if err := crew.Catch(func() { r.game.Admit(r.last, x) }); err != nil && !errors.As(err, new(*game.Fault)) {
-		crew.Fail(err)
+	} else {
+		game.Attempt(func() { r.game.Admit(r.last, x) })
 	}
 }
 

@@ -101,7 +101,12 @@ func examineHessian(c *game.Cohort, cost graph.Node) extremum.Verdict {
 			matrix[k] = hessian.Out(k)[0]
 		}
 		least, largest := extremum.SymmetricExtremes(matrix, dim)
-		return view.Near(point) && (least < -1e-12*math.Abs(largest) || math.IsNaN(hessian.Out(dim * dim)[0]))
+		if bent := least < -1e-12*math.Abs(largest); view.Near(point) {
+			return bent || math.IsNaN(hessian.Out(dim * dim)[0])
+		} else if !bent {
+			return false
+		}
+		return least < -roundingAt(enclosure, dim*dim, point) // far out, overflow and cancellation can fake a bend
 	}
 	claim := extremum.Claim{Box: view.Box, Sides: view.Used, Fails: fails, Check: c.Game.Crew.Check, Least: func(box []interval.Interval) float64 {
 		bounds := enclosure.Over(box)
@@ -116,14 +121,27 @@ func examineHessian(c *game.Cohort, cost graph.Node) extremum.Verdict {
 	}}
 	verdict, _, _ := claim.Prove(convexityWork / (enclosure.Cost() + dim*dim*dim/4))
 	if verdict == extremum.Undecided {
-		point := make([]float64, len(view.Leaves))
+		point, count := make([]float64, len(view.Leaves)), 0
 		extremum.Samples(len(view.Used), 60+3000/(dim*dim+10), func(shares []float64) {
-			if view.Place(point, shares, extremum.Stretch); fails(point) {
+			view.Place(point, shares, extremum.Stretch)
+			if count++; fails(point) || view.Beyond(point, math.Pow(30, float64(1+count%4))) && fails(point) {
 				verdict = extremum.Refuted
 			}
 		})
 	}
 	return verdict
+}
+
+// roundingAt bounds the total error in an enclosure's first outputs at a point.
+func roundingAt(enclosure *kernel.Enclosure, count int, point []float64) (total float64) {
+	box := make([]interval.Interval, len(point))
+	for k, x := range point {
+		box[k] = interval.Point(x)
+	}
+	for _, z := range enclosure.Over(box)[:count] {
+		total += z.Hi - z.Lo
+	}
+	return total
 }
 
 // ConvexOnSegments looks for a chord that passes under the cost. Values along a segment see the
