@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -98,9 +97,7 @@ func scan(c *game.Cohort, outputs []graph.Node, visit func(crossing)) []graph.No
 	s := &scanner{g: g, f: kernel.NewFunction(g, view.Leaves, slices.Concat(outputs, watched), linePoints), outputs: len(outputs), steps: switches}
 	point, variables := make([]float64, len(view.Leaves)), len(view.Leaves)-2
 	lines, line := min(max(20_000/len(steps), 24), 400), 0
-	extremum.Samples(len(view.Used), lines, func(shares []float64) {
-		c.Game.Crew.Check()
-		view.Place(point, shares, extremum.Stretch)
+	view.Explore(point, lines, func() {
 		for range min(len(view.Used), 3) {
 			k := view.Used[line%len(view.Used)]
 			if line++; k < variables {

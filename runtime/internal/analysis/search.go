@@ -21,25 +21,27 @@ type family struct {
 	dimensions int
 	levels     int // 0 for a small game
 	focus      int
+	zoom       float64
 }
 
 func newFamily(gm *game.Game) family {
 	if gm.Size <= mostSearched {
-		return family{game: gm, dimensions: gm.Size}
+		return family{game: gm, dimensions: gm.Size, zoom: 1}
 	}
 	last := gm.Groups[len(gm.Groups)-1]
 	levels := min(last.FirstColumn+last.Dim(), 3)
-	return family{game: gm, dimensions: 2 * levels, levels: levels}
+	return family{game: gm, dimensions: 2 * levels, levels: levels, zoom: 1}
 }
 
 func (f *family) placeEach(x []float64, episode, from, to int, share func(position int) float64) {
 	lo, hi := f.game.Bounds(episode)
 	units := f.game.Units()
 	for k := from; k < to; k++ {
-		if width := hi[k] - lo[k]; width < inf {
+		if width := hi[k] - lo[k]; width < inf && f.zoom == 1 {
 			x[k] = min(lo[k]+share(k)*width, hi[k])
 		} else {
 			low, high := f.game.Window(lo[k], hi[k], units[k])
+			low, high = game.Zoom(low, high, units[k], f.zoom)
 			x[k] = extremum.Stretch(share(k), low, high, lo[k] == -inf, hi[k] == inf)
 		}
 	}
@@ -167,6 +169,14 @@ func (s *survey) search(quantities ...int) {
 		s.screen(picked, slices.Repeat([]float64{0.5}, s.family.dimensions), quantities)
 		return
 	}
+	for _, s.family.zoom = range s.game.Zooms() {
+		s.shares = [2][]float64{}
+		s.searchWindow(quantities)
+	}
+	s.family.zoom = 1
+}
+
+func (s *survey) searchWindow(quantities []int) {
 	candidates := s.sample(quantities)
 	climbs := min(s.probes/100, 3)
 	for _, quantity := range quantities {

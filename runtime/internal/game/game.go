@@ -95,7 +95,8 @@ type Game struct {
 	blocks  []*Block
 	deps    graph.Deps // of all costs, bounds and constraints
 	box     box
-	extent  float64 // of open-ended actions; see FitWindow
+	// extent is the size of open-ended actions in play, and widest the width of the widest window.
+	extent, widest float64
 	state
 	costs, field, breaches, pull *Outputs
 	fieldTo                      []float64

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -25,6 +26,7 @@ type View struct {
 
 	bounds *kernel.Function // of i and t: each variable's lower bound, upper bound and unit
 	loaded [2]float64
+	zoom   float64
 	cohort *Cohort
 }
 
@@ -40,7 +42,7 @@ func (c *Cohort) NewView(of []graph.Node) *View {
 
 func (c *Cohort) newView(variables []graph.Bounded, ranges graph.Ranges, of []graph.Node) *View {
 	g := c.Game.Graph
-	v := &View{Leaves: append(graph.Leaves(variables), g.Player(), g.Episode()), Variables: variables, Ranges: ranges, cohort: c}
+	v := &View{Leaves: append(graph.Leaves(variables), g.Player(), g.Episode()), Variables: variables, Ranges: ranges, zoom: 1, cohort: c}
 	for _, leaf := range v.Leaves {
 		z := ranges(leaf)
 		z.Flags &^= interval.Broken
@@ -80,7 +82,9 @@ func (v *View) Interval(k int, point []float64) (lo, hi, unit float64) {
 
 // Span is the window of Interval.
 func (v *View) Span(k int, point []float64) (from, to float64) {
-	return v.cohort.Game.Window(v.Interval(k, point))
+	lo, hi, unit := v.Interval(k, point)
+	from, to = v.cohort.Game.Window(lo, hi, unit)
+	return Zoom(from, to, unit, v.zoom)
 }
 
 // Near reports whether a point lies in its player's window.
@@ -105,8 +109,20 @@ func (v *View) Beyond(point []float64, factor float64) (moved bool) {
 	return moved
 }
 
+// Explore visits count samples at every scale, each placed in point.
+func (v *View) Explore(point []float64, count int, visit func()) {
+	for _, v.zoom = range v.cohort.Game.Zooms() {
+		extremum.Samples(len(v.Used), count, func(shares []float64) {
+			v.cohort.Game.Crew.Check()
+			v.Place(point, shares)
+			visit()
+		})
+	}
+	v.zoom = 1
+}
+
 // Place sets a point from a share of each used leaf's range.
-func (v *View) Place(point, shares []float64, stretch func(share, from, to float64, openBelow, openAbove bool) float64) {
+func (v *View) Place(point, shares []float64) {
 	variables, c := len(point)-2, v.cohort
 	clear(point)
 	for at, k := range v.Used {
@@ -119,9 +135,9 @@ func (v *View) Place(point, shares []float64, stretch func(share, from, to float
 		point[variables+1] = min(math.Floor(share*last)+1, last)
 	}
 	for k := range variables {
-		lo, hi, unit := v.Interval(k, point)
-		from, to := c.Game.Window(lo, hi, unit)
-		point[k] = stretch(point[k], from, to, lo == -inf, hi == inf)
+		lo, hi, _ := v.Interval(k, point)
+		from, to := v.Span(k, point)
+		point[k] = extremum.Stretch(point[k], from, to, lo == -inf, hi == inf)
 	}
 }
 

@@ -21,9 +21,39 @@ func (gm *Game) Window(lo, hi, unit float64) (from, to float64) {
 	return lo, hi
 }
 
+// Zooms lists the factors, from 1 down, by which a search shrinks its windows in turn. In a generous
+// box all that matters may happen in a speck near 0, which samples of the whole would miss.
+func (gm *Game) Zooms() []float64 {
+	zooms := []float64{1}
+	for zoom := 1.0 / 30; zoom*gm.widest > 8 && len(zooms) < 8; zoom /= 30 {
+		zooms = append(zooms, zoom)
+	}
+	return zooms
+}
+
+// Zoom shrinks a window toward its point nearest 0, but not to less than a few units.
+func Zoom(from, to, unit, zoom float64) (float64, float64) {
+	if zoom = max(zoom, 4*min(unit, 1)/(to-from)); !(zoom < 1) {
+		return from, to
+	}
+	centre := min(max(0, from), to)
+	return centre + zoom*(from-centre), centre + zoom*(to-centre)
+}
+
 // FitWindow makes windows wide enough for the sizes at which open-ended actions are played: their
 // start, and as far out as a cost draws a player, alone or with all the others.
 func (gm *Game) FitWindow() {
+	gm.findExtent()
+	lo, hi := gm.Bounds(1)
+	gm.widest = 0
+	for k := range lo {
+		if from, to := gm.Window(lo[k], hi[k], 1); to-from > gm.widest {
+			gm.widest = to - from
+		}
+	}
+}
+
+func (gm *Game) findExtent() {
 	lo, hi := gm.Bounds(1)
 	sides := slices.DeleteFunc([]float64{-1, 1}, func(side float64) bool { return !slices.Contains(lo, side*inf) && !slices.Contains(hi, side*inf) })
 	if gm.extent = 0; len(sides) == 0 {

@@ -139,12 +139,14 @@ func (s *Solver) scatter(x []float64, k int) {
 		s.random = rand.New(rand.NewPCG(s.game.Seed, uint64(s.episode)))
 	}
 	lo, hi, onBound := s.newton.lo, s.newton.hi, s.random.Float64()*graph.Truth(k%2 == 0)
+	zooms := s.game.Zooms()
 	for at, unit := range s.game.Units() {
 		share := s.random.Float64()
 		if s.random.Float64() < onBound {
 			share = math.Round(share)
 		}
 		from, to := s.game.Window(lo[at], hi[at], unit)
+		from, to = game.Zoom(from, to, unit, zooms[k/2%len(zooms)])
 		x[at] = extremum.Stretch(share, from, to, lo[at] == -inf, hi[at] == inf)
 	}
 }

@@ -122,8 +122,7 @@ func examineHessian(c *game.Cohort, cost graph.Node) extremum.Verdict {
 	verdict, _, _ := claim.Prove(convexityWork / (enclosure.Cost() + dim*dim*dim/4))
 	if verdict == extremum.Undecided {
 		point, count := make([]float64, len(view.Leaves)), 0
-		extremum.Samples(len(view.Used), 60+3000/(dim*dim+10), func(shares []float64) {
-			view.Place(point, shares, extremum.Stretch)
+		view.Explore(point, 60+3000/(dim*dim+10), func() {
 			if count++; fails(point) || view.Beyond(point, math.Pow(30, float64(1+count%4))) && fails(point) {
 				verdict = extremum.Refuted
 			}
@@ -152,13 +151,11 @@ func ConvexOnSegments(c *game.Cohort, cost graph.Node) bool {
 	f := kernel.NewFunction(c.Game.Graph, view.Leaves, []graph.Node{cost}, points)
 	from, to, convex, count := make([]float64, len(view.Leaves)), make([]float64, len(view.Leaves)), true, 0
 	other := argmin.NewSequence(len(view.Used))
-	extremum.Samples(len(view.Used), 48+8*min(len(view.Used), 24), func(shares []float64) {
+	view.Explore(from, 48+8*min(len(view.Used), 24), func() {
 		if count++; !convex {
 			return
 		}
-		c.Game.Crew.Check()
-		view.Place(from, shares, extremum.Stretch)
-		view.Place(to, other.Next(), extremum.Stretch)
+		view.Place(to, other.Next())
 		for k := range from {
 			if along := dim == 1 || count%2 == 0; k >= dim || along && k != count/2%dim {
 				to[k] = from[k]
