@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -41,7 +42,7 @@ func (f *family) placeEach(x []float64, episode, from, to int, share func(positi
 			x[k] = min(lo[k]+share(k)*width, hi[k])
 		} else {
 			low, high := f.game.Window(lo[k], hi[k], units[k])
-			low, high = game.Zoom(low, high, units[k], f.zoom)
+			low, high = argmin.Zoom(low, high, units[k], f.zoom)
 			x[k] = extremum.Stretch(share(k), low, high, lo[k] == -inf, hi[k] == inf)
 		}
 	}

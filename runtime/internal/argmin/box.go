@@ -128,21 +128,28 @@ func (w *boxWork) evaluate(trials []trial, descend bool) {
 	}
 }
 
+// frame sets the window in which to search.
+func (w *boxWork) frame(zoom float64) {
+	for d := range w.from {
+		lo, hi, unit := w.interval(w.memory, d)
+		from, to := w.Window(lo, hi, unit)
+		w.from[d], w.to[d] = Zoom(from, to, unit, zoom)
+		w.unit[d] = unit
+	}
+}
+
 func (w *boxWork) search(inputs, point []float64, evaluations *int) (float64, Status) {
 	w.evaluations = evaluations
 	if !w.load(w.memory, inputs) {
 		return 0, Undefined
 	}
-	for d := range point {
-		lo, hi, unit := w.interval(w.memory, d)
-		w.from[d], w.to[d] = w.Window(lo, hi, unit)
-		w.unit[d] = unit
-	}
+	w.frame(1)
 	best := []trial{{point: slices.Clone(point)}}
 	w.undefined = nil
 	w.evaluate(best, false)
 	played := best[0].value
-	if !w.separable {
+	for k := 0; k < len(w.Zooms) && !w.separable; k++ {
+		w.frame(w.Zooms[k])
 		best[0] = w.multistart(best[0])
 	}
 	if w.undefined != nil {

@@ -36,7 +36,18 @@ type Global struct {
 	Ranges graph.Ranges
 	// Window gives the finite part of an interval that samples should cover.
 	Window func(lo, hi, unit float64) (from, to float64)
-	ISA    native.ISA
+	// Zooms are the scales at which to search it; see Zoom.
+	Zooms []float64
+	ISA   native.ISA
+}
+
+// Zoom shrinks a window toward its point nearest 0, but not to less than a few units.
+func Zoom(from, to, unit, zoom float64) (float64, float64) {
+	if zoom = max(zoom, 4*min(unit, 1)/(to-from)); !(zoom < 1) {
+		return from, to
+	}
+	centre := min(max(0, from), to)
+	return centre + zoom*(from-centre), centre + zoom*(to-centre)
 }
 
 // Compile returns a function that makes Searchers.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
@@ -84,7 +85,7 @@ func (v *View) Interval(k int, point []float64) (lo, hi, unit float64) {
 func (v *View) Span(k int, point []float64) (from, to float64) {
 	lo, hi, unit := v.Interval(k, point)
 	from, to = v.cohort.Game.Window(lo, hi, unit)
-	return Zoom(from, to, unit, v.zoom)
+	return argmin.Zoom(from, to, unit, v.zoom)
 }
 
 // Near reports whether a point lies in its player's window.

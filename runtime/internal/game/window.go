@@ -25,19 +25,10 @@ func (gm *Game) Window(lo, hi, unit float64) (from, to float64) {
 // box all that matters may happen in a speck near 0, which samples of the whole would miss.
 func (gm *Game) Zooms() []float64 {
 	zooms := []float64{1}
-	for zoom := 1.0 / 30; zoom*gm.widest > 8 && len(zooms) < 8; zoom /= 30 {
-		zooms = append(zooms, zoom)
+	for zoom := 1.0; zoom*gm.widest > 24 && len(zooms) < 8; zoom /= 30 {
+		zooms = append(zooms, zoom/30)
 	}
 	return zooms
-}
-
-// Zoom shrinks a window toward its point nearest 0, but not to less than a few units.
-func Zoom(from, to, unit, zoom float64) (float64, float64) {
-	if zoom = max(zoom, 4*min(unit, 1)/(to-from)); !(zoom < 1) {
-		return from, to
-	}
-	centre := min(max(0, from), to)
-	return centre + zoom*(from-centre), centre + zoom*(to-centre)
 }
 
 // FitWindow makes windows wide enough for the sizes at which open-ended actions are played: their

@@ -146,7 +146,7 @@ func (s *Solver) scatter(x []float64, k int) {
 			share = math.Round(share)
 		}
 		from, to := s.game.Window(lo[at], hi[at], unit)
-		from, to = game.Zoom(from, to, unit, zooms[k/2%len(zooms)])
+		from, to = argmin.Zoom(from, to, unit, zooms[k/2%len(zooms)])
 		x[at] = extremum.Stretch(share, from, to, lo[at] == -inf, hi[at] == inf)
 	}
 }

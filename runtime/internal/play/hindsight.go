@@ -129,11 +129,14 @@ func (h *Hindsight) starts() [][]float64 {
 		h.offer(own, starts[1+region], least[region])
 	}
 	count := min(max(2e7/(gm.Size*h.Episodes), 64), 400*dimensions, 2000)
-	extremum.Samples(dimensions, count, func(shares []float64) {
+	zooms, sample := gm.Zooms(), 0
+	extremum.Samples(dimensions, count*len(zooms), func(shares []float64) {
 		lo, hi := gm.Bounds(1)
+		sample++
 		for k, unit := range gm.Units() {
 			_, d, _ := gm.Locate(k)
 			from, to := gm.Window(lo[k], hi[k], unit)
+			from, to = argmin.Zoom(from, to, unit, zooms[sample/3%len(zooms)])
 			own[k] = extremum.Stretch(shares[d], from, to, lo[k] == -inf, hi[k] == inf)
 		}
 		try(min(int(regions*shares[0]), regions-1))

@@ -114,7 +114,7 @@ func examineHessian(c *game.Cohort, cost graph.Node) extremum.Verdict {
 			return math.Inf(-1)
 		}
 		least := extremum.LeastEigenvalue(bounds, dim, 0)
-		if dim > 1 && least > -1e-11*bounds[0].Magnitude() && bounds[0].Finite() { // singular, up to rounding
+		if dim > 1 && least > -1e-11*bounds[0].Lo && bounds[0].Finite() { // singular, up to rounding
 			return 0
 		}
 		return least

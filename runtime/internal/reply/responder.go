@@ -148,7 +148,7 @@ func (r *Responder) compileSearch(p *part, c *game.Cohort) func() argmin.Searche
 		problem.Class = argmin.Unknown
 		p.newSearcher = argmin.Global{
 			Problem: problem, Graph: gm.Graph, Inputs: slices.Concat(c.Inputs, p.Extra), Exact: c.OnBoundary(p.Cost),
-			Ranges: c.Ranges, Window: c.Game.Window, ISA: gm.Backend.For(100 * float64(gm.Rounds*c.Count)),
+			Ranges: c.Ranges, Window: c.Game.Window, Zooms: gm.Zooms(), ISA: gm.Backend.For(100 * float64(gm.Rounds*c.Count)),
 		}.Compile()
 	}
 	return p.newSearcher
