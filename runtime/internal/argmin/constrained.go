@@ -39,6 +39,13 @@ const (
 	mostUpdates  = 60
 )
 
+// A constraint is met relative to its size at the start. If it has shrunk by Shrinkage at the end,
+// as after a start in the middle of a generous box, the method runs again from there.
+const (
+	Shrinkage  = 100
+	MostReruns = 8
+)
+
 // Sway is how much an expression changes as the variables move by their own size, to first order.
 func Sway(g *graph.Graph, n graph.Node, variables []graph.Bounded, numeric bool) graph.Node {
 	var terms []graph.Node
@@ -71,21 +78,25 @@ func Typical(g *graph.Graph, p Problem, n graph.Node) graph.Node {
 // the point that breaks them least.
 func newConstrained(p Problem, plan *kernel.Plan) *Local {
 	g, zero := plan.Graph, plan.Graph.Const(0)
-	open, update := plan.NewProgram(), plan.NewProgram()
+	begin, open, update := plan.NewProgram(), plan.NewProgram(), plan.NewProgram()
 	value, inner := g.Varying(p.Cost, graph.OnOwn), p
 	played, lastError, going := plan.Variable(graph.OnScratch), plan.Variable(graph.OnScratch), plan.Variable(graph.OnScratch)
 	penalty, costSize := plan.Variable(graph.OnOthers), plan.Variable(graph.OnScratch)
 	live, errors, terms := g.Less(zero, going), []graph.Node{}, []graph.Node{p.Cost}
+	shrunk := zero
 	for _, c := range p.Constraints {
 		weight, multiplier := plan.Variable(graph.OnOthers), plan.Variable(graph.OnOthers)
-		open.Set(weight, g.Div(g.Const(1), Typical(g, p, c.Excess)))
+		size := Typical(g, p, c.Excess)
+		shrunk = g.Or(shrunk, g.Less(g.Mul(weight, size), g.Const(1.0/Shrinkage)))
+		open.Set(weight, g.Div(g.Const(1), size))
 		open.Set(multiplier, zero)
 		// Multipliers are those of the scaled constraints.
 		term, shifted := c.Augmented(g, g.Mul(weight, c.Excess), multiplier, penalty)
 		terms, errors = append(terms, term), append(errors, g.Abs(shifted))
 		update.Set(multiplier, g.Select(live, g.Add(multiplier, g.Mul(penalty, shifted)), multiplier))
 	}
-	open.Set(played, value)
+	begin.Set(played, value)
+	open.Flag(shrunk)
 	open.Set(costSize, Typical(g, p, value))
 	open.Set(penalty, g.Scale(firstPenalty, Typical(g, p, value)))
 	open.Set(lastError, g.Const(inf))
@@ -111,12 +122,14 @@ func newConstrained(p Problem, plan *kernel.Plan) *Local {
 	update.Set(going, more)
 	update.Store(local.Gain, g.Sub(played, value))
 	update.Flag(more)
-	opened, updated := open.Compile(), update.Compile()
+	begun, opened, updated := begin.Compile(), open.Compile(), update.Compile()
 	return &Local{Gain: local.Gain, Pending: local.Pending, Minimize: func(m *tape.Memory, lanes int) (pending bool) {
-		opened.Run(m, lanes)
-		for range mostUpdates {
-			if pending = local.Minimize(m, lanes); !updated.Run(m, lanes) {
-				break
+		begun.Run(m, lanes)
+		for run := 0; (opened.Run(m, lanes) || run == 0) && run <= MostReruns; run++ {
+			for range mostUpdates {
+				if pending = local.Minimize(m, lanes); !updated.Run(m, lanes) {
+					break
+				}
 			}
 		}
 		return pending

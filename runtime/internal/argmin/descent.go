@@ -29,16 +29,21 @@ type Descent struct {
 	lbfgs           optimize.LBFGS
 	fraction, bend  float64 // bend is the inverse curvature last seen
 	// wall is a point past the minimum of a single variable, or NaN.
-	wall  float64
-	steps int
-	fresh bool
+	wall float64
+	// cliff is each coordinate's side that is one, if cliffs is set; hop is the share by which the
+	// start is being moved off its bounds.
+	cliff  []float64
+	cliffs bool
+	hop    float64
+	steps  int
+	fresh  bool
 }
 
 // NewDescent makes a method for count variables.
 func NewDescent(count int) *Descent {
 	d := &Descent{free: make([]bool, count), lbfgs: optimize.LBFGS{Store: min(count+1, 12)}}
 	for _, vector := range []*[]float64{
-		&d.X, &d.Lo, &d.Hi, &d.Unit, &d.base, &d.slope, &d.direction, &d.size, &d.packed.X, &d.packed.Gradient, &d.packedDirection,
+		&d.X, &d.Lo, &d.Hi, &d.Unit, &d.base, &d.slope, &d.direction, &d.size, &d.cliff, &d.packed.X, &d.packed.Gradient, &d.packedDirection,
 	} {
 		*vector = make([]float64, count)
 	}
@@ -48,10 +53,15 @@ func NewDescent(count int) *Descent {
 // Start begins a descent from X, to the given relative accuracy.
 func (d *Descent) Start(tolerance float64) {
 	d.tolerance, d.steps, d.bend, d.wall, d.Failed = tolerance, 0, 0, math.NaN(), false
-	for k, x := range d.X {
+	d.cliffs, d.hop = false, 0
+	for k := range d.X {
 		d.Lo[k], d.Hi[k] = max(d.Lo[k], -Far), min(d.Hi[k], Far)
-		d.size[k] = max(min(math.Abs(x)+d.Unit[k], d.Hi[k]-d.Lo[k]), 1e-300)
+		d.size[k], d.cliff[k] = d.usualSize(k), 0
 	}
+}
+
+func (d *Descent) usualSize(k int) float64 {
+	return max(min(math.Abs(d.X[k])+d.Unit[k], d.Hi[k]-d.Lo[k]), 1e-300)
 }
 
 // Next takes the value and gradient at X, and reports whether it wants another evaluation.
@@ -62,7 +72,18 @@ func (d *Descent) Next(value float64, gradient []float64) bool {
 			d.Failed = true
 			return false
 		}
+		if d.hop = 1e-4; d.stepOff(gradient) {
+			return true
+		}
+		d.hop = 0
 		return d.accept(value, gradient, 0)
+	}
+	if d.hop > 0 {
+		return d.land(value, gradient, defined)
+	}
+	if defined && d.findCliffs(d.X, gradient, d.base, d.slope) {
+		d.cliffs = true
+		return d.propose()
 	}
 	var promised, ending, length float64
 	for k, x := range d.X {
@@ -101,6 +122,9 @@ func (d *Descent) Next(value float64, gradient []float64) bool {
 // accept makes X the base and chooses a direction. Curvature is the last step's s·y.
 func (d *Descent) accept(value float64, gradient []float64, curvature float64) bool {
 	same, change := curvature > 0, 0.0
+	if d.cliffs && d.rescaleNearCliffs() {
+		same = false
+	}
 	at, slope := d.packed.X[:0], d.packed.Gradient[:0]
 	for k, x := range d.X {
 		margin := 1e-9 * d.size[k]
@@ -160,6 +184,9 @@ func (d *Descent) aim(direction []float64, remember bool) {
 func (d *Descent) propose() bool {
 	for k, x := range d.base {
 		d.X[k] = min(max(x+d.fraction*d.direction[k], d.Lo[k]), d.Hi[k])
+	}
+	if d.cliffs {
+		d.keepOffCliffs()
 	}
 	// Secants zigzag across a kink, so in time every other step halves the way to the wall.
 	if d.steps > 12 && (d.wall-d.base[0])*d.slope[0] < 0 && (d.steps%2 == 1 || (d.wall-d.X[0])*d.slope[0] >= 0) {

@@ -26,3 +26,37 @@ func TestDescentFindsMinimaOnAndBesideAKink(t *testing.T) {
 		}
 	}
 }
+
+// Each term is (y − centre)² − weight·sqrt(y), whose slope at the bound 0 has no limit.
+func TestDescentIsNotHeldByAnEndlessSlopeOnABound(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 1))
+	slope := func(y, centre, weight float64) float64 { return 2*(y-centre) - weight/2/math.Sqrt(max(y, 1e-100)) }
+	for trial := range 300 {
+		count, weight := 1+random.IntN(100), 0.03+random.Float64()/3
+		d, centres, gradient := argmin.NewDescent(count), make([]float64, count), make([]float64, count)
+		for k := range centres {
+			centres[k], d.X[k], d.Hi[k], d.Unit[k] = random.NormFloat64(), max(random.NormFloat64()+float64(trial%3), 0), 30, 1
+		}
+		d.Start(1e-9)
+		for more := true; more; {
+			value := 0.0
+			for k, y := range d.X {
+				value, gradient[k] = value+(y-centres[k])*(y-centres[k])-weight*math.Sqrt(y), slope(y, centres[k], weight)
+			}
+			more = d.Next(value, gradient)
+		}
+		least := 0.0
+		for _, centre := range centres {
+			y := 0.0
+			for step := 16.0; step > 1e-14; step /= 2 {
+				if slope(y+step, centre, weight) < 0 {
+					y += step
+				}
+			}
+			least += (y-centre)*(y-centre) - weight*math.Sqrt(y)
+		}
+		if d.Value > least+1e-7 {
+			t.Fatalf("trial %d, %d variables: ended %v above the least", trial, count, d.Value-least)
+		}
+	}
+}

@@ -67,7 +67,7 @@ func (s *Solver) clearMarket(x []float64) bool {
 		}
 		return image
 	}
-	met, _ := p.converge(s.episode, z[:size], s.newton.tolerance()/10, func(miss float64) bool {
+	met, _ := p.stepPrices(s.episode, z[:size], s.newton.tolerance()/10, func(miss float64) bool {
 		settled := market.settle(z, max(miss/200, s.newton.tolerance()/10), &s.newton.krylov)
 		post(z)
 		return settled

@@ -104,16 +104,11 @@ func newPriced(original *game.Game, spec game.Spec, planner bool) *priced {
 	return p
 }
 
-// begin sets each penalty so that a price step is about Newton's, for players who answer the
-// price alone. Unless warm, prices start from 0.
-func (p *priced) begin(episode int, x []float64, warm bool) {
-	p.augmented.Crew = p.original.Crew
-	yields := make([][]float64, len(p.prices))
-	for k, pr := range p.prices {
-		yields[k] = make([]float64, len(pr.size))
-		if clear(pr.size); !warm {
-			clear(pr.multiplier.Values)
-		}
+// gauge sets each constraint's size at x, and gives how far its excess yields to its price.
+func (p *priced) gauge(episode int, x []float64) (yields [][]float64) {
+	for _, pr := range p.prices {
+		yields = append(yields, make([]float64, len(pr.size)))
+		clear(pr.size)
 	}
 	p.original.At(episode, x)
 	p.sizes.Serially(func(l *game.Lanes, slot int) {
@@ -128,12 +123,41 @@ func (p *priced) begin(episode int, x []float64, warm bool) {
 	})
 	for k, pr := range p.prices {
 		for at, yield := range yields[k] {
-			if pr.penalty.Values[at] = pr.firstPenalty() / yield; yield == 0 { // no action moves this constraint
-				pr.penalty.Values[at], pr.size[at] = 1, 1
+			if yield == 0 { // no action moves this constraint
+				yields[k][at], pr.size[at] = pr.firstPenalty(), 1
 			}
 		}
 	}
+	return yields
+}
+
+// begin sets each penalty so that a price step is about Newton's, for players who answer the
+// price alone. Unless warm, prices start from 0.
+func (p *priced) begin(episode int, x []float64, warm bool) {
+	p.augmented.Crew = p.original.Crew
+	for k, yields := range p.gauge(episode, x) {
+		pr := p.prices[k]
+		for at, yield := range yields {
+			pr.penalty.Values[at] = pr.firstPenalty() / yield
+		}
+		if !warm {
+			clear(pr.multiplier.Values)
+		}
+	}
 	p.augmented.KnobsTurned()
+}
+
+// shrunk reports whether some constraint is far smaller at x than when it was last gauged.
+func (p *priced) shrunk(episode int, x []float64) bool {
+	var before, after []float64
+	for _, pr := range p.prices {
+		before = append(before, pr.size...)
+	}
+	p.gauge(episode, x)
+	for _, pr := range p.prices {
+		after = append(after, pr.size...)
+	}
+	return !slices.EqualFunc(before, after, func(was, is float64) bool { return was <= argmin.Shrinkage*is })
 }
 
 // measure sets the excesses at x.
@@ -170,6 +194,15 @@ func (p *priced) update(episode int, x []float64) (miss float64) {
 // converge alternates solve with price steps, and reports whether the constraints came to hold.
 // If not, capped says that it was not solve that gave up.
 func (p *priced) converge(episode int, x []float64, accuracy float64, solve func(miss float64) bool) (met, capped bool) {
+	for run := 0; ; run++ {
+		if met, capped = p.stepPrices(episode, x, accuracy, solve); run == argmin.MostReruns || !p.shrunk(episode, x) {
+			return met, capped
+		}
+		p.begin(episode, x, false)
+	}
+}
+
+func (p *priced) stepPrices(episode int, x []float64, accuracy float64, solve func(miss float64) bool) (met, capped bool) {
 	last, strength, limit, atRaise := inf, float64(firstPenalty), lastPenalty, inf
 	for range 100 {
 		if !solve(min(last, 1)) {

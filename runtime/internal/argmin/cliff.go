@@ -1,0 +1,105 @@
+package argmin
+
+import "math"
+
+// A cliff is a bound at which the slope has no limit, as that of sqrt(x) at 0. One such slope would
+// swamp all others and spoil the curvature learnt, so a Descent closes in on a cliff by degrees and
+// takes finer steps near it.
+
+// steepness is how many times the usual slope marks a cliff.
+const steepness = 1e3
+
+// pushedOff is the side, +1 for the lower bound and −1 for the upper, that a coordinate stands on
+// while its slope points inside. Otherwise it is 0.
+func (d *Descent) pushedOff(k int, x, slope float64) float64 {
+	switch {
+	case d.Lo[k] == d.Hi[k]:
+	case x <= d.Lo[k] && slope < 0:
+		return 1
+	case x >= d.Hi[k] && slope > 0:
+		return -1
+	}
+	return 0
+}
+
+// stepOff proposes the start with the coordinates that are pushed off a bound moved just inside.
+func (d *Descent) stepOff(gradient []float64) (moved bool) {
+	copy(d.base, d.X)
+	copy(d.slope, gradient)
+	for k, x := range d.base {
+		if side := d.pushedOff(k, x, gradient[k]); side != 0 {
+			d.X[k], moved = x+side*d.hop*d.size[k], true
+		}
+	}
+	return moved
+}
+
+// land judges a step off the bounds. It is taken only from cliffs, and shortened until it helps.
+func (d *Descent) land(value float64, gradient []float64, defined bool) bool {
+	d.cliffs = defined && d.findCliffs(d.base, d.slope, d.X, gradient) || d.cliffs
+	if d.cliffs && defined && value <= d.Value {
+		d.hop = 0
+		return d.accept(value, gradient, 0)
+	}
+	if copy(d.X, d.base); d.cliffs && d.hop > 1e-14 {
+		d.hop /= 1e3
+		return d.stepOff(d.slope)
+	}
+	d.hop = 0
+	return d.accept(d.Value, d.slope, 0)
+}
+
+// findCliffs compares the slopes at a point on some bounds with those at a point off them.
+func (d *Descent) findCliffs(on, onSlopes, off, offSlopes []float64) (found bool) {
+	usual := -1.0
+	for k, x := range on {
+		side := d.pushedOff(k, x, onSlopes[k])
+		if side == 0 || off[k] == x || d.cliff[k] == side {
+			continue
+		}
+		if usual < 0 {
+			usual = 0
+			for j, slope := range offSlopes {
+				usual = max(usual, math.Abs(slope)*d.size[j])
+			}
+		}
+		if math.Abs(onSlopes[k])*d.size[k] > steepness*usual {
+			d.cliff[k], found = side, true
+		}
+	}
+	return found
+}
+
+// edge is the bound that is a coordinate's cliff.
+func (d *Descent) edge(k int) float64 {
+	if d.cliff[k] > 0 {
+		return d.Lo[k]
+	}
+	return d.Hi[k]
+}
+
+// keepOffCliffs lets the proposal go only most of the way to each cliff.
+func (d *Descent) keepOffCliffs() {
+	for k, side := range d.cliff {
+		if limit := d.base[k] + 0.9*(d.edge(k)-d.base[k]); side*d.X[k] < side*limit {
+			d.X[k] = limit
+		}
+	}
+}
+
+// rescaleNearCliffs fits the coordinates' sizes to their distances, and reports a change.
+func (d *Descent) rescaleNearCliffs() (changed bool) {
+	fit := func(k int) float64 {
+		usual := d.usualSize(k)
+		return max(min(usual, usual*math.Pow(10*math.Abs(d.X[k]-d.edge(k))/usual, 0.7)), 1e-12*usual)
+	}
+	for k, side := range d.cliff {
+		changed = changed || side != 0 && math.Abs(math.Log(fit(k)/d.size[k])) > 1
+	}
+	for k, side := range d.cliff {
+		if changed && side != 0 {
+			d.size[k] = fit(k)
+		}
+	}
+	return changed
+}
