@@ -149,11 +149,13 @@ func (n *scalarNewton) laterStep(before scalarState) (s scalarStep) {
 	correction, mild := n.correction()
 	newton := n.Clamp(n.Sub(y, correction), lo, hi)
 	length := n.Abs(n.Sub(newton, y))
-	shrinks := n.Less(length, n.Scale(0.9, before.lastStep))
+	crawls := n.crawls(length)
+	shrinks := n.And(n.Less(length, n.Scale(0.9, before.lastStep)), n.Not(crawls))
 	good := n.And(n.Less(s.after.left.at, newton), n.Less(newton, s.after.right.at), shrinks)
 
 	// A short step is no proof, since the bend may change fast.
 	steady := n.Less(n.Abs(n.Sub(n.bend, before.lastBend)), n.Scale(0.2, n.bend))
+	steady = n.And(steady, n.Not(crawls))
 	arrived := n.Or(n.still(newton), n.And(n.AtMost(length, n.Scale(1e-3*n.Tolerance, size)), n.Or(steady, shrinks)))
 	accurate := n.And(good, mild, n.accurate(before, length, size))
 	if n.Class >= Kinked {
@@ -161,13 +163,23 @@ func (n *scalarNewton) laterStep(before scalarState) (s scalarStep) {
 	}
 	left, right := n.Max(s.after.left.at, lo), n.Min(s.after.right.at, hi)
 	narrow := n.AtMost(n.Sub(right, left), n.Max(n.Scale(1e-4*n.Tolerance, size), n.Scale(1e-15, n.Abs(y))))
-	s.next = n.Select(n.Or(good, arrived), newton, n.Select(narrow, y, n.fallback(s.after, left, right, size)))
+	s.next = n.Select(n.Or(good, arrived), newton, n.Select(narrow, y, n.fallback(s.after, left, right, size, crawls)))
 	s.after.lastStep, s.after.lastBend, s.after.lastTwist = n.Abs(n.Sub(s.next, y)), n.bend, n.twist
 	s.fall = n.Max(n.Sub(n.Sub(before.played, n.value), n.ahead(s.next)), zero)
 	if s.done = n.And(n.Or(arrived, narrow, accurate), n.isDefined(n.slope), n.withinReach(s.next)); !n.finite {
 		s.done = n.And(s.done, n.Finite(n.value), n.Equal(before.played, before.played))
 	}
 	return s
+}
+
+// crawls is the condition that Newton's step is short only for the huge bend beside a bound, as
+// that of sqrt(x) or log(x) near 0, however far the minimiser is.
+func (n *scalarNewton) crawls(length graph.Node) graph.Node {
+	if n.Class == Quadratic || n.plan.Ranges(n.bend).Magnitude() < 1e9 {
+		return n.Const(0)
+	}
+	behind := n.Select(n.Less(n.slope, n.Const(0)), n.Sub(n.y.Node, n.y.Lo), n.Sub(n.y.Hi, n.y.Node))
+	return n.Or(n.And(n.AtMost(behind, n.Scale(10, length)), n.Less(length, n.Scale(1e-6, n.size()))), n.Equal(n.bend, n.Const(inf)))
 }
 
 func (n *scalarNewton) still(newton graph.Node) graph.Node {
@@ -239,7 +251,7 @@ func (n *scalarNewton) accurate(before scalarState, length, size graph.Node) gra
 
 // fallback is the point to try when Newton's is no good: the middle of the bracket or, for a
 // kinked cost, where the tangents at its ends meet, which is the kink if the sides are straight.
-func (n *scalarNewton) fallback(s scalarState, left, right, size graph.Node) graph.Node {
+func (n *scalarNewton) fallback(s scalarState, left, right, size, crawls graph.Node) graph.Node {
 	middle := n.Add(n.Scale(0.5, left), n.Scale(0.5, right))
 	if n.Class < Kinked {
 		return middle
@@ -248,6 +260,6 @@ func (n *scalarNewton) fallback(s scalarState, left, right, size graph.Node) gra
 	rise := n.Sub(n.Sub(s.right.value, s.left.value), n.Mul(s.right.slope, width))
 	meet := n.Add(s.left.at, n.Div(rise, n.Sub(s.left.slope, s.right.slope)))
 	margin := n.Max(n.Scale(4e-5*n.Tolerance, size), n.Scale(4e-16, n.Abs(n.y.Node)))
-	usable := n.And(n.AtMost(n.Sub(left, margin), meet), n.AtMost(meet, n.Add(right, margin)))
+	usable := n.And(n.AtMost(n.Sub(left, margin), meet), n.AtMost(meet, n.Add(right, margin)), n.Not(crawls))
 	return n.Select(usable, n.Clamp(meet, n.Add(left, margin), n.Sub(right, margin)), middle)
 }
