@@ -188,7 +188,7 @@ func (w *boxWork) multistart(current trial) trial {
 	w.evaluate(chosen, true)
 	w.followRidges(chosen)
 	best := slices.MinFunc(chosen, byValue)
-	ceiling := best.value + 1e-14*math.Abs(best.value) + 1e-24*math.Abs(min(current.value, 1e300))
+	ceiling := best.value + 1e-14*math.Abs(best.value) + 1e-24*spread(current.value, best.value)
 	for _, t := range chosen {
 		if t.value <= ceiling && floats.Distance(t.point, current.point, 2) < floats.Distance(best.point, current.point, 2) {
 			best = t

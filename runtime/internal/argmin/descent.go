@@ -20,14 +20,14 @@ type Descent struct {
 	// Failed says that the method ran out of steps, off to infinity, or into an undefined value.
 	Failed bool
 
-	tolerance       float64
-	base, slope     []float64
-	direction, size []float64
-	free            []bool
-	packed          optimize.Location
-	packedDirection []float64
-	lbfgs           optimize.LBFGS
-	fraction, bend  float64 // bend is the inverse curvature last seen
+	tolerance, typical float64
+	base, slope        []float64
+	direction, size    []float64
+	free               []bool
+	packed             optimize.Location
+	packedDirection    []float64
+	lbfgs              optimize.LBFGS
+	fraction, bend     float64 // bend is the inverse curvature last seen
 	// wall is a point past the minimum of a single variable, or NaN.
 	wall float64
 	// cliff is each coordinate's side that is one, if cliffs is set; hop is the share by which the
@@ -56,12 +56,18 @@ func (d *Descent) Start(tolerance float64) {
 	d.cliffs, d.hop = false, 0
 	for k := range d.X {
 		d.Lo[k], d.Hi[k] = max(d.Lo[k], -Far), min(d.Hi[k], Far)
+	}
+	// A variable near 0 shows nothing of its size, but others of the same interval do.
+	if d.typical = 0; len(d.X) > 1 && floats.Min(d.Lo) == floats.Max(d.Lo) && floats.Min(d.Hi) == floats.Max(d.Hi) {
+		d.typical = 0.3 * floats.Norm(d.X, 1) / float64(len(d.X))
+	}
+	for k := range d.X {
 		d.size[k], d.cliff[k] = d.usualSize(k), 0
 	}
 }
 
 func (d *Descent) usualSize(k int) float64 {
-	return max(min(math.Abs(d.X[k])+d.Unit[k], d.Hi[k]-d.Lo[k]), 1e-300)
+	return max(min(math.Abs(d.X[k])+max(d.Unit[k], d.typical), d.Hi[k]-d.Lo[k]), 1e-300)
 }
 
 // Next takes the value and gradient at X, and reports whether it wants another evaluation.

@@ -171,8 +171,12 @@ func (w *lineWork) branchAndBound(whole cell) bool {
 	return w.cells.Len() == 0 && !w.Numeric
 }
 
+// spread is the size against which values near 0 tie. The start gives it, unless that is
+// infeasible or on a cliff, and so says nothing.
+func spread(start, best float64) float64 { return min(math.Abs(start), 1e9*(1+math.Abs(best)), 1e300) }
+
 func (w *lineWork) tooHigh(lower float64) bool {
-	return lower == inf || lower > w.best.value+1e-12*math.Abs(w.best.value)+1e-24*math.Abs(min(w.start.value, 1e300))
+	return lower == inf || lower > w.best.value+1e-12*math.Abs(w.best.value)+1e-24*spread(w.start.value, w.best.value)
 }
 
 func (w *lineWork) split(c cell) {
@@ -261,7 +265,7 @@ func (w *lineWork) prefer(a, b sample) int {
 // choose takes, among the candidates that tie within rounding, the one nearest the start.
 func (w *lineWork) choose() sample {
 	best := slices.MinFunc(w.candidates, w.prefer)
-	spread := math.Abs(min(w.start.value, 1e300))
+	spread := spread(w.start.value, best.value)
 	noise := func(s sample) float64 {
 		if z := w.over(s.at, s.at)[0]; z.Finite() {
 			return z.Hi - z.Lo

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
@@ -18,6 +20,7 @@ func Creased(gm *game.Game) bool {
 // followCreases improves vector actions along the kinks that a descent stalls at.
 func (h *Hindsight) followCreases() {
 	gm, own, going := h.game, slices.Clone(h.best), false
+	lo, hi := gm.Bounds(1)
 	ellipsoids := make([]*extremum.Ellipsoid, gm.Players)
 	h.eachPlayer(func(player int, position func(int) int, dim int) {
 		if dim == 1 || dim > extremum.MostEllipsoid {
@@ -25,7 +28,11 @@ func (h *Hindsight) followCreases() {
 		}
 		centre, reach := make([]float64, dim), make([]float64, dim)
 		for d := range dim {
-			centre[d], reach[d] = own[position(d)], 4*(math.Abs(own[position(d)])+gm.Units()[position(d)])
+			centre[d] = own[position(d)]
+		}
+		for d := range dim {
+			at := position(d)
+			reach[d] = 4 * min(floats.Norm(centre, inf)+math.Abs(h.Final[at])+gm.Units()[at], max(hi[at]-lo[at], gm.Units()[at]))
 		}
 		ellipsoids[player], going = extremum.NewEllipsoid(centre, reach), true
 	})
@@ -65,6 +72,7 @@ func (h *Hindsight) roundCreases() {
 	smooth.compile(func(c *game.Cohort) graph.Node { return argmin.Rounded(g, c.Ranges, c.Cost, radius) })
 	smooth.best = slices.Clone(h.best)
 	for table.Values[0] = 0.03; table.Values[0] > max(gm.Tolerance, 1e-11); table.Values[0] /= 5 {
+		smooth.descended.game.KnobsTurned()
 		gm.KnobsTurned()
 		smooth.least = slices.Repeat([]float64{inf}, gm.Players)
 		smooth.descend(slices.Clone(smooth.best))

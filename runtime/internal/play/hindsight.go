@@ -5,10 +5,9 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
-	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
-	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/nash"
 )
 
 // Hindsight is each player's best fixed action against what the others did, and the static
@@ -17,11 +16,19 @@ type Hindsight struct {
 	Regret []float64
 
 	*Run
-	outputs *game.Outputs
-	best    []float64 // a profile
-	least   []float64 // by player: the total cost of best
+	// exact totals the costs, and descended is the same with the terms of any prices.
+	exact, descended objective
+	prices           *nash.Prices
+	best             []float64 // a profile
+	least            []float64 // by player: the total cost of best
 
 	totals, slopes []float64
+}
+
+// An objective gives each player's slopes and cost in one episode of a game.
+type objective struct {
+	game    *game.Game
+	outputs *game.Outputs
 }
 
 // FixedSets reports whether each player has the same choices throughout, as static regret and
@@ -40,12 +47,16 @@ func FixedSets(gm *game.Game) bool {
 func (r *Run) Hindsight() *Hindsight {
 	gm := r.game
 	h := &Hindsight{Run: r, best: slices.Clone(r.Final), totals: make([]float64, gm.Players), slopes: make([]float64, gm.Size)}
+	if gm.Constrained() {
+		h.prices = nash.NewPrices(gm.Game)
+	}
 	h.compile(func(c *game.Cohort) graph.Node { return c.Cost })
 	h.evaluate(nil, nil)
 	h.Regret, h.least = slices.Clone(h.totals), slices.Repeat([]float64{inf}, gm.Players)
 	for _, start := range h.starts() {
 		h.descend(start)
 	}
+	h.sweepCoordinates()
 	if Creased(gm.Game) {
 		h.roundCreases()
 		h.followCreases()
@@ -59,10 +70,16 @@ func (r *Run) Hindsight() *Hindsight {
 }
 
 func (h *Hindsight) compile(cost func(*game.Cohort) graph.Node) {
-	h.outputs = h.game.NewOutputs(10*h.game.Rounds, func(c *game.Cohort) []graph.Node {
-		value := h.game.Graph.Varying(cost(c), graph.OnOwn)
-		return append(c.Slopes(value), value)
-	})
+	of := func(gm *game.Game) objective {
+		return objective{gm, gm.NewOutputs(10*gm.Rounds, func(c *game.Cohort) []graph.Node {
+			value := gm.Graph.Varying(cost(c), graph.OnOwn)
+			return append(c.Slopes(value), value)
+		})}
+	}
+	h.exact = of(h.game.Game)
+	if h.descended = h.exact; h.prices != nil {
+		h.descended = of(h.prices.Game())
+	}
 }
 
 // evaluate totals the costs and slopes of fixed actions, or of those played if own is nil.
@@ -77,8 +94,8 @@ func (h *Hindsight) evaluate(own []float64, after func(episode int)) {
 		l.Accumulate(h.totals[gr.FirstPlayer:], l.Row(slot+gr.Dim()))
 	}
 	h.Each(func(episode int, x []float64) bool {
-		h.game.At(episode, x)
-		if h.outputs.Each(own, add); after != nil {
+		h.exact.game.At(episode, x)
+		if h.exact.outputs.Each(own, add); after != nil {
 			after(episode)
 		}
 		return true
@@ -107,60 +124,24 @@ func (h *Hindsight) offer(own, kept, least []float64) {
 	})
 }
 
-// starts gives the profiles to descend from. Unless costs are convex, they include each player's
-// best sample in every quarter of the box, and the best of the actions that they did play.
-func (h *Hindsight) starts() [][]float64 {
-	gm, starts := h.game, [][]float64{slices.Clone(h.Final)}
-	if gm.Worst() < argmin.Unknown {
-		return starts
-	}
-	const regions = 4
-	var least [][]float64
-	for range regions + 1 {
-		starts, least = append(starts, slices.Clone(h.Final)), append(least, slices.Repeat([]float64{inf}, gm.Players))
-	}
-	own, dimensions := kernel.Floats(gm.Size), 1
-	for _, gr := range gm.Groups {
-		dimensions = max(dimensions, gr.Dim())
-	}
-	try := func(region int) {
-		gm.Admit(1, own)
-		h.evaluate(own, nil)
-		h.offer(own, starts[1+region], least[region])
-	}
-	count := min(max(2e7/(gm.Size*h.Episodes), 64), 400*dimensions, 2000)
-	zooms, sample := gm.Zooms(), 0
-	extremum.Samples(dimensions, count*len(zooms), func(shares []float64) {
-		lo, hi := gm.Bounds(1)
-		sample++
-		for k, unit := range gm.Units() {
-			_, d, _ := gm.Locate(k)
-			from, to := gm.Window(lo[k], hi[k], unit)
-			from, to = argmin.Zoom(from, to, unit, zooms[sample/3%len(zooms)])
-			own[k] = extremum.Stretch(shares[d], from, to, lo[k] == -inf, hi[k] == inf)
-		}
-		try(min(int(regions*shares[0]), regions-1))
-	})
-	var played [][]float64
-	h.Each(func(episode int, x []float64) bool {
-		if episode <= 4 || episode%(h.Episodes/16+1) == 0 {
-			played = append(played, slices.Clone(x))
-		}
-		return true
-	})
-	for _, x := range played {
-		copy(own, x)
-		try(regions)
-	}
-	return starts
-}
-
+// descend improves on own, with constraints priced into the costs.
 func (h *Hindsight) descend(own []float64) {
-	gm := h.game
-	if gm.Constrained() {
-		h.descendProjected(own)
+	if h.prices == nil {
+		h.descendInBox(own)
 		return
 	}
+	priced := *h
+	priced.exact, priced.best = h.descended, slices.Clone(own)
+	h.prices.Settle(own, func() {
+		priced.least = slices.Repeat([]float64{inf}, h.game.Players)
+		priced.descendInBox(own)
+		copy(own, priced.best)
+	})
+	h.try(own, h.best, h.least)
+}
+
+func (h *Hindsight) descendInBox(own []float64) {
+	gm := h.game
 	lo, hi := gm.Bounds(1)
 	descents, units := make([]*argmin.Descent, gm.Players), gm.Units()
 	h.eachPlayer(func(player int, position func(int) int, dim int) {
@@ -196,50 +177,6 @@ func (h *Hindsight) descend(own []float64) {
 				own[position(d)], going = x, going || descents[player] != nil
 			}
 		})
-	}
-}
-
-// descendProjected is the spectral projected gradient method, for sets that are not boxes.
-func (h *Hindsight) descendProjected(own []float64) {
-	gm := h.game
-	base, baseSlopes := slices.Clone(own), make([]float64, gm.Size)
-	steps, values := make([]float64, gm.Players), slices.Repeat([]float64{inf}, gm.Players)
-	for round, moved := 0, true; round < 500 && moved; round++ {
-		h.evaluate(own, nil)
-		h.offer(own, h.best, h.least)
-		h.eachPlayer(func(player int, position func(int) int, dim int) {
-			var squares, curvature, pull float64
-			for d := range dim {
-				at := position(d)
-				move := own[at] - base[at]
-				squares, curvature = squares+move*move, curvature+move*(h.slopes[at]-baseSlopes[at])
-				pull = max(pull, math.Abs(h.slopes[at])/gm.Units()[at])
-			}
-			accepted := h.totals[player] <= values[player]
-			switch {
-			case round == 0:
-				steps[player] = 0.1 / max(pull, 1e-300)
-			case !accepted:
-				steps[player] /= 4
-			case curvature > 0:
-				steps[player] = min(squares/curvature, 1e3/max(pull, 1e-300))
-			default:
-				steps[player] = min(4*steps[player], 1e3/max(pull, 1e-300))
-			}
-			for d := range dim {
-				at := position(d)
-				if accepted {
-					values[player], base[at], baseSlopes[at] = h.totals[player], own[at], h.slopes[at]
-				}
-				own[at] = base[at] - steps[player]*baseSlopes[at]
-			}
-		})
-		gm.At(1, h.First)
-		gm.Nearest(own)
-		moved = false
-		for k, unit := range gm.Units() {
-			moved = moved || math.Abs(own[k]-base[k]) > 10*gm.Tolerance*(math.Abs(own[k])+unit)
-		}
 	}
 }
 
