@@ -106,7 +106,7 @@ func (s *Solver) attemptConstrained(x []float64, thorough, warm bool) bool {
 		}
 		return inner.attempt(x, thorough)
 	})
-	if met && s.verify(x) {
+	if met && s.closeIn(x) {
 		return true
 	}
 	s.game.At(s.episode, x)
@@ -116,6 +116,21 @@ func (s *Solver) attemptConstrained(x []float64, thorough, warm bool) bool {
 		s.obstacle = inner.obstacle
 	}
 	return false
+}
+
+// closeIn verifies x, after closing any tiny distance that the prices left to the replies. All may
+// go the whole way under their own constraints, but only a share of it under coupled ones.
+func (s *Solver) closeIn(x []float64) bool {
+	for _, weight := range [3]float64{1, 1 / float64(s.game.Players), 1} {
+		if s.verify(x) {
+			return true
+		}
+		if s.obstacle != nil || distance(s.game.Units(), x, s.replies) > 1e-4 {
+			return false
+		}
+		mix(x, s.replies, weight)
+	}
+	return s.verify(x)
 }
 
 // hopeless reports whether constraints were left unmet that no other start could meet.

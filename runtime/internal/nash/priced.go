@@ -212,6 +212,10 @@ func (p *priced) stepPrices(episode int, x []float64, accuracy float64, solve fu
 		if miss <= accuracy || miss > 0.9*last && miss <= 100*accuracy {
 			return true, false
 		}
+		// This is as far as solve can see. A higher penalty would only spoil the prices.
+		if miss <= 1e-6 && (math.Abs(miss-last) <= 0.01*last || p.original.Numeric && miss > 0.5*last) {
+			return true, false
+		}
 		// Where only one point meets a curved constraint, no price will do, but each raise still helps.
 		if strength >= limit && miss < 0.5*atRaise && limit < lastPenalty*lastPenalty*1e4 {
 			limit *= 10
@@ -219,7 +223,11 @@ func (p *priced) stepPrices(episode int, x []float64, accuracy float64, solve fu
 		if math.IsNaN(miss) || strength >= limit && miss > 0.9*last {
 			return false, true
 		}
-		if (miss > 0.03*last || miss < 1e-3 && strength == firstPenalty) && strength < limit {
+		slow := miss > 0.03*last || miss < 1e-3 && strength == firstPenalty
+		if p.original.Numeric && miss < 1e-4 { // differences blur the kink of a steep penalty
+			slow = miss > 0.5*last
+		}
+		if slow && strength < limit {
 			strength, atRaise = 10*strength, miss
 			for _, pr := range p.prices {
 				for at := range pr.penalty.Values {
