@@ -85,9 +85,13 @@ func newVectorNewton(p Problem, plan *kernel.Plan) *Local {
 	if rest != nil {
 		finish = rest()
 	}
+	steps := mostVectorSteps
+	if p.Class != Unknown { // a nearly linear cost may put its coordinates on their bounds one by one
+		steps *= len(leaves)
+	}
 	return &Local{Gain: plan.Slot(n.gain), Pending: plan.Slot(n.active), Minimize: func(m *tape.Memory, lanes int) bool {
 		start.Run(m, lanes)
-		for range mostVectorSteps {
+		for range steps {
 			if !finish(m, lanes, round.Run(m, lanes)) {
 				return false
 			}
