@@ -2,12 +2,20 @@ package argmin
 
 import "math"
 
-// A cliff is a bound at which the slope has no limit, as that of sqrt(x) at 0. One such slope would
-// swamp all others and spoil the curvature learnt, so a Descent closes in on a cliff by degrees and
-// takes finer steps near it.
+// cliffs is what a Descent knows of them. A cliff is a bound at which the slope has no limit, as
+// that of sqrt(x) at 0. One such slope would swamp all others and spoil the curvature learnt, so the
+// method closes in on it by degrees, and takes finer steps near it.
+type cliffs struct {
+	cliff    []float64 // by coordinate: the side that is one, as in pushedOff
+	anyCliff bool
+	// hop is the share of their sizes by which coordinates are being moved off their bounds, or 0.
+	hop float64
+}
 
-// steepness is how many times the usual slope marks a cliff.
-const steepness = 1e3
+const (
+	steepness = 1e3 // times the usual slope marks a cliff
+	firstHop  = 1e-4
+)
 
 // pushedOff is the side, +1 for the lower bound and −1 for the upper, that a coordinate stands on
 // while its slope points inside. Otherwise it is 0.
@@ -23,12 +31,12 @@ func (d *Descent) pushedOff(k int, x, slope float64) float64 {
 }
 
 // stepOff proposes the start with the coordinates that are pushed off a bound moved just inside.
-func (d *Descent) stepOff(gradient []float64) (moved bool) {
+func (d *Descent) stepOff(gradient []float64, hop float64) (moved bool) {
 	copy(d.base, d.X)
 	copy(d.slope, gradient)
 	for k, x := range d.base {
 		if side := d.pushedOff(k, x, gradient[k]); side != 0 {
-			d.X[k], moved = x+side*d.hop*d.size[k], true
+			d.X[k], d.hop, moved = x+side*hop*d.size[k], hop, true
 		}
 	}
 	return moved
@@ -36,16 +44,16 @@ func (d *Descent) stepOff(gradient []float64) (moved bool) {
 
 // land judges a step off the bounds. It is taken only from cliffs, and shortened until it helps.
 func (d *Descent) land(value float64, gradient []float64, defined bool) bool {
-	d.cliffs = defined && d.findCliffs(d.base, d.slope, d.X, gradient) || d.cliffs
-	if d.cliffs && defined && value <= d.Value {
-		d.hop = 0
+	hop := d.hop
+	if d.hop = 0; defined {
+		d.findCliffs(d.base, d.slope, d.X, gradient)
+	}
+	if d.anyCliff && defined && value <= d.Value {
 		return d.accept(value, gradient, 0)
 	}
-	if copy(d.X, d.base); d.cliffs && d.hop > 1e-14 {
-		d.hop /= 1e3
-		return d.stepOff(d.slope)
+	if copy(d.X, d.base); d.anyCliff && hop > 1e-14 {
+		return d.stepOff(d.slope, hop/1e3)
 	}
-	d.hop = 0
 	return d.accept(d.Value, d.slope, 0)
 }
 
@@ -64,7 +72,7 @@ func (d *Descent) findCliffs(on, onSlopes, off, offSlopes []float64) (found bool
 			}
 		}
 		if math.Abs(onSlopes[k])*d.size[k] > steepness*usual {
-			d.cliff[k], found = side, true
+			d.cliff[k], d.anyCliff, found = side, true, true
 		}
 	}
 	return found

@@ -29,14 +29,10 @@ type Descent struct {
 	lbfgs              optimize.LBFGS
 	fraction, bend     float64 // bend is the inverse curvature last seen
 	// wall is a point past the minimum of a single variable, or NaN.
-	wall float64
-	// cliff is each coordinate's side that is one, if cliffs is set; hop is the share by which the
-	// start is being moved off its bounds.
-	cliff  []float64
-	cliffs bool
-	hop    float64
-	steps  int
-	fresh  bool
+	wall  float64
+	steps int
+	fresh bool
+	cliffs
 }
 
 // NewDescent makes a method for count variables.
@@ -53,7 +49,7 @@ func NewDescent(count int) *Descent {
 // Start begins a descent from X, to the given relative accuracy.
 func (d *Descent) Start(tolerance float64) {
 	d.tolerance, d.steps, d.bend, d.wall, d.Failed = tolerance, 0, 0, math.NaN(), false
-	d.cliffs, d.hop = false, 0
+	d.anyCliff, d.hop = false, 0
 	for k := range d.X {
 		d.Lo[k], d.Hi[k] = max(d.Lo[k], -Far), min(d.Hi[k], Far)
 	}
@@ -78,17 +74,12 @@ func (d *Descent) Next(value float64, gradient []float64) bool {
 			d.Failed = true
 			return false
 		}
-		if d.hop = 1e-4; d.stepOff(gradient) {
-			return true
-		}
-		d.hop = 0
-		return d.accept(value, gradient, 0)
+		return d.stepOff(gradient, firstHop) || d.accept(value, gradient, 0)
 	}
 	if d.hop > 0 {
 		return d.land(value, gradient, defined)
 	}
 	if defined && d.findCliffs(d.X, gradient, d.base, d.slope) {
-		d.cliffs = true
 		return d.propose()
 	}
 	var promised, ending, length float64
@@ -128,7 +119,7 @@ func (d *Descent) Next(value float64, gradient []float64) bool {
 // accept makes X the base and chooses a direction. Curvature is the last step's s·y.
 func (d *Descent) accept(value float64, gradient []float64, curvature float64) bool {
 	same, change := curvature > 0, 0.0
-	if d.cliffs && d.rescaleNearCliffs() {
+	if d.anyCliff && d.rescaleNearCliffs() {
 		same = false
 	}
 	at, slope := d.packed.X[:0], d.packed.Gradient[:0]
@@ -191,7 +182,7 @@ func (d *Descent) propose() bool {
 	for k, x := range d.base {
 		d.X[k] = min(max(x+d.fraction*d.direction[k], d.Lo[k]), d.Hi[k])
 	}
-	if d.cliffs {
+	if d.anyCliff {
 		d.keepOffCliffs()
 	}
 	// Secants zigzag across a kink, so in time every other step halves the way to the wall.

@@ -93,7 +93,10 @@ func (h *Hindsight) place(position int, share, zoom float64) float64 {
 
 // try offers the feasible actions nearest to own.
 func (h *Hindsight) try(own, kept, least []float64) {
-	h.game.Admit(1, own)
+	if h.game.Admit(1, own); h.game.Coupled() { // a lone player's shared constraint
+		h.game.At(1, h.First)
+		h.game.Nearest(own)
+	}
 	h.evaluate(own, nil)
 	h.offer(own, kept, least)
 }
