@@ -84,6 +84,9 @@ func tokenize(source *Source) []token {
 		default:
 			afterOperand := len(tokens) > 0 && tokens[len(tokens)-1].endsOperand() && tokens[len(tokens)-1].End == at
 			t.kind, t.text, size = scan(rest, afterOperand)
+			if t.kind == operator && inWord(r) && len(tokens) > 0 && tokens[len(tokens)-1].is(".") { // a field's name
+				t.kind = word
+			}
 		}
 		at += size
 		t.End = at

@@ -78,7 +78,7 @@ func (b *bender) byRules(n Node) shape {
 	case op == Mul:
 		return b.affineTimesPower(x, y, 1) | b.affineTimesPower(y, x, 1)
 	case op == Div:
-		return b.affineTimesPower(x, y, -1)
+		return b.affineTimesPower(x, y, -1) | b.share(x, y)
 	case op == Select && !b.On(x, OnOwn):
 		return b.bend(args[1]) & b.bend(y)
 	case op == Pow && !b.On(y, OnOwn):
@@ -114,6 +114,30 @@ func (b *bender) power(base Node, p iv.Interval) shape {
 		return compose(concave, p, inner)
 	}
 	return 0
+}
+
+// share is the bend of a multiple of u/(u + others), which rises ever more slowly in u ≥ 0.
+func (b *bender) share(part, whole Node) shape {
+	if args := b.Args(part); b.Op(part) == Mul && !b.On(args[0], OnOwn) {
+		return signed(b.share(args[1], whole), b.ranges(args[0]))
+	} else if b.Op(part) == Mul && !b.On(args[1], OnOwn) {
+		return signed(b.share(args[0], whole), b.ranges(args[1]))
+	}
+	if others, ok := b.beside(part, whole); ok && others.Lo >= 0 && b.ranges(part).Lo >= 0 {
+		return b.bend(part) & concave
+	}
+	return 0
+}
+
+// beside is the range of what a sum adds to part, if none of that moves with the own action.
+func (b *bender) beside(part, sum Node) (rest iv.Interval, ok bool) {
+	for k := 0; k < 2 && b.Op(sum) == Add; k++ {
+		if args := b.Args(sum); !b.On(args[k], OnOwn) {
+			rest, ok = b.beside(part, args[1-k])
+			return iv.Add(rest, b.ranges(args[k])), ok
+		}
+	}
+	return iv.Point(0), sum == part
 }
 
 // affineTimesPower is the bend of a·n^p, where a and a positive u are affine in one coordinate and n

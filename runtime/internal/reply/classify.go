@@ -101,12 +101,10 @@ func examineHessian(c *game.Cohort, cost graph.Node) extremum.Verdict {
 			matrix[k] = hessian.Out(k)[0]
 		}
 		least, largest := extremum.SymmetricExtremes(matrix, dim)
-		if bent := least < -1e-12*math.Abs(largest); view.Near(point) {
-			return bent || math.IsNaN(hessian.Out(dim * dim)[0])
-		} else if !bent {
-			return false
+		if view.Near(point) && (least == math.Inf(-1) || math.IsNaN(hessian.Out(dim * dim)[0])) { // further out it is overflow
+			return true
 		}
-		return least < -roundingAt(enclosure, dim*dim, point) // far out, overflow and cancellation can fake a bend
+		return least < -1e-12*math.Abs(largest) && least < -roundingAt(enclosure, dim*dim, point)
 	}
 	claim := extremum.Claim{Box: view.Box, Sides: view.Used, Fails: fails, Check: c.Game.Crew.Check, Least: func(box []interval.Interval) float64 {
 		bounds := enclosure.Over(box)
