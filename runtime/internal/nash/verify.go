@@ -2,6 +2,7 @@ package nash
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -52,21 +53,28 @@ func (s *Solver) stakes(x []float64) []float64 {
 	gm, lo, hi := s.game, s.newton.lo, s.newton.hi
 	stakes, held, changed := make([]float64, gm.Players), make([]float64, gm.Players), make([]float64, gm.Players)
 	moved := kernel.Floats(len(x))
-	for k, unit := range gm.Units() {
-		reach := min((0.05+0.05*math.Abs(math.Sin(float64(k+1))))*(math.Abs(x[k])+unit), (hi[k]-lo[k])/2)
-		if moved[k] = x[k] - reach; moved[k] < lo[k] {
-			moved[k] = x[k] + reach
-		}
-	}
-	for _, profiles := range [][2][]float64{{moved, x}, {x, moved}} {
-		gm.At(s.episode, profiles[0])
-		gm.Costs(held, nil)
-		gm.Costs(changed, profiles[1])
-		for player := range stakes {
-			if change := math.Abs(changed[player] - held[player]); change < inf {
-				stakes[player] = max(stakes[player], change)
+	// A change that runs into a wall of infinite cost tells nothing, so try a smaller one.
+	for scale, walled := 0.05, true; walled && scale > 1e-8; scale /= 30 {
+		for k, unit := range gm.Units() {
+			reach := min(scale*(1+math.Abs(math.Sin(float64(k+1))))*(math.Abs(x[k])+unit), (hi[k]-lo[k])/2)
+			if moved[k] = x[k] - reach; moved[k] < lo[k] {
+				moved[k] = x[k] + reach
 			}
 		}
+		walled = false
+		for _, profiles := range [][2][]float64{{moved, x}, {x, moved}} {
+			gm.At(s.episode, profiles[0])
+			gm.Costs(held, nil)
+			gm.Costs(changed, profiles[1])
+			for player := range stakes {
+				if change := math.Abs(changed[player] - held[player]); change < inf {
+					stakes[player] = max(stakes[player], change)
+				} else {
+					walled = true
+				}
+			}
+		}
+		walled = walled && slices.Contains(stakes, 0) && !slices.Contains(held, inf)
 	}
 	for player, cost := range held {
 		if math.IsInf(cost, 0) {

@@ -36,7 +36,8 @@ func Classify(c *game.Cohort, cost graph.Node) Shape {
 	} else if g.Smooth(cost, graph.OnOwn) {
 		class = argmin.Smooth
 	}
-	if g.Convex(cost, own, c.Ranges) && !c.Ranges(cost).Has(interval.Undefined) {
+	ruled := g.Convex(cost, own, c.Ranges)
+	if ruled && !c.Ranges(cost).Has(interval.Undefined) {
 		return Shape{class, true}
 	}
 	// For a smooth cost, samples of the Hessian see all that segments would.
@@ -51,10 +52,10 @@ func Classify(c *game.Cohort, cost graph.Node) Shape {
 		}
 		if !c.Ranges(kinked).Has(interval.Undefined) {
 			cost = smooth
-			verdict = examineHessian(c, cost)
+			verdict = examineHessian(c, cost, ruled)
 		}
 	case class < argmin.Kinked:
-		verdict = examineHessian(c, cost)
+		verdict = examineHessian(c, cost, ruled)
 	}
 	if verdict == extremum.Refuted || verdict == extremum.Undecided && !sampled && !ConvexOnSegments(c, cost) {
 		return Shape{Class: argmin.Unknown}
@@ -77,8 +78,9 @@ func splitAtKinks(g *graph.Graph, cost graph.Node) (kinked, smooth graph.Node) {
 	return keep(false), keep(true)
 }
 
-// examineHessian tries to prove that the own Hessian is never indefinite.
-func examineHessian(c *game.Cohort, cost graph.Node) extremum.Verdict {
+// examineHessian tries to prove that the own Hessian is never indefinite. If the rules have shown
+// that, all that can fail is a cost with no value.
+func examineHessian(c *game.Cohort, cost graph.Node, ruled bool) extremum.Verdict {
 	g, dim := c.Game.Graph, len(c.Own)
 	if dim > mostHessian {
 		return extremum.Undecided
@@ -101,10 +103,10 @@ func examineHessian(c *game.Cohort, cost graph.Node) extremum.Verdict {
 			matrix[k] = hessian.Out(k)[0]
 		}
 		least, largest := extremum.SymmetricExtremes(matrix, dim)
-		if view.Near(point) && (least == math.Inf(-1) || math.IsNaN(hessian.Out(dim * dim)[0])) { // further out it is overflow
+		if view.Near(point) && (least == math.Inf(-1) && !ruled || math.IsNaN(hessian.Out(dim * dim)[0])) { // further out it is overflow
 			return true
 		}
-		return least < -1e-12*math.Abs(largest) && least < -roundingAt(enclosure, dim*dim, point)
+		return !ruled && least < -1e-12*math.Abs(largest) && least < -roundingAt(enclosure, dim*dim, point)
 	}
 	claim := extremum.Claim{Box: view.Box, Sides: view.Used, Fails: fails, Check: c.Game.Crew.Check, Least: func(box []interval.Interval) float64 {
 		bounds := enclosure.Over(box)
