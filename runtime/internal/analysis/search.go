@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -41,9 +40,7 @@ func (f *family) placeEach(x []float64, episode, from, to int, share func(positi
 		if width := hi[k] - lo[k]; width < inf && f.zoom == 1 {
 			x[k] = min(lo[k]+share(k)*width, hi[k])
 		} else {
-			low, high := f.game.Window(lo[k], hi[k], units[k])
-			low, high = argmin.Zoom(low, high, units[k], f.zoom)
-			x[k] = extremum.Stretch(share(k), low, high, lo[k] == -inf, hi[k] == inf)
+			x[k] = f.game.Sample(lo[k], hi[k], units[k], share(k), f.zoom)
 		}
 	}
 }
@@ -248,9 +245,9 @@ func (s *survey) sample(quantities []int) (candidates [2][]candidate) {
 		s.family.place(s.x, episode, shares)
 		visit(episode, shares)
 	})
-	if start := s.game.Start(); s.windowed && s.family.levels == 0 { // it may be a speck of the window
-		copy(s.x, start)
-		visit(1, s.sharesOf(1, start))
+	if s.windowed && s.family.levels == 0 { // the start may lie in a speck of the window
+		copy(s.x, s.game.Start())
+		visit(1, s.sharesOf(1, s.x))
 	}
 	random := rand.New(rand.NewPCG(s.game.Seed, 1))
 	for k := 0; k < count/4 && s.family.levels > 0; k++ { // neighbours who differ matter too

@@ -136,9 +136,8 @@ func (v *View) Place(point, shares []float64) {
 		point[variables+1] = min(math.Floor(share*last)+1, last)
 	}
 	for k := range variables {
-		lo, hi, _ := v.Interval(k, point)
-		from, to := v.Span(k, point)
-		point[k] = extremum.Stretch(point[k], from, to, lo == -inf, hi == inf)
+		lo, hi, unit := v.Interval(k, point)
+		point[k] = c.Game.Sample(lo, hi, unit, point[k], v.zoom)
 	}
 }
 

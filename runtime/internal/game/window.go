@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
@@ -21,6 +23,13 @@ func (gm *Game) Window(lo, hi, unit float64) (from, to float64) {
 	return lo, hi
 }
 
+// Sample is the point at a share of an interval's window, shrunk by a zoom.
+func (gm *Game) Sample(lo, hi, unit, share, zoom float64) float64 {
+	from, to := gm.Window(lo, hi, unit)
+	from, to = argmin.Zoom(from, to, unit, zoom)
+	return extremum.Stretch(share, from, to, lo == -inf, hi == inf)
+}
+
 // Zooms lists the factors, from 1 down, by which a search shrinks its windows in turn. In a generous
 // box all that matters may happen in a speck near 0, which samples of the whole would miss.
 func (gm *Game) Zooms() []float64 {
@@ -34,6 +43,9 @@ func (gm *Game) Zooms() []float64 {
 // FitWindow makes windows wide enough for the sizes at which open-ended actions are played: their
 // start, and as far out as a cost draws a player, alone or with all the others.
 func (gm *Game) FitWindow() {
+	if gm.widest > 0 && gm.turns == 0 { // only a knob can change the fit
+		return
+	}
 	gm.findExtent()
 	lo, hi := gm.Bounds(1)
 	gm.widest = 0

@@ -13,7 +13,6 @@ import (
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/crew"
-	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -145,9 +144,7 @@ func (s *Solver) scatter(x []float64, k int) {
 		if s.random.Float64() < onBound {
 			share = math.Round(share)
 		}
-		from, to := s.game.Window(lo[at], hi[at], unit)
-		from, to = argmin.Zoom(from, to, unit, zooms[k/2%len(zooms)])
-		x[at] = extremum.Stretch(share, from, to, lo[at] == -inf, hi[at] == inf)
+		x[at] = s.game.Sample(lo[at], hi[at], unit, share, zooms[k/2%len(zooms)])
 	}
 }
 

@@ -171,8 +171,7 @@ func (p *Planner) bestAlike(episode int) []float64 {
 		for _, gr := range gm.Groups {
 			for d := range gr.Dim() {
 				for k := gr.Position(d, 0); k < gr.Position(d+1, 0); k++ {
-					from, to := gm.Window(lo[k], hi[k], gm.Units()[k])
-					if x[k] = extremum.Stretch(shares[gr.FirstColumn+d], from, to, lo[k] == -inf, hi[k] == inf); hi[k]-lo[k] == inf {
+					if x[k] = gm.Sample(lo[k], hi[k], gm.Units()[k], shares[gr.FirstColumn+d], 1); hi[k]-lo[k] == inf {
 						x[k] = min(max(widening*x[k], lo[k]), hi[k])
 					}
 				}

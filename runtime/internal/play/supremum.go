@@ -54,15 +54,15 @@ func newSupremum(gm *game.Game, view *game.View, change graph.Node) *supremum {
 func (s *supremum) placeFor(member int) {
 	player := len(s.point) - 2
 	s.point[player], s.point[player+1] = float64(member+1), 1
-	for lane, shares := range s.terrain.Points {
-		for d, k := range s.moving {
-			lo, hi, unit := s.view.Interval(k, s.point)
-			from, to := s.view.Span(k, s.point)
-			s.descent.Lo[d], s.descent.Hi[d], s.descent.Unit[d], s.openEnded[d] = from, to, unit, hi-lo == inf
+	for d, k := range s.moving {
+		lo, hi, unit := s.view.Interval(k, s.point)
+		from, to := s.view.Span(k, s.point)
+		s.descent.Lo[d], s.descent.Hi[d], s.descent.Unit[d], s.openEnded[d] = from, to, unit, hi-lo == inf
+		for lane, shares := range s.terrain.Points {
 			s.samples.In(k)[lane] = extremum.Stretch(shares[d], from, to, lo == -inf, hi == inf)
 		}
-		s.samples.In(player)[lane] = s.point[player]
 	}
+	kernel.Fill(s.samples.In(player), s.point[player])
 	s.slopes.In(player)[0] = s.point[player]
 }
 

@@ -84,11 +84,8 @@ func (h *Hindsight) dimensions() (most int) {
 
 // place is the action at a share of a coordinate's window.
 func (h *Hindsight) place(position int, share, zoom float64) float64 {
-	lows, highs := h.game.Bounds(1)
-	lo, hi, unit := lows[position], highs[position], h.game.Units()[position]
-	from, to := h.game.Window(lo, hi, unit)
-	from, to = argmin.Zoom(from, to, unit, zoom)
-	return extremum.Stretch(share, from, to, lo == -inf, hi == inf)
+	lo, hi := h.game.Bounds(1)
+	return h.game.Sample(lo[position], hi[position], h.game.Units()[position], share, zoom)
 }
 
 // try offers the feasible actions nearest to own.

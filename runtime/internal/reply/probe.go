@@ -1,8 +1,6 @@
 package reply
 
 import (
-	"math"
-
 	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
@@ -18,8 +16,7 @@ func (gm *Game) probe() {
 	units := gm.Units()
 	place := func(profile []float64, share func(k int) float64) {
 		for k := range profile {
-			from, to := gm.Window(lo[k], hi[k], units[k])
-			profile[k] = extremum.Stretch(share(k), from, to, math.IsInf(lo[k], 0), math.IsInf(hi[k], 0))
+			profile[k] = gm.Sample(lo[k], hi[k], units[k], share(k), 1)
 		}
 	}
 	dimensions := min(gm.Size, 12)
