@@ -147,7 +147,8 @@ func (ev *evaluator) remember(e *dsl.Expr, scope *Scope, worth int, compute func
 		ev.read = 0
 		known.value, known.fault = ev.isolated(compute)
 		known.read, ev.read = ev.read, outer
-		if _, lazy := known.value.(*sequence); ev.steps-steps >= worth && (!lazy || scope == nil) {
+		// A lazy list hides what it reads, so symbolic values are kept only outside all local variables.
+		if ev.steps-steps >= worth && (ev.g == nil || scope == nil) {
 			ev.store(e, scope, known)
 		}
 	}
