@@ -9,7 +9,7 @@ import (
 // Op is an operation. Conditions are numbers too: 1 for true and 0 for false.
 type Op uint8
 
-// The operations. Read and Reduce exist only until a game is laid out; no back end runs them.
+// The operations.
 const (
 	none Op = iota
 	Const
@@ -21,7 +21,9 @@ const (
 	Variable
 	Read
 	Reduce
+	Array
 	Lookup
+	Pick
 	Call
 
 	Add
@@ -137,6 +139,7 @@ var inf = math.Inf(1)
 func init() {
 	operations[Read].arity, operations[Reduce].arity = 1, 3
 	operations[Lookup] = operation{arity: 1, shape: stepping}
+	operations[Pick] = operation{arity: 2}
 	operations[Select] = operation{arity: 3}
 	defineArithmetic()
 	defineSwitches()
