@@ -15,7 +15,8 @@ type tally map[string]int
 
 func (counts tally) session(t *testing.T, portable bool) *runtime.Session {
 	return runtime.NewSession(runtime.Options{Portable: portable, TimeLimit: -1, Output: func(output runtime.Output) error {
-		if counts[output.Command]++; output.Command == "warning" {
+		counts[output.Command]++
+		if output.Command == "warning" {
 			t.Errorf("line %d warns: %v", output.Span.Line, output.Result)
 		}
 		return nil

@@ -31,7 +31,8 @@ func inOrder(t *testing.T, text string, parts ...string) {
 	rest := strings.Join(strings.Fields(text), " ")
 	for _, part := range parts {
 		var found bool
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, rest, found = strings.Cut(rest, part)
+		if !found {
 			t.Fatalf("%q is missing or out of order in:\n%s", part, text)
 		}
 	}
@@ -52,7 +53,8 @@ func TestReports(t *testing.T) {
 	} {
 		t.Run(command, func(t *testing.T) {
 			status, out, errOut := invoke(market + command)
-			if inOrder(t, out, parts...); status != done || errOut != "" {
+			inOrder(t, out, parts...)
+			if status != done || errOut != "" {
 				t.Errorf("status %d: %s", status, errOut)
 			}
 		})
@@ -73,7 +75,8 @@ func TestJSONIsOneLineForEachCommand(t *testing.T) {
 		t.Fatal(out, errOut)
 	}
 	for k, line := range lines {
-		if inOrder(t, line, want[k]...); !json.Valid([]byte(line)) {
+		inOrder(t, line, want[k]...)
+		if !json.Valid([]byte(line)) {
 			t.Errorf("not JSON: %s", line)
 		}
 	}
@@ -147,7 +150,8 @@ func TestTheTimeOutStopsAReadThatBlocks(t *testing.T) {
 	succeed(t, err)
 	defer held.Close() //nolint:errcheck // nothing was written
 	status, _, errOut := invoke(`print csv("silent.csv")`, "--timeout", "50ms")
-	if inOrder(t, errOut, "the time limit passed"); status != noAnswer {
+	inOrder(t, errOut, "the time limit passed")
+	if status != noAnswer {
 		t.Errorf("status %d", status)
 	}
 }

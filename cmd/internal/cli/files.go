@@ -40,7 +40,8 @@ func (a *app) withFiles(files *disk, show func(runtime.Output) error) func(runti
 		case *runtime.Plot:
 			target, write = result.Target, func(to io.Writer) error { return plots.Write(to, result, result.Target.Format) }
 			if target == nil {
-				if output.Result = plots.Text(result); a.json {
+				output.Result = plots.Text(result)
+				if a.json {
 					output.Result = runtime.Fields{{Name: "file"}, {Name: "text", Value: output.Result}}
 				}
 				return show(output)
@@ -54,7 +55,8 @@ func (a *app) withFiles(files *disk, show func(runtime.Output) error) func(runti
 		if err := writeTarget(target, write); err != nil {
 			return err
 		}
-		if output.Result = (runtime.Fields{{Name: "file", Value: target.Path}}); !a.json {
+		output.Result = runtime.Fields{{Name: "file", Value: target.Path}}
+		if !a.json {
 			output.Command, output.Result = "note", "wrote "+target.Path
 		}
 		return show(output)

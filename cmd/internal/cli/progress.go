@@ -52,7 +52,8 @@ func (p *progressLine) locked(work func()) {
 
 // draw overwrites the line with blanks, which every terminal understands.
 func (p *progressLine) draw(text string) {
-	if text = text[:min(len(text), repl.Width()-1)]; text != "" || p.drawn > 0 {
+	text = text[:min(len(text), repl.Width()-1)]
+	if text != "" || p.drawn > 0 {
 		_, _ = fmt.Fprintf(p.out, "\r%s%s\r", text, strings.Repeat(" ", max(p.drawn-len(text), 0))) // progress is dispensable
 	}
 	p.drawn = len(text)

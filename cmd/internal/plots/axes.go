@@ -23,7 +23,8 @@ func (s scale) typeset(label string) (base, exponent string) {
 		return label, ""
 	}
 	if parts := exponential().FindStringSubmatch(label); parts != nil {
-		if label, exponent = parts[1]+"×10", parts[2]; parts[1] == "1" {
+		label, exponent = parts[1]+"×10", parts[2]
+		if parts[1] == "1" {
 			label = "10"
 		}
 	}

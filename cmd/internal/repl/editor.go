@@ -44,11 +44,13 @@ func newEditor(ctx context.Context, completer readline.AutoCompleter, historyFil
 		config.FuncExitRaw, config.AutoComplete = config.FuncMakeRaw, nil
 	}
 	var err error
-	if e.instance, err = readline.NewEx(config); err != nil {
+	e.instance, err = readline.NewEx(config)
+	if err != nil {
 		return nil, err
 	}
 	var entries []string
-	if e.history, entries, err = openHistory(historyFile); err != nil {
+	e.history, entries, err = openHistory(historyFile)
+	if err != nil {
 		e.say("The history will not be kept: " + err.Error())
 	}
 	for _, entry := range entries {

@@ -27,7 +27,8 @@ func openHistory(name string) (h *history, entries []string, err error) {
 		return nil, nil, err
 	}
 	h = &history{file: file}
-	if entries, err = h.load(); err != nil {
+	entries, err = h.load()
+	if err != nil {
 		h.close()
 		return nil, nil, err
 	}

@@ -32,7 +32,8 @@ func (k *keyboard) Read(into []byte) (int, error) {
 		k.lock.Lock()
 		k.pending, k.err = k.cleaned(string(into[:n])), err
 	}
-	if k.handed = k.pending; k.pending == "" {
+	k.handed = k.pending
+	if k.pending == "" {
 		return 0, k.err
 	}
 	if end := strings.IndexAny(k.handed, lineEnds); end >= 0 {

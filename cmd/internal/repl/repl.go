@@ -113,7 +113,8 @@ func (s *sitting) take(ctx context.Context, line string) {
 	if s.lines == nil && amends(line) {
 		s.lines = s.failed
 	}
-	if s.lines = append(s.lines, line); amends(s.keys.nextLine()) {
+	s.lines = append(s.lines, line)
+	if amends(s.keys.nextLine()) {
 		return
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
@@ -125,7 +126,8 @@ func (s *sitting) take(ctx context.Context, line string) {
 		return
 	}
 	s.remember(s.lines)
-	if s.failed = nil; errors.Is(err, context.Canceled) {
+	s.failed = nil
+	if errors.Is(err, context.Canceled) {
 		s.keys.discard()
 		s.say("\nInterrupted. The declarations are as they were.")
 	} else if err != nil {

@@ -170,7 +170,8 @@ func TestPipedResultsHoldNothingElse(t *testing.T) {
 	term.expect("> ")
 	term.enter("1 + 1")
 	term.send(ctrlD)
-	if term.expectStatus(0); results.String() != "2\n" {
+	term.expectStatus(0)
+	if results.String() != "2\n" {
 		t.Errorf("got %q", results.String())
 	}
 }

@@ -65,7 +65,8 @@ func launch(t testing.TB, c *exec.Cmd) *terminal {
 		defer close(term.chunks)
 		for buffer := make([]byte, 1<<16); ; {
 			n, err := file.Read(buffer)
-			if term.chunks <- string(buffer[:n]); err != nil {
+			term.chunks <- string(buffer[:n])
+			if err != nil {
 				return
 			}
 		}

@@ -79,7 +79,8 @@ func (t *text) equilibria(list []any) {
 		}
 		rows = append(rows, []string{fmt.Sprint(e.Listing.Index), point(e.Actions), runtime.Format(e.Gap, 2, 0), rough(e.Listing.LocalRate), pull})
 	}
-	switch t.columns(rows, "rlrrl"); {
+	t.columns(rows, "rlrrl")
+	switch {
 	case first.Unique != nil:
 		t.say("The analysis shows that there is no other.")
 	case first.Listing.Continuum:
@@ -91,7 +92,8 @@ func (t *text) equilibria(list []any) {
 
 func (t *text) optimum(o *runtime.Optimum) {
 	t.line("Optimum%s: the most welfare found is %s", ofEpisode(o.Game, o.Episode), exact(o.Welfare))
-	if t.players(o.Game, o.Actions, costs(o.Costs)); o.PriceOfAnarchy != nil {
+	t.players(o.Game, o.Actions, costs(o.Costs))
+	if o.PriceOfAnarchy != nil {
 		t.say("The price of anarchy is %s.", exact(*o.PriceOfAnarchy))
 	}
 }

@@ -47,7 +47,8 @@ func (t *text) run(r *runtime.Run) {
 	var rows [][]string
 	add := func(name string, value, bound *float64) {
 		if value != nil {
-			if rows = append(rows, []string{name, runtime.Format(*value, 6, 0)}); bound != nil {
+			rows = append(rows, []string{name, runtime.Format(*value, 6, 0)})
+			if bound != nil {
 				rows[len(rows)-1] = append(rows[len(rows)-1], "bound "+runtime.Format(*bound, 6, 0))
 			}
 		}
