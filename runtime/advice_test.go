@@ -54,7 +54,8 @@ func TestLiveParamSetsTheStep(t *testing.T) {
 	wantNoError(t, err)
 	for _, step := range [][2]float64{{0.25, 0.25}, {0, 0.25}, {1, 1}} {
 		next, err := live.Step(ctx, step[0])
-		if wantNoError(t, err); next[0].Values[0] != step[1] {
+		wantNoError(t, err)
+		if next[0].Values[0] != step[1] {
 			t.Errorf("with w = %g, got %v, want %g", step[0], next, step[1])
 		}
 	}

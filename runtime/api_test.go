@@ -155,7 +155,8 @@ func TestEpisodesOutliveAChangeAndStopOnBreak(t *testing.T) {
 			q := 4 - 4*math.Pow(-0.5, float64(seen))
 			wantNumbers(t, "q", episode.Actions.Get("q"), q, q)
 			wantNumbers(t, "costs", episode.Costs, -q*(12-2*q), -q*(12-2*q))
-			if seen++; episode.T == last {
+			seen++
+			if episode.T == last {
 				break
 			}
 		}

@@ -135,7 +135,8 @@ func TestCasesOnEveryBackend(t *testing.T) {
 		for backend, name := range runtime.Backends {
 			t.Run(c.name()+"/"+name, func(t *testing.T) {
 				printed, err := c.run(t, backend, 2)
-				if c.check(t, printed, err); backend < len(runtime.Backends)-1 {
+				c.check(t, printed, err)
+				if backend < len(runtime.Backends)-1 {
 					return
 				}
 				if alone, _ := c.run(t, backend, 1); runtime.Format(sorted(alone), -1, 0) != runtime.Format(sorted(printed), -1, 0) {

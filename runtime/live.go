@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
@@ -20,7 +21,7 @@ type Live struct {
 // every Step; those that they have now only say what is typical.
 func (s *Session) Live(ctx context.Context, params ...string) (live *Live, err error) {
 	err = s.do(ctx, func() {
-		engine := s.workspace.NewLive(&s.model, params)
+		engine := s.workspace.NewLive(s.statements.Model(), params)
 		live = &Live{engine, profileOf(engine.Layout, engine.X)}
 	})
 	return live, err
@@ -38,7 +39,7 @@ func (l *Live) Regret() []float64 { return l.live.Regret }
 // Observe replaces an action of the coming episode by what its players really did, each player's
 // numbers in turn.
 func (l *Live) Observe(action string, values ...float64) error {
-	return located(dsl.Span{}, func() {
+	return host.Guard(dsl.Span{}, func() {
 		layout, ok := l.live.Layout.Action(action)
 		if !ok {
 			lower.Fail(dsl.Span{}.Errorf("the game has no action %s", action))
@@ -57,7 +58,7 @@ func (l *Live) Step(ctx context.Context, values ...float64) (Profile, error) {
 	}
 	l.live.Crew.Context = ctx
 	if err := l.live.Step(values); err != nil {
-		return nil, asError(dsl.Span{}, err)
+		return nil, host.AsError(dsl.Span{}, err)
 	}
 	l.actions.fill(l.live.X)
 	return l.actions, nil

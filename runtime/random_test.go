@@ -276,7 +276,8 @@ func (g *randomGame) sampled(random *rand.Rand, episode int) (m, l float64) {
 			for k := range n {
 				above, below := slices.Clone(x), slices.Clone(x)
 				above[k], below[k] = x[k]+h, x[k]-h
-				if jacobian.Set(player, k, (slope(player, above)-slope(player, below))/(2*h)); k != player {
+				jacobian.Set(player, k, (slope(player, above)-slope(player, below))/(2*h))
+				if k != player {
 					squares += math.Pow(jacobian.At(player, k), 2)
 				}
 			}

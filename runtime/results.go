@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/analysis"
+	"github.com/bestreply/bestreply/runtime/internal/command"
+	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
@@ -140,12 +142,13 @@ func (s *Session) equilibrium(e *study.Equilibrium) *Equilibrium {
 
 // described is equilibrium with all that a report says.
 func (s *Session) described(e *study.Equilibrium) *Equilibrium {
-	w, result := s.workspace, s.equilibrium(e)
+	w := s.workspace
+	result := s.equilibrium(e)
 	if e.Index > 0 {
 		result.Listing = &Listing{LocalRate: e.LocalRate(w), Index: e.Index}
 		result.Listing.Count, result.Listing.Starts, result.Listing.Continuum = e.Search(w)
 	}
-	if (e.Size <= mostForUniqueness || e.Analysed()) && (e.Index == 0 || result.Listing.Count == 1) && e.Unique(w) {
+	if host.ReportsUnique(w, e) {
 		result.Unique = new(true)
 	}
 	return result
@@ -172,4 +175,29 @@ func (s *Session) optimum(o study.Optimum) *Optimum {
 	}
 	_ = study.Possibly(func() { result.PriceOfAnarchy = o.PriceOfAnarchy(w) })
 	return result
+}
+
+// Table is the result of a sweep.
+type Table struct {
+	Columns []string `json:"columns"`
+	// Swept is how many of the columns, from the first, hold the swept values.
+	Swept int `json:"-"`
+	// Rows holds values as Eval gives them, and nil where a point failed.
+	Rows [][]any `json:"rows"`
+}
+
+// Tuning is the result of tune.
+type Tuning struct {
+	Params Fields `json:"params"`
+	// Objective is the value reached, and Expression what it is the value of.
+	Objective  float64 `json:"objective"`
+	Expression string  `json:"-"`
+}
+
+func tuningOf(found command.Tuning) *Tuning {
+	tuning := &Tuning{Objective: found.Objective, Expression: found.Expression}
+	for k, name := range found.Names {
+		tuning.Params = append(tuning.Params, Field{name, found.Values[k]})
+	}
+	return tuning
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/play"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
@@ -34,7 +35,7 @@ type Run struct {
 	StaticRegret         []float64 `json:"static_regret"`
 	FunctionVariation    []float64 `json:"function_variation"`
 	Bounds               Bounds    `json:"bounds"`
-	// Omitted names the measures that the play command left out as too dear.
+	// Omitted names the measures that the play command left out as too expensive.
 	Omitted []string `json:"omitted,omitempty"`
 
 	Game *Game `json:"-"`
@@ -76,36 +77,39 @@ func (s *Session) run(record study.Run) *Run {
 // exceed its bound, which means that an estimate was wrong, it says so in an error.
 func (r *Run) Measure(ctx context.Context) error {
 	var warnings []string
-	if err := r.session.do(ctx, func() { warnings = r.measure(true) }); err != nil || warnings == nil {
+	err := r.session.do(ctx, func() { warnings = r.measure(true) })
+	if err != nil || warnings == nil {
 		return err
 	}
 	return &Error{Message: warnings[0]}
 }
 
+// measure takes the cheap measures, or all of them, and the bounds on those that it took.
 func (r *Run) measure(all bool) (warnings []string) {
 	w, record := r.session.workspace, r.record
 	tracking, static, variation := record.Cheap(w)
 	r.Omitted = nil
-	wanted := func(cheap bool, names ...string) bool {
-		if !cheap && !all {
-			r.Omitted = append(r.Omitted, names...)
-		}
-		return cheap || all
-	}
-	if wanted(tracking, "tracking_error", "equilibrium_variation") {
-		var failure *Error
-		if errors.As(study.Possibly(func() {
+	if all || tracking {
+		err := study.Possibly(func() {
 			tracked := record.Tracking(w)
 			r.TrackingError, r.EquilibriumVariation, r.Distance = &tracked.Error, &tracked.Variation, &tracked.Distance
-		}), &failure) {
+		})
+		var failure *Error
+		if errors.As(err, &failure) {
 			r.Untracked = failure.Message
 		}
+	} else {
+		r.Omitted = append(r.Omitted, "tracking_error", "equilibrium_variation")
 	}
-	if wanted(static, "static_regret") {
+	if all || static {
 		r.StaticRegret = slices.Clone(record.StaticRegret(w))
+	} else {
+		r.Omitted = append(r.Omitted, "static_regret")
 	}
-	if wanted(variation, "function_variation") {
+	if all || variation {
 		r.FunctionVariation = slices.Clone(record.FunctionVariation(w))
+	} else {
+		r.Omitted = append(r.Omitted, "function_variation")
 	}
 	if r.Outcome != play.Converged && r.Outcome != play.TimeVarying && record.RuleName() == play.BestResponse && !r.Game.Coupled && r.Untracked == "" {
 		if r.Outcome != play.Unsettled || r.Rate > 0.98 {
@@ -171,10 +175,12 @@ func (r *Run) Episodes(ctx context.Context) iter.Seq2[Episode, error] {
 		more := true
 		err := r.session.do(ctx, func() {
 			r.record.EachWithCosts(r.session.workspace, func(episode int, x, costs []float64) bool {
-				if actions.fill(x); actions == nil {
+				if actions == nil {
 					actions = profileOf(r.record.Layout, x)
+				} else {
+					actions.fill(x)
 				}
-				callHost(func() { more = yield(Episode{episode, actions, costs}, nil) })
+				host.Call(func() { more = yield(Episode{episode, actions, costs}, nil) })
 				return more
 			})
 		})

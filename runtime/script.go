@@ -1,208 +1,95 @@
 package runtime
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
+	"context"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/lower"
-	"github.com/bestreply/bestreply/runtime/internal/study"
-	"github.com/bestreply/bestreply/stdlib"
+	"github.com/bestreply/bestreply/runtime/internal/host"
+	"github.com/bestreply/bestreply/runtime/internal/script"
 )
+
+// Mode says which of a script's commands run.
+type Mode int
+
+// The modes.
+const (
+	// AsWritten runs the script's own commands.
+	AsWritten Mode = iota
+	// WithDefaults does too, and gives a game that has none analyze, solve and play.
+	WithDefaults
+	// DeclarationsOnly skips them.
+	DeclarationsOnly
+	// CheckOnly skips them, but reports the errors that can be found without solving or playing.
+	CheckOnly
+)
+
+// Script is text to execute.
+type Script struct {
+	// Name starts each error's place.
+	Name string
+	Text string
+	// Dir is the folder, within Options.Files, that the script's paths start from.
+	Dir  string
+	Mode Mode
+	// Interactive is for text typed at a prompt: a bare expression prints, a declaration notes
+	// what it replaces, and an indented line that starts with an operator amends the last one.
+	// With the mode WithDefaults the text is a whole script from a pipe, which gets no such notes.
+	Interactive bool
+	// Then, if set, is a command to run last: "analyze", "solve" or "play".
+	Then string
+}
+
+// Exec runs a script as written; see ExecScript.
+func (s *Session) Exec(ctx context.Context, name, text string) error {
+	return s.ExecScript(ctx, Script{Name: name, Text: text})
+}
+
+// ExecScript runs a script's statements in order. The first that fails ends it, and changes
+// nothing; those before it stand. A script that cannot be parsed does not start.
+func (s *Session) ExecScript(ctx context.Context, script Script) error {
+	return s.do(ctx, func() { s.statements.Exec(script.internal()) })
+}
+
+func (s Script) internal() script.Script {
+	return script.Script{
+		Name:         s.Name,
+		Text:         s.Text,
+		Dir:          s.Dir,
+		Interactive:  s.Interactive,
+		AddDefaults:  s.Mode == WithDefaults,
+		SkipCommands: s.Mode >= DeclarationsOnly,
+		Check:        s.Mode == CheckOnly,
+		Then:         s.Then,
+	}
+}
+
+// Expression is script text for Set to evaluate, such as "2*pi" or "[1, 2]".
+type Expression string
+
+// Set overrides a param, or T or seed, now and in all scripts to come. The value is a number, a
+// bool, a string, a slice of those to any depth, or an Expression. Before any script has run, the
+// name is checked by the first Exec.
+func (s *Session) Set(name string, value any) error {
+	return host.Guard(dsl.Span{}, func() {
+		if text, ok := value.(Expression); ok {
+			s.statements.SetExpression(name, string(text))
+		} else {
+			s.statements.Set(name, host.Import(name, value))
+		}
+	})
+}
 
 // Source gives the declarations in force as a script that rebuilds them when it is run from the
 // folder dir. A kept result is preceded by the game that it came from. The last sweep's table is
 // no declaration, and is left out.
 func (s *Session) Source(dir string) (text string, err error) {
-	err = located(dsl.Span{}, func() {
-		r := &replay{scribe: scribe{Session: s, dir: dir, held: map[heldResult]string{}}, meanings: map[string][]*lower.Decl{}}
-		r.plan(&s.model, listedNames(&s.model))
-		if text = r.script(); len(text) > dsl.MaxScriptBytes {
-			lower.Fail(dsl.Span{}.Errorf("the script would be longer than %d MB, the limit", dsl.MaxScriptBytes>>20).
-				Fix("Save the long lists to .csv files, and read them with csv(...)."))
-		}
-	})
-	if err != nil {
-		return "", err
-	}
-	return text, nil
+	err = host.Guard(dsl.Span{}, func() { text = s.statements.Source(dir) })
+	return text, err
 }
 
-// A heldResult is a result inside a kept value: an expression, and the model to read it in.
-type heldResult struct {
-	model      *lower.Model
-	expression string
-}
-
-func heldResultOf(record lower.Record) heldResult {
-	view := study.ViewOf(record)
-	result, field, _ := strings.Cut(record.Kind(), ".")
-	if index := study.IndexOf(record); index > 0 {
-		result = fmt.Sprintf("equilibria[%d]", index)
-	} else if view.Episode > 1 && result != "run" {
-		result = fmt.Sprintf("%s_at(%d)", result, view.Episode)
-	}
-	return heldResult{view.Model, strings.TrimSuffix(result+"."+field, ".")}
-}
-
-func resultsIn(value lower.Value) (results []heldResult) {
-	switch v := value.(type) {
-	case lower.Record:
-		return []heldResult{heldResultOf(v)}
-	case lower.List:
-		for _, item := range v {
-			results = append(results, resultsIn(item)...)
-		}
-	}
-	return results
-}
-
-// A stage is one game of the script, with the results that are kept from it.
-type stage struct {
-	model   *lower.Model
-	names   []*lower.Decl
-	results []heldResult
-}
-
-// A replay writes the games that kept results came from, oldest first, and then the present one.
-type replay struct {
-	scribe
-	stages []*stage
-	// meanings holds everything that any stage calls by a name.
-	meanings map[string][]*lower.Decl
-}
-
-// plan adds a model's stage after the stages that it needs.
-func (r *replay) plan(model *lower.Model, names []*lower.Decl) *stage {
-	for _, d := range slices.Concat(names, structureOf(model)) {
-		if word := dropWord(d); !slices.Contains(r.meanings[word], d) {
-			r.meanings[word] = append(r.meanings[word], d)
-		}
-		for _, result := range append(resultsIn(d.Value), resultsIn(loopValues(d))...) {
-			var from *stage
-			if at := slices.IndexFunc(r.stages, func(s *stage) bool { return s.model == result.model }); at >= 0 {
-				from = r.stages[at]
-			} else {
-				from = r.plan(result.model, withoutIdleResults(result.model))
-			}
-			if !slices.Contains(from.results, result) {
-				from.results = append(from.results, result)
-			}
-		}
-	}
-	r.stages = append(r.stages, &stage{model: model, names: names})
-	return r.stages[len(r.stages)-1]
-}
-
-// withoutIdleResults leaves out the kept results that nothing reads, or a keep in a loop would
-// bring back the game of every pass.
-func withoutIdleResults(model *lower.Model) []*lower.Decl {
-	all, used := listedNames(model), map[string]bool{}
-	for _, d := range slices.Concat(all, structureOf(model)) {
-		for _, e := range exprsOf(d) {
-			e.Names(func(name *dsl.Expr) { used[name.Name] = true })
-		}
-	}
-	return slices.DeleteFunc(all, func(d *lower.Decl) bool { return !used[d.Name] && resultsIn(d.Value) != nil })
-}
-
-// nameResults gives each result the name it is kept under where that is free in every stage, and
-// otherwise one of the temporary names that it returns.
-func (r *replay) nameResults() (temporary []string) {
-	for _, d := range listedNames(&r.model) {
-		record, whole := d.Value.(lower.Record)
-		shadows := slices.Contains(lower.ResultNames, d.Name) || slices.Contains(stdlib.Functions(), d.Name)
-		if whole && len(r.meanings[d.Name]) == 1 && !shadows {
-			result := heldResultOf(record)
-			r.held[result] = cmp.Or(r.held[result], d.Name)
-		}
-	}
-	serial := 0
-	for _, s := range r.stages {
-		for _, result := range s.results {
-			for r.held[result] == "" {
-				serial++
-				if name := fmt.Sprint("kept_", serial); r.meanings[name] == nil {
-					r.held[result], temporary = name, append(temporary, name)
-				}
-			}
-		}
-	}
-	return temporary
-}
-
-func (r *replay) script() string {
-	var paragraphs [][]string
-	temporary := r.nameResults()
-	for k, s := range r.stages[:len(r.stages)-1] {
-		var names, keeps []string
-		for _, result := range s.results {
-			names, keeps = append(names, r.held[result]), append(keeps, "keep "+r.held[result]+" = "+result.expression)
-		}
-		heading := "# The game behind " + strings.Join(names, ", ")
-		paragraphs = append(paragraphs, slices.Concat([]string{heading}, slices.Concat(r.listing(s.model, s.names)...), keeps, r.drops(s, r.stages[k+1])))
-	}
-	paragraphs = append(paragraphs, r.listing(&r.model, listedNames(&r.model))...)
-	return joinParagraphs(append(paragraphs, dropLines(temporary)))
-}
-
-// drops clears a stage away, but for the names that the next one declares again.
-func (r *replay) drops(s, next *stage) []string {
-	var words []string
-	structure := s.model.Structure()
-	for _, d := range structure.Shared {
-		words = append(words, d.Name)
-	}
-	for _, g := range structure.Groups {
-		for _, d := range g.Constraints {
-			if slices.ContainsFunc(structure.Groups, func(g lower.Group) bool { return dropWord(g.Players) == d.Name }) {
-				words = slices.Insert(words, 0, d.Name)
-			}
-		}
-		words = append(words, dropWord(g.Players))
-	}
-	for _, d := range s.names {
-		if d.Kind == lower.Setting {
-			words = append(words, dropWord(d))
-		}
-	}
-	var names []string // drop looks among these first, so any that hides one of the words must go
-	for _, d := range s.names {
-		stays := d.Kind == lower.Action || r.holds(d) || slices.ContainsFunc(next.names, func(other *lower.Decl) bool { return other.Name == d.Name })
-		if d.Kind != lower.Setting && (!stays || slices.Contains(words, d.Name)) {
-			names = append(names, d.Name)
-		}
-	}
-	return dropLines(append(names, words...))
-}
-
-func dropLines(words []string) (lines []string) {
-	for _, word := range words {
-		lines = append(lines, "drop "+word)
-	}
-	return lines
-}
-
-// dropWord is the name by which drop knows a declaration.
-func dropWord(d *lower.Decl) string {
-	switch {
-	case d.Name == lower.HorizonKey:
-		return "horizon"
-	case d.Name == "" && d.Statement != nil && d.Statement.Keyword == "players":
-		return "players"
-	}
-	return strings.TrimPrefix(strings.TrimPrefix(d.Name, lower.OptionPrefix), "·")
-}
-
-// structureOf lists a model's groups, costs and constraints.
-func structureOf(model *lower.Model) []*lower.Decl {
-	all := allConstraints(model.Structure())
-	for _, g := range model.Structure().Groups {
-		if all = append(all, g.Players); g.Cost != nil {
-			all = append(all, g.Cost)
-		}
-	}
-	return all
+// Names lists, in alphabetical order, what may follow a result and a dot, such as "run.final" or
+// the name of a kept result. For "" it lists the declared names and the results. It computes
+// nothing, so it can serve for completion.
+func (s *Session) Names(result string) []string {
+	return script.Names(s.workspace, s.statements.Model(), result)
 }

@@ -15,11 +15,13 @@ import (
 	"time"
 
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/command"
 	"github.com/bestreply/bestreply/runtime/internal/crew"
-	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/native"
+	"github.com/bestreply/bestreply/runtime/internal/script"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
@@ -48,32 +50,12 @@ type Options struct {
 	TimeLimit time.Duration
 }
 
-// Output is what one command produced.
-type Output struct {
-	// Command is the statement's keyword. Three more are no results, but remarks for people:
-	// "note" and "warning" with a string, and "forecast" with the *Analysis that precedes a play.
-	Command string
-	// Span is the statement's place.
-	Span dsl.Span
-	// Result is a []any of values for print, an *Analysis, *Equilibrium, *Run, *Table or *Tuning
-	// for the command that makes one, and true for assert.
-	Result any
-}
-
 // Session is a set of declarations and the results that follow from them.
 type Session struct {
-	options   Options
-	model     lower.Model
-	workspace *study.Workspace
-	// overrides holds the values that beat a script's own, by the model's key.
-	overrides map[string]*override
-	declarations
-}
-
-type override struct {
-	name  string
-	expr  *dsl.Expr
-	value lower.Value
+	statements *script.Session
+	workspace  *study.Workspace
+	output     func(Output) error
+	timeLimit  time.Duration
 }
 
 // NewSession starts a session with no declarations.
@@ -86,47 +68,35 @@ func NewSession(options Options) *Session {
 	if options.Threads > 0 {
 		threads = min(options.Threads, 4*threads)
 	}
-	s := &Session{options: options, overrides: map[string]*override{}}
-	s.workspace = study.NewWorkspace(crew.New(context.Background(), threads), backend, s.readFile)
-	s.workspace.Crew.Progress, s.workspace.Functions = options.Progress, map[string]*graph.Function{}
-	for name, f := range options.Functions {
-		s.workspace.Functions[name] = &graph.Function{Name: name, Apply: func(args []float64) float64 {
-			defer func() {
-				if caught := recover(); caught != nil {
-					lower.Fail(dsl.Span{}.Errorf("the Go function %s panicked: %v", name, caught).Of(dsl.NoAnswer))
-				}
-			}()
-			return f(args...)
-		}}
-	}
+	read := func(at dsl.Span, path string) []byte { return host.ReadFile(options.Files, at, path) }
+	workspace := study.NewWorkspace(crew.New(context.Background(), threads), backend, read)
+	workspace.Crew.Progress = options.Progress
+	workspace.Functions = host.Functions(options.Functions)
+
+	s := &Session{workspace: workspace, output: options.Output, timeLimit: cmp.Or(options.TimeLimit, time.Minute)}
+	s.statements = script.NewSession(workspace, command.Host{Export: s.export, Emit: s.emit})
 	return s
 }
 
 // do runs one call of the API. It may be nested, when Output asks for more.
-func (s *Session) do(ctx context.Context, work func()) (err error) {
-	if limit := cmp.Or(s.options.TimeLimit, time.Minute); limit > 0 {
+func (s *Session) do(ctx context.Context, work func()) error {
+	if s.timeLimit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, limit)
+		ctx, cancel = context.WithTimeout(ctx, s.timeLimit)
 		defer cancel()
 	}
 	leader := s.workspace.Crew
 	outer := leader.Context
 	defer func() { leader.Context = outer }()
 	leader.Context = ctx
-	return located(dsl.Span{}, func() {
+	return host.Guard(dsl.Span{}, func() {
 		leader.Check()
 		work()
 	})
 }
 
-func (s *Session) emit(command string, at dsl.Span, result any) {
-	if s.options.Output == nil {
-		return
-	}
-	var err error
-	if callHost(func() { err = s.options.Output(Output{command, at, result}) }); err != nil {
-		crew.Fail(err)
-	}
+func (s *Session) view(episode int) study.View {
+	return s.workspace.View(s.statements.Model(), episode)
 }
 
 // Eval gives the value of an expression: a float64, bool, string, nil, []float64, []any, Fields,
@@ -137,16 +107,14 @@ func (s *Session) Eval(ctx context.Context, expression string) (value any, err e
 		return nil, err
 	}
 	err = s.do(ctx, func() {
-		if err := located(e.Span, func() { value = s.export(s.workspace.Eval(&s.model, e, nil), e.Span) }); err != nil {
-			crew.Fail(err)
-		}
+		host.At(e.Span, func() { value = s.export(s.workspace.Eval(s.statements.Model(), e, nil), e.Span) })
 	})
 	return value, err
 }
 
 // Analysis gives the tests of convergence.
 func (s *Session) Analysis(ctx context.Context) (result *Analysis, err error) {
-	err = s.do(ctx, func() { result = s.analysis(s.workspace.View(&s.model, 1), true) })
+	err = s.do(ctx, func() { result = s.analysis(s.view(1), true) })
 	return result, err
 }
 
@@ -154,13 +122,13 @@ func (s *Session) Analysis(ctx context.Context) (result *Analysis, err error) {
 func (s *Session) Equilibrium(ctx context.Context, episode int) (result *Equilibrium, err error) {
 	err = s.do(ctx, func() {
 		lower.Whole(dsl.Span{}, "the episode", float64(episode), 1, lower.MaxHorizon+1)
-		result = s.equilibrium(&study.Equilibrium{View: s.workspace.View(&s.model, episode)})
+		result = s.equilibrium(&study.Equilibrium{View: s.view(episode)})
 	})
 	return result, err
 }
 
 // Run plays to the horizon, and takes the measures that cost nothing more; see Run.Measure.
 func (s *Session) Run(ctx context.Context) (result *Run, err error) {
-	err = s.do(ctx, func() { result = s.run(study.Run{View: s.workspace.View(&s.model, 1)}) })
+	err = s.do(ctx, func() { result = s.run(study.Run{View: s.view(1)}) })
 	return result, err
 }

@@ -1,7 +1,11 @@
 package runtime
 
 import (
+	"slices"
+
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/command"
+	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
@@ -27,35 +31,25 @@ func (f Fields) Get(name string) any {
 
 // Format writes a value of Eval as the language does, with the given significant digits, or all
 // for −1. Lists longer than most lose their middle, unless most is 0.
-func Format(value any, digits, most int) string { return lower.Format(reimported(value), digits, most) }
+func Format(value any, digits, most int) string { return host.Format(value, digits, most) }
 
-func reimported(value any) lower.Value {
+// export turns what the engine or a command made into the host's value; see command.Host.
+func (s *Session) export(value any, at dsl.Span) any {
+	record := func(r lower.Record) any { return s.exportRecord(r, at) }
 	switch v := value.(type) {
-	case []float64:
-		return lower.Vector(v)
-	case []any:
-		list := make(lower.List, len(v))
-		for k, item := range v {
-			list[k] = reimported(item)
-		}
-		return list
+	case command.Forecast:
+		return s.analysis(v.View, false)
+	case command.Tuning:
+		return tuningOf(v)
+	case *study.Table:
+		return &Table{Columns: slices.Clone(v.Columns), Swept: v.Swept, Rows: host.ExportRows(v, record)}
 	}
-	return value
+	return host.Export(value, record)
 }
 
-// export turns a value into the host's. A result is computed as far as its report shows it.
-func (s *Session) export(value lower.Value, at dsl.Span) any {
-	switch v := value.(type) {
-	case float64:
-		return v + 0 // no negative zero
-	case lower.Vector:
-		numbers := make([]float64, len(v))
-		for k, x := range v {
-			numbers[k] = x + 0
-		}
-		return numbers
-	case lower.List:
-		return s.exportAll(v, at)
+// exportRecord computes a result as far as its report shows it.
+func (s *Session) exportRecord(record lower.Record, at dsl.Span) any {
+	switch v := record.(type) {
 	case study.Analysis:
 		return s.analysis(v.View, true)
 	case *study.Equilibrium:
@@ -68,20 +62,10 @@ func (s *Session) export(value lower.Value, at dsl.Span) any {
 			s.emit("warning", at, warning)
 		}
 		return run
-	case lower.Record:
-		fields := Fields{}
-		for _, name := range study.Parts(v) {
-			fields = append(fields, Field{name, s.export(v.Field(s.workspace.Env, at, name), at)})
-		}
-		return fields
 	}
-	return value
-}
-
-func (s *Session) exportAll(values []lower.Value, at dsl.Span) []any {
-	exported := make([]any, len(values))
-	for k, v := range values {
-		exported[k] = s.export(v, at)
+	fields := Fields{}
+	for _, name := range study.Parts(record) {
+		fields = append(fields, Field{name, s.export(record.Field(s.workspace.Env, at, name), at)})
 	}
-	return exported
+	return fields
 }

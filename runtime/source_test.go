@@ -1,10 +1,12 @@
-package runtime
+package runtime_test
 
 import (
 	"reflect"
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/bestreply/bestreply/runtime"
 )
 
 var scriptFiles = fstest.MapFS{
@@ -27,7 +29,7 @@ func TestSourceRebuildsTheSession(t *testing.T) {
 		"settings": {script: scriptDuopoly + "horizon 4\nrule custom(own + reply/9)\nwelfare -sum((q - 1)^2)\noption seed = 7\nparam w = uniform(0, 1, 2)", probes: "run.q; optimum.q; w"},
 		"overrides": {
 			script: scriptDuopoly + "param b = 1\nparam label = 'x'\nparam w = normal(0, 1, 2)",
-			set:    map[string]any{"a": 0.1 + 1e-16, "b": Expression("(a + 1)*2"), "T": 3, "seed": 9, "label": `"both' kinds`},
+			set:    map[string]any{"a": 0.1 + 1e-16, "b": runtime.Expression("(a + 1)*2"), "T": 3, "seed": 9, "label": `"both' kinds`},
 			probes: "a; b; T; w; label; run.q",
 		},
 		"tuned": {script: scriptDuopoly + "tune a in [1, 20] minimize (equilibrium.q[1] - pi)^2", probes: "a"},
@@ -62,7 +64,7 @@ func TestSourceRebuildsTheSession(t *testing.T) {
 		"paths": {script: `include "data/read.game"`, probes: "load; near; file"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			first, second := NewSession(Options{Files: scriptFiles}), NewSession(Options{Files: scriptFiles})
+			first, second := runtime.NewSession(runtime.Options{Files: scriptFiles}), runtime.NewSession(runtime.Options{Files: scriptFiles})
 			for name, value := range c.set {
 				if err := first.Set(name, value); err != nil {
 					t.Fatal(err)
@@ -76,13 +78,13 @@ func TestSourceRebuildsTheSession(t *testing.T) {
 				t.Fatal(err)
 			}
 			t.Log(source)
-			if err := second.ExecScript(t.Context(), Script{Name: "second", Text: source, Dir: "saved/deep"}); err != nil {
+			if err := second.ExecScript(t.Context(), runtime.Script{Name: "second", Text: source, Dir: "saved/deep"}); err != nil {
 				t.Fatal(err)
 			}
 			if got, want := second.Names(""), first.Names(""); !reflect.DeepEqual(got, want) {
 				t.Errorf("the names are %v, want %v", got, want)
 			}
-			probe := func(s *Session) (values []any) {
+			probe := func(s *runtime.Session) (values []any) {
 				if err := s.Exec(t.Context(), "then", c.then); err != nil {
 					t.Fatal(err)
 				}
@@ -103,7 +105,7 @@ func TestSourceRebuildsTheSession(t *testing.T) {
 }
 
 func TestSourceReplaysOnlyTheLastPassOfALoop(t *testing.T) {
-	session := NewSession(Options{})
+	session := runtime.NewSession(runtime.Options{})
 	if err := session.Exec(t.Context(), "test", scriptDuopoly+"for k in 1..20 {\nparam a = k\nkeep last = equilibrium\n}"); err != nil {
 		t.Fatal(err)
 	}
@@ -113,7 +115,7 @@ func TestSourceReplaysOnlyTheLastPassOfALoop(t *testing.T) {
 }
 
 func TestSourceRefusesAPathThatItCannotMove(t *testing.T) {
-	session := NewSession(Options{Files: scriptFiles})
+	session := runtime.NewSession(runtime.Options{Files: scriptFiles})
 	if err := session.Exec(t.Context(), "test", `include "data/files.game"`); err != nil {
 		t.Fatal(err)
 	}

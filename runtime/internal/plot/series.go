@@ -1,4 +1,4 @@
-package runtime
+package plot
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/sheet"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
@@ -36,14 +37,16 @@ func (p *plotting) drawSeries(items []plotItem) {
 		case float64:
 			levels = append(levels, item)
 		case study.Run:
-			families, longest = append(families, p.runFamilies(item, v, len(items) > 1)...), max(longest, v.Basics(p.workspace).Episodes)
+			families = append(families, p.runFamilies(item, v, len(items) > 1)...)
+			longest = max(longest, v.Basics(p.Workspace).Episodes)
 		case lower.Vector, lower.List:
 			if overTime && p.isByPlayer(item) {
 				levels = append(levels, item)
 				continue
 			}
-			rows := p.export(v, item.expr.Span)
-			families, longest = append(families, p.listFamily(item, rows, len(items) > 1)), max(longest, rowCount(rows))
+			rows := sheet.Read(p.Command, v, item.expr.Span)
+			families = append(families, p.listFamily(item, rows, len(items) > 1))
+			longest = max(longest, sheet.RowCount(rows))
 		case lower.Record:
 			lower.Fail(item.expr.Errorf("%s is not a series", lower.Describe(v)).Fix("Name one of its fields or actions, as in plot run.distance or plot equilibrium.x."))
 		default:
@@ -57,11 +60,13 @@ func (p *plotting) drawSeries(items []plotItem) {
 		families = append(families, p.levelFamily(item, float64(max(longest, 1))))
 	}
 	p.drawFamilies(families)
-	switch p.X.Label = "index"; {
+	switch {
 	case overTime:
 		p.X.Label = "episode"
 	case p.isByPlayer(items[0]) && p.viewIn(items[0].expr).Players == longest:
 		p.X.Label = "player"
+	default:
+		p.X.Label = "index"
 	}
 	if _, isRun := items[0].value.(study.Run); !isRun && len(items) == 1 {
 		p.Y.Label = items[0].name
@@ -80,7 +85,8 @@ func (p *plotting) drawFamilies(families []*family) {
 			repeats[count]++
 			dash = repeats[count]
 		} else {
-			color, p.colors = p.colors, p.colors+count
+			color = p.colors
+			p.colors += count
 			if !seen {
 				firstColor[count] = color
 			}
@@ -94,14 +100,14 @@ func (p *plotting) drawFamilies(families []*family) {
 
 // resultIn is the first result that an expression reads, if any.
 func (p *plotting) resultIn(e *dsl.Expr) (result lower.Record) {
-	p.model.Reaches(e, func(name *dsl.Expr) {
-		value, looped := p.scope.Find(name.Name)
-		switch d := p.model.Get(name.Name); {
+	p.Model.Reaches(e, func(name *dsl.Expr) {
+		value, looped := p.Scope.Find(name.Name)
+		switch d := p.Model.Get(name.Name); {
 		case result != nil || looped:
 		case d != nil:
 			value = d.Value
 		case slices.Contains([]string{"run", "equilibrium", "optimum", "equilibrium_at", "optimum_at"}, name.Name):
-			value = p.workspace.Result(p.workspace.Env, &p.model, strings.TrimSuffix(name.Name, "_at"), 1)
+			value = p.Workspace.Result(p.Workspace.Env, p.Model, strings.TrimSuffix(name.Name, "_at"), 1)
 		}
 		if record, ok := value.(lower.Record); ok && result == nil {
 			result = record
@@ -119,7 +125,7 @@ func (p *plotting) isByPlayer(item plotItem) bool {
 	if e.Form != dsl.Field || p.resultIn(e) == nil {
 		return false
 	}
-	owner, isRecord := p.eval(e.Args[0]).(lower.Record)
+	owner, isRecord := p.Eval(e.Args[0]).(lower.Record)
 	if !isRecord {
 		return false
 	}
@@ -144,13 +150,13 @@ func (p *plotting) isOverEpisodes(item plotItem) bool {
 		length = len(v)
 	}
 	run, ok := p.resultIn(item.expr).(study.Run)
-	return ok && !p.isByPlayer(item) && length == run.Basics(p.workspace).Episodes
+	return ok && !p.isByPlayer(item) && length == run.Basics(p.Workspace).Episodes
 }
 
 // lineNames names the lines that rows of a shape make.
-func (p *plotting) lineNames(item plotItem, s *shape, among bool) []string {
-	names, e := s.columns(item.name), item.expr
-	if e.Form != dsl.Field || !slices.Contains(byPlayerFields, e.Name) || p.resultIn(e) == nil || len(s.items) != p.viewIn(e).Players {
+func (p *plotting) lineNames(item plotItem, s *sheet.Shape, among bool) []string {
+	names, e := s.Columns(item.name), item.expr
+	if e.Form != dsl.Field || !slices.Contains(byPlayerFields, e.Name) || p.resultIn(e) == nil || s.Len() != p.viewIn(e).Players {
 		return names
 	}
 	whole, layout := "", p.viewIn(e).Layout
@@ -163,8 +169,8 @@ func (p *plotting) lineNames(item plotItem, s *shape, among bool) []string {
 	return names
 }
 
-// plotNumber reads a truth value as 0 or 1, and nil as a gap.
-func plotNumber(cell any) (y float64, ok bool) {
+// cellNumber reads a truth value as 0 or 1, and nil as a gap.
+func cellNumber(cell any) (y float64, ok bool) {
 	switch v := cell.(type) {
 	case float64:
 		return v, true
@@ -179,11 +185,11 @@ func plotNumber(cell any) (y float64, ok bool) {
 
 // listFamily makes a line of a list of numbers, and of each column of a list of lists.
 func (p *plotting) listFamily(item plotItem, rows any, among bool) *family {
-	var s shape
-	count := rowCount(rows)
+	var s sheet.Shape
+	count := sheet.RowCount(rows)
 	numbers, isNumbers := rows.([]float64)
 	for k := 0; k < count && !isNumbers; k++ {
-		s.see(rowOf(rows, k))
+		s.See(sheet.RowOf(rows, k))
 	}
 	f := p.newFamily(item.name, p.lineNames(item, &s, among), 1, float64(max(count, 1)))
 	f.isLevel = strings.Contains(item.expr.Text(), ".bounds.")
@@ -193,7 +199,7 @@ func (p *plotting) listFamily(item plotItem, rows any, among bool) *family {
 			f.add(float64(k+1), numbers[k:k+1])
 			continue
 		}
-		cells = s.cells(cells[:0], rowOf(rows, k))
+		cells = s.Cells(cells[:0], sheet.RowOf(rows, k))
 		f.add(float64(k+1), item.numbers(row, cells))
 	}
 	return f
@@ -201,11 +207,11 @@ func (p *plotting) listFamily(item plotItem, rows any, among bool) *family {
 
 // levelFamily makes a level line of each number in an item.
 func (p *plotting) levelFamily(item plotItem, last float64) *family {
-	var s shape
-	value := p.export(item.value, item.expr.Span)
-	s.see(value)
+	var s sheet.Shape
+	value := sheet.Read(p.Command, item.value, item.expr.Span)
+	s.See(value)
 	f := p.newFamily(item.name, p.lineNames(item, &s, true), 1, last)
-	row := item.numbers(make([]float64, len(f.names)), s.cells(nil, value))
+	row := item.numbers(make([]float64, len(f.names)), s.Cells(nil, value))
 	f.add(1, row)
 	f.add(last, row)
 	f.isLevel = true
@@ -216,7 +222,8 @@ func (p *plotting) levelFamily(item plotItem, last float64) *family {
 func (item plotItem) numbers(row []float64, cells []any) []float64 {
 	for k, cell := range cells {
 		var ok bool
-		if row[k], ok = plotNumber(cell); !ok {
+		row[k], ok = cellNumber(cell)
+		if !ok {
 			lower.Fail(item.expr.Errorf("%s holds more than numbers", item.expr.Brief()).Fix("Plot a list of numbers, or a list of lists of them."))
 		}
 	}
@@ -224,27 +231,35 @@ func (item plotItem) numbers(row []float64, cells []any) []float64 {
 }
 
 // runFamilies streams a run into a family for each action.
-func (p *plotting) runFamilies(item plotItem, record study.Run, among bool) (families []*family) {
-	run, whole := p.run(record), ""
+func (p *plotting) runFamilies(item plotItem, run study.Run, among bool) (families []*family) {
+	basics, actions := run.Basics(p.Workspace), run.Layout.Actions()
+	whole := ""
 	if among || item.labelled {
 		whole = item.name
 	}
-	for k, action := range run.Final {
-		names := actionColumns(action)
+	for k, action := range actions {
+		names := sheet.ActionColumns(run.Layout, action, basics.Final)
 		for n, name := range names {
 			names[n] = qualified(whole, name)
 		}
-		f := p.newFamily(qualified(whole, action.Name), names, 1, float64(run.Played))
-		f.standsApart, families = k > 0 && !among, append(families, f)
+		f := p.newFamily(qualified(whole, action.Name), names, 1, float64(basics.Episodes))
+		f.standsApart = k > 0 && !among
+		families = append(families, f)
 	}
-	if p.Y.Label = cmp.Or(p.Y.Label, run.Final[0].Name); len(run.Final) > 1 || p.Y.Label != run.Final[0].Name {
+	p.Y.Label = cmp.Or(p.Y.Label, actions[0].Name)
+	if len(actions) > 1 || p.Y.Label != actions[0].Name {
 		p.Y.Label = "action"
 	}
-	actions := run.Final
-	record.Each(p.workspace, func(episode int, x []float64) bool { // unlike Episodes, this computes no costs
-		actions.fill(x)
-		for k, action := range actions {
-			families[k].add(float64(episode), action.Values)
+	positions := run.Layout.ScriptOrder()
+	row := make([]float64, len(positions))
+	run.Each(p.Workspace, func(episode int, x []float64) bool {
+		for k, position := range positions {
+			row[k] = x[position] + 0 // no negative zero
+		}
+		rest := row
+		for _, f := range families {
+			f.add(float64(episode), rest[:len(f.names)])
+			rest = rest[len(f.names):]
 		}
 		return true
 	})

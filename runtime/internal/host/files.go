@@ -1,4 +1,4 @@
-package runtime
+package host
 
 import (
 	"bytes"
@@ -14,21 +14,24 @@ import (
 
 const maxFileBytes = 512 << 20
 
-// resolve makes a path that a script wrote relative to that script.
-func resolve(at dsl.Span, written string) string {
-	if name := filepath.ToSlash(written); at.Source == nil || filepath.IsAbs(written) {
+// Resolve gives the path, within the host's files, that a script means by the one it wrote.
+func Resolve(at dsl.Span, written string) string {
+	name := filepath.ToSlash(written)
+	if at.Source == nil || filepath.IsAbs(written) {
 		return path.Clean(name)
 	}
-	return path.Join(at.Source.Dir, filepath.ToSlash(written))
+	return path.Join(at.Source.Dir, name)
 }
 
-func (s *Session) readFile(at dsl.Span, written string) []byte {
-	if s.options.Files == nil {
+// ReadFile reads a file that a script names. With nil for files, it fails.
+func ReadFile(files fs.FS, at dsl.Span, written string) []byte {
+	if files == nil {
 		lower.Fail(at.Errorf("cannot read %s: this session has no access to files", written).Fix("The host program grants it with Options.Files."))
 	}
-	name := resolve(at, written)
-	data, err := readLimited(s.options.Files, name)
-	if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
+	name := Resolve(at, written)
+	data, err := readLimited(files, name)
+	var pathError *fs.PathError
+	if errors.As(err, &pathError) {
 		err = pathError.Err
 	}
 	if err != nil {
@@ -47,12 +50,14 @@ func readLimited(files fs.FS, name string) ([]byte, error) {
 	defer file.Close() //nolint:errcheck // it was only read
 	tooLarge := errors.New("it is larger than 512 MB, the limit")
 	var data bytes.Buffer
-	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
-		return nil, tooLarge
-	} else if err == nil {
+	if info, err := file.Stat(); err == nil {
+		if info.Size() > maxFileBytes {
+			return nil, tooLarge
+		}
 		data.Grow(int(max(info.Size(), 0)) + bytes.MinRead)
 	}
-	if _, err = data.ReadFrom(io.LimitReader(file, maxFileBytes+1)); data.Len() > maxFileBytes {
+	_, err = data.ReadFrom(io.LimitReader(file, maxFileBytes+1))
+	if data.Len() > maxFileBytes {
 		return nil, tooLarge
 	}
 	return data.Bytes(), err

@@ -1,10 +1,12 @@
-package runtime
+package plot
 
 import (
 	"cmp"
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/bestreply/bestreply/runtime/output"
 )
 
 // Limits on what a plot shows.
@@ -17,31 +19,32 @@ const (
 	mostFaint = 24
 )
 
-type plotPoint struct{ x, y float64 }
+type point struct{ x, y float64 }
 
 // A thinner keeps the first, lowest, highest and last point of a line in each stripe, so that no
 // spike is lost and the line looks as it would with all its points.
 type thinner struct {
 	xs, ys          []float64
-	kept            [4]plotPoint
+	kept            [4]point
 	numbers, isOpen bool
 }
 
 func (t *thinner) add(x, y float64) {
-	point := plotPoint{x, y}
+	at := point{x, y}
 	switch {
 	case math.IsNaN(y):
 		if !t.isOpen {
-			t.kept = [4]plotPoint{point, point, point, point}
+			t.kept = [4]point{at, at, at, at}
 		}
 	case !t.numbers:
-		t.kept, t.numbers = [4]plotPoint{point, point, point, point}, true
+		t.kept = [4]point{at, at, at, at}
+		t.numbers = true
 	case y < t.kept[1].y:
-		t.kept[1], t.kept[3] = point, point
+		t.kept[1], t.kept[3] = at, at
 	case y > t.kept[2].y:
-		t.kept[2], t.kept[3] = point, point
+		t.kept[2], t.kept[3] = at, at
 	default:
-		t.kept[3] = point
+		t.kept[3] = at
 	}
 	t.isOpen = true
 }
@@ -50,10 +53,11 @@ func (t *thinner) endStripe() {
 	if !t.isOpen {
 		return
 	}
-	slices.SortStableFunc(t.kept[:], func(a, b plotPoint) int { return cmp.Compare(a.x, b.x) })
-	for k, point := range t.kept {
-		if k == 0 || t.numbers && point != t.kept[k-1] {
-			t.xs, t.ys = append(t.xs, point.x), append(t.ys, point.y)
+	slices.SortStableFunc(t.kept[:], func(a, b point) int { return cmp.Compare(a.x, b.x) })
+	for k, at := range t.kept {
+		if k == 0 || t.numbers && at != t.kept[k-1] {
+			t.xs = append(t.xs, at.x)
+			t.ys = append(t.ys, at.y)
 		}
 	}
 	t.numbers, t.isOpen = false, false
@@ -79,7 +83,8 @@ type family struct {
 // newFamily expects rows whose x rises from first to last.
 func (p *plotting) newFamily(name string, names []string, first, last float64) *family {
 	f := &family{plot: p, name: name, names: names, shown: spaced(len(names), mostFaint), edge: math.Inf(-1), step: last/stripes - first/stripes}
-	if f.thinners = make([]thinner, len(f.shown)); f.isCrowd() {
+	f.thinners = make([]thinner, len(f.shown))
+	if f.isCrowd() {
 		f.thinners = append(f.thinners, thinner{}, thinner{}, thinner{})
 	}
 	if p.X.Log {
@@ -94,7 +99,8 @@ func (f *family) add(x float64, row []float64) {
 	p := f.plot
 	if x >= f.edge {
 		f.endStripe()
-		if f.edge = x + f.step; p.X.Log {
+		f.edge = x + f.step
+		if p.X.Log {
 			f.edge = x * math.Exp(f.step)
 		}
 	}
@@ -107,7 +113,9 @@ func (f *family) add(x float64, row []float64) {
 	sum, count, lowest, highest := 0.0, 0.0, math.Inf(1), math.Inf(-1)
 	for _, y := range row {
 		if !math.IsNaN(y) {
-			sum, count, lowest, highest = sum+y, count+1, min(lowest, y), max(highest, y)
+			sum += y
+			count++
+			lowest, highest = min(lowest, y), max(highest, y)
 		}
 	}
 	hidden := p.hidden // only the user's own numbers count
@@ -134,13 +142,13 @@ func (f *family) colorsNeeded() int {
 // draw adds the lines to the plot, in colours from the given one on.
 func (f *family) draw(color, dash int) {
 	f.endStripe()
-	add := func(k int, line Line) {
+	add := func(k int, line output.Line) {
 		line.X, line.Y = f.thinners[k].xs, f.thinners[k].ys
 		f.plot.Lines = append(f.plot.Lines, line)
 	}
 	if !f.isCrowd() {
 		for k, name := range f.names {
-			add(k, Line{Name: name, Color: color + k, Dash: dash})
+			add(k, output.Line{Name: name, Color: color + k, Dash: dash})
 		}
 		return
 	}
@@ -150,11 +158,12 @@ func (f *family) draw(color, dash int) {
 		name = qualified(f.name, fmt.Sprint("all ", count))
 	}
 	for k := range count {
-		add(k, Line{Name: name, Kind: FaintLine, Color: color, Dash: dash})
+		add(k, output.Line{Name: name, Kind: output.FaintLine, Color: color, Dash: dash})
 		name = ""
 	}
-	if add(count, Line{Name: qualified(f.name, "mean"), Color: color, Dash: dash}); count < len(f.names) {
-		add(count+1, Line{Name: qualified(f.name, "range"), Color: color, Dash: dash + 2})
-		add(count+2, Line{Color: color, Dash: dash + 2})
+	add(count, output.Line{Name: qualified(f.name, "mean"), Color: color, Dash: dash})
+	if count < len(f.names) {
+		add(count+1, output.Line{Name: qualified(f.name, "range"), Color: color, Dash: dash + 2})
+		add(count+2, output.Line{Color: color, Dash: dash + 2})
 	}
 }

@@ -1,26 +1,12 @@
-package runtime
+package script
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
-
-// declarations is what a session knows of its declarations, beside the model itself.
-type declarations struct {
-	// order counts them, and readUpTo is the count when a result was last read.
-	order, readUpTo int
-	// group is the Players declaration of the current group.
-	group *lower.Decl
-	// last is the latest declaration, which the prompt's next line may amend.
-	last         *dsl.Statement
-	constraints  int
-	everDeclared map[string]bool
-}
 
 var reservedRemedies = map[string]string{
 	"i": "It is the player's number. Use another name, such as k.",
@@ -28,7 +14,7 @@ var reservedRemedies = map[string]string{
 	"T": "It is the number of episodes. Set it with horizon, as in: horizon 50",
 }
 
-func (s *Session) checkName(name *dsl.Expr) {
+func checkName(name *dsl.Expr) {
 	if remedy := reservedRemedies[name.Name]; remedy != "" {
 		lower.Fail(name.Errorf("%s is reserved", name.Name).Fix("%s", remedy))
 	}
@@ -37,8 +23,9 @@ func (s *Session) checkName(name *dsl.Expr) {
 func (x *execution) declare(st *dsl.Statement, scope *lower.Scope) {
 	d := &lower.Decl{Kind: lower.Setting, Statement: st, Expr: st.Value, Scope: scope, Order: x.order + 1}
 	if st.Name != nil {
-		if d.Name = st.Name.Name; st.Keyword != "drop" {
-			x.checkName(st.Name)
+		d.Name = st.Name.Name
+		if st.Keyword != "drop" {
+			checkName(st.Name)
 		}
 	}
 	switch st.Keyword {
@@ -51,7 +38,8 @@ func (x *execution) declare(st *dsl.Statement, scope *lower.Scope) {
 	default:
 		x.restructure(d)
 	}
-	x.order, x.last = d.Order, st
+	x.order = d.Order
+	x.last = st
 }
 
 func (x *execution) define(d *lower.Decl) {
@@ -59,7 +47,9 @@ func (x *execution) define(d *lower.Decl) {
 	case st.Keyword == "param":
 		d.Kind = lower.Param
 	case st.Keyword == "keep":
-		d.Kind, d.Value, d.Expr = lower.Kept, x.workspace.Eval(&x.model, d.Expr, d.Scope), nil
+		d.Kind = lower.Kept
+		d.Value = x.workspace.Eval(&x.model, d.Expr, d.Scope)
+		d.Expr = nil
 		x.workspace.CheckRoom(&x.model, d, d.Value)
 	case st.Params == nil:
 		d.Kind = lower.Formula
@@ -81,13 +71,15 @@ func (x *execution) define(d *lower.Decl) {
 
 // set declares a name, unless an override beats it.
 func (x *execution) set(d *lower.Decl) {
-	if x.model.Set(d.Name, d); x.overrides[d.Name] != nil && (d.Kind == lower.Param || d.Kind == lower.Setting) {
+	x.model.Set(d.Name, d)
+	if x.overrides[d.Name] != nil && (d.Kind == lower.Param || d.Kind == lower.Setting) {
 		x.applyOverride(d.Name)
 		if x.everDeclared == nil {
 			x.everDeclared = map[string]bool{}
 		}
-		if x.everDeclared[d.Name] = true; x.atPrompt() {
-			x.emit("note", d.Span(), x.overrides[d.Name].name+" keeps the value set from outside")
+		x.everDeclared[d.Name] = true
+		if x.atPrompt() {
+			x.note(d.Span(), x.overrides[d.Name].name+" keeps the value set from outside")
 		}
 	} else if seed := lower.OptionPrefix + "seed"; d.Name == "seed" && d.Kind == lower.Param && x.overrides[seed] != nil {
 		x.overrides["seed"] = x.overrides[seed]
@@ -113,7 +105,8 @@ func (x *execution) configure(d *lower.Decl) {
 		study.CheckRule(st.Value)
 		d.Name = lower.RuleKey
 		x.checkRead(d, x.model.Get(d.Name), "rule", "Add play between the two, or keep the run: keep first = run")
-		if x.model.Set(lower.CustomRuleKey, nil); st.Value.Name == "custom" {
+		x.model.Set(lower.CustomRuleKey, nil)
+		if st.Value.Name == "custom" {
 			x.model.Set(lower.CustomRuleKey, d)
 		}
 	}
@@ -138,59 +131,6 @@ func (x *execution) checkRead(d, old *lower.Decl, what, remedy string) {
 
 func (x *execution) noteReplaced(d, old *lower.Decl) {
 	if old != nil && old.Statement != nil && x.atPrompt() && x.including == nil && d.Scope == nil && old.Span().Brief() != d.Span().Brief() {
-		x.emit("note", d.Span(), "replaces "+old.Span().Brief())
+		x.note(d.Span(), "replaces "+old.Span().Brief())
 	}
-}
-
-// amended puts the last declaration in front of an indented line that starts with an operator.
-func (s *Session) amended(text string) string {
-	rest := strings.TrimLeft(text, " \t\u00a0")
-	if rest == text || s.last == nil || s.last.Keyword == "keep" || !dsl.Continues(rest) {
-		return text
-	}
-	return s.last.Text() + "\n" + text
-}
-
-func (x *execution) reset() {
-	x.model, x.declarations = lower.Model{}, declarations{order: x.order, readUpTo: x.order, everDeclared: x.everDeclared}
-	for key, o := range x.overrides {
-		if _, standsAlone := study.KeyOf(&x.model, o.name); standsAlone {
-			x.applyOverride(key)
-		}
-	}
-}
-
-// settingKeys gives the names by which drop knows the settings.
-var settingKeys = map[string]string{
-	"horizon": lower.HorizonKey, "T": lower.HorizonKey, "rule": lower.RuleKey, "welfare": lower.WelfareKey, "table": lower.TableKey,
-	"gradients": lower.OptionPrefix + "gradients", "tolerance": lower.OptionPrefix + "tolerance", "seed": lower.OptionPrefix + "seed",
-}
-
-func (x *execution) drop(name *dsl.Expr) {
-	if d := x.model.Get(name.Name); d != nil {
-		if x.model.Set(name.Name, nil); d.Kind == lower.Action {
-			x.removeAction(d)
-		}
-		return
-	}
-	if x.dropFromStructure(name.Name) {
-		return
-	}
-	if key := settingKeys[name.Name]; x.model.Get(key) != nil {
-		if x.model.Set(key, nil); key == lower.RuleKey {
-			x.model.Set(lower.CustomRuleKey, nil)
-		}
-		return
-	}
-	var names []string
-	for _, d := range x.statements() {
-		if d.Name != "" && !strings.HasPrefix(d.Name, "·") {
-			names = append(names, d.Name)
-		}
-	}
-	err := name.Errorf("there is no %s to drop", name.Name).Fix("show lists the declarations.")
-	if guess := dsl.Closest(name.Name, names); guess != "" {
-		err.Remedy = fmt.Sprintf("Did you mean %s?", guess)
-	}
-	lower.Fail(err)
 }

@@ -1,73 +1,19 @@
-package runtime
+package runtime_test
 
 import (
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"maps"
-	"os"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/lower"
-	"github.com/bestreply/bestreply/runtime/internal/play"
-	"github.com/bestreply/bestreply/runtime/internal/study"
-	"github.com/bestreply/bestreply/stdlib"
+	"github.com/bestreply/bestreply/runtime"
 )
-
-// libraryFunctions reads the names from the sources, since the table of builtins is private.
-func libraryFunctions(t *testing.T) (names []string) {
-	t.Helper()
-	file, err := parser.ParseFile(token.NewFileSet(), "internal/lower/builtins.go", nil, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for node := range ast.Preorder(file) {
-		if entry, ok := node.(*ast.KeyValueExpr); ok {
-			if key, ok := entry.Key.(*ast.BasicLit); ok && key.Kind == token.STRING {
-				name, _ := strconv.Unquote(key.Value)
-				names = append(names, name)
-			}
-		}
-	}
-	library, err := os.ReadFile("../stdlib/library.game")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, match := range regexp.MustCompile(`(?m)^let (\w+)`).FindAllStringSubmatch(string(library), -1) {
-		names = append(names, match[1])
-	}
-	return names
-}
-
-func TestEveryNameHasAHelpTopic(t *testing.T) {
-	functions := libraryFunctions(t)
-	if got, want := slices.Sorted(slices.Values(stdlib.Functions())), slices.Sorted(slices.Values(functions)); !slices.Equal(got, want) {
-		t.Errorf("reference.md has the functions\n%v\nbut the library has\n%v", got, want)
-	}
-	names := slices.Concat(dsl.Keywords(), lower.OptionNames, slices.Collect(maps.Keys(play.Rules)), lower.ResultNames)
-	for k := 0; k < len(names); k++ {
-		fields, _ := study.FieldNames(names[k])
-		for _, field := range fields {
-			names = append(names, names[k]+"."+field)
-		}
-		if !slices.ContainsFunc(stdlib.Topics(), func(topic stdlib.Topic) bool { return topic.Name == names[k] }) {
-			t.Errorf("%s has no topic", names[k])
-		}
-	}
-}
 
 const scriptDuopoly = "param a = 12\nplayers 2\n  action q in [0, 20]\n  payoff q[i]*(a - sum(q))\n"
 
 // lastText runs a script, and gives the last text that it showed, or its error in full.
 func lastText(t *testing.T, script string) (text string) {
 	t.Helper()
-	session := NewSession(Options{Output: func(o Output) error { text, _ = o.Result.(string); return nil }})
-	if failure, ok := session.Exec(t.Context(), "test", script).(*Error); ok { //nolint:errorlint // it is never wrapped
+	session := runtime.NewSession(runtime.Options{Output: func(o runtime.Output) error { text, _ = o.Result.(string); return nil }})
+	if failure, ok := session.Exec(t.Context(), "test", script).(*runtime.Error); ok { //nolint:errorlint // it is never wrapped
 		return failure.Detail()
 	}
 	return text
@@ -117,7 +63,7 @@ horizon 7
 }
 
 func TestNamesFollowDeclarationsAndKeptResults(t *testing.T) {
-	session := NewSession(Options{})
+	session := runtime.NewSession(runtime.Options{})
 	if err := session.Exec(t.Context(), "test", scriptDuopoly+"keep old = run\nshared sum(q) <= 5 as cap\nlet total = sum(q)"); err != nil {
 		t.Fatal(err)
 	}

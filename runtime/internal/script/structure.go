@@ -1,10 +1,11 @@
-package runtime
+package script
 
 import (
 	"fmt"
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/listing"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 )
 
@@ -42,19 +43,23 @@ func (x *execution) restructure(d *lower.Decl) {
 func (x *execution) startGroup(structure *lower.Structure, d *lower.Decl) (old *lower.Decl) {
 	at := slices.IndexFunc(structure.Groups, func(g lower.Group) bool { return g.Name == d.Name })
 	if at < 0 {
-		structure.Groups, x.group = append(structure.Groups, lower.Group{Name: d.Name, Players: d}), d
+		structure.Groups = append(structure.Groups, lower.Group{Name: d.Name, Players: d})
+		x.group = d
 		return nil
 	}
 	g := &structure.Groups[at]
-	if old = g.Players; d.Name == "" || old.Span().Brief() != d.Span().Brief() {
+	old = g.Players
+	if d.Name == "" || old.Span().Brief() != d.Span().Brief() {
 		x.checkRead(d, old, "group", "For two groups, give each its own name: players 2 as firm")
 	}
-	g.Players, x.group = d, d
+	g.Players = d
+	x.group = d
 	return old
 }
 
 func (x *execution) addAction(structure *lower.Structure, g *lower.Group, d *lower.Decl) (old *lower.Decl) {
-	d.Kind, old = lower.Action, x.model.Get(d.Name)
+	d.Kind = lower.Action
+	old = x.model.Get(d.Name)
 	if at := slices.Index(g.Actions, old); at >= 0 {
 		g.Actions[at] = d
 	} else {
@@ -86,7 +91,7 @@ func (x *execution) dropLeftovers(structure lower.Structure, g *lower.Group) {
 			continue
 		}
 		x.model.Set(action.Name, nil)
-		x.emit("note", g.Cost.Span(), "drops the action "+action.Name+", which no cost uses any more, and any constraint on it")
+		x.note(g.Cost.Span(), "drops the action "+action.Name+", which no cost uses any more, and any constraint on it")
 		g.Actions = slices.DeleteFunc(g.Actions, func(d *lower.Decl) bool { return d == action })
 		g.Constraints = slices.DeleteFunc(g.Constraints, func(c *lower.Decl) (uses bool) {
 			x.model.Reaches(c.Expr, func(name *dsl.Expr) { uses = uses || name.Name == action.Name })
@@ -95,15 +100,8 @@ func (x *execution) dropLeftovers(structure lower.Structure, g *lower.Group) {
 	}
 }
 
-func allConstraints(structure lower.Structure) (all []*lower.Decl) {
-	for _, g := range structure.Groups {
-		all = append(all, g.Constraints...)
-	}
-	return append(all, structure.Shared...)
-}
-
 func (x *execution) addConstraint(structure *lower.Structure, list *[]*lower.Decl, d *lower.Decl) (old *lower.Decl) {
-	all := allConstraints(*structure)
+	all := listing.Constraints(*structure)
 	named := func(other *lower.Decl) bool { return other.Name == d.Name }
 	if d.Name == "" {
 		for d.Name == "" || slices.ContainsFunc(all, named) {
@@ -124,7 +122,8 @@ func removeFrom(structure *lower.Structure, gone *lower.Decl) {
 	structure.Shared = slices.DeleteFunc(structure.Shared, is)
 	for k := range structure.Groups {
 		g := &structure.Groups[k]
-		g.Actions, g.Constraints = slices.DeleteFunc(g.Actions, is), slices.DeleteFunc(g.Constraints, is)
+		g.Actions = slices.DeleteFunc(g.Actions, is)
+		g.Constraints = slices.DeleteFunc(g.Constraints, is)
 	}
 }
 
@@ -132,22 +131,4 @@ func (s *Session) removeAction(action *lower.Decl) {
 	structure := s.model.Structure().Clone()
 	removeFrom(&structure, action)
 	s.setStructure(structure)
-}
-
-// dropFromStructure forgets a constraint or a group. The unnamed group is called players.
-func (s *Session) dropFromStructure(name string) bool {
-	structure := s.model.Structure().Clone()
-	constraints := allConstraints(structure)
-	if at := slices.IndexFunc(constraints, func(d *lower.Decl) bool { return d.Name == name }); at >= 0 {
-		removeFrom(&structure, constraints[at])
-	} else if at := slices.IndexFunc(structure.Groups, func(g lower.Group) bool { return g.Name == name || g.Name == "" && name == "players" }); at >= 0 {
-		for _, action := range structure.Groups[at].Actions {
-			s.model.Set(action.Name, nil)
-		}
-		structure.Groups = slices.Delete(structure.Groups, at, at+1)
-	} else {
-		return false
-	}
-	s.setStructure(structure)
-	return true
 }

@@ -1,15 +1,16 @@
-package runtime
+package script
 
 import (
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/listing"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 )
 
 var resultFunctions = []string{"equilibrium_at", "optimum_at", "sensitivity"}
 
-// reaches says whether expressions need results, and whether they need a value that CheckOnly
+// reaches says whether expressions need results, and whether they need a value that a check
 // cannot know.
 func (x *execution) reaches(exprs []*dsl.Expr) (results, unknown bool) {
 	seen := map[*lower.Decl]bool{}
@@ -17,7 +18,8 @@ func (x *execution) reaches(exprs []*dsl.Expr) (results, unknown bool) {
 	visit = func(name *dsl.Expr) {
 		d := x.model.Get(name.Name)
 		results = results || d == nil && (slices.Contains(lower.ResultNames, name.Name) || slices.Contains(resultFunctions, name.Name))
-		if unknown = unknown || slices.Contains(x.unchecked, name.Name); d != nil && d.Kind == lower.Param && !seen[d] {
+		unknown = unknown || slices.Contains(x.unchecked, name.Name)
+		if d != nil && d.Kind == lower.Param && !seen[d] {
 			seen[d] = true
 			x.model.Reaches(d.Expr, visit)
 		}
@@ -35,7 +37,7 @@ func (x *execution) check(st *dsl.Statement, scope *lower.Scope) bool {
 	}
 	x.workspace.CheckNames(&x.model, st, scope)
 	results, unknown := x.reaches(st.Exprs())
-	if results || slices.Contains([]string{"analyze", "solve", "play"}, st.Keyword) {
+	if results || slices.Contains(defaultCommands, st.Keyword) {
 		x.checkGame(st.Keyword == "analyze" || st.Keyword == "play")
 	}
 	switch {
@@ -55,15 +57,17 @@ func (x *execution) check(st *dsl.Statement, scope *lower.Scope) bool {
 	return true
 }
 
+// checkGame compiles the game, unless it reads a value that a check cannot know.
 func (x *execution) checkGame(needsHorizon bool) {
 	var exprs []*dsl.Expr
-	for _, d := range x.statements() {
+	for _, d := range listing.InForce(&x.model) {
 		if d.Kind != lower.Kept && d.Kind != lower.Formula && d.Kind != lower.Function && d.Kind != lower.Param {
 			exprs = append(exprs, d.Statement.Exprs()...)
 		}
 	}
 	if _, unknown := x.reaches(exprs); !unknown {
-		if view := x.workspace.View(&x.model, 1); needsHorizon {
+		view := x.workspace.View(&x.model, 1)
+		if needsHorizon {
 			view.NeedHorizon()
 		}
 	}
@@ -71,7 +75,7 @@ func (x *execution) checkGame(needsHorizon bool) {
 
 // checkAll looks at the declarations that no command has read.
 func (x *execution) checkAll() {
-	for _, d := range x.statements() {
+	for _, d := range listing.InForce(&x.model) {
 		if d.Kind == lower.Kept {
 			continue
 		}
@@ -83,17 +87,4 @@ func (x *execution) checkAll() {
 	if len(x.model.Structure().Groups) > 0 {
 		x.checkGame(false)
 	}
-}
-
-// statements lists every declaration in force that a statement made, in their order.
-func (s *Session) statements() []*lower.Decl {
-	all, structure := s.model.All(), s.model.Structure()
-	for _, g := range structure.Groups {
-		all = append(append(all, g.Players, g.Cost), g.Constraints...)
-	}
-	all = slices.DeleteFunc(append(all, structure.Shared...), func(d *lower.Decl) bool {
-		return d == nil || d.Statement == nil || !d.Statement.IsDeclaration()
-	})
-	slices.SortStableFunc(all, func(a, b *lower.Decl) int { return a.Order - b.Order })
-	return slices.Compact(all)
 }

@@ -1,0 +1,86 @@
+package script
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/bestreply/bestreply/runtime/internal/command"
+	"github.com/bestreply/bestreply/runtime/internal/host"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/plot"
+	"github.com/bestreply/bestreply/runtime/internal/study"
+)
+
+// commands holds the statements that show something, by keyword.
+var commands = map[string]func(*command.Command){
+	"":        printValues,
+	"print":   printValues,
+	"assert":  assert,
+	"analyze": analyze,
+	"solve":   solve,
+	"play":    play,
+	"sweep":   sweep,
+	"tune":    tune,
+	"plot":    plot.Run,
+	"save":    save,
+	"show":    show,
+	"help":    help,
+}
+
+func printValues(c *command.Command) {
+	values := make([]any, len(c.Statement.Values))
+	for k, e := range c.Statement.Values {
+		values[k] = c.Export(c.Eval(e))
+	}
+	c.Emit("print", values)
+}
+
+func analyze(c *command.Command) {
+	c.Emit("analyze", c.Export(study.Analysis{View: c.View(1)}))
+}
+
+func solve(c *command.Command) {
+	st := c.Statement
+	episode := 1
+	if st.Value != nil {
+		episode = lower.Whole(st.Value.Span, "the episode", c.Eval(st.Value), 1, lower.MaxHorizon+1)
+	}
+	c.Emit("solve", c.Export(&study.Equilibrium{View: c.View(episode)}))
+}
+
+func play(c *command.Command) {
+	view := c.View(1)
+	c.Emit("forecast", c.Export(command.Forecast{View: view}))
+	c.Emit("play", c.Export(study.Run{View: view}))
+}
+
+// mostFailuresShown is how many of a sweep's failed points are explained.
+const mostFailuresShown = 10
+
+func sweep(c *command.Command) {
+	table := c.Workspace.Sweep(c.Model, c.Statement, c.Scope)
+	for _, failure := range table.Failures[:min(len(table.Failures), mostFailuresShown)] {
+		var point []string
+		cells, _ := lower.Items(table.Rows[failure.Row])
+		for k, name := range table.Columns[:table.Swept] {
+			point = append(point, name+" = "+lower.Brief(cells[k]))
+		}
+		c.Emit("warning", fmt.Sprintf("%v (at %s, which gives nil)", host.AsError(c.Statement.Span, failure.Err), strings.Join(point, ", ")))
+	}
+	if more := len(table.Failures) - mostFailuresShown; more > 0 {
+		c.Emit("warning", fmt.Sprintf("%d more points of the sweep failed", more))
+	}
+	c.Model.Set(lower.TableKey, &lower.Decl{Kind: lower.Setting, Name: lower.TableKey, Value: table})
+	c.Emit("sweep", c.Export(table))
+}
+
+func tune(c *command.Command) {
+	st := c.Statement
+	keys, values, objective := c.Workspace.Tune(c.Model, st, c.Scope)
+	tuning := command.Tuning{Values: values, Objective: objective, Expression: st.Value.Brief()}
+	for k, key := range keys {
+		study.Assign(c.Model, key, values[k])
+		tuning.Names = append(tuning.Names, st.Clauses[k].Name.Name)
+	}
+	c.Emit("tune", c.Export(tuning))
+}

@@ -1,0 +1,51 @@
+// Package script executes statements. Declarations change a session's model, and commands hand
+// what they find to the API above, through a command.Host.
+package script
+
+import (
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/command"
+	"github.com/bestreply/bestreply/runtime/internal/listing"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/study"
+)
+
+// Session is a model, with what statements need to know in order to change it. Its methods fail
+// by crew.Fail.
+type Session struct {
+	workspace *study.Workspace
+	host      command.Host
+	model     lower.Model
+	// overrides holds the values that beat a script's own, by the model's key.
+	overrides map[string]*override
+	declarations
+}
+
+// declarations is what a session knows of its declarations, beside the model itself.
+type declarations struct {
+	// order counts them, and readUpTo is the count when a result was last read.
+	order, readUpTo int
+	// group is the Players declaration of the current group.
+	group *lower.Decl
+	// last is the latest declaration, which the prompt's next line may amend.
+	last *dsl.Statement
+	// constraints numbers those that have no name.
+	constraints int
+	// everDeclared holds the overridden names that a script has declared, even if since dropped.
+	everDeclared map[string]bool
+}
+
+// NewSession starts a session with no declarations.
+func NewSession(workspace *study.Workspace, host command.Host) *Session {
+	return &Session{workspace: workspace, host: host, overrides: map[string]*override{}}
+}
+
+// Model holds the declarations in force.
+func (s *Session) Model() *lower.Model { return &s.model }
+
+// Source gives them as a script to be run from the folder dir.
+func (s *Session) Source(dir string) string {
+	return listing.Source(s.workspace, &s.model, s.group, dir)
+}
+
+func (s *Session) note(at dsl.Span, text string) { s.host.Emit("note", at, text) }

@@ -1,0 +1,145 @@
+package sheet
+
+import (
+	"slices"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/command"
+	"github.com/bestreply/bestreply/runtime/internal/host"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/study"
+)
+
+// OfRun has a row for each episode, and holds only one of them at a time.
+func OfRun(w *study.Workspace, run study.Run) ([]string, Rows) {
+	basics := run.Basics(w)
+	columns := []string{"t"}
+	for _, action := range run.Layout.Actions() {
+		columns = append(columns, ActionColumns(run.Layout, action, basics.Final)...)
+	}
+	var perPlayer Shape
+	perPlayer.See(basics.Regret)
+	columns = append(columns, perPlayer.Columns("costs")...)
+
+	positions := run.Layout.ScriptOrder()
+	return columns, func(yield func([]any, error) bool) {
+		var cells []any
+		more := true
+		visit := func(episode int, x, costs []float64) bool {
+			cells = append(cells[:0], float64(episode))
+			for _, position := range positions {
+				cells = append(cells, x[position]+0) // no negative zero
+			}
+			for _, cost := range costs {
+				cells = append(cells, cost)
+			}
+			host.Call(func() { more = yield(cells, nil) })
+			return more
+		}
+		// The host runs this loop, so a failure must not unwind through it.
+		err := host.Guard(dsl.Span{}, func() {
+			w.Crew.Check()
+			run.EachWithCosts(w, visit)
+		})
+		if err != nil && more {
+			yield(append(cells[:0], 0.0), err)
+		}
+	}
+}
+
+// listedRows stacks the rows of several results, such as the equilibria, and numbers the results.
+func listedRows(c *command.Command, e *dsl.Expr, kind string, results lower.List) (records []record) {
+	for k, result := range results {
+		rows := resultRows(c, result, e.Span)
+		if rows == nil {
+			lower.Fail(e.Errorf("this list mixes results with %s", lower.Describe(result)).Fix("Save each by itself, or save the list to .json."))
+		}
+		for _, row := range rows {
+			records = append(records, append(record{{kind, float64(k + 1)}}, row...))
+		}
+	}
+	return records
+}
+
+// resultRows gives one row for an analysis, a row for each player for an equilibrium or an
+// optimum, and nil for any other value.
+func resultRows(c *command.Command, value lower.Value, at dsl.Span) []record {
+	switch v := value.(type) {
+	case study.Analysis:
+		names, _ := study.FieldNames(v.Kind())
+		return []record{readFields(c, v, names, at)}
+	case study.Optimum:
+		return optimumRows(c.Workspace, v)
+	case *study.Equilibrium:
+		return equilibriumRows(c, v)
+	}
+	return nil
+}
+
+func optimumRows(w *study.Workspace, o study.Optimum) []record {
+	x, costs := o.Profile(w), o.Costs(w)
+	welfare := o.Welfare(w, x)
+	var priceOfAnarchy any
+	_ = study.Possibly(func() { // without an equilibrium, the cell stays empty
+		if price := o.PriceOfAnarchy(w); price != nil {
+			priceOfAnarchy = *price
+		}
+	})
+	common := record{{"welfare", welfare}, {"price_of_anarchy", priceOfAnarchy}, {"episode", float64(o.Episode)}}
+	return playerRows(o.Layout, x, costs, nil, common)
+}
+
+func equilibriumRows(c *command.Command, e *study.Equilibrium) []record {
+	w := c.Workspace
+	point, costs := e.Point(w), e.Costs(w)
+	gap, _ := point.Gap()
+	var multipliers record
+	for k, constraint := range e.Layout.Constraints {
+		multipliers = append(multipliers, field{constraint.Name, Read(c, e.Multiplier(w, k), constraint.Span())})
+	}
+	var unique any
+	if host.ReportsUnique(w, e) {
+		unique = true
+	}
+	common := record{{"gap", gap}, {"residual", point.Residual}, {"unique", unique}, {"episode", float64(e.Episode)}}
+	return playerRows(e.Layout, point.X, costs, multipliers, common)
+}
+
+// playerRows repeats in every row what holds for the whole game.
+func playerRows(layout *lower.Layout, x, costs []float64, multipliers, common record) []record {
+	actions := layout.Actions()
+	rows := make([]record, len(costs))
+	for player, cost := range costs {
+		group, member := layout.Member(player)
+		row := record{{"player", group.Who(member)}}
+		for _, action := range actions {
+			var value any
+			if &layout.Groups[action.Group] == group {
+				value = host.Export(layout.OfMember(action, x, member), nil)
+			}
+			row = append(row, field{action.Name, value})
+		}
+		row = append(row, field{"costs", cost}, field{"payoffs", 0 - cost})
+		for k, price := range multipliers {
+			switch owner := layout.Constraints[k].Group; {
+			case owner >= 0 && &layout.Groups[owner] != group:
+				price.value = nil
+			case owner >= 0 && !group.Single():
+				price.value = RowOf(price.value, member)
+			}
+			row = append(row, field{"multipliers." + price.name, price.value})
+		}
+		rows[player] = distinct(append(row, common...))
+	}
+	return rows
+}
+
+// distinct renames a field that an earlier one, such as an action called gap, would hide.
+func distinct(row record) record {
+	for k := range row {
+		for slices.ContainsFunc(row[:k], func(earlier field) bool { return earlier.name == row[k].name }) {
+			row[k].name += "_"
+		}
+	}
+	return row
+}

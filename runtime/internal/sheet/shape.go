@@ -1,0 +1,123 @@
+package sheet
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/host"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+)
+
+// A Shape spreads the values of Read over columns. It grows to fit every value that it has seen,
+// so that ragged lists and the nil of a failed point leave empty cells.
+type Shape struct {
+	plain bool
+	items []*Shape
+	// names is set, in step with fields, for values that are records.
+	names  []string
+	fields []*Shape
+}
+
+func (s *Shape) item(k int) *Shape {
+	if k == len(s.items) {
+		s.items = append(s.items, &Shape{})
+	}
+	return s.items[k]
+}
+
+// See grows the shape to fit a value.
+func (s *Shape) See(value any) {
+	switch v := value.(type) {
+	case nil:
+	case []float64:
+		for k := range v {
+			s.item(k).plain = true
+		}
+	case []any:
+		for k, item := range v {
+			s.item(k).See(item)
+		}
+	case record:
+		for _, field := range v {
+			if !slices.Contains(s.names, field.name) {
+				s.names = append(s.names, field.name)
+				s.fields = append(s.fields, &Shape{})
+			}
+			s.fields[slices.Index(s.names, field.name)].See(field.value)
+		}
+	default:
+		s.plain = true
+	}
+}
+
+// Len is the length of the longest list seen.
+func (s *Shape) Len() int { return len(s.items) }
+
+func (s *Shape) hasCell() bool { return s.plain || s.items == nil && s.fields == nil }
+
+// Columns names the cells as a script would reach them: x[2], x[2][1], bounds.distance.
+func (s *Shape) Columns(name string) (names []string) {
+	if s.hasCell() {
+		names = append(names, name)
+	}
+	for k, item := range s.items {
+		names = append(names, item.Columns(fmt.Sprintf("%s[%d]", name, k+1))...)
+	}
+	for k, field := range s.fields {
+		names = append(names, field.Columns(strings.TrimPrefix(name+"."+s.names[k], "."))...)
+	}
+	return names
+}
+
+// Cells appends a cell for each column.
+func (s *Shape) Cells(row []any, value any) []any {
+	numbers, isNumbers := value.([]float64)
+	list, isList := value.([]any)
+	fields, isrecord := value.(record)
+	if isNumbers || isList || isrecord {
+		value = nil
+	}
+	if s.hasCell() {
+		row = append(row, value)
+	}
+	for k, item := range s.items {
+		switch {
+		case k < len(numbers):
+			row = item.Cells(row, numbers[k])
+		case k < len(list):
+			row = item.Cells(row, list[k])
+		default:
+			row = item.Cells(row, nil)
+		}
+	}
+	for k, field := range s.fields {
+		row = field.Cells(row, fields.get(s.names[k]))
+	}
+	return row
+}
+
+// ShortName is an expression as a heading or in a legend: run.series.dynamic_regret is
+// dynamic_regret, and a list written out is just "value".
+func ShortName(e *dsl.Expr) string {
+	switch e.Form {
+	case dsl.List, dsl.Number, dsl.Text, dsl.Truth, dsl.Nil:
+		return "value"
+	case dsl.Field, dsl.Index:
+		if name, ok := strings.CutPrefix(e.Brief(), "run."); ok {
+			return strings.TrimPrefix(name, "series.")
+		}
+	}
+	if e.Is("..") {
+		return "value"
+	}
+	return e.Brief()
+}
+
+// ActionColumns names an action's numbers, each player's in turn.
+func ActionColumns(layout *lower.Layout, action lower.ActionLayout, x []float64) []string {
+	var s Shape
+	s.See(host.Export(layout.Value(action, x), nil))
+	return s.Columns(action.Name)
+}

@@ -1,0 +1,74 @@
+// Package sheet lays values out in rows and columns, for save and plot.
+package sheet
+
+import (
+	"iter"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/command"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+)
+
+// Rows yields the cells of each row, in a slice that the next row overwrites.
+type Rows = iter.Seq2[[]any, error]
+
+// layOut takes rows that each have a value for every name, and spreads lists over columns.
+func layOut(names []string, count int, value func(row, column int) any) (columns []string, rows Rows) {
+	shapes := make([]Shape, len(names))
+	for column, name := range names {
+		for row := range count {
+			shapes[column].See(value(row, column))
+		}
+		columns = append(columns, shapes[column].Columns(name)...)
+	}
+	return columns, func(yield func([]any, error) bool) {
+		var cells []any
+		for row := range count {
+			cells = cells[:0]
+			for column := range shapes {
+				cells = shapes[column].Cells(cells, value(row, column))
+			}
+			if !yield(cells, nil) {
+				return
+			}
+		}
+	}
+}
+
+func ofRecords(records []record) ([]string, Rows) {
+	return layOut([]string{""}, len(records), func(row, _ int) any { return records[row] })
+}
+
+// OfTable has a row for each point of a sweep.
+func OfTable(table *Table) ([]string, Rows) {
+	return layOut(table.Columns, len(table.Rows), func(row, column int) any { return table.Rows[row][column] })
+}
+
+// OfValue lays out anything but a run or a sweep.
+func OfValue(c *command.Command, e *dsl.Expr, value lower.Value) ([]string, Rows) {
+	if records := resultRows(c, value, e.Span); records != nil {
+		return ofRecords(records)
+	}
+	if list, _ := value.(lower.List); len(list) > 0 {
+		if first, ok := list[0].(lower.Record); ok && resultRows(c, first, e.Span) != nil {
+			return ofRecords(listedRows(c, e, first.Kind(), list))
+		}
+	}
+	exported := Read(c, value, e.Span)
+	if !isPlain(exported) {
+		lower.Fail(e.Errorf("results inside this list do not fit one table").Fix("Save each by itself, or save the list to .json."))
+	}
+	names, values := []string{ShortName(e)}, []any{exported}
+	if fields, ok := exported.(record); ok && len(fields) > 0 {
+		names, values = nil, nil
+		for _, field := range fields {
+			names = append(names, field.name)
+			values = append(values, field.value)
+		}
+	}
+	count := 0
+	for _, v := range values {
+		count = max(count, RowCount(v))
+	}
+	return layOut(names, count, func(row, column int) any { return RowOf(values[column], row) })
+}
