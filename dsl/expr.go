@@ -1,5 +1,7 @@
 package dsl
 
+import "slices"
+
 // Form says which kind of expression an Expr is.
 type Form uint8
 
@@ -29,6 +31,17 @@ type Expr struct {
 	Args  []*Expr
 	// Height is the number of levels below this node.
 	Height int
+	// Level is that of the innermost local variable that the expression uses and does not bind
+	// itself, or 0. A function's arguments have ArgumentLevel, and each binder inside one more.
+	Level int
+}
+
+// ArgumentLevel is the Level of a function's arguments.
+const ArgumentLevel = 1
+
+// IsComparison reports whether e compares two sides.
+func (e *Expr) IsComparison() bool {
+	return e.Form == Binary && slices.Contains([]string{"<", "<=", ">", ">=", "==", "!="}, e.Name)
 }
 
 // Is reports whether e is the given unary or binary operator.

@@ -95,6 +95,9 @@ func (p *parser) definition(s *Statement) {
 	}
 	p.expect("=")
 	s.Value = p.expr()
+	if len(s.Params) > 0 {
+		resolve(s.Value, s.Params)
+	}
 }
 
 func (p *parser) action(s *Statement) {

@@ -59,7 +59,9 @@ func parseExpr(tokens []token) *Expr {
 	if err != nil {
 		panic(tr.explain(err))
 	}
-	return tr.convert(tree.Node, 0).Expr
+	e := tr.convert(tree.Node, 0).Expr
+	resolve(e, nil)
+	return e
 }
 
 func (tr *translation) opensIndex(k int) bool {

@@ -1,5 +1,5 @@
-// Package dsl turns the text of a .game script into statements and syntax trees, and says where
-// a mistake lies. It gives nothing a meaning: that is the runtime's work.
+// Package dsl turns the text of a .game script into statements and syntax trees, resolves their
+// local variables, and says where a mistake lies. What they mean is the runtime's work.
 package dsl
 
 import (

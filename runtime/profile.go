@@ -40,7 +40,7 @@ func (g *Game) Who(player int) string {
 }
 
 func gameOf(v study.View) *Game {
-	g := &Game{Players: v.Players, Horizon: v.Episodes, TimeVarying: v.Varies, Constrained: v.Constrained, Coupled: v.Coupled, Rule: v.RuleText()}
+	g := &Game{Players: v.Players, Horizon: v.Episodes, TimeVarying: v.Varies(), Constrained: v.Constrained(), Coupled: v.Coupled(), Rule: v.RuleText()}
 	for k := range v.Layout.Groups {
 		group := &v.Layout.Groups[k]
 		g.Groups = append(g.Groups, Group{group.Name, group.Size, group.Single(), group.Payoff()})

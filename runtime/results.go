@@ -131,7 +131,7 @@ func (s *Session) equilibrium(e *study.Equilibrium) *Equilibrium {
 	point, costs := e.Point(w), e.Costs(w)
 	result := &Equilibrium{
 		Actions: profileOf(e.Layout, point.X), Costs: slices.Clone(costs), Payoffs: study.Negated(costs), Residual: point.Residual,
-		Multipliers: Fields{}, Episode: e.Episode, Game: gameOf(e.View), Generalised: e.Generalised,
+		Multipliers: Fields{}, Episode: e.Episode, Game: gameOf(e.View), Generalised: e.Generalised(),
 	}
 	result.Gap, _ = point.Gap()
 	for k, c := range e.Layout.Constraints {

@@ -64,8 +64,8 @@ func Snap(rate float64, numeric bool) float64 {
 
 // New runs the paper's test.
 func New(gm *reply.Game) *Analysis {
-	gm.FitWindow() // a knob may have changed the scale
-	a := &Analysis{game: gm, survey: newSurvey(gm.Game, gm.NewJacobian)}
+
+	a := &Analysis{game: gm, survey: newSurvey(gm.Evaluator, gm.NewJacobian)}
 	a.jumps = findJumps(gm, a.survey.jacobian)
 	a.Constant, a.Windowed = a.survey.constant, a.survey.windowed && (!a.survey.constant || a.jumps.possible)
 	a.survey.searchMonotonicityAndCoupling()
@@ -112,7 +112,7 @@ func (a *Analysis) collect() {
 // L0 is the largest slope of a cost in the others' actions.
 func (a *Analysis) L0() float64 {
 	if a.l0 == nil {
-		s := newSurvey(a.game.Game, a.game.NewCostSlopes)
+		s := newSurvey(a.game.Evaluator, a.game.NewCostSlopes)
 		s.searchCoupling()
 		l0 := s.worst[coupling].Value
 		if s.windowed && s.growsBeyondWindow() || costsJump(a.game, s.jacobian) {
@@ -140,7 +140,7 @@ func (a *Analysis) Unique() bool {
 // Window gives the finite box that was searched in an episode.
 func (a *Analysis) Window(episode, position int) (from, to float64) {
 	lo, hi := a.game.Bounds(episode)
-	return a.game.Window(lo[position], hi[position], a.game.Units()[position])
+	return a.game.Cover(lo[position], hi[position], a.game.Units()[position])
 }
 
 func movesWithActions(g *graph.Graph, nodes []graph.Node) bool {

@@ -20,7 +20,7 @@ const rounding = 1 + 1e-10
 
 // leastM uses Weyl's inequality: m is at least the softest own block less the norm of the rest,
 // which is at most the geometric mean of the largest row and column sums. J must be enclosed.
-func leastM(j *game.Jacobian, leastOwn []float64) float64 {
+func leastM(j game.Symbolic, leastOwn []float64) float64 {
 	ones, rows, columns := slices.Repeat([]float64{1}, len(j.F)), make([]float64, len(j.F)), make([]float64, len(j.F))
 	j.Apply(rows, ones, game.OthersPart)
 	j.Apply(columns, ones, game.OthersPart|game.Transposed)
@@ -55,7 +55,7 @@ func (a *Analysis) boundsShow(claim func(bounds) bool) bool {
 
 // PlainlyUnique shows, with no search, that a smooth game is strongly monotone and so has one
 // equilibrium. Where it fails, Analysis.Unique may still succeed.
-func PlainlyUnique(gm *game.Game) bool {
+func PlainlyUnique(gm *game.Evaluator) bool {
 	if gm.Numeric || gm.Generalised() || !gm.ConvexSets() {
 		return false
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
-	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
 // mostDistinct is how many different episodes are remembered.
@@ -22,7 +21,7 @@ type episodes struct {
 	extremes []int
 }
 
-func findEpisodes(gm *game.Game, expressions []graph.Node) episodes {
+func findEpisodes(gm *game.Evaluator, expressions []graph.Node) episodes {
 	g := gm.Graph
 	var signals []graph.Node
 	for _, gr := range gm.Groups {
@@ -41,7 +40,7 @@ func findEpisodes(gm *game.Game, expressions []graph.Node) episodes {
 		return episodes{distinct: []int{1}, complete: true}
 	}
 	found := episodes{complete: true, extremes: slices.Repeat([]int{1}, 2*len(signals))}
-	f := kernel.NewFunction(g, []graph.Node{g.Episode()}, signals, min(gm.Episodes, 128))
+	f := gm.Function([]graph.Node{g.Episode()}, signals, min(gm.Episodes, 128))
 	seen, seed, ends := map[uint64]struct{}{}, maphash.MakeSeed(), slices.Repeat([]float64{inf}, 2*len(signals))
 	for first := 1; first <= gm.Episodes; first += f.Stride {
 		lanes := min(f.Stride, gm.Episodes-first+1)

@@ -20,9 +20,10 @@ type jumps struct {
 	player, episode              int
 }
 
-func findJumps(gm *reply.Game, jacobian *game.Jacobian) jumps {
+func findJumps(gm *reply.Game, jacobian game.Symbolic) jumps {
 	found, g := jumps{harmless: true}, gm.Graph
 	for _, c := range gm.Cohorts {
+		c = withSwitchesUnrolled(c)
 		cost := g.Varying(c.Cost, graph.OnOwn)
 		outputs := []graph.Node{cost}
 		if !g.Opaque(cost) {
@@ -56,12 +57,21 @@ func findJumps(gm *reply.Game, jacobian *game.Jacobian) jumps {
 }
 
 // costsJump reports whether a cost is discontinuous in the others' actions.
-func costsJump(gm *reply.Game, jacobian *game.Jacobian) (jumped bool) {
+func costsJump(gm *reply.Game, jacobian game.Symbolic) (jumped bool) {
 	for _, c := range gm.Cohorts {
+		c = withSwitchesUnrolled(c)
 		scan(c, []graph.Node{c.Cost}, func(at crossing) { jumped = jumped || at.variable >= len(c.Own) && at.jumps() })
 		scan(c, jacobian.Terms(c.Group), func(at crossing) { jumped = jumped || at.jumps() })
 	}
 	return jumped
+}
+
+// withSwitchesUnrolled gives a scan a variable for each action, if there is anything to find.
+func withSwitchesUnrolled(c *game.Formulas) *game.Formulas {
+	if c.Game.Graph.Smooth(c.Cost, graph.OnActions) {
+		return c
+	}
+	return c.Unrolled()
 }
 
 // A crossing is a place where a switch flips as one variable rises.
@@ -80,7 +90,7 @@ func (c crossing) jumps() bool {
 const linePoints = 32
 
 // scan looks along lines through the box for flips of the switches in outputs, which it returns.
-func scan(c *game.Cohort, outputs []graph.Node, visit func(crossing)) []graph.Node {
+func scan(c *game.Formulas, outputs []graph.Node, visit func(crossing)) []graph.Node {
 	g := c.Game.Graph
 	steps := g.Steps(outputs, graph.OnActions)
 	if steps == nil {
@@ -89,12 +99,12 @@ func scan(c *game.Cohort, outputs []graph.Node, visit func(crossing)) []graph.No
 	switches := append(slices.Clone(steps), landmarks(g, steps)...)
 	watched := graph.Map(switches, func(n graph.Node) graph.Node {
 		if g.Op(n) == graph.Mod {
-			return g.Apply(graph.Floor, g.Div(g.Args(n)[0], g.Args(n)[1]))
+			n = g.Apply(graph.Floor, g.Div(g.Args(n)[0], g.Args(n)[1]))
 		}
-		return n
+		return g.SummedOverBinders(n)
 	})
 	view := c.NewView(outputs)
-	s := &scanner{g: g, f: kernel.NewFunction(g, view.Leaves, slices.Concat(outputs, watched), linePoints), outputs: len(outputs), steps: switches}
+	s := &scanner{g: g, f: c.Game.Function(view.Leaves, slices.Concat(outputs, watched), linePoints), outputs: len(outputs), steps: switches}
 	point, variables := make([]float64, len(view.Leaves)), len(view.Leaves)-2
 	lines, line := min(max(20_000/len(steps), 24), 400), 0
 	view.Explore(point, lines, func() {

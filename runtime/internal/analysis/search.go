@@ -17,14 +17,14 @@ import (
 // large one a random profile's averages never leave the middle, so all players stand at one
 // level a column, but for one player, the focus, who stands at another.
 type family struct {
-	game       *game.Game
+	game       *game.Evaluator
 	dimensions int
 	levels     int // 0 for a small game
 	focus      int
 	zoom       float64
 }
 
-func newFamily(gm *game.Game) family {
+func newFamily(gm *game.Evaluator) family {
 	if gm.Size <= mostSearched {
 		return family{game: gm, dimensions: gm.Size, zoom: 1}
 	}
@@ -123,7 +123,7 @@ func (s *survey) searchCoordinates(quantity int) {
 }
 
 func (s *survey) kinked() bool {
-	return slices.ContainsFunc(s.game.Cohorts, func(c *game.Cohort) bool { return !s.game.Graph.Smooth(c.Cost, graph.OnActions) })
+	return slices.ContainsFunc(s.game.Cohorts, func(c *game.Formulas) bool { return !s.game.Graph.Smooth(c.Cost, graph.OnActions) })
 }
 
 // searchBeyondWindow follows the worst points outward along the open-ended actions, until the

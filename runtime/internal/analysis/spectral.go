@@ -44,7 +44,7 @@ func newPairs(s *survey) *pairs {
 	return p
 }
 
-func positionsByPlayer(gm *game.Game) [][]int {
+func positionsByPlayer(gm *game.Evaluator) [][]int {
 	owned := make([][]int, gm.Players)
 	for position := range gm.Size {
 		gr, _, member := gm.Locate(position)

@@ -29,8 +29,8 @@ const (
 // A survey evaluates the Jacobian at chosen points, and remembers the worst of all it has seen.
 // Each value seen is attained, so it bounds the truth from the harmless side.
 type survey struct {
-	game     *game.Game
-	jacobian *game.Jacobian
+	game     *game.Evaluator
+	jacobian game.Symbolic
 	episodes episodes
 	// constant says that the Jacobian does not depend on the profile; complete, that it was
 	// then computed in full for every episode.
@@ -55,7 +55,7 @@ type survey struct {
 	pairs     *pairs
 }
 
-func newSurvey(gm *game.Game, compile func(rounds int) *game.Jacobian) *survey {
+func newSurvey(gm *game.Evaluator, compile func(rounds int) game.Symbolic) *survey {
 	s := &survey{game: gm, jacobian: compile(300), x: kernel.Floats(gm.Size), free: make([]bool, gm.Size), byEpisode: map[int]*[2]float64{}}
 	expressions := s.jacobian.Expressions()
 	s.constant, s.episodes = !movesWithActions(gm.Graph, expressions), findEpisodes(gm, expressions)
@@ -84,10 +84,11 @@ func (s *survey) evaluate(episode int) bool {
 	}
 	s.aimed = episode
 	gm.Crew.Check()
-	gm.At(episode, s.x)
-	if s.jacobian.Evaluate(); floats.HasNaN(s.jacobian.F) {
+	at := game.At(episode, s.x)
+	s.jacobian.Evaluate(at)
+	if floats.HasNaN(s.jacobian.F) {
 		costs := make([]float64, gm.Players)
-		if gm.Costs(costs, nil); slices.Contains(costs, inf) {
+		if gm.Costs(at, costs, nil); slices.Contains(costs, inf) {
 			return false
 		}
 	}

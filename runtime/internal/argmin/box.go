@@ -90,9 +90,10 @@ type boxWork struct {
 func (s *boxSearch) searcher() Searcher {
 	count := len(s.Variables)
 	w := &boxWork{
-		boxSearch: s, memory: s.newMemory(s.plan), enclosure: s.enclosure.clone(),
+		boxSearch: s, memory: s.newMemory(s.plan),
 		from: make([]float64, count), to: make([]float64, count), unit: make([]float64, count),
 	}
+	w.enclosure = s.enclosure.bind(w.memory)
 	for _, line := range s.lines {
 		w.lines = append(w.lines, line())
 	}
@@ -138,9 +139,9 @@ func (w *boxWork) frame(zoom float64) {
 	}
 }
 
-func (w *boxWork) search(inputs, point []float64, evaluations *int) (float64, Status) {
+func (w *boxWork) search(game *graph.Inputs, inputs, point []float64, evaluations *int) (float64, Status) {
 	w.evaluations = evaluations
-	if !w.load(w.memory, inputs) {
+	if !w.load(w.memory, game, inputs) {
 		return 0, Undefined
 	}
 	w.frame(1)
@@ -249,7 +250,7 @@ func (w *boxWork) sweep(inputs []float64, best []trial) Status {
 		moved := false
 		for d, line := range w.lines {
 			at := []float64{point[d]}
-			gain, status := line(all, at, w.evaluations)
+			gain, status := line(w.memory.Inputs, all, at, w.evaluations)
 			if status != Found {
 				copy(best[0].point, point)
 				best[0].point[d] = at[0]

@@ -154,11 +154,12 @@ func walled(g *graph.Graph, p Problem, cost graph.Node) graph.Node {
 // compileConstrained searches the walled cost, and measures the gain on the cost itself.
 func (spec Global) compileConstrained() func() Searcher {
 	g, local := spec.Graph, spec.Problem
-	value := kernel.NewFunction(g, slices.Concat(spec.Inputs, graph.Leaves(spec.Variables)), []graph.Node{g.Varying(spec.Cost, graph.OnOwn)}, 1)
+	value := kernel.Compile(g, slices.Concat(spec.Inputs, graph.Leaves(spec.Variables)), []graph.Node{g.Varying(spec.Cost, graph.OnOwn)}, 1)
 	spec.Cost, spec.Exact, spec.Constraints = walled(g, local, spec.Cost), walled(g, local, spec.Exact), nil
 	newSearcher := spec.compileWith(local)
 	return func() Searcher {
-		search, f := newSearcher(), value.Clone()
+		given := new(graph.Inputs)
+		search, f := newSearcher(), value.Bind(given)
 		at := func(inputs, point []float64) float64 {
 			for k, x := range slices.Concat(inputs, point) {
 				f.In(k)[0] = x
@@ -166,9 +167,10 @@ func (spec Global) compileConstrained() func() Searcher {
 			f.Run(1)
 			return f.Out(0)[0]
 		}
-		return func(inputs, point []float64, evaluations *int) (float64, Status) {
+		return func(game *graph.Inputs, inputs, point []float64, evaluations *int) (float64, Status) {
+			*given = *game
 			played := at(inputs, point)
-			_, status := search(inputs, point, evaluations)
+			_, status := search(game, inputs, point, evaluations)
 			best := at(inputs, point)
 			return fall(played, best) - fall(best, played), status
 		}

@@ -35,7 +35,7 @@ type lineSearch struct {
 func newLineSearch(spec Global) *lineSearch {
 	g, v := spec.Graph, spec.Variables[0]
 	s := &lineSearch{solo: newSolo(spec), smooth: g.Smooth(spec.Cost, graph.OnOwn)}
-	s.ISA = 0 // one lane at a time gains nothing from it
+
 	s.plan = s.newPlan(1)
 	s.out = s.plan.NewSlot()
 	compile := func(n graph.Node) tape.Runner {
@@ -82,7 +82,8 @@ type lineWork struct {
 }
 
 func (s *lineSearch) searcher() Searcher {
-	w := &lineWork{lineSearch: s, memory: s.newMemory(s.plan), enclosure: s.enclosure.clone()}
+	w := &lineWork{lineSearch: s, memory: s.newMemory(s.plan)}
+	w.enclosure = s.enclosure.bind(w.memory)
 	return w.search
 }
 
@@ -119,8 +120,8 @@ func (w *lineWork) over(lo, hi float64) []interval.Interval {
 	return w.enclosure.Over(w.enclosure.inputs)
 }
 
-func (w *lineWork) search(inputs, point []float64, evaluations *int) (float64, Status) {
-	if !w.load(w.memory, inputs) {
+func (w *lineWork) search(game *graph.Inputs, inputs, point []float64, evaluations *int) (float64, Status) {
+	if !w.load(w.memory, game, inputs) {
 		return 0, Undefined
 	}
 	w.enclosure.load(w.memory.Uniform)

@@ -66,7 +66,7 @@ func newScalarNewton(p Problem, plan *kernel.Plan) *Local {
 	}
 	first, later := compose(n.firstStep(), g.Const(1)), compose(n.laterStep(kept), g.Less(zero, active))
 	first.Prepare(later, graph.OnOwn|graph.OnScratch)
-	opening, rest := first.Compile(), later.CompileLoop(active)
+	opening, rest := first.Compile(), later.CompileIteration(active)
 	return &Local{Gain: plan.Slot(gain), Pending: plan.Slot(active), Minimize: func(m *tape.Memory, lanes int) bool {
 		return opening.Run(m, lanes) && rest.Run(m, lanes, mostScalarSteps)
 	}}

@@ -32,6 +32,11 @@ func Rounded(g *graph.Graph, ranges graph.Ranges, cost, radius graph.Node) graph
 			a, b := round(args[0]), round(args[1])
 			half := g.Scale(0.5-graph.Truth(op == graph.Min), softRoot(g.Power(g.Sub(a, b), 2), g.Sub(args[0], args[1])))
 			return g.Add(g.Scale(0.5, g.Add(a, b)), half)
+		case graph.Reduce:
+			if l := g.Loop(n); l.Op == graph.Min || l.Op == graph.Max {
+				soft := g.Scale(1-2*graph.Truth(l.Op == graph.Min), width(n))
+				return g.Mul(soft, g.Reduce(l.Over(graph.LogAddExp, g.Div(round(l.Body), soft))))
+			}
 		case graph.Select:
 			allowed, inside := args[0], args[1]
 			if g.Is(inside, inf) {

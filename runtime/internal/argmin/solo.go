@@ -6,7 +6,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
-	"github.com/bestreply/bestreply/runtime/internal/native"
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
@@ -23,7 +22,7 @@ const (
 // Searcher is one goroutine's copy of a global search. It replaces point, the current action,
 // with the global minimiser nearest to it, counts its evaluations, and returns how far the
 // objective fell.
-type Searcher func(inputs, point []float64, evaluations *int) (gain float64, status Status)
+type Searcher func(game *graph.Inputs, inputs, point []float64, evaluations *int) (gain float64, status Status)
 
 // Global describes a search of one player's whole box.
 type Global struct {
@@ -37,8 +36,8 @@ type Global struct {
 	// Window gives the finite part of an interval that samples should cover.
 	Window func(lo, hi, unit float64) (from, to float64)
 	// Zooms are the scales at which to search it; see Zoom.
-	Zooms []float64
-	ISA   native.ISA
+	Zooms  []float64
+	Target kernel.Target
 }
 
 // Zoom shrinks a window toward its point nearest 0, but not to less than a few units.
@@ -71,7 +70,7 @@ type solo struct {
 	Global
 	statics []graph.Node
 	number  graph.Memo[int]
-	setup   *kernel.Function
+	setup   *kernel.Code
 	// Among the statics: each variable's lower bound, upper bound and unit, then the constant terms.
 	box  []int
 	rest int
@@ -96,7 +95,7 @@ func (s *solo) static(n graph.Node) int {
 
 func (s *solo) newPlan(stride int) *kernel.Plan {
 	g := s.Graph
-	plan := &kernel.Plan{Graph: g, Stride: stride, Ranges: s.Ranges, Cheap: g.Cheapener(s.Ranges, true), ISA: s.ISA}
+	plan := &kernel.Plan{Graph: g, Stride: stride, Ranges: s.Ranges, Cheap: g.Cheapener(s.Ranges, true), Target: s.Target}
 	var isInput graph.Memo[bool]
 	for _, n := range s.Inputs {
 		isInput.Set(n, true)
@@ -139,6 +138,9 @@ func (s *solo) newEnclosure(outputs ...graph.Node) soloEnclosure {
 	var e soloEnclosure
 	inputs := graph.Leaves(s.Variables)
 	g.Walk(outputs, func(n graph.Node) bool {
+		if g.Open(n) {
+			return true
+		}
 		if !g.On(n, graph.OnOwn) && g.Op(n) != graph.Const {
 			inputs, e.statics = append(inputs, n), append(e.statics, s.static(n))
 		}
@@ -148,8 +150,8 @@ func (s *solo) newEnclosure(outputs ...graph.Node) soloEnclosure {
 	return e
 }
 
-func (e soloEnclosure) clone() soloEnclosure {
-	return soloEnclosure{e.Clone(), e.statics, make([]interval.Interval, len(e.inputs))}
+func (e soloEnclosure) bind(m *soloMemory) soloEnclosure {
+	return soloEnclosure{e.Bind(m.Inputs), e.statics, make([]interval.Interval, len(e.inputs))}
 }
 
 func (e soloEnclosure) load(uniform []float64) {
@@ -158,7 +160,7 @@ func (e soloEnclosure) load(uniform []float64) {
 	}
 }
 
-func (s *solo) finish() { s.setup = kernel.NewFunction(s.Graph, s.Inputs, s.statics, 1) }
+func (s *solo) finish() { s.setup = kernel.Compile(s.Graph, s.Inputs, s.statics, 1) }
 
 // soloMemory is one goroutine's memory for a solo.
 type soloMemory struct {
@@ -167,11 +169,14 @@ type soloMemory struct {
 }
 
 func (s *solo) newMemory(plan *kernel.Plan) *soloMemory {
-	return &soloMemory{tape.Memory{Frame: kernel.Floats(plan.Slots() * plan.Stride), Uniform: make([]float64, len(s.statics))}, s.setup.Clone()}
+	inputs := new(graph.Inputs)
+	memory := tape.Memory{Frame: kernel.Floats(plan.Slots() * plan.Stride), Uniform: make([]float64, len(s.statics)), Inputs: inputs}
+	return &soloMemory{memory, s.setup.Bind(inputs)}
 }
 
 // load computes the statics, and reports whether the constant terms are defined.
-func (s *solo) load(m *soloMemory, inputs []float64) bool {
+func (s *solo) load(m *soloMemory, game *graph.Inputs, inputs []float64) bool {
+	*m.Inputs = *game
 	for k, value := range inputs {
 		m.setup.In(k)[0] = value
 	}

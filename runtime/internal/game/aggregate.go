@@ -18,28 +18,25 @@ type aggregate struct {
 	// limits[0] bounds the whole, and limits[1] the whole without player i.
 	limits [2][2]graph.Node
 
-	column int       // where the terms lie in a profile, if they are plain actions
-	terms  []float64 // in block order
-	totals []float64 // by block
-	rest   []float64 // by block: all the other blocks together
-	total  float64
+	// index is its place among the program's, and column where its terms lie in a profile if they are
+	// plain actions, or else −1.
+	index, column int
 	// largest bounds the size of a term of a sum, and is infinite if that is not known.
 	largest float64
-	// subtracting says that the players take their own term off the total, and rest is not set.
-	subtracting bool
-	// In sequential play: the terms before the player, and by member those after.
-	before float64
-	after  []float64
 }
 
-func (gr *Group) aggregateOf(op graph.Op, term graph.Node) *aggregate {
+func (c *Compiler) aggregateOf(gr *Group, op graph.Op, term graph.Node) *aggregate {
 	for _, a := range gr.aggregates {
 		if a.op == op && a.term == term {
 			return a
 		}
 	}
-	gr.aggregates = append(gr.aggregates, &aggregate{group: gr, op: op, term: term, largest: inf})
-	return gr.aggregates[len(gr.aggregates)-1]
+	a := &aggregate{group: gr, op: op, term: term, index: len(c.aggregates), column: -1, largest: inf}
+	if c.Graph.Op(term) == graph.Own {
+		a.column = gr.Position(c.Graph.Aux(term), 0)
+	}
+	gr.aggregates, c.aggregates = append(gr.aggregates, a), append(c.aggregates, a)
+	return a
 }
 
 func combine(op graph.Op, terms []float64) float64 {
@@ -50,19 +47,7 @@ func combine(op graph.Op, terms []float64) float64 {
 		}
 		return total
 	}
-	return Sum(terms)
-}
-
-// Sum adds in a fixed order. That of gonum's depends on where the slice lies in memory.
-func Sum(terms []float64) float64 {
-	var a, b, c, d float64
-	for ; len(terms) >= 4; terms = terms[4:] {
-		a, b, c, d = a+terms[0], b+terms[1], c+terms[2], d+terms[3]
-	}
-	for _, v := range terms {
-		a += v
-	}
-	return (a + b) + (c + d)
+	return kernel.Sum(terms)
 }
 
 // leaveOneOut sets each out[k] to base combined with all terms but the k-th.
@@ -79,12 +64,6 @@ func leaveOneOut(op graph.Op, out, terms []float64, base float64) {
 	for k := len(terms) - 1; k >= 0; k-- {
 		out[k], base = op.Evaluate(out[k], base), op.Evaluate(base, terms[k])
 	}
-}
-
-// dwarfsTerms reports whether the total is a sum so much larger than any one term that taking a
-// term off loses no digits, which is quicker than a scan.
-func (a *aggregate) dwarfsTerms() bool {
-	return math.Abs(a.total) > 4*a.largest && math.Abs(a.total) < inf
 }
 
 func subtractFrom(out, terms []float64, total float64) {
@@ -119,8 +98,9 @@ func sumWithout(out, terms []float64, after float64) {
 	}
 }
 
-// bounds gives the least and the most that the aggregate can be, as expressions of i.
-func (a *aggregate) bounds(gm *Game, exclusive bool) (lo, hi graph.Node) {
+// bounds gives the least and the most that the aggregate can be, as expressions of i. They
+// are found while the program is laid out.
+func (a *aggregate) bounds(gm *Compiler, exclusive bool) (lo, hi graph.Node) {
 	if a.limits[0][0] == 0 {
 		a.findLimits(gm)
 	}
@@ -128,7 +108,7 @@ func (a *aggregate) bounds(gm *Game, exclusive bool) (lo, hi graph.Node) {
 	return limits[0], limits[1]
 }
 
-func (a *aggregate) findLimits(gm *Game) {
+func (a *aggregate) findLimits(gm *Compiler) {
 	g, gr := gm.Graph, a.group
 	inputs, bounds, alike := []graph.Node{g.Player(), g.Episode()}, []graph.Node{}, !g.On(a.term, graph.OnPlayer)
 	for _, own := range g.Find([]graph.Node{a.term}, graph.OnOwn, func(n graph.Node) bool { return g.Op(n) == graph.Own }) {
@@ -153,7 +133,7 @@ func (a *aggregate) findLimits(gm *Game) {
 	}
 	set := func(which int, z interval.Interval) { a.limits[which] = [2]graph.Node{g.Const(z.Lo), g.Const(z.Hi)} }
 	if alike {
-		others := a.repeated(term(0), gr.Size-1)
+		others := graph.Repeated(a.op, term(0), int64(gr.Size-1))
 		set(0, a.op.Enclose(others, term(0)))
 		set(1, others)
 		return
@@ -171,32 +151,21 @@ func (a *aggregate) findLimits(gm *Game) {
 		lo[k], hi[k], running = z.Lo, z.Hi, a.op.Enclose(running, terms[k])
 	}
 	for side, values := range [][]float64{lo, hi} {
-		a.limits[1][side] = g.Lookup(g.AddTable(&graph.Table{Values: values}), g.Player())
+		a.limits[1][side] = g.Lookup(g.AddTable(values), g.Player())
 	}
-}
-
-// repeated encloses the aggregate of count terms that each lie in z.
-func (a *aggregate) repeated(z interval.Interval, count int) interval.Interval {
-	total := interval.Point(a.op.Identity())
-	for ; count > 0; count, z = count/2, a.op.Enclose(z, z) {
-		if count%2 == 1 {
-			total = a.op.Enclose(total, z)
-		}
-	}
-	return total
 }
 
 // factors linearises the aggregate: its slope in a term is row(the port's value)·column(the term).
-func (a *aggregate) factors() (row, column func(float64) float64) {
+func (a *aggregate) factors(total float64) (row, column func(float64) float64) {
 	switch a.op {
 	case graph.Mul:
 		return func(port float64) float64 { return port }, func(term float64) float64 { return graph.Truth(term != 0) / (term + graph.Truth(term == 0)) }
 	case graph.LogAddExp:
-		return func(port float64) float64 { return math.Exp(min(a.total-port, 700)) }, func(term float64) float64 { return math.Exp(term - a.total) }
+		return func(port float64) float64 { return math.Exp(min(total-port, 700)) }, func(term float64) float64 { return math.Exp(term - total) }
 	}
 	taken := false // one term carries an extreme, even at a tie
 	return func(float64) float64 { return 1 }, func(term float64) float64 {
-		first := !taken && term == a.total
+		first := !taken && term == total
 		taken = taken || first
 		return graph.Truth(first)
 	}

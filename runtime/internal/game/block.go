@@ -1,6 +1,10 @@
 package game
 
-import "gonum.org/v1/gonum/floats"
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bestreply/bestreply/runtime/internal/threshold"
+)
 
 // Block is the players that one run of a program handles.
 type Block struct {
@@ -13,12 +17,17 @@ type Block struct {
 	offset  int     // of its first player, with the group's players in block order
 }
 
-func (gm *Game) cutBlocks() {
+// mostLanes is the most players in a block.
+var mostLanes = threshold.New("players in a block", 256, 8)
+
+func (gm *Program) cutBlocks() {
 	for _, gr := range gm.Groups {
 		offset := 0
 		for _, c := range gr.cohorts {
 			// A frame should stay in the caches, yet be long enough to repay loading it.
 			switch width := 12*len(c.Own) + 2*len(c.ports); {
+			case c.looped && c.Count < 1024: // each lane is much work, which small blocks share out evenly
+				c.Stride = 16
 			case width <= 32 && c.Count >= 8192:
 				c.Stride = 256
 			case width <= 32:
@@ -31,7 +40,7 @@ func (gm *Game) cutBlocks() {
 			if c.Count <= 8 {
 				c.Stride = 8
 			}
-			c.Stride = min(c.Stride, (c.Count+15)&^15)
+			c.Stride = min(c.Stride, (c.Count+15)&^15, mostLanes.Get())
 			for first := 0; first < c.Count; first += c.Stride {
 				b := new(c.block(first, min(c.Stride, c.Count-first)))
 				b.index, b.offset = gr.blocks, offset
@@ -78,13 +87,7 @@ func (c *Cohort) block(first, lanes int) Block {
 	return b
 }
 
-// eachBlock shares the blocks among the crew, unless a round is too short to repay that.
-func (gm *Game) eachBlock(work func(worker, block int)) {
-	if gm.oneThread {
-		for block := range gm.blocks {
-			work(0, block)
-		}
-		return
-	}
-	gm.Crew.Each(len(gm.blocks), work)
-}
+func (c *Cohort) blocks() int { return (c.Count + c.Stride - 1) / c.Stride }
+
+// Holds reports whether the block has the cohort's k-th player.
+func (b *Block) Holds(k int) bool { return b.First <= k && k < b.First+b.Lanes }

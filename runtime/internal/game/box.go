@@ -2,6 +2,7 @@ package game
 
 import (
 	"math"
+	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -9,40 +10,59 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-type box struct {
-	deps     graph.Deps
-	lo, hi   []float64
-	episode  int // that lo and hi are for, or 0
-	programs []*kernel.Function
-	units    []float64
+// boxCode computes a group's bounds, starts and units from i and t.
+type boxCode struct{ bounds, starts, units *kernel.Code }
+
+type box struct{ lo, hi []float64 }
+
+// movingBox is an evaluator's last box and units, where those depend on t or a runtime parameter.
+type movingBox struct {
+	box
+	at      moment
+	bounds  []*kernel.Function // by group
+	units   []float64
+	unitsAt int
 }
 
 // BoxMoves reports whether a bound depends on t.
-func (gm *Game) BoxMoves() bool { return gm.box.deps&graph.OnEpisode != 0 }
+func (p *Program) BoxMoves() bool { return p.boxDeps&graph.OnEpisode != 0 }
 
-// BoxTurns reports whether a bound depends on t or on a knob.
-func (gm *Game) BoxTurns() bool { return gm.box.deps&graph.OnTime != 0 }
+// BoxTurns reports whether a bound depends on t or on a runtime parameter.
+func (p *Program) BoxTurns() bool { return p.boxDeps&graph.OnTime != 0 }
 
-// Bounds gives the box of an episode, as two profiles that are valid until the next call.
-func (gm *Game) Bounds(episode int) (lo, hi []float64) {
-	b := &gm.box
-	if b.episode == episode || b.episode != 0 && !gm.BoxMoves() {
-		return b.lo, b.hi
-	}
-	if b.lo == nil {
-		b.lo, b.hi = make([]float64, gm.Size), make([]float64, gm.Size)
-		for _, gr := range gm.Groups {
-			var outputs []graph.Node
-			for _, column := range gr.Columns {
-				outputs = append(outputs, column.Lo, column.Hi)
+// compileBox works out the first box, and gives each column its range.
+func (c *Compiler) compileBox() {
+	for _, gr := range c.Groups {
+		var bounds, starts, units []graph.Node
+		for _, column := range gr.Columns {
+			bounds, units = append(bounds, column.Lo, column.Hi), append(units, c.unit(column))
+			if column.Start != 0 && c.Graph.Op(column.Start) != graph.Const {
+				starts = append(starts, column.Start)
 			}
-			b.programs = append(b.programs, gm.tabulator(outputs, gr.Size))
+		}
+		gr.box = boxCode{c.tabulator(bounds, gr.Size), c.tabulator(starts, gr.Size), c.tabulator(units, gr.Size)}
+	}
+	c.firstBox = box{make([]float64, c.Size), make([]float64, c.Size)}
+	c.fillBox(c.firstBox, c.bindBounds(), 1)
+	for _, gr := range c.Groups {
+		for d := range gr.Columns {
+			c.ranges = append(c.ranges, graph.Column{Offset: gr.Position(d, 0), Size: gr.Size, Range: c.columnRange(gr, d)})
 		}
 	}
-	b.episode = 0
-	for k, gr := range gm.Groups {
-		f := b.programs[k]
-		gm.tabulate(f, nil, gr.Size, episode, func(first, lanes int) {
+	c.Graph.SetColumns(c.ranges)
+}
+
+func (c *Compiler) bindBounds() (bounds []*kernel.Function) {
+	for _, gr := range c.Groups {
+		bounds = append(bounds, gr.box.bounds.Bind(c.Inputs))
+	}
+	return bounds
+}
+
+func (c *Compiler) fillBox(b box, bounds []*kernel.Function, episode int) {
+	for k, gr := range c.Groups {
+		f := bounds[k]
+		c.tabulate(f, nil, gr.Size, episode, func(first, lanes int) {
 			for d := range gr.Dim() {
 				at := gr.Position(d, first)
 				copy(b.lo[at:], f.Out(2 * d)[:lanes])
@@ -52,21 +72,39 @@ func (gm *Game) Bounds(episode int) (lo, hi []float64) {
 	}
 	for at, lo := range b.lo {
 		if !(lo <= b.hi[at] && lo < inf && b.hi[at] > -inf) {
-			gm.failAt(BadInterval, at, episode)
+			c.failAt(BadInterval, at, episode)
 		}
 	}
-	b.episode = episode
-	return b.lo, b.hi
 }
 
-func (gm *Game) failAt(trouble Trouble, position, episode int) {
-	gr, coordinate, member := gm.Locate(position)
+// Bounds gives the box of an episode, as two profiles to be read before the next is asked for.
+func (e *Evaluator) Bounds(episode int) (lo, hi []float64) {
+	if !e.BoxTurns() {
+		return e.firstBox.lo, e.firstBox.hi
+	}
+	m, now := &e.moving, moment{episode, e.version}
+	if !e.BoxMoves() {
+		now.episode = 1
+	}
+	if m.bounds == nil {
+		m.box, m.bounds = box{make([]float64, e.Size), make([]float64, e.Size)}, e.bindBounds()
+	}
+	if m.at != now {
+		m.at = moment{} // in case this fails
+		e.fillBox(m.box, m.bounds, episode)
+		m.at = now
+	}
+	return m.lo, m.hi
+}
+
+func (p *Program) failAt(trouble Trouble, position, episode int) {
+	gr, coordinate, member := p.Locate(position)
 	crew.Fail(&Fault{Trouble: trouble, Group: gr.Index, Member: member, Coordinate: coordinate, Episode: episode})
 }
 
 // Project moves x to the nearest point of an episode's box.
-func (gm *Game) Project(episode int, x []float64) {
-	lo, hi := gm.Bounds(episode)
+func (e *Evaluator) Project(episode int, x []float64) {
+	lo, hi := e.Bounds(episode)
 	for k, v := range x {
 		if v < lo[k] {
 			x[k] = lo[k]
@@ -77,33 +115,46 @@ func (gm *Game) Project(episode int, x []float64) {
 }
 
 // Start makes the first profile.
-func (gm *Game) Start() []float64 {
-	lo, hi := gm.Bounds(1)
-	x := kernel.Floats(gm.Size)
-	for _, gr := range gm.Groups {
+func (e *Evaluator) Start() []float64 {
+	lo, hi := e.Bounds(1)
+	x := kernel.Floats(e.Size)
+	for _, gr := range e.Groups {
+		var computed []int
 		for d, column := range gr.Columns {
 			at := gr.Position(d, 0)
-			if column.Start == 0 {
+			switch value, fixed := e.graph.Value(column.Start); {
+			case column.Start == 0:
 				for k := at; k < at+gr.Size; k++ {
 					x[k] = defaultStart(lo[k], hi[k])
 				}
-				continue
-			}
-			if value, ok := gm.Graph.Value(column.Start); ok {
+			case fixed:
 				kernel.Fill(x[at:][:gr.Size], value)
-				continue
+			default:
+				computed = append(computed, d)
 			}
-			f := gm.tabulator([]graph.Node{column.Start}, gr.Size)
-			gm.tabulate(f, nil, gr.Size, 1, func(first, lanes int) { copy(x[at+first:], f.Out(0)[:lanes]) })
 		}
+		e.tabulateColumns(x, gr, gr.box.starts, computed)
 	}
-	gm.Project(1, x)
+	e.Project(1, x)
 	for k, v := range x {
 		if math.IsNaN(v - v) {
-			gm.failAt(BadInterval, k, 1)
+			e.failAt(BadInterval, k, 1)
 		}
 	}
 	return x
+}
+
+// tabulateColumns writes episode 1's outputs to the given coordinates of a group.
+func (e *Evaluator) tabulateColumns(x []float64, gr *Group, code *kernel.Code, coordinates []int) {
+	if coordinates == nil {
+		return
+	}
+	f := code.Bind(e.Inputs)
+	e.tabulate(f, nil, gr.Size, 1, func(first, lanes int) {
+		for k, d := range coordinates {
+			copy(x[gr.Position(d, first):], f.Out(k)[:lanes])
+		}
+	})
 }
 
 func defaultStart(lo, hi float64) float64 {
@@ -114,8 +165,8 @@ func defaultStart(lo, hi float64) float64 {
 }
 
 // unit is the size below which an action counts as near 0: its own scale, whatever the units.
-func (gm *Game) unit(column Column) graph.Node {
-	g := gm.Graph
+func (c *Compiler) unit(column Column) graph.Node {
+	g := c.Graph
 	width := g.Sub(column.Hi, column.Lo)
 	size := g.Const(1)
 	for _, hint := range []graph.Node{column.Lo, column.Hi, column.Start} {
@@ -128,34 +179,31 @@ func (gm *Game) unit(column Column) graph.Node {
 }
 
 // Units gives, for each coordinate, the size below which it counts as near 0.
-func (gm *Game) Units() []float64 {
-	if gm.box.units == nil {
-		units := make([]float64, gm.Size)
-		for _, gr := range gm.Groups {
-			outputs := make([]graph.Node, gr.Dim())
-			for d, column := range gr.Columns {
-				outputs[d] = gm.unit(column)
-			}
-			f := gm.tabulator(outputs, gr.Size)
-			gm.tabulate(f, nil, gr.Size, 1, func(first, lanes int) {
-				for d := range outputs {
-					copy(units[gr.Position(d, first):], f.Out(d)[:lanes])
-				}
-			})
-		}
-		gm.box.units = units
+func (e *Evaluator) Units() []float64 {
+	m := &e.moving
+	if m.units != nil && (m.unitsAt == e.version || e.boxDeps&graph.OnParam == 0) {
+		return m.units
 	}
-	return gm.box.units
+	units := make([]float64, e.Size)
+	for _, gr := range e.Groups {
+		all := make([]int, gr.Dim())
+		for d := range all {
+			all[d] = d
+		}
+		e.tabulateColumns(units, gr, gr.box.units, all)
+	}
+	m.units, m.unitsAt = units, e.version
+	return units
 }
 
 // dataRanges encloses expressions of i and t, for the members from first to last.
-func (gm *Game) dataRanges(first, last int, actions func(graph.Node) (interval.Interval, bool)) graph.Ranges {
-	return gm.Graph.Ranges(func(n graph.Node) (interval.Interval, bool) {
-		switch gm.Graph.Op(n) {
+func (c *Compiler) dataRanges(first, last int, actions func(graph.Node) (interval.Interval, bool)) graph.Ranges {
+	return c.Graph.Ranges(func(n graph.Node) (interval.Interval, bool) {
+		switch c.Graph.Op(n) {
 		case graph.Player:
 			return interval.Whole(first+1, last+1), true
 		case graph.Episode:
-			return interval.Whole(1, gm.Reach), true
+			return interval.Whole(1, c.Reach), true
 		case graph.Own, graph.Port:
 			return actions(n)
 		}
@@ -164,28 +212,25 @@ func (gm *Game) dataRanges(first, last int, actions func(graph.Node) (interval.I
 }
 
 // columnRange encloses one coordinate over all players and episodes.
-func (gm *Game) columnRange(gr *Group, d int) interval.Interval {
+func (c *Compiler) columnRange(gr *Group, d int) interval.Interval {
 	column := gr.Columns[d]
-	if deps := gm.Graph.Deps(column.Lo) | gm.Graph.Deps(column.Hi); deps != graph.OnPlayer {
-		ranges := gm.dataRanges(0, gr.Size-1, nil)
+	if deps := c.Graph.Deps(column.Lo) | c.Graph.Deps(column.Hi); deps != graph.OnPlayer {
+		ranges := c.dataRanges(0, gr.Size-1, nil)
 		return interval.Action(ranges(column.Lo).Lo, ranges(column.Hi).Hi)
 	}
-	z := interval.Action(inf, -inf)
-	for at := gr.Position(d, 0); at < gr.Position(d+1, 0); at++ {
-		z.Lo, z.Hi = min(z.Lo, gm.box.lo[at]), max(z.Hi, gm.box.hi[at])
-	}
-	return z
+	from, to := gr.Position(d, 0), gr.Position(d+1, 0)
+	return interval.Action(slices.Min(c.firstBox.lo[from:to]), slices.Max(c.firstBox.hi[from:to]))
 }
 
 // columnOf describes a column for the player whose number is index.
-func (gm *Game) columnOf(column int, index graph.Node) Column {
-	g, gr := gm.Graph, gm.columns[column]
-	c := gr.Columns[column-gr.FirstColumn]
-	at := func(n graph.Node) graph.Node {
+func (c *Compiler) columnOf(column int, index graph.Node) Column {
+	g, gr := c.Graph, c.columns[column]
+	whose := func(n graph.Node) graph.Node {
 		if n == 0 || !g.On(n, graph.OnPlayer) {
 			return n
 		}
 		return g.Replace(n, g.Player(), index)
 	}
-	return Column{at(c.Lo), at(c.Hi), at(c.Start)}
+	general := gr.Columns[column-gr.FirstColumn]
+	return Column{whose(general.Lo), whose(general.Hi), whose(general.Start)}
 }

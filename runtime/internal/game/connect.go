@@ -1,69 +1,83 @@
 package game
 
 import (
-	"math"
-
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-// numbers gives the player that an index of i names, for each member. It is 0 for a bad index.
-func (c *Cohort) numbers(index graph.Node) []int32 {
-	if c.numbered == nil {
-		c.numbered = map[graph.Node][]int32{}
-	}
-	if c.numbered[index] == nil {
-		c.numbered[index] = make([]int32, c.Count)
-		c.number(c.numbered[index], c.Game.tabulator([]graph.Node{index}, c.Count))
-	}
-	return c.numbered[index]
+// A port is one number through which others reach a cost: an action, or an aggregate of many.
+type port struct {
+	portKey
+	number int
+	leaf   graph.Node
+	// uniform says that the port has one value for the whole cohort.
+	uniform bool
+	// exclusive says that the aggregate is of the player's own group, and leaves the player out.
+	exclusive bool
+
+	// positions holds where an action lies, by member or one for all. If that depends on t or on a
+	// runtime parameter, it is nil, and each evaluator runs index for the members of cohort.
+	positions []int32
+	index     *kernel.Code
+	cohort    *Cohort
 }
 
-func (c *Cohort) number(numbers []int32, index *kernel.Function) {
-	c.Game.tabulate(index, c.members, len(numbers), max(c.Game.episode, 1), func(first, lanes int) {
-		for l, number := range index.Out(0)[:lanes] {
-			switch {
-			case number >= math.MaxInt32:
-				numbers[first+l] = math.MaxInt32
-			case number >= 1:
-				numbers[first+l] = int32(number)
-			default:
-				numbers[first+l] = 0
-			}
-		}
-	})
+// A portKey names an aggregate, or an action by its column and whose it is.
+type portKey struct {
+	column    int
+	whose     graph.Node
+	aggregate *aggregate
 }
 
-// connect finds the positions that an action port reads. An index out of range, which a guard or
+// place turns players' numbers into positions in a column. A number out of range, which a guard or
 // the cost's own check deals with, reads the nearest player.
-func (gm *Game) connect(c *Cohort, p *port) {
+func place(positions []int32, numbers []float64, column graph.Column) {
+	for k, number := range numbers {
+		positions[k] = int32(column.Offset + graph.Position(number, column.Size))
+	}
+}
+
+// readers is the number of positions that the port has.
+func (p *port) readers() int {
+	if p.uniform {
+		return 1
+	}
+	return p.cohort.Count
+}
+
+// connect finds the positions that an action port reads.
+func (c *Compiler) connect(p *port) {
 	if p.aggregate != nil || p.positions != nil {
 		return
 	}
-	source := gm.columns[p.column]
-	before := int32(source.Position(p.column-source.FirstColumn, -1))
-	place := func(numbers []int32) {
-		for k, number := range numbers {
-			numbers[k] = before + min(max(number, 1), int32(source.Size))
-		}
-	}
-	if known := c.numbered[p.whose]; known != nil {
-		delete(c.numbered, p.whose)
-		place(known)
-		p.positions = known
+	if c.Graph.On(p.whose, graph.OnTime) {
+		p.index = c.tabulator([]graph.Node{p.whose}, p.readers())
+		c.roaming = append(c.roaming, p)
 		return
 	}
-	count := c.Count
-	if p.uniform(gm.Graph) {
-		count = 1
+	p.positions = make([]int32, p.readers())
+	c.eachValue(p.whose, p.cohort.members, p.readers(), func(first int, numbers []float64) {
+		place(p.positions[first:], numbers, c.ranges[p.column])
+	})
+}
+
+// An aim is an evaluator's positions for a roaming port.
+type aim struct {
+	positions []int32
+	point     func(episode int)
+}
+
+func (e *Evaluator) newAim(p *port) *aim {
+	a, index := &aim{positions: make([]int32, p.readers())}, p.index.Bind(e.Inputs)
+	store := func(first, lanes int) { place(a.positions[first:], index.Out(0)[:lanes], e.ranges[p.column]) }
+	a.point = func(episode int) { e.tabulate(index, p.cohort.members, len(a.positions), episode, store) }
+	return a
+}
+
+// positions gives a port's positions, which follow the evaluator's point if they roam.
+func (e *Evaluator) positions(p *port) []int32 {
+	if p.index != nil {
+		return e.aims[p].positions
 	}
-	positions, index := make([]int32, count), gm.tabulator([]graph.Node{p.whose}, count)
-	aim := func() {
-		c.number(positions, index)
-		place(positions)
-	}
-	aim()
-	if p.positions = positions; gm.Graph.On(p.whose, graph.OnTime) {
-		gm.roaming = append(gm.roaming, aim)
-	}
+	return p.positions
 }

@@ -8,12 +8,12 @@ import (
 )
 
 // ConstraintsOn lists a group's own constraints, then the shared ones.
-func (gm *Game) ConstraintsOn(gr *Group) []Constraint {
+func (gm *Program) ConstraintsOn(gr *Group) []Constraint {
 	return append(gr.Constraints[:len(gr.Constraints):len(gr.Constraints)], gm.Shared...)
 }
 
 // Constrained reports whether there are constraints beyond the box.
-func (gm *Game) Constrained() bool {
+func (gm *Program) Constrained() bool {
 	for _, gr := range gm.Groups {
 		if len(gr.Constraints) > 0 {
 			return true
@@ -23,13 +23,13 @@ func (gm *Game) Constrained() bool {
 }
 
 // Coupled reports whether any constraint is shared, or involves the others' actions.
-func (gm *Game) Coupled() bool { return len(gm.Shared) > 0 || gm.Generalised() }
+func (gm *Program) Coupled() bool { return len(gm.Shared) > 0 || gm.Generalised() }
 
 // Generalised reports whether a player's own constraint involves the others' actions.
-func (gm *Game) Generalised() bool {
-	for _, c := range gm.Cohorts {
+func (gm *Program) Generalised() bool {
+	for _, c := range gm.cohorts {
 		for _, excess := range c.Excess[:len(c.Group.Constraints)] {
-			if gm.Graph.On(excess, graph.OnOthers) {
+			if gm.graph.On(excess, graph.OnOthers) {
 				return true
 			}
 		}
@@ -38,7 +38,7 @@ func (gm *Game) Generalised() bool {
 }
 
 // ConvexSets reports whether every player's constraints are shown to leave a convex set.
-func (gm *Game) ConvexSets() bool {
+func (gm *Compiler) ConvexSets() bool {
 	for _, c := range gm.Cohorts {
 		for k, constraint := range gm.ConstraintsOn(c.Group) {
 			if !c.ConvexConstraint(c.Excess[k], constraint.Equality) {
@@ -50,7 +50,7 @@ func (gm *Game) ConvexSets() bool {
 }
 
 // ConvexConstraint reports whether a constraint is shown to leave a player a convex set.
-func (c *Cohort) ConvexConstraint(excess graph.Node, equality bool) bool {
+func (c *Formulas) ConvexConstraint(excess graph.Node, equality bool) bool {
 	g := c.Game.Graph
 	return g.Degrees(graph.OnOwn)(excess) <= 1 || !equality && g.Convex(excess, graph.Leaves(c.Own), c.Ranges)
 }
@@ -65,11 +65,12 @@ type Breach struct {
 	excess graph.Node
 }
 
-// Breach measures the constraints at the current profile: all, or those that involve one player.
-func (gm *Game) Breach(coupled bool) Breach {
-	g := gm.Graph
+// Breach measures the constraints at a point: all, or those that involve one player.
+func (gm *Evaluator) Breach(at Point, coupled bool) Breach {
+	g := gm.graph
 	if gm.breaches == nil {
-		gm.breaches = gm.NewOutputs(gm.Rounds, func(c *Cohort) (outputs []graph.Node) {
+		gm.breaches = gm.SharedOutputs("breaches", gm.Rounds, func(c *Formulas) (outputs []graph.Node) {
+			g := c.Game.Graph
 			for k, constraint := range gm.ConstraintsOn(c.Group) {
 				amount := argmin.Constraint{Excess: c.Excess[k], Equality: constraint.Equality}.Breach(g)
 				size := argmin.Sway(g, c.Excess[k], c.Variables(), gm.Numeric)
@@ -85,7 +86,7 @@ func (gm *Game) Breach(coupled bool) Breach {
 	for k, gr := range gm.Groups {
 		byBlock[k] = make([]Breach, gr.blocks)
 	}
-	gm.breaches.Each(nil, func(l *Lanes, slot int) {
+	gm.breaches.Each(at, nil, func(l *Lanes, slot int) {
 		c := l.Cohort
 		worst := &byBlock[c.Group.Index][l.index]
 		for k, constraint := range gm.ConstraintsOn(c.Group) {
@@ -119,12 +120,12 @@ func (gm *Game) Breach(coupled bool) Breach {
 }
 
 // Broken reports whether the breach is more than a solver's inaccuracy.
-func (b Breach) Broken(gm *Game) bool {
+func (b Breach) Broken(gm *Evaluator) bool {
 	return b.Relative > max(100*gm.Tolerance, 1e-6*graph.Truth(gm.Numeric))
 }
 
 // Curved reports whether the broken constraint is not linear in the player's own action.
-func (b Breach) Curved(gm *Game) bool { return gm.Graph.Degrees(graph.OnOwn)(b.excess) > 1 }
+func (b Breach) Curved(gm *Evaluator) bool { return gm.Graph.Degrees(graph.OnOwn)(b.excess) > 1 }
 
 // Fault is the failure for a constraint that cannot be met.
 func (b Breach) Fault(episode int) *Fault {

@@ -121,8 +121,13 @@ func topEigenvalue(gram []float64, n int, floor float64) float64 {
 type sparseRows struct {
 	*sheet
 	actions, aggregates []*link
-	order               []int64 // position<<24 | action link
+	order               []sparseTerm
 	column, through     []float64
+}
+
+type sparseTerm struct {
+	link           *link
+	position, term int
 }
 
 func (s *sheet) newSparseRows() *sparseRows {
@@ -142,21 +147,22 @@ func (s *sheet) newSparseRows() *sparseRows {
 
 func (r *sparseRows) addTo(gram []float64, k int, free []bool) {
 	r.order = r.order[:0]
-	for at, l := range r.actions {
-		if position := r.position(l, k); free[position] {
-			r.order = append(r.order, int64(position)<<24|int64(at))
+	for _, l := range r.actions {
+		for term, end := l.span(k); term < end; term++ {
+			if position := l.position(term); free[position] {
+				r.order = append(r.order, sparseTerm{l, position, term})
+			}
 		}
 	}
-	slices.Sort(r.order)
-	for at, key := range r.order {
-		l := r.actions[key&(1<<24-1)]
-		for _, e := range l.entries {
-			r.column[e.row] += e.values[k]
+	slices.SortStableFunc(r.order, func(a, b sparseTerm) int { return a.position - b.position })
+	for at, read := range r.order {
+		for _, e := range read.link.entries {
+			r.column[e.row] += e.values[read.term]
 		}
-		if at+1 < len(r.order) && r.order[at+1]>>24 == key>>24 {
+		if at+1 < len(r.order) && r.order[at+1].position == read.position {
 			continue
 		}
-		r.throughAggregates(k, l.column, int(key>>24))
+		r.throughAggregates(k, read.link.column, read.position)
 		for a, direct := range r.column {
 			for b := 0; b < len(r.column) && direct != 0; b++ {
 				gram[a*len(r.column)+b] += direct * (r.column[b] + r.through[b])

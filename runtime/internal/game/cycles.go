@@ -9,7 +9,7 @@ import "slices"
 // members.
 type web struct{ reads [][]int32 }
 
-func (gm *Game) newWeb() *web {
+func (gm *Program) newWeb() *web {
 	w := &web{make([][]int32, gm.Players+len(gm.Groups))}
 	for k, gr := range gm.Groups {
 		for member := range gr.Size {
@@ -19,19 +19,19 @@ func (gm *Game) newWeb() *web {
 	return w
 }
 
-// source is the node that a cohort's k-th player reads through a link.
-func (s *sheet) source(l *link, k int) int {
+// source is the node that one of a link's values reads.
+func (s *sheet) source(l *link, term int) int {
 	if l.spread != nil {
-		return s.Game.Players + l.spread.group.Index
+		return s.game.Players + l.spread.group.Index
 	}
-	gr := s.Game.columns[l.column]
-	return gr.FirstPlayer + (s.position(l, k)-gr.Offset)%gr.Size
+	gr := s.game.columns[l.column]
+	return gr.FirstPlayer + (l.position(term)-gr.Offset)%gr.Size
 }
 
 func (s *sheet) player(k int) int { return s.Group.FirstPlayer + s.Member(k) }
 
-func (w *web) add(s *sheet, l *link, k int) {
-	w.reads[s.player(k)] = append(w.reads[s.player(k)], int32(s.source(l, k)))
+func (w *web) add(s *sheet, l *link, k, term int) {
+	w.reads[s.player(k)] = append(w.reads[s.player(k)], int32(s.source(l, term)))
 }
 
 // components labels the nodes alike that reach each other, by Tarjan's method. That of gonum keeps
@@ -90,25 +90,21 @@ func (w *web) depth(labels []int32) int {
 // most steps that influence then takes to reach a player.
 func (j *Jacobian) OnCycles(free []bool) (apply func(out, v []float64), depth int) {
 	w := j.game.newWeb()
-	for _, s := range j.sheets {
-		for at := range s.linked {
-			for k, l := 0, &s.linked[at]; k < s.Count; k++ {
-				if slices.ContainsFunc(l.entries, func(e entry) bool { return e.values[k] != 0 && free[s.Group.Position(e.row, s.Member(k))] }) {
-					w.add(s, l, k)
-				}
-			}
+	j.eachTerm(func(s *sheet, l *link, k, term int) {
+		if slices.ContainsFunc(l.entries, func(e entry) bool { return e.values[term] != 0 && free[s.Group.Position(e.row, s.Member(k))] }) {
+			w.add(s, l, k, term)
 		}
-	}
-	labels, cut := w.components(), map[*link][]int32{}
-	for _, s := range j.sheets {
-		for at := range s.linked {
-			for k, l := 0, &s.linked[at]; k < s.Count && l.spread == nil; k++ {
-				if labels[s.player(k)] != labels[s.source(l, k)] {
-					cut[l] = append(cut[l], int32(k))
-				}
-			}
+	})
+	labels, cut := w.components(), map[*link][]bool{}
+	j.eachTerm(func(s *sheet, l *link, k, term int) {
+		if l.spread != nil || labels[s.player(k)] == labels[s.source(l, term)] {
+			return
 		}
-	}
+		if cut[l] == nil {
+			cut[l] = make([]bool, len(l.entries[0].values))
+		}
+		cut[l][term] = true
+	})
 	return func(out, v []float64) {
 		j.product.cut = cut
 		defer func() { j.product.cut = nil }()
@@ -120,19 +116,19 @@ func (j *Jacobian) OnCycles(free []bool) (apply func(out, v []float64), depth in
 func (f *Influence) KeepCycles() (depth int) {
 	w := f.jacobian.game.newWeb()
 	for _, c := range f.channels {
-		for k, felt := range c.felt {
-			if felt != 0 {
-				w.add(c.sheet, c.links[0], k)
+		c.eachTerm(c.links[0], func(s *sheet, l *link, k, term int) {
+			if c.felt[term] != 0 {
+				w.add(s, l, k, term)
 			}
-		}
+		})
 	}
 	labels := w.components()
 	for _, c := range f.channels {
-		for k := 0; k < c.Count && c.exerted == nil; k++ {
-			if labels[c.player(k)] != labels[c.sheet.source(c.links[0], k)] {
-				c.felt[k] = 0
+		c.eachTerm(c.links[0], func(s *sheet, l *link, k, term int) {
+			if c.exerted == nil && labels[s.player(k)] != labels[s.source(l, term)] {
+				c.felt[term] = 0
 			}
-		}
+		})
 	}
 	return w.depth(labels)
 }

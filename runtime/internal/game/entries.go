@@ -13,26 +13,42 @@ func (j *Jacobian) Dense(matrix []float64) {
 					matrix[gr.Position(e.row, member)*n+gr.Position(d, member)] += e.values[k]
 				}
 			}
-			for at := range s.linked {
-				l := &s.linked[at]
-				for _, e := range l.entries {
-					l.addTo(matrix[gr.Position(e.row, member)*n:][:n], s, k, e.values[k])
-				}
-			}
+		}
+	}
+	j.eachTerm(func(s *sheet, l *link, k, term int) {
+		for _, e := range l.entries {
+			l.addTo(matrix[s.Group.Position(e.row, s.Member(k))*n:][:n], s.Member(k), term, e.values[term])
+		}
+	})
+}
+
+// eachTerm visits every value of every link, with the place k of its player in the cohort.
+func (j *Jacobian) eachTerm(visit func(s *sheet, l *link, k, term int)) {
+	for _, s := range j.sheets {
+		for at := range s.linked {
+			s.eachTerm(&s.linked[at], visit)
+		}
+	}
+}
+
+func (s *sheet) eachTerm(l *link, visit func(s *sheet, l *link, k, term int)) {
+	for k := range s.Count {
+		for term, end := l.span(k); term < end; term++ {
+			visit(s, l, k, term)
 		}
 	}
 }
 
 // addTo adds a multiple of the port's derivative, for one member, to a row over the profile.
-func (l *link) addTo(row []float64, s *sheet, k int, factor float64) {
+func (l *link) addTo(row []float64, member, term int, factor float64) {
 	if l.spread == nil {
-		row[s.position(l, k)] += factor
+		row[l.position(term)] += factor
 		return
 	}
 	for c, weights := range l.spread.weights {
 		to := row[l.spread.group.Position(l.spread.coordinates[c], 0):]
 		for other, weight := range weights {
-			if !l.exclusive || other != s.Member(k) {
+			if !l.exclusive || other != member {
 				to[other] += factor * weight
 			}
 		}

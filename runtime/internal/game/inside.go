@@ -7,7 +7,7 @@ import (
 )
 
 // inside keeps an action a hair inside its interval.
-func (gm *Game) inside(action graph.Node, column Column) graph.Node {
+func (gm *Compiler) inside(action graph.Node, column Column) graph.Node {
 	g := gm.Graph
 	width := g.Sub(column.Hi, column.Lo)
 	for k, bound := range []graph.Node{column.Lo, column.Hi} {
@@ -22,7 +22,7 @@ func (gm *Game) inside(action graph.Node, column Column) graph.Node {
 
 // Inward rewrites the actions in an expression to stay inside the box, except where a condition
 // reads them: "x > 0" must still see 0.
-func (gm *Game) Inward(root graph.Node) graph.Node {
+func (gm *Compiler) Inward(root graph.Node) graph.Node {
 	g := gm.Graph
 	if !gm.Singular {
 		return root

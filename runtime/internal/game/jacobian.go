@@ -1,273 +1,205 @@
 package game
 
 import (
-	"math"
-
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
 // Jacobian holds the derivatives of a few rows for each player: block-diagonal in the own
-// action, sparse through action ports, and of low rank through aggregates. It is never N by N.
+// action, sparse through actions, and of low rank through aggregates. It is never N by N.
 type Jacobian struct {
 	// F holds the rows themselves, as a profile, when they are the players' gradients.
 	F []float64
 
-	game     *Game
-	outputs  *Outputs
-	sheets   []*sheet // by cohort
-	spreads  []*spread
-	spreadOf map[*aggregate]*spread
-	product  jacobianProduct
-	store    func(l *Lanes, first int)
+	game    *Evaluator
+	outputs *Outputs
+	sheets  []*sheet // by cohort
+	spreads []*spread
+	product jacobianProduct
+	store   func(l *Lanes, first int)
 }
 
-// A sheet is one cohort's part. Its values run over the cohort's members.
+// A sheet is one cohort's values.
 type sheet struct {
-	*Cohort
+	*sheetCode
+	game   *Evaluator
 	all    Block
-	rows   []graph.Node
-	own    [][]entry // by coordinate
+	values [][]float64 // by column
+	own    [][]entry   // by coordinate
 	linked []link
-	nodes  []graph.Node // the distinct expressions, each evaluated into values
-	values [][]float64
-	number map[graph.Node]int
-	// weights says which values are the slopes of the group's aggregates' terms.
-	weights []weightSource
-
-	in  []float64
-	out [][]float64
+	in     []float64
+	out    [][]float64
 }
 
+// An entry's values run over the members or, in a link with starts, over their terms.
 type entry struct {
-	row    int
-	node   graph.Node
+	entryCode
 	values []float64
 }
 
-// A link is the entries of one port.
 type link struct {
-	*port
-	entries []entry
-	spread  *spread
-	value   []float64 // of the port, where its aggregate is not a sum
+	*linkCode
+	positions []int32
+	entries   []entry
+	spread    *spread
+	// terms holds the entries' values again, where there are starts.
+	terms [][]float64
+}
+
+// span is the part of a link's values that belongs to a cohort's k-th player.
+func (l *link) span(k int) (from, to int) {
+	if l.starts == nil {
+		return k, k + 1
+	}
+	return int(l.starts[k]), int(l.starts[k+1])
+}
+
+// position is the action that one of a link's values is the slope in.
+func (l *link) position(term int) int {
+	if l.uniform {
+		return int(l.positions[0])
+	}
+	return int(l.positions[term])
 }
 
 // A spread is the derivative of an aggregate's terms, by coordinate and member.
 type spread struct {
-	*aggregate
-	coordinates []int
-	weights     [][]float64
-	terms       []float64 // by member, where the aggregate is not a sum
-	tangent     []float64 // by member
-	sum         float64
+	*spreadCode
+	weights [][]float64
+	terms   []float64 // by member, where the aggregate is not a sum
+	tangent []float64 // by member
+	sum     float64
 }
 
-type weightSource struct {
-	node graph.Node
-	to   []float64
+// Jacobian gives the Jacobian of F, with code that all evaluators share.
+func (e *Evaluator) Jacobian() *Jacobian {
+	return e.bindJacobian(Compiled(e, "jacobian", func(c *Compiler) *derivatives { return c.compileField(8 + 3*c.Solves) }))
 }
 
-// NewJacobian compiles the Jacobian of F.
-func (gm *Game) NewJacobian(rounds int) *Jacobian {
-	j := gm.newJacobian(rounds, func(c *Cohort) []graph.Node { return c.Slopes(c.Cost) }, graph.SecondStep)
-	j.F = kernel.Floats(gm.Size)
+// NewJacobian compiles the Jacobian of F on the evaluator's own graph.
+func (e *Evaluator) NewJacobian(rounds int) Symbolic {
+	return Symbolic{e.bindJacobian(e.compileField(rounds))}
+}
+
+// NewCostSlopes is NewJacobian for the derivatives of the costs themselves, as one row a player.
+func (e *Evaluator) NewCostSlopes(rounds int) Symbolic {
+	rows := func(c *Formulas) []graph.Node { return []graph.Node{c.Cost} }
+	return Symbolic{e.bindJacobian(e.compileDerivatives(rounds, rows, graph.FirstStep))}
+}
+
+func (e *Evaluator) bindJacobian(code *derivatives) *Jacobian {
+	j := &Jacobian{game: e, outputs: e.bindOutputs(&code.outputCode)}
+	if code.isField {
+		j.F = kernel.Floats(e.Size)
+	}
+	for _, sp := range code.spreads {
+		size := sp.group.Size
+		bound := &spread{spreadCode: sp, weights: matrix(len(sp.coordinates), size), tangent: make([]float64, size)}
+		if sp.op != graph.Add {
+			bound.terms = make([]float64, size)
+		}
+		j.spreads = append(j.spreads, bound)
+	}
+	for _, s := range code.sheets {
+		j.sheets = append(j.sheets, j.bindSheet(code, s))
+	}
+	j.store = j.storeBlock
 	return j
 }
 
-// NewCostSlopes compiles the derivatives of the costs themselves, as one row a player.
-func (gm *Game) NewCostSlopes(rounds int) *Jacobian {
-	return gm.newJacobian(rounds, func(c *Cohort) []graph.Node { return []graph.Node{c.Cost} }, graph.FirstStep)
+func matrix(rows, columns int) [][]float64 {
+	all, m := make([]float64, rows*columns), make([][]float64, rows)
+	for r := range m {
+		m[r] = all[r*columns:][:columns:columns]
+	}
+	return m
 }
 
-func (gm *Game) newJacobian(rounds int, rowsOf func(*Cohort) []graph.Node, step float64) *Jacobian {
-	j := &Jacobian{game: gm, spreadOf: map[*aggregate]*spread{}}
-	for _, c := range gm.Cohorts {
-		j.sheets = append(j.sheets, j.newSheet(c, rowsOf(c), step))
+func bindEntries(codes []entryCode, values [][]float64) []entry {
+	entries := make([]entry, len(codes))
+	for k, code := range codes {
+		entries[k] = entry{code, values[code.column]}
 	}
-	for _, s := range j.sheets {
-		j.addWeights(s)
-	}
-	j.outputs = gm.NewOutputs(rounds, func(c *Cohort) []graph.Node {
-		s, g := j.sheets[c.Index], gm.Graph
-		outputs := append([]graph.Node{}, s.rows...)
-		// The gradient of an infinite cost is no guide, and an undefined one must be noticed.
-		if z := c.Ranges(c.Cost); !z.Finite() {
-			outputs[0] = g.Select(g.Less(c.Cost, g.Const(inf)), outputs[0], g.Const(math.NaN()))
-		}
-		outputs = append(outputs, s.nodes...)
-		for _, w := range s.weights {
-			outputs = append(outputs, w.node)
-		}
-		return outputs
-	})
-	j.store = func(l *Lanes, slot int) {
-		s := j.sheets[l.Cohort.Index]
-		if j.F != nil {
-			l.StoreProfile(j.F, slot)
-		}
-		slot += len(s.rows)
-		for k, values := range s.values {
-			copy(values[l.First:], l.Row(slot+k))
-		}
-		for k, w := range s.weights {
-			l.Scatter(w.to, l.Row(slot+len(s.values)+k))
-		}
-	}
-	return j
+	return entries
 }
 
-func (s *sheet) column(n graph.Node) []float64 {
-	k, ok := s.number[n]
-	if !ok {
-		k = len(s.nodes)
-		s.number[n], s.nodes, s.values = k, append(s.nodes, n), append(s.values, make([]float64, s.Count))
+func (j *Jacobian) bindSheet(d *derivatives, code *sheetCode) *sheet {
+	s := &sheet{sheetCode: code, game: j.game, all: code.block(0, code.Count), values: matrix(len(code.nodes), code.Count)}
+	for _, entries := range code.own {
+		s.own = append(s.own, bindEntries(entries, s.values))
 	}
-	return s.values[k]
-}
-
-func (j *Jacobian) newSheet(c *Cohort, rows []graph.Node, step float64) *sheet {
-	gm, dim := j.game, len(c.Own)
-	s := &sheet{Cohort: c, all: c.block(0, c.Count), rows: rows, own: make([][]entry, dim), number: map[graph.Node]int{}}
-	byPort := make([][]entry, len(c.ports))
-	var derive func(graph.Node) graph.Gradient
-	if gm.Numeric {
-		derive = gm.Differentiator(c.Variables(), step)
-	} else {
-		derive = gm.Graph.Exact(append(graph.Leaves(c.Own), c.Inputs[2:]...))
-	}
-	for r, row := range rows {
-		for _, partial := range derive(row) {
-			e := entry{r, partial.Slope, s.column(partial.Slope)}
-			if k := int(partial.Var); k < dim {
-				s.own[k] = append(s.own[k], e)
-			} else {
-				byPort[k-dim] = append(byPort[k-dim], e)
-			}
+	for k := range code.linked {
+		l := link{linkCode: &code.linked[k], positions: j.game.positions(code.linked[k].port)}
+		values := s.values
+		if l.starts != nil {
+			l.terms = matrix(len(l.linkCode.entries), len(l.positions))
+			values = l.terms
 		}
-	}
-	for k, entries := range byPort {
-		if entries == nil {
-			continue
+		if l.aggregate != nil {
+			l.spread = j.spreads[d.spreadOf(l.aggregate)]
 		}
-		l := link{port: c.ports[k], entries: entries}
-		if gm.connect(c, l.port); l.aggregate != nil {
-			if j.spreadOf[l.aggregate] == nil {
-				j.spreads = append(j.spreads, &spread{aggregate: l.aggregate})
-				j.spreadOf[l.aggregate] = j.spreads[len(j.spreads)-1]
-			}
-			if l.spread = j.spreadOf[l.aggregate]; l.aggregate.op != graph.Add {
-				l.value = s.column(l.leaf)
-				for e := range entries { // these are rescaled in place, so they cannot be shared
-					delete(s.number, entries[e].node)
-					entries[e].values = s.column(entries[e].node)
-					delete(s.number, entries[e].node)
-				}
-			}
-		}
+		l.entries = bindEntries(l.linkCode.entries, values)
 		s.linked = append(s.linked, l)
 	}
 	return s
 }
 
-func (j *Jacobian) addWeights(s *sheet) {
-	for _, a := range s.Group.aggregates {
-		sp := j.spreadOf[a]
-		if sp == nil {
-			continue
-		}
-		first := sp.tangent == nil
-		if first {
-			sp.tangent = make([]float64, s.Group.Size)
-		}
-		for k, partial := range s.gradient(a.term) {
-			if first {
-				sp.coordinates, sp.weights = append(sp.coordinates, int(partial.Var)), append(sp.weights, make([]float64, s.Group.Size))
-			}
-			s.weights = append(s.weights, weightSource{partial.Slope, sp.weights[k]})
-		}
-		if a.op != graph.Add {
-			if first {
-				sp.terms = make([]float64, s.Group.Size)
-			}
-			s.weights = append(s.weights, weightSource{a.term, sp.terms})
+// weight is where one of a sheet's weights goes, by member.
+func (j *Jacobian) weight(w weightCode) []float64 {
+	if w.k < 0 {
+		return j.spreads[w.spread].terms
+	}
+	return j.spreads[w.spread].weights[w.k]
+}
+
+func (j *Jacobian) storeBlock(l *Lanes, slot int) {
+	s := j.sheets[l.Cohort.Index]
+	if j.F != nil {
+		l.StoreProfile(j.F, slot)
+	}
+	slot += len(s.rows)
+	for k, column := range s.computed {
+		copy(s.values[column][l.First:], l.Row(slot+k))
+	}
+	for _, c := range s.fixed {
+		kernel.Fill(s.values[c.column][l.First:][:l.Lanes], c.value)
+	}
+	for k, w := range s.weights {
+		l.Scatter(j.weight(w), l.Row(slot+len(s.computed)+k))
+	}
+	for k := 0; k < len(s.linked) && s.loops != nil; k++ {
+		if link := &s.linked[k]; link.starts != nil {
+			s.loops[link.loop].program.Run(&l.Memory, l.Lanes, func(lane int) int { return int(link.starts[l.First+lane]) }, link.terms)
 		}
 	}
 }
 
-// Evaluate computes the rows and their derivatives at the game's current episode and profile.
-func (j *Jacobian) Evaluate() {
-	j.outputs.Each(nil, j.store)
-	for _, s := range j.sheets {
-		for _, l := range s.linked {
-			if l.value != nil {
-				row, _ := l.aggregate.factors()
-				for _, e := range l.entries {
-					for k, port := range l.value {
-						e.values[k] *= row(port)
-					}
-				}
-			}
-		}
-	}
+// Evaluate computes the rows and their derivatives at a point.
+func (j *Jacobian) Evaluate(at Point) {
+	j.outputs.Each(at, nil, j.store)
 	for _, sp := range j.spreads {
 		if sp.terms != nil {
-			_, column := sp.factors()
-			for member, term := range sp.terms {
-				factor := column(term)
-				for _, weights := range sp.weights {
-					weights[member] *= factor
-				}
-			}
+			j.linearise(sp)
 		}
 	}
 }
 
-// Expressions lists all that the derivatives are computed from.
-func (j *Jacobian) Expressions() []graph.Node {
-	var nodes []graph.Node
+// linearise scales the rows and the weights of an aggregate that is not a sum, so that it acts as one.
+func (j *Jacobian) linearise(sp *spread) {
+	row, column := sp.factors(j.game.sums[sp.index].total)
 	for _, s := range j.sheets {
-		nodes = append(nodes, s.nodes...)
-		for _, w := range s.weights {
-			nodes = append(nodes, w.node)
-		}
 		for _, l := range s.linked {
-			if l.aggregate == nil {
-				nodes = append(nodes, l.whose)
-			}
-		}
-	}
-	return nodes
-}
-
-// Terms lists the terms of a group's aggregates that some row depends on.
-func (j *Jacobian) Terms(gr *Group) []graph.Node {
-	var terms []graph.Node
-	for _, a := range gr.aggregates {
-		for _, s := range j.sheets {
-			for _, p := range s.ports {
-				if p.aggregate == a && kernel.Used(j.game.Graph, []graph.Node{p.leaf}, s.rows) != nil {
-					terms = append(terms, a.term)
+			for e := 0; e < len(l.entries) && l.spread == sp; e++ {
+				for k, port := range s.values[l.value] {
+					l.entries[e].values[k] *= row(port)
 				}
 			}
 		}
 	}
-	return terms
-}
-
-// Work is about how many operations one evaluation takes.
-func (j *Jacobian) Work() int {
-	work := 0
-	for _, s := range j.sheets {
-		operations := 0
-		j.game.Graph.Walk(s.nodes, func(n graph.Node) bool {
-			operations++
-			return j.game.Graph.On(n, graph.OnActions)
-		})
-		for _, entries := range s.own {
-			operations += len(entries)
+	for member, term := range sp.terms {
+		factor := column(term)
+		for _, weights := range sp.weights {
+			weights[member] *= factor
 		}
-		work += (operations + 4*len(s.linked) + 10) * max(s.Count, 4)
 	}
-	return work
 }

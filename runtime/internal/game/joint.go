@@ -12,11 +12,11 @@ type Joint struct {
 	Variables []graph.Bounded
 	Ranges    graph.Ranges
 
-	game *Game
+	game *Compiler
 }
 
 // Joint spells the game out. Its size is that of a dense Jacobian.
-func (gm *Game) Joint() *Joint {
+func (gm *Compiler) Joint() *Joint {
 	g, joint := gm.Graph, &Joint{game: gm}
 	data := gm.dataRanges(0, 0, nil)
 	joint.Ranges = gm.dataRanges(0, 0, func(n graph.Node) (interval.Interval, bool) {
@@ -28,19 +28,18 @@ func (gm *Game) Joint() *Joint {
 		column := gm.columnOf(gr.FirstColumn+d, g.Const(float64(member+1)))
 		joint.Variables = append(joint.Variables, graph.Bounded{Node: g.Own(position), Lo: column.Lo, Hi: column.Hi, Unit: gm.unit(column)})
 	}
-	r := &resolver{Graph: g, cohort: &Cohort{Game: gm, Count: 1, Ranges: data}}
+	r := newResolver(&Formulas{Cohort: &Cohort{Count: 1}, Game: gm, Ranges: data})
 	r.resolve = g.Rewriter(func(n graph.Node, resolve func(graph.Node) graph.Node) graph.Node {
-		switch args := g.Args(n); g.Op(n) {
+		switch g.Op(n) {
 		case graph.Reduce:
-			op, level := g.Reduction(n)
-			return r.unroll(op, g.Binder(level), resolve(args[0]), resolve(args[1]), args[2])
-		case graph.Read:
-			gr, index := gm.columns[g.Aux(n)], resolve(args[0])
-			action := g.Own(gr.Position(g.Aux(n)-gr.FirstColumn, 0))
-			for member := 1; member < gr.Size; member++ {
-				action = g.Select(g.Equal(index, g.Const(float64(member+1))), g.Own(gr.Position(g.Aux(n)-gr.FirstColumn, member)), action)
+			l := g.Loop(n)
+			l.First, l.Last = resolve(l.First), resolve(l.Last)
+			if shortest, longest := r.span(g.Length(l)); !isLong(longest) || l.Op == graph.Mul {
+				return r.unroll(l, shortest, longest)
 			}
-			return action
+		case graph.Read:
+			column := gm.ranges[g.Aux(n)]
+			return g.Pick(g.Array(graph.Leaves(joint.Variables[column.Offset:][:column.Size])), resolve(g.Args(n)[0]))
 		}
 		return 0
 	})

@@ -3,47 +3,69 @@ package game
 import (
 	"slices"
 
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
-// MaxLinks limits the pairs of players that a game's sums spell out one by one.
+// MaxLinks limits the pairs of players that a game's sums take one by one.
 const MaxLinks = 400_000_000
 
-// layOut rewrites each group's cost as straight-line programs of the own action and ports.
-func (gm *Game) layOut() {
-	gm.Cohorts = nil
-	for _, gr := range gm.Groups {
+// layOut rewrites each group's cost as programs of the own action, ports and loops.
+func (c *Compiler) layOut() {
+	c.Cohorts, c.cohorts, c.aggregates, c.links = nil, nil, nil, 0
+	for _, gr := range c.Groups {
 		gr.cohorts, gr.aggregates = nil, nil
 	}
-	for _, gr := range gm.Groups {
-		roots := append(graph.Map(gm.roots(gr), gm.Inward), gr.Update...)
-		for _, members := range gm.partition(gr, roots) {
-			c := gm.newCohort(gr, members)
-			r := &resolver{Graph: gm.Graph, cohort: c, ports: map[portKey]graph.Node{}, overlaps: map[graph.Node]overlap{}}
+	for _, gr := range c.Groups {
+		roots := c.unrollArrays(append(graph.Map(c.roots(gr), c.Inward), gr.Update...))
+		for _, members := range c.partition(gr, roots) {
+			f := c.newCohort(gr, members)
+			r := newResolver(f)
 			r.resolve = r.Rewriter(r.rule)
-			resolved := graph.Map(graph.Map(roots, r.resolve), r.Settler(c.Ranges))
-			resolved, c.Update = resolved[:len(roots)-len(gr.Update)], resolved[len(roots)-len(gr.Update):]
-			c.Cost, c.Excess, c.Index = resolved[0], slices.Clip(resolved[1:]), len(gm.Cohorts)
-			gr.cohorts, gm.Cohorts = append(gr.cohorts, c), append(gm.Cohorts, c)
+			resolved := graph.Map(graph.Map(roots, r.resolve), r.Settler(f.Ranges))
+			constraints := len(roots) - len(gr.Update)
+			f.Cost, f.Excess, f.Update = resolved[0], slices.Clip(resolved[1:constraints]), resolved[constraints:]
+			f.Index = len(c.Cohorts)
+			c.links += r.links
+			gr.cohorts = append(gr.cohorts, f.Cohort)
+			c.cohorts, c.Cohorts = append(c.cohorts, f.Cohort), append(c.Cohorts, f)
 		}
 	}
+}
+
+// finishLayout works out all that evaluators will read of the program.
+func (c *Compiler) finishLayout() {
+	for _, cohort := range c.cohorts {
+		for _, p := range cohort.ports {
+			c.connect(p)
+		}
+	}
+	for _, a := range c.aggregates {
+		a.bounds(c, false)
+	}
+	c.cutBlocks()
 }
 
 // A resolver replaces the Read and Reduce nodes of one cohort's expressions.
 type resolver struct {
 	*graph.Graph
-	cohort   *Cohort
+	cohort   *Formulas
 	resolve  func(graph.Node) graph.Node
 	ports    map[portKey]graph.Node
 	overlaps map[graph.Node]overlap
-	links    int
+	// found holds the positions that overlap has worked out, until a port takes them over.
+	found map[portKey][]int32
+	links int
 }
 
-type portKey struct {
-	column    int
-	whose     graph.Node
-	aggregate *aggregate
+func newResolver(c *Formulas) *resolver {
+	r := &resolver{
+		Graph: c.Game.Graph, cohort: c,
+		ports: map[portKey]graph.Node{}, overlaps: map[graph.Node]overlap{}, found: map[portKey][]int32{},
+	}
+	for _, p := range c.ports {
+		r.ports[p.portKey] = p.leaf
+	}
+	return r
 }
 
 // overlap says for which of a cohort's players an index is their own number.
@@ -76,30 +98,42 @@ func (r *resolver) port(key portKey) graph.Node {
 	if leaf, ok := r.ports[key]; ok {
 		return leaf
 	}
-	c := r.cohort
-	p := &port{number: len(c.ports), leaf: r.Port(len(c.ports)), column: key.column, whose: key.whose, aggregate: key.aggregate}
-	p.exclusive = key.aggregate != nil && key.aggregate.group == c.Group
+	c := r.cohort.Cohort
+	p := &port{portKey: key, number: len(c.ports), leaf: r.Port(len(c.ports)), cohort: c, positions: r.found[key]}
+	if key.aggregate != nil {
+		p.exclusive = key.aggregate.group == c.Group
+		p.uniform = !p.exclusive
+	} else {
+		p.uniform = !r.On(key.whose, graph.OnPlayer)
+	}
 	c.ports, c.Inputs, r.ports[key] = append(c.ports, p), append(c.Inputs, p.leaf), p.leaf
 	return p.leaf
+}
+
+// other is another player's action: a port, unless a loop chooses the player.
+func (r *resolver) other(column int, index graph.Node) graph.Node {
+	if r.Open(index) {
+		return r.Read(column, index)
+	}
+	return r.port(portKey{column: column, whose: index})
 }
 
 // read makes an action the player's own wherever its index is theirs.
 func (r *resolver) read(column int, index graph.Node) graph.Node {
 	gr := r.cohort.Group
-	other := func() graph.Node { return r.port(portKey{column: column &^ foreign, whose: index}) }
 	if column < gr.FirstColumn || column >= gr.FirstColumn+gr.Dim() {
-		return other()
+		return r.other(column&^foreign, index)
 	}
-	switch own := r.Own(column - gr.FirstColumn); r.overlap(index) {
+	switch own := r.Own(column - gr.FirstColumn); r.overlap(column, index) {
 	case always:
 		return own
 	case sometimes:
-		return r.Select(r.Equal(index, r.Player()), own, other())
+		return r.Select(r.Equal(index, r.Player()), own, r.other(column, index))
 	}
-	return other()
+	return r.other(column, index)
 }
 
-func (r *resolver) overlap(index graph.Node) overlap {
+func (r *resolver) overlap(column int, index graph.Node) overlap {
 	c := r.cohort
 	switch {
 	case index == r.Player() || c.Group.Size == 1:
@@ -109,58 +143,36 @@ func (r *resolver) overlap(index graph.Node) overlap {
 	case r.overlaps[index] != 0:
 		return r.overlaps[index]
 	}
-	own := 0
-	for k, number := range c.numbers(index) {
-		if int(number) == c.Member(k)+1 {
-			own++
+	positions, own := make([]int32, c.Count), 0
+	c.Game.eachValue(index, c.members, c.Count, func(first int, numbers []float64) {
+		place(positions[first:], numbers, c.Game.ranges[column])
+		for k, number := range numbers {
+			if number == float64(c.Member(first+k)+1) {
+				own++
+			}
 		}
-	}
-	result := sometimes
+	})
+	r.found[portKey{column: column, whose: index}] = positions
 	switch own {
 	case 0:
-		result = never
+		r.overlaps[index] = never
 	case c.Count:
-		result = always
+		r.overlaps[index] = always
+	default:
+		r.overlaps[index] = sometimes
 	}
-	r.overlaps[index] = result
-	return result
+	return r.overlaps[index]
 }
 
 // span gives the least and the most that an expression of i and t can be.
 func (r *resolver) span(n graph.Node) (least, most float64) {
+	c := r.cohort
 	if r.Deps(n) != graph.OnPlayer {
-		return r.cohort.Ranges(n).Lo, r.cohort.Ranges(n).Hi
+		return c.Ranges(n).Lo, c.Ranges(n).Hi
 	}
 	least, most = inf, -inf
-	c := r.cohort
-	f := c.Game.tabulator([]graph.Node{n}, c.Count)
-	c.Game.tabulate(f, c.members, c.Count, 1, func(_, lanes int) {
-		for _, value := range f.Out(0)[:lanes] {
-			if value < least || value > most {
-				least, most = min(least, value), max(most, value)
-			}
-		}
+	c.Game.eachValue(n, c.members, c.Count, func(_ int, values []float64) {
+		least, most = min(least, slices.Min(values)), max(most, slices.Max(values))
 	})
 	return least, most
-}
-
-// unroll spells a reduction out, term by term. Short lists repeat their last index under a mask.
-func (r *resolver) unroll(op graph.Op, binder, first, last, body graph.Node) graph.Node {
-	length := r.Add(r.Sub(last, first), r.Const(1))
-	shortest, longest := r.span(length)
-	if longest > graph.MaxNodes || float64(r.links)+longest*float64(r.cohort.Count) > MaxLinks {
-		crew.Fail(graph.ErrTooLarge)
-	}
-	terms := make([]graph.Node, int(max(longest, 0)))
-	r.links += len(terms) * r.cohort.Count
-	for k := range terms {
-		index := r.Add(first, r.Const(float64(k)))
-		if float64(k) < shortest {
-			terms[k] = r.resolve(r.Replace(body, binder, index))
-			continue
-		}
-		term := r.resolve(r.Replace(body, binder, r.Min(index, last)))
-		terms[k] = r.Select(r.Less(r.Const(float64(k)), length), term, r.Const(op.Identity()))
-	}
-	return r.Fold(op, terms...)
 }

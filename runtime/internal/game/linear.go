@@ -2,7 +2,6 @@ package game
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -21,13 +20,6 @@ const (
 
 	Whole = OwnPart | OthersPart
 )
-
-func (s *sheet) position(l *link, k int) int {
-	if len(l.positions) == 1 {
-		return int(l.positions[0])
-	}
-	return int(l.positions[k])
-}
 
 func (s *sheet) take(to, profile []float64, coordinate int) {
 	s.all.Gather(to, profile[s.Group.Position(coordinate, 0):])
@@ -61,7 +53,7 @@ func (j *Jacobian) Apply(out, v []float64, part Part) {
 		for k := 0; k < len(sp.weights) && part&(Transposed|OthersPart) == OthersPart; k++ {
 			addProduct(sp.tangent, sp.weights[k], column(sp, v, k), part)
 		}
-		sp.sum = Sum(sp.tangent)
+		sp.sum = kernel.Sum(sp.tangent)
 	}
 	if part&Transposed == 0 {
 		if len(j.product.rows) < j.game.Crew.Threads {
@@ -90,8 +82,8 @@ type jacobianProduct struct {
 	part   Part
 	rows   [][]float64
 	work   func(worker, block int)
-	// cut lists, by link, the members who are not to feel it.
-	cut map[*link][]int32
+	// cut lists, by link, the values to leave out.
+	cut map[*link][]bool
 }
 
 func (j *Jacobian) forward(worker, block int) {
@@ -112,26 +104,65 @@ func (j *Jacobian) forward(worker, block int) {
 		push(s.own[d])
 	}
 	for k := 0; k < len(s.linked) && p.part&OthersPart != 0; k++ {
-		switch l := &s.linked[k]; {
+		l := &s.linked[k]
+		switch {
+		case l.starts != nil:
+			p.pushTerms(l, b, sums)
+			continue
 		case l.exclusive:
 			b.Gather(in, l.spread.tangent)
 			subtractFrom(in, in, l.spread.sum)
 		case l.spread != nil:
 			kernel.Fill(in, l.spread.sum)
-		case len(l.positions) == 1:
+		case l.uniform:
 			kernel.Fill(in, p.v[l.positions[0]])
 		default:
 			gather(in, p.v, l.positions[b.First:])
 		}
-		cut := p.cut[&s.linked[k]]
-		for at, _ := slices.BinarySearch(cut, int32(b.First)); at < len(cut) && int(cut[at]) < b.First+b.Lanes; at++ {
-			in[int(cut[at])-b.First] = 0
+		for lane, cut := 0, p.cut[l]; cut != nil && lane < b.Lanes; lane++ {
+			if cut[b.First+lane] {
+				in[lane] = 0
+			}
 		}
-		push(s.linked[k].entries)
+		push(l.entries)
 	}
 	for d := range s.rows {
 		b.Accumulate(p.out[s.Group.Position(d, 0):], sums[d*b.Lanes:])
 	}
+}
+
+// pushTerms adds the part of a link by term to a block's rows.
+func (p *jacobianProduct) pushTerms(l *link, b *Block, sums []float64) {
+	cut := p.cut[l]
+	for _, e := range l.entries {
+		for lane := range b.Lanes {
+			sum := 0.0
+			for term, end := l.span(b.First + lane); term < end; term++ {
+				if cut == nil || !cut[term] {
+					sum += p.part.of(e.values[term]) * p.v[l.positions[term]]
+				}
+			}
+			sums[e.row*b.Lanes+lane] += sum
+		}
+	}
+}
+
+// pullTerms is pushTerms transposed, for a whole cohort.
+func (s *sheet) pullTerms(l *link, out []float64, part Part) {
+	for _, e := range l.entries {
+		for k, v := range s.out[e.row] {
+			for term, end := l.span(k); term < end; term++ {
+				out[l.positions[term]] += part.of(e.values[term]) * v
+			}
+		}
+	}
+}
+
+func (part Part) of(value float64) float64 {
+	if part&Absolute != 0 {
+		return math.Abs(value)
+	}
+	return value
 }
 
 func (s *sheet) backward(out, v []float64, part Part) {
@@ -156,14 +187,19 @@ func (s *sheet) backward(out, v []float64, part Part) {
 	}
 	for k := 0; k < len(s.linked) && part&OthersPart != 0; k++ {
 		l := &s.linked[k]
-		if pull(l.entries); l.spread != nil {
-			l.spread.sum += Sum(s.in)
+		if l.starts != nil {
+			s.pullTerms(l, out, part)
+			continue
+		}
+		pull(l.entries)
+		if l.spread != nil {
+			l.spread.sum += kernel.Sum(s.in)
 		}
 		for m, value := range s.in {
 			if l.exclusive {
 				l.spread.tangent[s.Member(m)] -= value
 			} else if l.spread == nil {
-				out[s.position(l, m)] += value
+				out[l.position(m)] += value
 			}
 		}
 	}

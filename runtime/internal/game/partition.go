@@ -5,28 +5,36 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
+
+// mostUndivided is the largest group that is never divided into cohorts.
+var mostUndivided = threshold.New("players in an undivided group", 16, 1)
 
 // partition sorts a group's players by the length of their lists, so that a hub does not make
 // everyone pad. One nil part stands for the whole group.
-func (gm *Game) partition(gr *Group, roots []graph.Node) [][]int32 {
+func (gm *Compiler) partition(gr *Group, roots []graph.Node) [][]int32 {
 	g := gm.Graph
 	var lengths []graph.Node
+	loops := true
 	g.Walk(roots, func(n graph.Node) bool {
 		if g.Op(n) == graph.Reduce {
 			if length := g.Sub(g.Args(n)[1], g.Args(n)[0]); g.Deps(length) == graph.OnPlayer {
 				lengths = append(lengths, g.Add(length, g.Const(1)))
+				loops = loops && gm.canLoop(g.Loop(n))
 			}
 		}
 		return true
 	})
-	if len(lengths) == 0 || gr.Size <= 16 {
+	if len(lengths) == 0 || gr.Size <= mostUndivided.Get() {
 		return [][]int32{nil}
 	}
 	classes, counts := make([]uint8, gr.Size), make([]int, math.MaxUint8)
-	f := gm.tabulator([]graph.Node{g.Fold(graph.Max, lengths...)}, gr.Size)
-	gm.tabulate(f, nil, gr.Size, 1, func(first, lanes int) {
-		for l, length := range f.Out(0)[:lanes] {
+	gm.eachValue(g.Fold(graph.Max, lengths...), nil, gr.Size, func(first int, lengths []float64) {
+		for l, length := range lengths {
+			if loops && isLong(length) { // a loop serves all lengths without padding
+				length = inf
+			}
 			classes[first+l] = lengthClass(length)
 			counts[classes[first+l]]++
 		}
@@ -62,7 +70,7 @@ func mergeClasses(counts []int, players int) (partOf []int, parts int) {
 		if count == 0 {
 			continue
 		}
-		if padding += count * (longest - class); parts == 0 || merged+count > 16 && (longest > 16 || padding > players) {
+		if padding += count * (longest - class); parts == 0 || merged+count > mostUndivided.Get() && (longest > 16 || padding > players) {
 			parts, longest, merged, padding = parts+1, class, 0, 0
 		}
 		partOf[class], merged = parts-1, merged+count

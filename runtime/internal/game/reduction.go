@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
 
 // A reduction is a Reduce node being resolved.
@@ -21,28 +22,30 @@ type reduction struct {
 // depends on nothing but the player whom the binder numbers.
 type product struct{ mine, theirs graph.Node }
 
-const (
-	mostProducts = 32
-	// fewPlayers is the size up to which a product or an extreme is spelt out, which keeps its
+const mostProducts = 32
+
+var (
+	// fewPlayers is the size up to which a product or an extreme is no aggregate, which keeps its
 	// Jacobian exact at zeros and ties.
-	fewPlayers = 64
+	fewPlayers = threshold.New("players in an exact product", 64, 2)
+	// fewTerms is the length below which a sum over a small part of a group is no aggregate.
+	fewTerms = threshold.New("terms in a partial aggregate", 32, 1)
 )
 
 // reduce splits a reduction over the player's own group into their own term and the others',
 // and makes the others' an aggregate where it can.
 func (r *resolver) reduce(n graph.Node) graph.Node {
-	op, level := r.Reduction(n)
-	args := r.Args(n)
-	s := &reduction{
-		resolver: r, op: op, bound: graph.OnBinder(level), binder: r.Binder(level), first: r.resolve(args[0]), last: r.resolve(args[1]),
-	}
-	body, identity, own := args[2], r.Const(op.Identity()), r.cohort.Group
+	l := r.Loop(n)
+	l.First, l.Last = r.resolve(l.First), r.resolve(l.Last)
+	op := l.Op
+	s := &reduction{resolver: r, op: op, bound: r.Deps(l.Binder), binder: l.Binder, first: l.First, last: l.Last}
+	body, identity, own := l.Body, r.Const(op.Identity()), r.cohort.Group
 	for _, read := range r.Find([]graph.Node{body}, s.bound, s.readsByBinder) {
 		if s.over != own {
 			s.over = r.cohort.Game.columns[r.Aux(read)&^foreign]
 		}
 	}
-	if s.over == nil && r.Is(s.last, float64(own.Size)) && own.Size > fewPlayers {
+	if s.over == nil && r.Is(s.last, float64(own.Size)) && own.Size > fewPlayers.Get() {
 		s.over = own
 	}
 	ownTerm, spelt := identity, body
@@ -53,7 +56,7 @@ func (r *resolver) reduce(n graph.Node) graph.Node {
 	}
 	others := s.aggregated(body)
 	if others == 0 {
-		others = r.unroll(op, s.binder, s.first, s.last, spelt)
+		others = r.loopOrUnroll(l.Over(op, spelt))
 	}
 	return r.Apply(op, others, ownTerm)
 }
@@ -91,11 +94,11 @@ func (s *reduction) aggregated(body graph.Node) graph.Node {
 	first, fixedFirst := s.Value(s.first)
 	last, fixedLast := s.Value(s.last)
 	if s.over == nil || !fixedFirst || !fixedLast || first < 1 || last > float64(s.over.Size) ||
-		last-first < min(float64(s.over.Size/2), 32) {
+		last-first < float64(min(s.over.Size/2, fewTerms.Get())) {
 		return 0
 	}
 	if s.op != graph.Add {
-		if s.over.Size <= fewPlayers || !s.isTheirs(body) {
+		if s.over.Size <= fewPlayers.Get() || !s.isTheirs(body) {
 			return 0
 		}
 		return s.aggregate(body)
@@ -126,17 +129,18 @@ func (s *reduction) aggregate(term graph.Node) graph.Node {
 		}
 		return 0
 	})(term)
-	return s.port(portKey{aggregate: s.over.aggregateOf(s.op, term)})
+	return s.port(portKey{aggregate: s.cohort.Game.aggregateOf(s.over, s.op, term)})
 }
 
 func (s *reduction) isTheirs(n graph.Node) bool {
-	if s.Deps(n)&^(s.bound|graph.OnTime) == 0 && s.Op(n) != graph.Reduce && s.Op(n).Arity() == 0 {
+	// Deeper binders are those of loops within the term.
+	if deeper := ^(s.bound - 1); s.Deps(n)&^(deeper|graph.OnTime) == 0 && (!s.On(n, s.bound) || n == s.binder) {
 		return true
 	}
 	if known, ok := s.theirs.Get(n); ok {
 		return known
 	}
-	result := s.Op(n) >= graph.Lookup
+	result := s.Op(n) >= graph.Array || s.Op(n) == graph.Reduce && s.cohort.Game.canLoop(s.Loop(n))
 	if s.readsByBinder(n) {
 		result = s.cohort.Game.columns[s.Aux(n)&^foreign] == s.over
 	}
@@ -221,7 +225,7 @@ func (s *reduction) power(base []product, exponent float64) []product {
 		return []product{{s.Power(base[0].mine, exponent), s.Power(base[0].theirs, exponent)}}
 	case exponent == 1:
 		return base
-	case exponent < 1 || exponent > 4 || s.over.Size <= fewPlayers: // expanding loses digits
+	case exponent < 1 || exponent > 4 || s.over.Size <= fewPlayers.Get(): // expanding loses digits
 		return nil
 	}
 	return s.times(base, s.power(base, exponent-1))

@@ -5,36 +5,48 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-// signals are the values that depend only on t. Lanes are episodes, so a run of episodes is
-// computed at once when play reaches it.
-type signals struct {
+// signalCode computes the values that depend only on t and the runtime parameters. Lanes are
+// episodes, so a run of episodes is computed at once when play reaches it.
+type signalCode struct {
 	nodes []graph.Node
 	slots []int
-
-	program     *kernel.Function
-	values      []float64 // its outputs
-	stride      int
-	first, size int // the episodes that program holds
-	turns       int
+	code  *kernel.Code
 }
 
-func (s *signals) compile(gm *Game, plan *kernel.Plan) {
+func (s *signalCode) compile(c *Compiler, ranges graph.Ranges) {
 	if len(s.nodes) == 0 {
 		return
 	}
 	stride := 8
-	if gm.Varies() && gm.deps&graph.OnKnob == 0 && len(s.nodes) < 4096 {
+	if c.Varies() && c.deps&graph.OnParam == 0 && len(s.nodes) < 4096 {
 		stride = min(max(512/len(s.nodes), 16), 256) &^ 15
 	}
-	isa := gm.Backend.For(float64(gm.Episodes) / 4 * graph.Truth(stride > 8))
-	s.program = kernel.NewFastFunction(gm.Graph, []graph.Node{gm.Graph.Episode()}, s.nodes, stride, plan.Ranges, isa)
-	s.values, s.stride = s.program.Outputs(), stride
+	target := c.Backend.For(float64(c.Episodes) / 4 * graph.Truth(stride > 8))
+	s.code = kernel.CompileFor(target, c.Graph, []graph.Node{c.Graph.Episode()}, s.nodes, stride, ranges)
 }
 
-func (s *signals) read(gm *Game, uniform []float64) {
-	lane := gm.episode - s.first
-	if uint(lane) >= uint(s.size) || s.turns != gm.turns {
-		s.compute(gm)
+// signals is an evaluator's values of a signalCode.
+type signals struct {
+	slots    []int
+	function *kernel.Function
+	values   []float64 // its outputs
+	stride   int
+	// The function holds size episodes from first, for one version of the runtime parameters.
+	first, size, version int
+}
+
+func (s *signalCode) bind(e *Evaluator) signals {
+	if s.code == nil {
+		return signals{}
+	}
+	f := s.code.Bind(e.Inputs)
+	return signals{slots: s.slots, function: f, values: f.Outputs(), stride: f.Stride}
+}
+
+func (s *signals) read(e *Evaluator, uniform []float64) {
+	lane := e.episode - s.first
+	if uint(lane) >= uint(s.size) || s.version != e.version {
+		s.compute(e)
 		lane = 0
 	}
 	for _, slot := range s.slots {
@@ -44,13 +56,13 @@ func (s *signals) read(gm *Game, uniform []float64) {
 }
 
 // compute looks ahead only when play has just walked off the end of the last run of episodes.
-func (s *signals) compute(gm *Game) {
+func (s *signals) compute(e *Evaluator) {
 	size := 1
-	if gm.episode == s.first+s.size && s.turns == gm.turns && s.stride > 8 {
-		size = max(1, min(s.stride, gm.Reach-gm.episode+1))
+	if e.episode == s.first+s.size && s.version == e.version && s.stride > 8 {
+		size = max(1, min(s.stride, e.Reach-e.episode+1))
 	}
 	s.size = 0
-	numberPlayers(s.program.In(0)[:size], nil, gm.episode-1)
-	s.program.Run(size)
-	s.first, s.size, s.turns = gm.episode, size, gm.turns
+	kernel.Count(s.function.In(0)[:size], float64(e.episode))
+	s.function.Run(size)
+	s.first, s.size, s.version = e.episode, size, e.version
 }

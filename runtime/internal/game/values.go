@@ -8,68 +8,89 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-// Outputs evaluates a few expressions for every player.
-type Outputs struct {
-	pass     *Pass
+// outputCode computes a few expressions for every player.
+type outputCode struct {
+	kernel   *Kernel
 	programs []tape.Runner // by cohort
 	first    []int         // the slot of each cohort's first output
+}
 
+func (c *Compiler) compileOutputs(rounds int, of func(c *Formulas) []graph.Node) *outputCode {
+	o := &outputCode{}
+	o.kernel = c.NewKernel(rounds, func(c *Formulas, plan *kernel.Plan) { o.add(plan, of(c)) })
+	return o
+}
+
+func (o *outputCode) add(plan *kernel.Plan, outputs []graph.Node) {
+	program := plan.NewProgram()
+	o.first = append(o.first, plan.Slots())
+	for _, n := range outputs {
+		program.Output(n)
+	}
+	o.programs = append(o.programs, program.Compile())
+}
+
+// Outputs evaluates a few expressions for every player.
+type Outputs struct {
+	pass *Pass
 	own  []float64
 	use  func(l *Lanes, first int)
 	work func(*Lanes)
 }
 
-// NewOutputs compiles the expressions that of gives for each cohort.
-func (gm *Game) NewOutputs(rounds int, of func(c *Cohort) []graph.Node) *Outputs {
-	o := &Outputs{}
-	o.pass = gm.NewPass(rounds, func(c *Cohort, plan *kernel.Plan) {
-		program := plan.NewProgram()
-		o.first = append(o.first, plan.Slots())
-		for _, n := range of(c) {
-			program.Output(n)
-		}
-		o.programs = append(o.programs, program.Compile())
-	})
+// NewOutputs compiles the expressions that of gives for each cohort, for this evaluator alone.
+func (e *Evaluator) NewOutputs(rounds int, of func(c *Formulas) []graph.Node) *Outputs {
+	return e.bindOutputs(e.compileOutputs(rounds, of))
+}
+
+// SharedOutputs is NewOutputs with code that is Compiled under a key.
+func (e *Evaluator) SharedOutputs(key string, rounds int, of func(c *Formulas) []graph.Node) *Outputs {
+	return e.bindOutputs(Compiled(e, key, func(c *Compiler) *outputCode { return c.compileOutputs(rounds, of) }))
+}
+
+func (e *Evaluator) bindOutputs(code *outputCode) *Outputs {
+	o := &Outputs{pass: e.Bind(code.kernel)}
 	o.work = func(l *Lanes) {
 		if o.own != nil {
 			l.LoadProfile(0, o.own)
 		}
-		o.programs[l.Cohort.Index].Run(&l.Memory, l.Lanes)
-		o.use(l, o.first[l.Cohort.Index])
+		code.programs[l.Cohort.Index].Run(&l.Memory, l.Lanes)
+		o.use(l, code.first[l.Cohort.Index])
 	}
 	return o
 }
 
 // Each evaluates the outputs, which use finds in the slots from first. If own is not nil, each
 // player alone deviates to their action in it.
-func (o *Outputs) Each(own []float64, use func(l *Lanes, first int)) {
+func (o *Outputs) Each(at Point, own []float64, use func(l *Lanes, first int)) {
 	o.own, o.use = own, use
-	o.pass.Each(o.work)
+	o.pass.Each(at, o.work)
+	o.own = nil
 }
 
-// Serially is Each on one goroutine, in a fixed order.
-func (o *Outputs) Serially(use func(l *Lanes, first int)) {
+// Serially is Each as in Pass.Serially.
+func (o *Outputs) Serially(at Point, wanted func(*Block) bool, use func(l *Lanes, first int)) {
 	o.own, o.use = nil, use
-	o.pass.Prepare()
-	for _, b := range o.pass.game.blocks {
-		o.work(o.pass.Load(0, b))
+	o.pass.Serially(at, wanted, o.work)
+}
+
+// ReportedCost is the cost as results give it: exact on the boundary where it has a value there, and NaN
+// where a constraint is.
+func (c *Formulas) ReportedCost() graph.Node {
+	g, exact := c.Game.Graph, c.OnBoundary(c.Cost)
+	cost := g.Select(g.Equal(exact, exact), exact, c.Cost)
+	for _, excess := range c.Excess {
+		cost = g.Select(g.Equal(excess, excess), cost, excess)
 	}
+	return cost
 }
 
 // Costs sets each player's cost, and fails if one is undefined. Own is as for Outputs.Each.
-func (gm *Game) Costs(costs, own []float64) {
-	if gm.costs == nil {
-		g := gm.Graph
-		gm.costs = gm.NewOutputs(gm.Rounds/4, func(c *Cohort) []graph.Node {
-			exact := c.OnBoundary(c.Cost)
-			cost := g.Select(g.Equal(exact, exact), exact, c.Cost)
-			for _, excess := range c.Excess {
-				cost = g.Select(g.Equal(excess, excess), cost, excess)
-			}
-			return []graph.Node{cost}
-		})
+func (e *Evaluator) Costs(at Point, costs, own []float64) {
+	if e.costs == nil {
+		e.costs = e.SharedOutputs("costs", e.Rounds/4, func(c *Formulas) []graph.Node { return []graph.Node{c.ReportedCost()} })
 	}
-	gm.costs.Each(own, func(l *Lanes, slot int) {
+	e.costs.Each(at, own, func(l *Lanes, slot int) {
 		for lane, cost := range l.Row(slot) {
 			if math.IsNaN(cost) {
 				l.Fail(Undefined, lane, l.Action(lane))
@@ -79,21 +100,13 @@ func (gm *Game) Costs(costs, own []float64) {
 	})
 }
 
-// Action copies one lane's own action out of the frame.
-func (l *Lanes) Action(lane int) []float64 {
-	action := make([]float64, len(l.Cohort.Own))
-	for d := range action {
-		action[d] = l.Row(d)[lane]
-	}
-	return action
-}
-
 // Field sets F: each player's gradient in their own action.
-func (gm *Game) Field(field []float64) {
-	if gm.field == nil {
-		gm.field = gm.NewOutputs(gm.Rounds, func(c *Cohort) []graph.Node { return c.Slopes(c.Cost) })
-		gm.storeField = func(l *Lanes, first int) { l.StoreProfile(gm.fieldTo, first) }
+func (e *Evaluator) Field(at Point, field []float64) {
+	if e.field == nil {
+		e.field = e.SharedOutputs("field", e.Rounds, func(c *Formulas) []graph.Node { return c.Slopes(c.Cost) })
+		e.storeField = func(l *Lanes, first int) { l.StoreProfile(e.fieldTo, first) }
 	}
-	gm.fieldTo = field
-	gm.field.Each(nil, gm.storeField)
+	e.fieldTo = field
+	e.field.Each(at, nil, e.storeField)
+	e.fieldTo = nil
 }

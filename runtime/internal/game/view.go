@@ -14,7 +14,7 @@ import (
 // View is the game as one player of a cohort sees it: a box of a few inputs, however many
 // players there are. It treats ports as independent, so it covers all that can occur, and more.
 type View struct {
-	// Leaves are the own action, the ports, any knobs, i and t.
+	// Leaves are the own action, the ports, any runtime parameters, i and t.
 	Leaves []graph.Node
 	// Variables describes all leaves but the last two.
 	Variables []graph.Bounded
@@ -28,20 +28,20 @@ type View struct {
 	bounds *kernel.Function // of i and t: each variable's lower bound, upper bound and unit
 	loaded [2]float64
 	zoom   float64
-	cohort *Cohort
+	cohort *Formulas
 }
 
 // NewView makes a view for the given expressions.
-func (c *Cohort) NewView(of []graph.Node) *View {
+func (c *Formulas) NewView(of []graph.Node) *View {
 	g, variables := c.Game.Graph, c.Variables()
-	for _, knob := range g.Find(of, graph.OnKnob, func(n graph.Node) bool { return g.Op(n) == graph.Lookup && g.Table(n).Knob }) {
-		z := c.Ranges(knob)
-		variables = append(variables, graph.Bounded{Node: knob, Lo: g.Const(z.Lo), Hi: g.Const(z.Hi), Unit: g.Const(1)})
+	for _, param := range g.Find(of, graph.OnParam, func(n graph.Node) bool { return g.IsParam(n) && !g.Open(n) }) {
+		z := c.Ranges(param)
+		variables = append(variables, graph.Bounded{Node: param, Lo: g.Const(z.Lo), Hi: g.Const(z.Hi), Unit: g.Const(1)})
 	}
 	return c.newView(variables, c.Ranges, of)
 }
 
-func (c *Cohort) newView(variables []graph.Bounded, ranges graph.Ranges, of []graph.Node) *View {
+func (c *Formulas) newView(variables []graph.Bounded, ranges graph.Ranges, of []graph.Node) *View {
 	g := c.Game.Graph
 	v := &View{Leaves: append(graph.Leaves(variables), g.Player(), g.Episode()), Variables: variables, Ranges: ranges, zoom: 1, cohort: c}
 	for _, leaf := range v.Leaves {
@@ -54,7 +54,7 @@ func (c *Cohort) newView(variables []graph.Bounded, ranges graph.Ranges, of []gr
 	for _, variable := range variables {
 		bounds = append(bounds, variable.Lo, variable.Hi, variable.Unit)
 	}
-	v.bounds = c.Game.tabulator(bounds, 1)
+	v.bounds = c.Game.tabulator(bounds, 1).Bind(c.Game.Inputs)
 	v.Used = kernel.Used(g, v.Leaves, of)
 	for _, k := range kernel.Used(g, v.Leaves[len(variables):], bounds) {
 		if leaf := v.Leaves[len(variables)+k]; len(kernel.Used(g, []graph.Node{leaf}, of)) == 0 {
@@ -65,7 +65,7 @@ func (c *Cohort) newView(variables []graph.Bounded, ranges graph.Ranges, of []gr
 }
 
 // lastPlayed is the horizon, unless the game was compiled to go on past it.
-func (gm *Game) lastPlayed() float64 {
+func (gm *Program) lastPlayed() float64 {
 	if gm.Reach > gm.Episodes+1 {
 		return float64(gm.Reach)
 	}
@@ -84,7 +84,7 @@ func (v *View) Interval(k int, point []float64) (lo, hi, unit float64) {
 // Span is the window of Interval.
 func (v *View) Span(k int, point []float64) (from, to float64) {
 	lo, hi, unit := v.Interval(k, point)
-	from, to = v.cohort.Game.Window(lo, hi, unit)
+	from, to = v.cohort.Game.Cover(lo, hi, unit)
 	return argmin.Zoom(from, to, unit, v.zoom)
 }
 
@@ -114,7 +114,7 @@ func (v *View) Beyond(point []float64, factor float64) (moved bool) {
 func (v *View) Explore(point []float64, count int, visit func()) {
 	for _, v.zoom = range v.cohort.Game.Zooms() {
 		extremum.Samples(len(v.Used), count, func(shares []float64) {
-			v.cohort.Game.Crew.Check()
+			v.cohort.Game.Check()
 			v.Place(point, shares)
 			visit()
 		})
@@ -145,7 +145,7 @@ func (v *View) Place(point, shares []float64) {
 func (v *View) Alike() bool { return !slices.Contains(v.Used, len(v.Leaves)-2) }
 
 // Steady reports whether the ports mean the same in every episode.
-func (c *Cohort) Steady() bool {
+func (c *Formulas) Steady() bool {
 	g := c.Game.Graph
 	return !slices.ContainsFunc(c.ports, func(p *port) bool {
 		if p.aggregate != nil {
@@ -157,7 +157,7 @@ func (c *Cohort) Steady() bool {
 
 // Tangled lists the variables of a view that an expression reads and that cannot move freely: the
 // aggregates that share some action with another port, and those ports.
-func (c *Cohort) Tangled(n graph.Node) (variables []int) {
+func (c *Formulas) Tangled(n graph.Node) (variables []int) {
 	g, readers, summed := c.Game.Graph, map[int][]int{}, map[int]bool{}
 	for _, leaf := range g.Find([]graph.Node{n}, graph.OnOthers, func(n graph.Node) bool { return g.Op(n) == graph.Port }) {
 		p := c.ports[g.Aux(leaf)]

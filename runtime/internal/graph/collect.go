@@ -24,13 +24,14 @@ type collector struct {
 	*Graph
 	variable Node
 	ranges   Ranges
+	exact    func(Node) Gradient
 	done     Memo[combination]
 }
 
 // Derivatives gives the first few derivatives of n in a coordinate of the own action, which must
 // be the only one that n reads. They hold within the ranges.
 func (g *Graph) Derivatives(n, variable Node, count int, ranges Ranges) []Node {
-	c := &collector{Graph: g, variable: variable, ranges: ranges}
+	c := &collector{Graph: g, variable: variable, ranges: ranges, exact: g.Exact([]Node{variable})}
 	derivatives, last := make([]Node, count), combination{{1, n}}
 	for order := range derivatives {
 		var next combination
@@ -153,6 +154,11 @@ func (c *collector) derive(n Node) combination {
 func (c *collector) chain(n Node) (terms combination) {
 	op, args := &operations[c.Op(n)], c.Args(n)
 	switch {
+	case c.IsSum(n):
+		slope := c.seal(c.derive(args[2]))
+		return combination{{slope.weight, c.Reduce(c.Loop(n).Over(Add, slope.node))}}
+	case c.Op(n) == Reduce || c.Op(n) == Pick:
+		return combination{{1, c.Dense(c.exact(n), 1)[0]}}
 	case c.Op(n) == Select:
 		return c.pick(args[0], args[1], args[2])
 	case op.picks != nil:

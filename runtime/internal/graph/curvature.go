@@ -45,7 +45,7 @@ func (b *bender) bend(n Node) shape {
 		return known
 	}
 	s := b.byRules(n)
-	if s == 0 && b.coordinate(n) != Several && b.Smooth(n, OnOwn) && !b.ranges(n).Has(iv.Broken) {
+	if s == 0 && b.Op(n) != Array && b.coordinate(n) != Several && b.Smooth(n, OnOwn) && !b.ranges(n).Has(iv.Broken) {
 		if slope := b.derive(n); len(slope) == 1 && len(b.derive(slope[0].Slope)) == 1 {
 			if second := b.ranges(b.derive(slope[0].Slope)[0].Slope); !second.Has(iv.Broken) {
 				s = signed(convex, second)
@@ -57,7 +57,20 @@ func (b *bender) bend(n Node) shape {
 
 func (b *bender) byRules(n Node) shape {
 	op, args := b.Op(n), b.Args(n)
-	if op < Add {
+	switch {
+	case op == Reduce && b.Loop(n).Op == Add:
+		return b.bend(args[2])
+	case op == Reduce:
+		return b.shape(n) & b.bend(args[2]) & affine
+	case op == Pick:
+		return b.bend(args[0])
+	case op == Array:
+		all := affine
+		for _, item := range args {
+			all &= b.bend(item)
+		}
+		return all
+	case op < Add:
 		return 0
 	}
 	x, y := args[0], args[len(args)-1]
@@ -190,6 +203,8 @@ func (b *bender) squares(n Node) bool {
 		return b.ranges(n).Lo >= 0
 	case op == Add || op == Mul && b.degree(args[0])*b.degree(args[1]) == 0:
 		return b.squares(args[0]) && b.squares(args[1])
+	case b.IsSum(n):
+		return b.squares(args[2])
 	case op == Select && !b.On(args[0], OnOwn):
 		return b.squares(args[1]) && b.squares(args[2])
 	default:

@@ -27,32 +27,47 @@ func (g *Graph) Dense(gradient Gradient, count int) []Node {
 // Unlike reverse mode, this never multiplies a branch that was not taken by 0. Expressions that
 // do not depend on deps count as constants, and seed may give the gradient of any other.
 func (g *Graph) Forward(deps Deps, seed func(Node) (Gradient, bool)) func(Node) Gradient {
-	var done Memo[Gradient]
-	var derive func(Node) Gradient
-	derive = func(n Node) Gradient {
-		if !g.On(n, deps) {
-			return nil
-		}
-		if known, ok := done.Get(n); ok {
-			return known
-		}
-		if given, ok := seed(n); ok {
-			return done.Set(n, given)
-		}
-		return done.Set(n, g.chain(n, derive))
+	return (&forward{Graph: g, deps: deps, seed: seed}).derive
+}
+
+type forward struct {
+	*Graph
+	deps       Deps
+	seed       func(Node) (Gradient, bool)
+	done       Memo[Gradient]
+	standIns   []standIn
+	invariants map[invariant]Gradient
+}
+
+func (f *forward) derive(n Node) Gradient {
+	if !f.On(n, f.deps) {
+		return nil
 	}
-	return derive
+	if known, ok := f.done.Get(n); ok {
+		return known
+	}
+	if given, ok := f.seed(n); ok {
+		return f.done.Set(n, given)
+	}
+	switch f.Op(n) {
+	case Reduce:
+		return f.done.Set(n, f.loop(n))
+	case Pick:
+		return f.done.Set(n, f.pick(n))
+	}
+	return f.done.Set(n, f.chain(n, func(arg Node) Gradient { return f.operand(n, arg) }))
 }
 
 // Exact returns a memoised function that differentiates in the given leaves.
-func (g *Graph) Exact(variables []Node) func(Node) Gradient {
-	var deps Deps
-	var seeds Memo[Gradient]
-	for k, v := range variables {
+func (g *Graph) Exact(leaves []Node) func(Node) Gradient { return g.ExactByTerm(leaves, nil) }
+
+func (g *Graph) seeds(leaves []Node) (seeds *Memo[Gradient], deps Deps) {
+	seeds = new(Memo[Gradient])
+	for k, v := range leaves {
 		deps |= g.Deps(v)
 		seeds.Set(v, Gradient{{int32(k), g.Const(1)}})
 	}
-	return g.Forward(deps, seeds.Get)
+	return seeds, deps
 }
 
 // Along returns a memoised function that differentiates in one direction.
@@ -149,7 +164,7 @@ func (g *Graph) Differences(variables []Bounded, step float64) func(Node) Gradie
 		if k, ok := number.Get(n); ok {
 			return Gradient{{k, g.Const(1)}}, true
 		}
-		if op := g.Op(n); op == Add || op == Sub || op == Neg || op == Mul && g.Op(g.Args(n)[0]) == Const {
+		if op := g.Op(n); op == Add || op == Sub || op == Neg || op == Mul && g.Op(g.Args(n)[0]) == Const || g.IsSum(n) {
 			return nil, false
 		}
 		var gradient Gradient

@@ -3,12 +3,14 @@
 package graph
 
 import (
+	"encoding/binary"
 	"errors"
-	"fmt"
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
 // Node names an expression in a Graph. Equal expressions have equal names, an operand's name is
@@ -22,28 +24,22 @@ type Deps uint32
 const (
 	OnPlayer  Deps = 1 << iota
 	OnEpisode      // t
-	OnKnob         // a param that changes without recompiling
+	OnParam        // a runtime parameter
 	OnOthers       // actions, other than the deviating player's
 	OnOwn          // the deviating player's actions
 	OnScratch      // a solver's working variables
 	onFirstBinder
 
 	OnActions = OnOthers | OnOwn
-	OnTime    = OnEpisode | OnKnob
+	OnTime    = OnEpisode | OnParam
 	Moving    = OnActions | OnScratch
 )
 
-// Limits on a graph.
-const (
-	MaxBinders = 24
-	MaxNodes   = 6_000_000
-)
+// MaxNodes limits a graph.
+const MaxNodes = 6_000_000
 
 // ErrTooLarge is the failure of a graph that outgrows MaxNodes.
 var ErrTooLarge = errors.New("graph too large")
-
-// OnBinder is the dependency on the binder of the given nesting level.
-func OnBinder(level int) Deps { return onFirstBinder << level }
 
 type node struct {
 	args [3]Node
@@ -55,39 +51,32 @@ type node struct {
 	aux  uint64 // a constant's bits, or the number of a leaf, table, column or call
 }
 
-// Table is a list of numbers that Lookup reads, counting from 1.
-type Table struct {
-	Values []float64
-	// Knob marks a table whose values the host may change between evaluations.
-	Knob bool
-
-	lo, hi     float64
-	fractional bool
-}
-
 // Function is a function supplied by the host. It has no derivative or enclosure.
 type Function struct {
 	Name  string
 	Apply func(args []float64) float64
 }
 
+// A call holds the operands of a Call or an Array.
 type call struct {
 	function *Function
 	args     []Node
 }
 
-// Graph holds expressions. It is not safe for concurrent use.
+// Graph holds expressions. Any number of goroutines may read one that no longer grows.
 type Graph struct {
 	// Check, if set, is called now and then while the graph grows, and may fail the computation.
 	Check func()
 
-	nodes   []node
-	index   []Node // open addressing over the nodes that are no one's user
-	indexed int
-	tables  []*Table
-	calls   []call
-	callIDs map[string]uint64
-	scratch int
+	nodes           []node
+	index           []Node // open addressing over the nodes that are no one's user
+	indexed         int
+	tables, columns []*Table
+	params          int                 // numbers in all runtime parameters
+	spans           []interval.Interval // of binders
+	calls           []call
+	callIDs         map[string]uint64
+	scratch         int
 	// higher maps x^(p−1), made by differentiation, to x^p.
 	higher map[Node]Node
 }
@@ -95,6 +84,17 @@ type Graph struct {
 // New makes an empty graph.
 func New() *Graph {
 	return &Graph{nodes: make([]node, 1, 256), index: make([]Node, 512), higher: map[Node]Node{}}
+}
+
+// Clone makes a graph with the same nodes under the same names, which can grow by itself.
+func (g *Graph) Clone() *Graph {
+	c := *g
+	c.Check = nil
+	c.nodes = append(make([]node, 0, len(g.nodes)+256), g.nodes...)
+	c.index = slices.Clone(g.index)
+	c.tables, c.calls, c.spans = slices.Clip(g.tables), slices.Clip(g.calls), slices.Clip(g.spans)
+	c.callIDs, c.higher = maps.Clone(g.callIDs), maps.Clone(g.higher)
+	return &c
 }
 
 func (n *node) hash() uint64 {
@@ -168,6 +168,9 @@ func (g *Graph) Raw(op Op, aux uint64, args ...Node) Node {
 // Size is the number of nodes made so far.
 func (g *Graph) Size() int { return len(g.nodes) }
 
+// HasLoops reports whether any reduction has been made.
+func (g *Graph) HasLoops() bool { return g.spans != nil }
+
 // Op is the operation at the top of n.
 func (g *Graph) Op(n Node) Op { return g.nodes[n].op }
 
@@ -183,7 +186,7 @@ func (g *Graph) Aux(n Node) int { return int(g.nodes[n].aux) }
 // Args lists the operands of n. The caller must not change them.
 func (g *Graph) Args(n Node) []Node {
 	nd := &g.nodes[n]
-	if nd.op == Call {
+	if nd.op == Call || nd.op == Array {
 		return g.calls[nd.aux].args
 	}
 	return nd.args[:operations[nd.op].arity]
@@ -211,11 +214,6 @@ func (g *Graph) Player() Node { return g.intern(node{op: Player, deps: OnPlayer}
 // Episode is t.
 func (g *Graph) Episode() Node { return g.intern(node{op: Episode, deps: OnEpisode}) }
 
-// Binder is the variable of a reduction at the given nesting level.
-func (g *Graph) Binder(level int) Node {
-	return g.intern(node{op: Binder, deps: OnBinder(level), aux: uint64(level)})
-}
-
 // Own is one coordinate of the deviating player's action.
 func (g *Graph) Own(k int) Node { return g.intern(node{op: Own, deps: OnOwn, aux: uint64(k)}) }
 
@@ -236,53 +234,28 @@ func (g *Graph) Read(column int, index Node) Node {
 	return g.intern(node{op: Read, aux: uint64(column), args: [3]Node{index}, deps: g.Deps(index) | OnOthers})
 }
 
-// Reduce combines body, with op, over the binder's values from first to last.
-func (g *Graph) Reduce(op Op, level int, first, last, body Node) Node {
-	deps := g.Deps(first) | g.Deps(last) | g.Deps(body)&^OnBinder(level)
-	return g.intern(node{op: Reduce, aux: uint64(level)<<8 | uint64(op), args: [3]Node{first, last, body}, deps: deps})
-}
-
-// Reduction gives the operation and the binder's level of a Reduce node.
-func (g *Graph) Reduction(n Node) (op Op, level int) { return Op(g.nodes[n].aux), g.Aux(n) >> 8 }
-
-// AddTable registers a table and returns its number for Lookup.
-func (g *Graph) AddTable(t *Table) int {
-	t.Measure()
-	g.tables = append(g.tables, t)
-	return len(g.tables) - 1
-}
-
-// Lookup is the entry of a table at index. An index outside the table reads its nearest end.
-func (g *Graph) Lookup(table int, index Node) Node {
-	t, deps := g.tables[table], g.Deps(index)
-	if t.Knob {
-		deps |= OnKnob
-	} else if at, ok := g.Value(index); ok {
-		return g.Const(t.At(at))
-	} else if t.lo == t.hi {
-		return g.Const(t.lo)
-	}
-	return g.intern(node{op: Lookup, aux: uint64(table), args: [3]Node{index}, deps: deps})
-}
-
-// Table is the table that a Lookup node reads.
-func (g *Graph) Table(n Node) *Table { return g.tables[g.nodes[n].aux] }
-
 // Call applies a host function.
-func (g *Graph) Call(f *Function, args []Node) Node {
-	key := fmt.Sprint(f.Name, args)
-	id, known := g.callIDs[key]
+func (g *Graph) Call(f *Function, args []Node) Node { return g.variadic(Call, f, args) }
+
+func (g *Graph) variadic(op Op, f *Function, args []Node) Node {
+	n, key := node{op: op}, make([]byte, 0, 4*len(args)+16)
+	for _, arg := range args {
+		n.deps |= g.Deps(arg)
+		key = binary.LittleEndian.AppendUint32(key, uint32(arg))
+	}
+	if f != nil {
+		key = append(key, "\x00\x00\x00\x00"+f.Name...)
+	}
+	id, known := g.callIDs[string(key)]
 	if !known {
 		if g.callIDs == nil {
 			g.callIDs = map[string]uint64{}
 		}
-		id, g.calls = uint64(len(g.calls)), append(g.calls, call{f, args})
-		g.callIDs[key] = id
+		id = uint64(len(g.calls))
+		g.calls = append(g.calls, call{f, args})
+		g.callIDs[string(key)] = id
 	}
-	n := node{op: Call, aux: id}
-	for _, arg := range args {
-		n.deps |= g.Deps(arg)
-	}
+	n.aux = id
 	return g.intern(n)
 }
 

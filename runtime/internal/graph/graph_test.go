@@ -65,7 +65,7 @@ const lanes, corners = 16, 4
 
 // sample evaluates at the box's corners and at random points of it.
 func (tr *trial) sample(outputs ...graph.Node) *kernel.Function {
-	f := kernel.NewFunction(tr.Graph, tr.variables, outputs, lanes)
+	f := kernel.Compile(tr.Graph, tr.variables, outputs, lanes).Bind(nil)
 	for k, side := range tr.box {
 		for l := range lanes {
 			if f.In(k)[l] = side.Lo + tr.random.Float64()*(side.Hi-side.Lo); l < corners {

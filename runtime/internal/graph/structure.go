@@ -19,7 +19,16 @@ func (g *Graph) Degrees(deps Deps) func(Node) int {
 		}
 		result := NotPolynomial
 		switch op, args := g.Op(n), g.Args(n); {
-		case op.Arity() == 0 && op != Call:
+		case op == Array:
+			result = 0
+			for _, item := range args {
+				result = max(result, degree(item))
+			}
+		case op == Pick:
+			result = degree(args[0])
+		case g.IsSum(n):
+			result = degree(args[2])
+		case op.Arity() == 0 && op != Call || op == Read:
 			result = 1
 		case op == Add || op == Sub || op == Neg || op == Above || op == Below:
 			result = max(degree(args[0]), degree(args[len(args)-1]))
@@ -39,13 +48,21 @@ func (g *Graph) Degrees(deps Deps) func(Node) int {
 
 // Steps lists the operations under roots that may jump as deps change.
 func (g *Graph) Steps(roots []Node, deps Deps) []Node {
-	return g.Find(roots, deps, func(n Node) bool { return operations[g.Op(n)].shape&stepping != 0 })
+	return g.Find(roots, deps, func(n Node) bool { return g.shape(n)&stepping != 0 })
+}
+
+// shape is that of the operation at the top of n, or of the one that a loop repeats.
+func (g *Graph) shape(n Node) shape {
+	if g.Op(n) == Reduce {
+		return operations[g.Loop(n).Op].shape
+	}
+	return operations[g.Op(n)].shape
 }
 
 // Smooth reports whether n is surely free of kinks and jumps in whatever depends on deps.
 func (g *Graph) Smooth(n Node, deps Deps) bool {
 	return nil == g.Find([]Node{n}, deps, func(n Node) bool {
-		return operations[g.Op(n)].shape&(kinked|stepping) != 0 || g.Op(n) == Call
+		return g.shape(n)&(kinked|stepping) != 0 || g.Op(n) == Call
 	})
 }
 
@@ -63,8 +80,11 @@ func (g *Graph) Coordinates() func(Node) int {
 	var done Memo[int]
 	var coordinate func(Node) int
 	coordinate = func(n Node) int {
-		if g.Op(n) == Own {
+		switch g.Op(n) {
+		case Own:
 			return g.Aux(n)
+		case Pick:
+			return Several
 		}
 		if known, ok := done.Get(n); ok {
 			return known
@@ -114,10 +134,12 @@ func (g *Graph) Settler(ranges Ranges) func(Node) Node {
 // Varying drops the terms of a sum that do not depend on deps. They cannot move a minimiser, and
 // would only add rounding to a difference of costs.
 func (g *Graph) Varying(n Node, deps Deps) Node {
-	return g.Rewriter(func(n Node, _ func(Node) Node) Node {
+	return g.Rewriter(func(n Node, varying func(Node) Node) Node {
 		switch op := g.Op(n); {
 		case !g.On(n, deps):
 			return g.Const(0)
+		case g.IsSum(n):
+			return g.Reduce(g.Loop(n).Over(Add, varying(g.Loop(n).Body)))
 		case op == Add || op == Sub || op == Neg:
 			return 0
 		}
@@ -146,10 +168,12 @@ func (g *Graph) BlowsUp(roots []Node, ranges Ranges) bool {
 
 // Constant is the terms that Varying drops.
 func (g *Graph) Constant(n Node, deps Deps) Node {
-	return g.Rewriter(func(n Node, _ func(Node) Node) Node {
+	return g.Rewriter(func(n Node, constant func(Node) Node) Node {
 		switch op := g.Op(n); {
 		case !g.On(n, deps):
 			return n
+		case g.IsSum(n):
+			return g.Reduce(g.Loop(n).Over(Add, constant(g.Loop(n).Body)))
 		case op == Add || op == Sub || op == Neg:
 			return 0
 		}
@@ -169,7 +193,7 @@ func (g *Graph) Linear(n Node, deps Deps) bool {
 	case Select:
 		return !g.On(args[0], deps)
 	}
-	return false
+	return g.IsSum(n)
 }
 
 // ComparesWithConstant reports whether n is a comparison with a constant, which costs no more to

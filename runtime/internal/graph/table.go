@@ -6,24 +6,112 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
-// Measure records the range of the table's values.
-func (t *Table) Measure() {
+// Inputs is what compiled code reads beside its own memory.
+type Inputs struct {
+	// Params holds the runtime parameters, and Profile all players' actions.
+	Params, Profile []float64
+	// Check, if set, is called now and then in long loops, and may fail the computation.
+	Check func()
+}
+
+type source uint8
+
+const (
+	fromData source = iota
+	fromParams
+	fromProfile
+)
+
+// Table is a list of numbers that Lookup or Read indexes, counting from 1: fixed data, or a
+// stretch of the Inputs. It never changes.
+type Table struct {
+	source       source
+	data         []float64
+	offset, size int
+	// whole encloses all entries.
+	whole interval.Interval
+}
+
+// AddTable registers fixed data, which must not change, and returns its number for Lookup.
+func (g *Graph) AddTable(values []float64) int {
 	lo, hi, fractional := math.Inf(1), math.Inf(-1), false
-	for _, v := range t.Values {
+	for _, v := range values {
 		if !(v >= lo && v <= hi) { // rare, and the built-ins are slow
 			lo, hi = min(lo, v), max(hi, v)
 		}
 		fractional = fractional || v != math.Floor(v)
 	}
-	t.lo, t.hi, t.fractional = lo, hi, fractional
+	whole := interval.Hull(interval.Point(lo), interval.Point(hi))
+	if fractional {
+		whole.Flags |= interval.Fractional
+	}
+	g.tables = append(g.tables, &Table{data: values, size: len(values), whole: whole})
+	return len(g.tables) - 1
 }
 
-// Assume sets the range within which a knob's values are taken to stay.
-func (t *Table) Assume(lo, hi float64) { t.lo, t.hi, t.fractional = lo, hi, true }
+// Param is a runtime parameter: a list of numbers that changes without compiling again.
+type Param struct {
+	// Table is its number for Lookup.
+	Table        int
+	offset, size int
+}
 
-func (t *Table) position(index float64) int {
-	if index >= float64(len(t.Values)) {
-		return len(t.Values) - 1
+// AddParam makes room in Inputs.Params for a parameter. All that is shown of an expression holds
+// only while its numbers stay from lo to hi.
+func (g *Graph) AddParam(size int, lo, hi float64) Param {
+	whole := interval.Interval{Lo: lo, Hi: hi, Flags: interval.Fractional}
+	g.tables = append(g.tables, &Table{source: fromParams, offset: g.params, size: size, whole: whole})
+	g.params += size
+	return Param{len(g.tables) - 1, g.params - size, size}
+}
+
+// In is the parameter's part of Inputs.Params.
+func (p Param) In(params []float64) []float64 { return params[p.offset:][:p.size] }
+
+// IsParam reports whether n reads a runtime parameter.
+func (g *Graph) IsParam(n Node) bool { return g.Op(n) == Lookup && g.Table(n).source == fromParams }
+
+// Column is where one coordinate of a group's action lies in a profile, and its range.
+type Column struct {
+	Offset, Size int
+	Range        interval.Interval
+}
+
+// SetColumns gives Read nodes their meaning.
+func (g *Graph) SetColumns(columns []Column) {
+	g.columns = make([]*Table, len(columns))
+	for k, c := range columns {
+		g.columns[k] = &Table{source: fromProfile, offset: c.Offset, size: c.Size, whole: c.Range}
+	}
+}
+
+// Lookup is the entry of a table at index. An index outside the table reads its nearest end.
+func (g *Graph) Lookup(table int, index Node) Node {
+	t, deps := g.tables[table], g.Deps(index)
+	at, fixed := g.Value(index)
+	switch {
+	case t.source == fromParams:
+		deps |= OnParam
+	case fixed:
+		return g.Const(t.data[Position(at, t.size)])
+	case t.whole.Lo == t.whole.Hi:
+		return g.Const(t.whole.Lo)
+	}
+	return g.intern(node{op: Lookup, aux: uint64(table), args: [3]Node{index}, deps: deps})
+}
+
+// Table is the table that a Lookup or Read node reads.
+func (g *Graph) Table(n Node) *Table {
+	if g.Op(n) == Read {
+		return g.columns[g.Aux(n)]
+	}
+	return g.tables[g.Aux(n)]
+}
+
+// Position is the place, from 0, that an index reads in a list of the given size.
+func Position(index float64, size int) int {
+	if index >= float64(size) {
+		return size - 1
 	}
 	if index >= 1 {
 		return int(index) - 1
@@ -31,29 +119,40 @@ func (t *Table) position(index float64) int {
 	return 0
 }
 
-// At is the entry at index, or at the nearest end.
-func (t *Table) At(index float64) float64 { return t.Values[t.position(index)] }
+// Values lists the entries.
+func (t *Table) Values(in *Inputs) []float64 {
+	switch t.source {
+	case fromParams:
+		return in.Params[t.offset:][:t.size]
+	case fromProfile:
+		return in.Profile[t.offset:][:t.size]
+	}
+	return t.data
+}
 
-// Enclose bounds the entries over a range of indices.
-func (t *Table) Enclose(index interval.Interval) interval.Interval {
-	const longestScan = 1024
-	first, last := t.position(index.Lo), t.position(index.Hi)
-	z := interval.Interval{Lo: t.lo, Hi: t.hi}
-	switch {
-	case t.Knob && t.lo != t.hi || last-first > longestScan:
-		if math.IsNaN(t.lo) {
-			z = interval.Anything(0)
-		} else if t.fractional {
-			z.Flags = interval.Fractional
-		}
-	default:
-		z = interval.Point(t.Values[first])
-		for _, v := range t.Values[first+1 : last+1] {
+// known reports whether the entries themselves are at hand, and not only their range.
+func (t *Table) known(in *Inputs) bool {
+	return t.source == fromData || in != nil && (t.source == fromParams && in.Params != nil || t.source == fromProfile && in.Profile != nil)
+}
+
+// longestScan is the most entries that an enclosure looks at one by one.
+const longestScan = 1024
+
+// Enclose bounds the entries over a range of indices. What the inputs do not give may lie
+// anywhere in its range.
+func (t *Table) Enclose(index interval.Interval, in *Inputs) interval.Interval {
+	first, last := Position(index.Lo, t.size), Position(index.Hi, t.size)
+	z := t.whole
+	if t.known(in) && last-first <= longestScan {
+		values := t.Values(in)
+		z = interval.Point(values[first])
+		for _, v := range values[first+1 : last+1] {
 			z = interval.Hull(z, interval.Point(v))
 		}
 	}
 	if index.Has(interval.Moving) {
-		if z.Flags |= interval.Moving; first != last {
+		z.Flags |= interval.Moving
+		if first != last {
 			z.Flags |= interval.Broken
 		}
 	}

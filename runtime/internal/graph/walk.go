@@ -21,9 +21,14 @@ func (g *Graph) Rebuild(n Node, f func(Node) Node) Node {
 		return g.Lookup(g.Aux(n), args[0])
 	case Call:
 		return g.Call(g.Function(n), append([]Node(nil), args...))
+	case Array:
+		return g.Array(append([]Node(nil), args...))
+	case Pick:
+		return g.Pick(args[0], args[1])
 	case Reduce:
-		op, level := g.Reduction(n)
-		return g.Reduce(op, level, args[0], args[1], args[2])
+		l := g.Loop(n)
+		l.First, l.Last, l.Body = args[0], args[1], args[2]
+		return g.Reduce(l)
 	default:
 		return g.Apply(op, args...)
 	}
@@ -129,8 +134,20 @@ func (g *Graph) Ranges(given func(Node) (iv.Interval, bool)) Ranges {
 		switch op, args := g.Op(n), g.Args(n); {
 		case op == Select:
 			return done.Set(n, iv.Select(enclose(args[0]), enclose(args[1]), enclose(args[2])))
-		case op == Lookup:
-			return done.Set(n, g.Table(n).Enclose(enclose(args[0])))
+		case op == Lookup || op == Read && g.Aux(n) < len(g.columns):
+			return done.Set(n, g.Table(n).Enclose(enclose(args[0]), nil))
+		case op == Binder:
+			return g.Span(n)
+		case op == Reduce:
+			return done.Set(n, EncloseLoop(g.Loop(n).Op, enclose(args[0]), enclose(args[1]), enclose(args[2])))
+		case op == Pick:
+			return enclose(args[0])
+		case op == Array:
+			z := enclose(args[0])
+			for _, item := range args[1:] {
+				z = iv.Hull(z, enclose(item))
+			}
+			return done.Set(n, z)
 		case op == Mul && args[0] == args[1]:
 			return done.Set(n, Pow.Enclose(enclose(args[0]), iv.Point(2)))
 		case op >= Add:

@@ -97,7 +97,7 @@ const mostForUniqueness = 2000
 
 // ReportsUnique says whether the host is told that an equilibrium is the only one.
 func ReportsUnique(w *study.Workspace, e *study.Equilibrium) bool {
-	if e.Size > mostForUniqueness && !e.Analysed() {
+	if e.Size > mostForUniqueness && !e.Analysed(w) {
 		return false
 	}
 	if e.Index > 0 {

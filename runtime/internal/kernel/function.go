@@ -7,53 +7,57 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-func plain(g *graph.Graph, inputs, outputs []graph.Node, stride int) *tape.Spec {
-	var slots graph.Memo[int]
+// plain compiles outputs into the slots after the inputs', and gives the number of slots in all.
+func plain(s *stager, inputs, outputs []graph.Node) (program stage, slots int) {
+	var places graph.Memo[tape.Place]
 	for k, n := range inputs {
-		slots.Set(n, k)
+		places.Set(n, tape.Place{Slot: k})
 	}
-	spec := &tape.Spec{Graph: g, Stride: stride, Locate: func(n graph.Node) (tape.Place, bool) {
-		slot, ok := slots.Get(n)
-		return tape.Place{Slot: slot}, ok
-	}}
+	stores := make([]tape.Store, len(outputs))
 	for k, n := range outputs {
-		spec.Stores = append(spec.Stores, tape.Store{Slot: len(inputs) + k, Value: n})
+		stores[k] = tape.Store{Slot: len(inputs) + k, Value: n}
 	}
-	return spec
+	slots = len(inputs) + len(outputs)
+	s.outside = places.Get
+	s.newSlot = func() int {
+		slots++
+		return slots - 1
+	}
+	program = s.compile(stores, 0)
+	return program, slots
 }
 
-// Function evaluates expressions of a few inputs over lanes, with nothing hoisted.
+// Code is compiled expressions of a few inputs, with nothing hoisted. It never changes.
+type Code struct {
+	Stride                 int
+	inputs, outputs, slots int
+	program                tape.Runner
+}
+
+// Compile compiles outputs, as they stand, for the tape.
+func Compile(g *graph.Graph, inputs, outputs []graph.Node, stride int) *Code {
+	return CompileFor(Target{}, g, inputs, outputs, stride, nil)
+}
+
+// CompileFor is Compile with generated code where that pays.
+func CompileFor(target Target, g *graph.Graph, inputs, outputs []graph.Node, stride int, ranges graph.Ranges) *Code {
+	c := &Code{Stride: stride, inputs: len(inputs), outputs: len(outputs)}
+	if target.isa() != native.None {
+		outputs = graph.Map(outputs, g.Cheapener(ranges, true))
+	}
+	c.program, c.slots = plain(&stager{g: g, ranges: ranges, target: target, stride: stride}, inputs, outputs)
+	return c
+}
+
+// Function is Code with one goroutine's memory.
 type Function struct {
-	Stride int
-
-	inputs  int
-	program tape.Runner
-	memory  tape.Memory
+	*Code
+	memory tape.Memory
 }
 
-// NewFunction compiles outputs, as they stand, for the tape.
-func NewFunction(g *graph.Graph, inputs, outputs []graph.Node, stride int) *Function {
-	return NewFastFunction(g, inputs, outputs, stride, nil, native.None)
-}
-
-// NewFastFunction is NewFunction with generated code where it can be had.
-func NewFastFunction(g *graph.Graph, inputs, outputs []graph.Node, stride int, ranges graph.Ranges, isa native.ISA) *Function {
-	f := &Function{Stride: stride, inputs: len(inputs)}
-	f.memory.Frame = Floats((len(inputs) + len(outputs)) * stride)
-	if isa != native.None {
-		cheap := graph.Map(outputs, g.Cheapener(ranges, true))
-		if generated := native.Compile(plain(g, inputs, cheap, stride), ranges, isa); generated != nil {
-			f.program = generated
-			return f
-		}
-	}
-	f.program = tape.Compile(plain(g, inputs, outputs, stride))
-	return f
-}
-
-// Clone gives the same function with memory of its own, for another goroutine.
-func (f *Function) Clone() *Function {
-	return &Function{Stride: f.Stride, inputs: f.inputs, program: f.program, memory: tape.Memory{Frame: Floats(len(f.memory.Frame))}}
+// Bind gives the code memory, and what to read for runtime parameters and the profile.
+func (c *Code) Bind(inputs *graph.Inputs) *Function {
+	return &Function{c, tape.Memory{Frame: Floats(c.slots * c.Stride), Inputs: inputs}}
 }
 
 // In is the lanes of an input.
@@ -63,37 +67,40 @@ func (f *Function) In(k int) []float64 { return f.memory.Frame[k*f.Stride:][:f.S
 func (f *Function) Out(k int) []float64 { return f.In(f.inputs + k) }
 
 // Outputs is the lanes of all outputs in turn.
-func (f *Function) Outputs() []float64 { return f.memory.Frame[f.inputs*f.Stride:] }
+func (f *Function) Outputs() []float64 {
+	return f.memory.Frame[f.inputs*f.Stride:][:f.outputs*f.Stride]
+}
 
 // Run evaluates the first lanes.
 func (f *Function) Run(lanes int) { f.program.Run(&f.memory, lanes) }
 
 // Enclosure bounds expressions over a box of their inputs.
 type Enclosure struct {
-	program *tape.Program
-	box     *tape.Box
-	inputs  int
+	program         stage
+	box             tape.Box
+	inputs, outputs int
 }
 
-// NewEnclosure compiles outputs for intervals.
+// NewEnclosure compiles outputs for intervals. Runtime parameters and the actions that loops read
+// may lie anywhere in their ranges.
 func NewEnclosure(g *graph.Graph, inputs, outputs []graph.Node) *Enclosure {
-	program := tape.Compile(plain(g, inputs, outputs, 1))
-	return &Enclosure{program, program.NewBox(len(inputs) + len(outputs)), len(inputs)}
+	program, slots := plain(&stager{g: g, stride: 1, intervals: true}, inputs, outputs)
+	return &Enclosure{program, tape.Box{Frame: make([]interval.Interval, slots)}, len(inputs), len(outputs)}
 }
 
-// Clone gives the same enclosure with memory of its own, for another goroutine.
-func (e *Enclosure) Clone() *Enclosure {
-	return &Enclosure{e.program, e.program.NewBox(len(e.box.Frame)), e.inputs}
+// Bind gives the same enclosure with memory of its own, at the given inputs.
+func (e *Enclosure) Bind(inputs *graph.Inputs) *Enclosure {
+	return &Enclosure{e.program, tape.Box{Frame: make([]interval.Interval, len(e.box.Frame)), Inputs: inputs}, e.inputs, e.outputs}
 }
 
-// Cost is the number of operations in one evaluation.
-func (e *Enclosure) Cost() int { return e.program.Len() + 1 }
+// Cost is about the number of operations in one evaluation.
+func (e *Enclosure) Cost() int { return e.program.work() + 1 }
 
 // Over encloses the outputs. The result is valid until the next call.
 func (e *Enclosure) Over(inputs []interval.Interval) []interval.Interval {
-	copy(e.box.Frame, inputs)
-	e.program.Enclose(e.box)
-	return e.box.Frame[e.inputs:]
+	copy(e.box.Frame[:e.inputs], inputs)
+	e.program.Enclose(&e.box)
+	return e.box.Frame[e.inputs:][:e.outputs]
 }
 
 // Used keeps the candidates that some output depends on.

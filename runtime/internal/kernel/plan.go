@@ -4,33 +4,14 @@ package kernel
 
 import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
-	"github.com/bestreply/bestreply/runtime/internal/native"
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
-
-// Backend says when to generate machine code.
-type Backend struct {
-	ISA native.ISA
-	// Always generates code even for programs that will run too little to repay it.
-	Always bool
-}
-
-// worthGenerating is the number of lane evaluations at which generated code repays its making.
-const worthGenerating = 2500
-
-// For is the instruction set for a program that will be evaluated on about so many lanes.
-func (b Backend) For(lanes float64) native.ISA {
-	if b.Always || lanes >= worthGenerating {
-		return b.ISA
-	}
-	return native.None
-}
 
 // Plan lays out the memory of a family of programs.
 type Plan struct {
 	Graph  *graph.Graph
 	Stride int
-	ISA    native.ISA
+	Target Target
 	Ranges graph.Ranges
 	// Cheap makes an expression ready to compile; see graph.Cheapener.
 	Cheap func(graph.Node) graph.Node
@@ -83,7 +64,7 @@ func (p *Plan) Locate(n graph.Node) (tape.Place, bool) {
 	if place, ok := p.placed.Get(n); ok {
 		return place, true
 	}
-	if p.Outside != nil {
+	if p.Outside != nil && !p.Graph.Open(n) {
 		if place, ok := p.Outside(n); ok {
 			return p.placed.Set(n, place), true
 		}
@@ -126,14 +107,14 @@ func (p *Program) Flag(condition graph.Node) { p.flag = p.plan.Cheap(condition) 
 // changes between that program's runs.
 func (p *Program) Prepare(later *Program, changing graph.Deps) {
 	g := p.plan.Graph
-	g.Walk(later.Spec().Roots(), func(n graph.Node) bool {
+	g.Walk(later.roots(), func(n graph.Node) bool {
 		if g.Op(n) == graph.Const {
 			return false
 		}
 		if _, kept := p.plan.Locate(n); kept {
 			return false
 		}
-		if g.On(n, changing) || g.ComparesWithConstant(n) {
+		if g.On(n, changing) || g.Open(n) || g.ComparesWithConstant(n) {
 			return true
 		}
 		store := tape.Store{Slot: p.plan.NewSlot(), Value: n}
@@ -142,10 +123,7 @@ func (p *Program) Prepare(later *Program, changing graph.Deps) {
 	})
 }
 
-// Spec describes the program to a back end.
-func (p *Program) Spec() *tape.Spec {
-	return &tape.Spec{Graph: p.plan.Graph, Stores: p.stores, Flag: p.flag, Locate: p.plan.Locate, Stride: p.plan.Stride}
-}
+func (p *Program) roots() []graph.Node { return (&tape.Spec{Stores: p.stores, Flag: p.flag}).Roots() }
 
 // Compile finishes the program.
 func (p *Program) Compile() tape.Runner {
@@ -165,11 +143,10 @@ func (p *Program) receive() func() {
 	}
 }
 
-func (p *Program) compile() tape.Runner {
-	if generated := native.Compile(p.Spec(), p.plan.Ranges, p.plan.ISA); generated != nil {
-		return generated
-	}
-	return tape.Compile(p.Spec())
+func (p *Program) compile() tape.Runner { return p.plan.stager().compile(p.stores, p.flag) }
+
+func (p *Plan) stager() *stager {
+	return &stager{g: p.Graph, ranges: p.Ranges, target: p.Target, stride: p.Stride, outside: p.Locate, newSlot: p.NewSlot}
 }
 
 // Floats makes a slice that starts on a cache line, as the allocator's sizes from 512 bytes do.
@@ -179,5 +156,12 @@ func Floats(count int) []float64 { return make([]float64, max(count, 64))[:count
 func Fill(row []float64, value float64) {
 	for l := range row {
 		row[l] = value
+	}
+}
+
+// Count numbers the lanes of a row, upward from first.
+func Count(row []float64, first float64) {
+	for l := range row {
+		row[l] = first + float64(l)
 	}
 }

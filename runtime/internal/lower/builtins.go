@@ -253,8 +253,6 @@ func (ev *evaluator) sensitivity(call *dsl.Expr, scope *Scope) Value {
 	if ev.checkResultsInReach(call); len(call.Args) != 2 || call.Args[1].Form != dsl.Name {
 		Fail(call.Errorf("sensitivity takes a result and the name of a param").Fix("Write sensitivity(equilibrium.x, a)."))
 	}
-	for s := scope; s != nil; s = s.parent {
-		ev.read |= s.bit
-	}
+
 	return ev.env.Host.Sensitivity(ev.env, ev.model, call.Args[0], call.Args[1], scope)
 }

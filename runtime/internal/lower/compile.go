@@ -12,48 +12,52 @@ import (
 type Compiled struct {
 	Spec   game.Spec
 	Layout *Layout
-	// Reads holds the declarations that the game was made from, other than its knobs.
-	Reads Reads
-	// Knobs holds the tables through which the game reads the params that may change.
-	Knobs map[string]*graph.Table
-	// ListKnobs holds those that are lists.
-	ListKnobs map[string]bool
-
-	symbolic *evaluator
+	// Reads holds the declarations that the game was made from, other than its runtime parameters.
+	Reads  Reads
+	Params Params
+	// Varies says that the game depends on t.
+	Varies bool
 }
 
-// Compile lowers a model's game. The params named as knobs, each a number or a list of numbers,
-// stay symbolic.
-func (env *Env) Compile(model *Model, knobs []string) *Compiled {
-	c := &Compiled{Reads: Reads{StructureKey: model.Get(StructureKey)}, Knobs: map[string]*graph.Table{}, ListKnobs: map[string]bool{}}
+// A lowering is one use of the interpreter to put formulas on a graph.
+type lowering struct {
+	symbolic *evaluator
+	Layout   *Layout
+}
+
+func (env *Env) newLowering(model *Model, layout *Layout, g *graph.Graph, reads Reads) *lowering {
+	g.Check = env.Crew.Check
+	ev := env.newEvaluator(model, reads)
+	ev.symbols = symbols{g: g, tables: map[listKey]*tabled{}, arrays: map[listKey]graph.Node{}, unrolled: map[loopKey]bool{}}
+	ev.inGame, ev.episode = true, g.Episode()
+	return &lowering{ev, layout}
+}
+
+// Compile lowers a model's game. The params that have a range stay symbolic, as runtime parameters.
+func (env *Env) Compile(model *Model, ranges map[string]Range) *Compiled {
+	c := &Compiled{Reads: Reads{StructureKey: model.Get(StructureKey)}}
 	structure := model.Structure()
 	if len(structure.Groups) == 0 {
 		Fail(dsl.Span{}.Errorf("there is no game yet").Fix("Declare one, for example:\n  players 2\n  action x in [0, 1]\n  cost (x[i] - x[-i]/2)^2"))
 	}
 	c.Layout = env.layOut(model, structure, c.Reads)
-	options, g := env.Options(model, c.Reads), graph.New()
-	g.Check = env.Crew.Check
-	horizon := env.Horizon(model, c.Reads)
-	c.Spec = game.Spec{Graph: g, Episodes: horizon, Reach: horizon + 1, Numeric: options.Numeric, Tolerance: options.Tolerance, Seed: options.Seed}
-
-	ev := env.newEvaluator(model, c.Reads)
-	ev.g, ev.tables, ev.unrolled, ev.inGame, ev.episode = g, map[listKey]*tabled{}, map[*dsl.Expr]bool{}, true, g.Episode()
-	c.symbolic = ev
-	for _, name := range knobs {
-		c.addKnob(name, env.Constant(model, model.Get(name), nil))
-	}
+	options, horizon := env.Options(model, c.Reads), env.Horizon(model, c.Reads)
+	c.Spec.Settings = game.Settings{Episodes: horizon, Reach: horizon + 1, Numeric: options.Numeric, Tolerance: options.Tolerance, Seed: options.Seed}
+	c.Spec.Graph = graph.New()
+	l := env.newLowering(model, c.Layout, c.Spec.Graph, c.Reads)
+	c.Params, c.Spec.Params = l.symbolic.addParams(ranges)
 	for k := range c.Layout.Groups {
-		c.Spec.Groups = append(c.Spec.Groups, c.group(k))
+		c.Spec.Groups = append(c.Spec.Groups, l.group(k))
 	}
-	c.standFor(-1, true)
+	l.standFor(-1, true)
 	for _, d := range structure.Shared {
-		c.Spec.Shared = append(c.Spec.Shared, c.constraint(d, -1)...)
+		c.Spec.Shared = append(c.Spec.Shared, l.constraint(d, -1)...)
 	}
+	c.Varies = c.varies()
 	return c
 }
 
-// Varies reports whether the game depends on t.
-func (c *Compiled) Varies() bool {
+func (c *Compiled) varies() bool {
 	for _, group := range c.Spec.Groups {
 		nodes := []graph.Node{group.Cost}
 		for _, column := range group.Columns {
@@ -69,33 +73,13 @@ func (c *Compiled) Varies() bool {
 	return false
 }
 
-// Welfare lowers a model's welfare, or returns 0 if it declares none. The model must have the
-// same game.
-func (c *Compiled) Welfare(env *Env, model *Model, reads Reads) graph.Node {
-	ev := c.symbolic
-	ev.env, ev.model, ev.reads, ev.g.Check = env, model, reads, env.Crew.Check
-	if c.standFor(-1, true); ev.lookup(WelfareKey) == nil {
+// Welfare lowers a model's welfare on a graph of its game, or returns 0 if it declares none.
+func (env *Env) Welfare(model *Model, layout *Layout, g *graph.Graph, reads Reads) graph.Node {
+	l := env.newLowering(model, layout, g, reads)
+	l.standFor(-1, true)
+	d := l.symbolic.lookup(WelfareKey)
+	if d == nil {
 		return 0
 	}
-	return c.number("welfare", model.Get(WelfareKey).Expr, model.Get(WelfareKey).Scope)
-}
-
-func (c *Compiled) addKnob(name string, value Value) {
-	ev, table := c.symbolic, &graph.Table{Knob: true}
-	numbers, isList := value.(Vector)
-	if x, ok := value.(float64); ok {
-		numbers = Vector{x}
-	}
-	if len(numbers) == 0 {
-		Fail(dsl.Span{}.Errorf("%s is %s, which cannot change without compiling again", name, Describe(value)))
-	}
-	table.Values = append(table.Values, numbers...)
-	id := ev.g.AddTable(table)
-	at := func(k Value) Value { return ev.g.Lookup(id, ev.node(k)) }
-	if c.Knobs[name], c.ListKnobs[name] = table, isList; ev.knobs == nil {
-		ev.knobs = map[string]Value{}
-	}
-	if ev.knobs[name] = at(1.0); isList {
-		ev.knobs[name] = &sequence{first: 1.0, last: float64(len(numbers)), at: at}
-	}
+	return l.number("welfare", d.Expr, d.Scope)
 }

@@ -50,7 +50,7 @@ func (ev *evaluator) pairUp(e *dsl.Expr, a, b Value, f func(a, b Value) Value) V
 	switch {
 	case lazyA && lazyB && p.first == q.first && p.skip == q.skip && p.keep == nil && q.keep == nil:
 		return ev.lazy(*p, func(j Value) Value { return pair(p.at(j), q.at(j)) })
-	case (lazyA || lazyB) && ev.indexable(a) && ev.indexable(b):
+	case (lazyA || lazyB || ev.weighs(a, b) || ev.weighs(b, a)) && ev.indexable(a) && ev.indexable(b):
 		return ev.lazy(sequence{first: 1.0, last: ev.length(a)}, func(k Value) Value { return pair(ev.element(a, k), ev.element(b, k)) })
 	}
 	xs, ys := ev.items(e, a), ev.items(e, b)
@@ -60,6 +60,12 @@ func (ev *evaluator) pairUp(e *dsl.Expr, a, b Value, f func(a, b Value) Value) V
 		ev.tick(1)
 	}
 	return NewList(out)
+}
+
+// weighs reports whether data meets a long list of formulas, as each row does in a matrix product.
+func (ev *evaluator) weighs(data, formulas Value) bool {
+	_, plain := data.(Vector)
+	return plain && ev.isLongArray(formulas)
 }
 
 func matrixWithVector(e *dsl.Expr) *dsl.Error {

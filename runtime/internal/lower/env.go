@@ -3,8 +3,6 @@ package lower
 import (
 	"errors"
 	"maps"
-	"slices"
-	"strings"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/crew"
@@ -28,9 +26,9 @@ type Env struct {
 	Functions map[string]*graph.Function
 
 	params map[string]cachedParam
-	// active holds the definitions being evaluated, outermost first.
-	active []*Decl
-	// height is the sum of their expressions' heights.
+	// active is the innermost definition being evaluated.
+	active *definition
+	// height bounds the operations in progress, and so the stack.
 	height int
 }
 
@@ -53,26 +51,6 @@ var errUndefined = errors.New("undefined value")
 func failUndefined(err *dsl.Error) {
 	err.Cause = errUndefined
 	Fail(err)
-}
-
-// enter guards against a definition that reaches itself. Call the result to leave.
-func (env *Env) enter(d *Decl) func() {
-	if at := slices.Index(env.active, d); at >= 0 {
-		var circle []string
-		for _, link := range append(env.active[at:], d) {
-			circle = append(circle, strings.TrimPrefix(link.Name, OptionPrefix))
-		}
-		err := d.Span().Errorf("%s is defined in terms of itself: %s", circle[0], strings.Join(circle, " → "))
-		Fail(err.Fix("Give one of them a new name. To build on the present value, write keep %s = ...", circle[0]))
-	}
-	if len(env.active) >= MaxCallDepth {
-		Fail(d.Span().Errorf("definitions are nested more than %d deep, the limit", MaxCallDepth).Fix("Use a list and a binder in place of a long chain of names."))
-	}
-	if env.height+d.Expr.Height > maxHeight {
-		Fail(d.Span().Errorf("definitions make a chain of more than %d operations, the limit", maxHeight).Fix("Put the numbers in a list and write sum(...)."))
-	}
-	env.active, env.height = append(env.active, d), env.height+d.Expr.Height
-	return func() { env.active, env.height = env.active[:len(env.active)-1], env.height-d.Expr.Height }
 }
 
 // Constant evaluates a param or a setting, and adds what it depends on to reads, if not nil.

@@ -2,19 +2,11 @@ package lower
 
 import (
 	"errors"
-	"math/bits"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
-)
-
-// Bits of evaluator.read, beside those of scopes.
-const (
-	readPlayer   uint64 = 1
-	unrepeatable uint64 = 1 << 63
 )
 
 // An evaluator evaluates expressions in one situation: as constants, at a profile, or symbolically.
@@ -35,19 +27,14 @@ type evaluator struct {
 	// withoutPlayer explains why there is no i.
 	withoutPlayer string
 
-	// read is the set of local variables read so far, and depth the number in scope.
-	read         uint64
-	depth, steps int
-	// memo holds what depends on no local variable: [0] for all players, [1] for the current.
-	memo [2]map[*dsl.Expr]remembered
+	steps int
+	// The memos hold what uses no local variable: for all players, and for the current one.
+	commonMemo, playerMemo memo
+	dependences            map[*dsl.Expr]dependence
+	// forgetful turns all memos off.
+	forgetful bool
 
 	symbols
-}
-
-type remembered struct {
-	value Value
-	read  uint64
-	fault graph.Node
 }
 
 func (env *Env) newEvaluator(model *Model, reads Reads) *evaluator {
@@ -59,7 +46,7 @@ func (env *Env) Eval(model *Model, e *dsl.Expr, scope *Scope) Value {
 	return env.newEvaluator(model, nil).eval(e, scope)
 }
 
-func (ev *evaluator) setPlayer(player Value) { ev.player, ev.memo[1] = player, nil }
+func (ev *evaluator) setPlayer(player Value) { ev.player, ev.playerMemo = player, nil }
 
 func (ev *evaluator) tick(steps int) {
 	if ev.steps += steps; ev.steps&^0xfff != (ev.steps-steps)&^0xfff {
@@ -90,7 +77,7 @@ func (ev *evaluator) eval(e *dsl.Expr, scope *Scope) Value {
 		value, _ := ev.index(e, scope)
 		return value
 	case dsl.Call:
-		return ev.remember(e, scope, 64, func() Value { return ev.call(e, scope) })
+		return ev.remember(e, scope, worthKeeping.Get(), func() Value { return ev.call(e, scope) })
 	case dsl.Field:
 		return ev.remember(e, scope, 0, func() Value { return ev.field(e, scope) })
 	}
@@ -129,64 +116,6 @@ func checkLength(e *dsl.Expr, count float64) {
 	if count > MaxElements+1 {
 		Fail(e.Errorf("this list would hold more than %d numbers, the limit", MaxElements).Fix("Make it smaller, or reduce it with a binder: sum(j in 1..N, ...)."))
 	}
-}
-
-// remember evaluates once what does not change: the sum(x) in map(j in 1..N, x[j]/sum(x)) would
-// otherwise make it quadratic. The value is kept with the innermost variable that it read, if it
-// took at least the given number of steps.
-func (ev *evaluator) remember(e *dsl.Expr, scope *Scope, worth int, compute func() Value) Value {
-	known, ok := ev.memo[0][e]
-	if !ok {
-		known, ok = ev.memo[1][e]
-	}
-	for s := scope; s != nil && !ok; s = s.parent {
-		known, ok = s.memo[e]
-	}
-	if !ok {
-		outer, steps := ev.read, ev.steps
-		ev.read = 0
-		known.value, known.fault = ev.isolated(compute)
-		known.read, ev.read = ev.read, outer
-		// A lazy list hides what it reads, so symbolic values are kept only outside all local variables.
-		if ev.steps-steps >= worth && (ev.g == nil || scope == nil) {
-			ev.store(e, scope, known)
-		}
-	}
-	ev.read |= known.read
-	ev.addFault(known.fault)
-	return known.value
-}
-
-func (ev *evaluator) store(e *dsl.Expr, scope *Scope, known remembered) {
-	memo := &ev.memo[known.read&readPlayer]
-	if innermost := uint64(1) << bits.Len64(known.read) >> 1; known.read > readPlayer {
-		for scope != nil && scope.bit != innermost {
-			scope = scope.parent
-		}
-		if scope == nil || known.read&unrepeatable != 0 {
-			return
-		}
-		memo = &scope.memo
-	}
-	if *memo == nil {
-		*memo = map[*dsl.Expr]remembered{}
-	}
-	(*memo)[e] = known
-}
-
-// within evaluates with local variables added to a scope.
-func (ev *evaluator) within(scope *Scope, names []string, values []Value, compute func(*Scope) Value) Value {
-	outer, before := ev.depth, ev.read
-	defer func() { ev.depth = outer }()
-	var added uint64
-	for k, name := range names {
-		ev.depth++
-		scope = &Scope{name: name, value: values[k], parent: scope, bit: 1 << min(ev.depth, 63)}
-		added |= scope.bit &^ unrepeatable
-	}
-	result := compute(scope)
-	ev.read = ev.read&^added | before
-	return result
 }
 
 func (ev *evaluator) field(e *dsl.Expr, scope *Scope) Value {
@@ -281,14 +210,12 @@ func (ev *evaluator) notNumber(e *dsl.Expr, v Value) {
 	Fail(err.Fix("Text only names files, columns and labels."))
 }
 
-var comparisons = []string{"<", "<=", ">", ">=", "==", "!="}
-
 func (ev *evaluator) binary(e *dsl.Expr, scope *Scope) Value {
 	left, right := e.Args[0], e.Args[1]
 	if e.Name == "and" || e.Name == "or" {
 		return ev.logic(e, scope)
 	}
-	if !slices.Contains(comparisons, e.Name) {
+	if !e.IsComparison() {
 		return ev.arithmetic(e, ev.eval(left, scope), ev.eval(right, scope))
 	}
 	// A chain of comparisons shares its middle operands, which may be chains themselves.
@@ -296,7 +223,7 @@ func (ev *evaluator) binary(e *dsl.Expr, scope *Scope) Value {
 		if e.Form != dsl.Conditional && e.Form != dsl.Binary && e.Form != dsl.Index {
 			return ev.eval(e, scope)
 		}
-		return ev.remember(e, scope, 64, func() Value { return ev.eval(e, scope) })
+		return ev.remember(e, scope, worthKeeping.Get(), func() Value { return ev.eval(e, scope) })
 	}
 	return ev.compare(e, operand(left), operand(right))
 }

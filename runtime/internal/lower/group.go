@@ -7,10 +7,10 @@ import (
 )
 
 // standFor makes the evaluator speak for a group's players, or for no player if group is −1.
-func (c *Compiled) standFor(group int, withActions bool) {
+func (c *lowering) standFor(group int, withActions bool) {
 	ev := c.symbolic
 	ev.setPlayer(nil)
-	ev.withoutPlayer, ev.actions, ev.memo[0] = "This line is about all players together. Use a binder: sum(j in 1..N, x[j]).", nil, nil
+	ev.withoutPlayer, ev.actions, ev.commonMemo = "This line is about all players together. Use a binder: sum(j in 1..N, x[j]).", nil, nil
 	if withActions {
 		ev.actions = c.action
 	}
@@ -23,7 +23,7 @@ func (c *Compiled) standFor(group int, withActions bool) {
 	}
 }
 
-func (c *Compiled) action(d *Decl) Value {
+func (c *lowering) action(d *Decl) Value {
 	ev := c.symbolic
 	a, _ := c.Layout.Action(d.Name)
 	of := func(player Value) Value {
@@ -31,9 +31,7 @@ func (c *Compiled) action(d *Decl) Value {
 		if ev.g.On(index, graph.OnOthers) {
 			Fail(ev.indexing.Errorf("which player %s reads cannot depend on actions", ev.indexing.Brief()).Fix("Choose with a condition: c ? %s[1] : %[1]s[2].", d.Name))
 		}
-		if ev.byBinder(player) {
-			ev.readsByBinder++
-		}
+
 		if a.Dim == 0 {
 			return ev.g.Read(a.Column, index)
 		}
@@ -50,7 +48,7 @@ func (c *Compiled) action(d *Decl) Value {
 }
 
 // number lowers an expression that must be one number.
-func (c *Compiled) number(what string, e *dsl.Expr, scope *Scope) graph.Node {
+func (c *lowering) number(what string, e *dsl.Expr, scope *Scope) graph.Node {
 	return c.symbolic.poisoned(func() []Value { return []Value{c.symbolic.oneNumber(what, e, scope)} })[0]
 }
 
@@ -70,7 +68,7 @@ func (ev *evaluator) oneNumber(what string, e *dsl.Expr, scope *Scope) Value {
 	return nil
 }
 
-func (c *Compiled) group(k int) game.GroupSpec {
+func (c *lowering) group(k int) game.GroupSpec {
 	ev, g := c.symbolic, &c.Layout.Groups[k]
 	spec := game.GroupSpec{Size: g.Size}
 	c.standFor(k, false)
@@ -99,7 +97,7 @@ func (c *Compiled) group(k int) game.GroupSpec {
 }
 
 // customRule lowers custom(EXPR), in which own, reply and slope hold all of a player's coordinates.
-func (c *Compiled) customRule(rule *Decl, g *GroupLayout, spec *game.GroupSpec) {
+func (c *lowering) customRule(rule *Decl, g *GroupLayout, spec *game.GroupSpec) {
 	ev, e := c.symbolic, rule.Expr.Args[0]
 	player := ev.player
 	if g.Single() {
@@ -113,12 +111,11 @@ func (c *Compiled) customRule(rule *Decl, g *GroupLayout, spec *game.GroupSpec) 
 			values[k] = append(list, n)
 		}
 	}
-	for k, v := range values {
-		values[k] = ev.unwrap(v)
+	scope := rule.Scope
+	for k, name := range []string{"own", "reply", "slope"} {
+		scope = scope.With(name, ev.unwrap(values[k]))
 	}
-	spec.Update = ev.poisoned(func() []Value {
-		return ev.flatten(e, ev.within(rule.Scope, []string{"own", "reply", "slope"}, values, func(scope *Scope) Value { return ev.eval(e, scope) }))
-	})
+	spec.Update = ev.poisoned(func() []Value { return ev.flatten(e, ev.eval(e, scope)) })
 	if len(spec.Update) != len(spec.Columns) {
 		Fail(e.Errorf("the rule gives %d numbers, but a player of %q decides %d", len(spec.Update), g.Players.Span().Brief(), len(spec.Columns)).
 			Fix("Build it from own, reply and slope, which have the right length."))
@@ -175,7 +172,7 @@ func (ev *evaluator) sides(e *dsl.Expr, scope *Scope) (excess Value, equalities 
 	return excess, equalities
 }
 
-func (c *Compiled) constraint(d *Decl, group int) []game.Constraint {
+func (c *lowering) constraint(d *Decl, group int) []game.Constraint {
 	ev, layout := c.symbolic, ConstraintLayout{Decl: d, Group: group}
 	var equalities []bool
 	nodes := ev.poisoned(func() []Value {

@@ -77,7 +77,7 @@ func (ev *evaluator) items(e *dsl.Expr, list Value) []Value {
 		filtered(e)
 	} else if !known {
 		if ev.byBinder(ev.length(list)) {
-			crew.Fail(errUnroll)
+			ev.needPlain(ev.length(list))
 		}
 		Fail(e.Errorf("%s needs a list of one length for all players and episodes", e.Brief()).Fix("Reduce it with sum, or use a binder."))
 	}

@@ -51,12 +51,10 @@ func (ev *evaluator) spoilt(n, when graph.Node) graph.Node {
 // and text that differ by player, and branches that make sense only for those who take them.
 func (ev *evaluator) memberByMember(compute func() []Value, refusal *dsl.Error) []graph.Node {
 	player := ev.player
-	// A list made on demand may read i later, so nothing remembered survives a change of player.
-	become := func(player Value) { ev.setPlayer(player); ev.memo[0] = nil }
-	defer become(player)
+	defer ev.setPlayer(player)
 	var chosen, undefined []graph.Node
 	for member := range ev.group.Size {
-		become(float64(member + 1))
+		ev.setPlayer(float64(member + 1))
 		nodes, failure := ev.attempt(compute)
 		isMember := ev.g.Equal(ev.node(player), ev.g.Const(float64(member+1)))
 		switch {

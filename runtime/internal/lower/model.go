@@ -133,6 +133,9 @@ func (m *Model) Reaches(e *dsl.Expr, visit func(*dsl.Expr)) {
 	var follow func(*dsl.Expr)
 	follow = func(name *dsl.Expr) {
 		visit(name)
+		if name.Form == dsl.Name && name.Level > 0 {
+			return
+		}
 		if d := m.Get(name.Name); d != nil && (d.Kind == Formula || d.Kind == Function) && !seen[d] {
 			seen[d] = true
 			d.Expr.Names(follow)
@@ -152,35 +155,4 @@ func (r Reads) Hold(m *Model) bool {
 		}
 	}
 	return true
-}
-
-// Scope is a chain of local variables.
-type Scope struct {
-	name   string
-	value  Value
-	parent *Scope
-	// bit stands for the scope in a set of things read. It is 0 for a loop of statements.
-	bit uint64
-	// memo holds expressions that read this variable and none inside it.
-	memo map[*dsl.Expr]remembered
-}
-
-// With adds a loop's variable.
-func (s *Scope) With(name string, value Value) *Scope {
-	return &Scope{name: name, value: value, parent: s}
-}
-
-// Find looks a variable up.
-func (s *Scope) Find(name string) (Value, bool) {
-	if s = s.find(name); s != nil {
-		return s.value, true
-	}
-	return nil, false
-}
-
-func (s *Scope) find(name string) *Scope {
-	for s != nil && s.name != name {
-		s = s.parent
-	}
-	return s
 }

@@ -22,7 +22,7 @@ func (ev *evaluator) lookup(name string) *Decl {
 		return nil
 	}
 	d := ev.model.Get(name)
-	if _, turned := ev.knobs[name]; ev.reads != nil && !turned {
+	if _, turned := ev.params[name]; ev.reads != nil && !turned {
 		ev.reads[name] = d
 	}
 	return d
@@ -30,12 +30,12 @@ func (ev *evaluator) lookup(name string) *Decl {
 
 func (ev *evaluator) name(e *dsl.Expr, scope *Scope) Value {
 	if local := scope.find(e.Name); local != nil {
-		ev.read |= local.bit
+
 		return local.value
 	}
 	switch e.Name {
 	case "i":
-		if ev.read |= readPlayer; ev.player == nil {
+		if ev.player == nil {
 			ev.outOfPlace(e, "i, the player's number,")
 		}
 		return ev.player
@@ -78,22 +78,20 @@ func (ev *evaluator) declared(e *dsl.Expr, d *Decl) Value {
 }
 
 func (ev *evaluator) formula(d *Decl) Value {
-	return ev.remember(d.Expr, nil, 0, func() Value {
-		defer ev.env.enter(d)()
-		return ev.eval(d.Expr, d.Scope)
-	})
+	defer ev.env.enter(d)()
+	return ev.remember(d.Expr, d.Scope, 0, func() Value { return ev.eval(d.Expr, d.Scope) })
 }
 
 func (ev *evaluator) param(e *dsl.Expr, d *Decl) Value {
-	if knob, ok := ev.knobs[d.Name]; ok {
-		return knob
+	if symbol, ok := ev.params[d.Name]; ok {
+		return symbol
 	}
-	if ev.knobs == nil {
+	if ev.params == nil {
 		return ev.env.Constant(ev.model, d, ev.reads)
 	}
 	reads := Reads{}
 	value := ev.env.Constant(ev.model, d, reads)
-	for name := range ev.knobs {
+	for name := range ev.params {
 		if _, follows := reads[name]; follows {
 			return ev.formula(d)
 		}
@@ -120,8 +118,9 @@ func (ev *evaluator) result(e *dsl.Expr, name string, episode int) Value {
 // outOfPlace explains that something has no value in this situation.
 func (ev *evaluator) outOfPlace(e *dsl.Expr, what string) {
 	err, subject := e.Errorf("%s has no value here", what), e.Name
-	if at := slices.IndexFunc(ev.env.active, func(d *Decl) bool { return d.Kind == Formula }); at >= 0 {
-		subject = ev.env.active[at].Name
+	active := ev.env.active.chain()
+	if at := slices.IndexFunc(active, func(d *Decl) bool { return d.Kind == Formula }); at >= 0 {
+		subject = active[at].Name
 	}
 	switch {
 	case ev.constant != nil && ev.constant.Kind == Param:
@@ -144,7 +143,7 @@ func (ev *evaluator) call(e *dsl.Expr, scope *Scope) Value {
 	if d != nil && d.Kind == Function {
 		args := ev.arguments(e, scope, len(d.Statement.Params), e.Name+"("+strings.Join(d.Statement.Params, ", ")+")")
 		defer ev.env.enter(d)()
-		return ev.within(d.Scope, d.Statement.Params, args, func(inner *Scope) Value { return ev.eval(d.Expr, inner) })
+		return ev.eval(d.Expr, d.Scope.withArguments(d.Statement.Params, args))
 	}
 	if f := ev.env.Functions[e.Name]; f != nil && d == nil && !ev.inLibrary {
 		return ev.callHost(e, f, ev.evalAll(e.Args, scope))
@@ -161,7 +160,8 @@ func (ev *evaluator) call(e *dsl.Expr, scope *Scope) Value {
 	}
 	args := ev.arguments(e, scope, len(definition.Params), stdlib.Usage(e.Name))
 	return ev.inLibraryCall(e, func() Value {
-		return ev.within(nil, definition.Params, args, func(inner *Scope) Value { return ev.eval(definition.Value, inner) })
+		var top *Scope
+		return ev.eval(definition.Value, top.withArguments(definition.Params, args))
 	})
 }
 

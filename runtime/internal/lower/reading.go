@@ -40,7 +40,7 @@ func (env *Env) Reader(model *Model, layout *Layout, at dsl.Span, name string) R
 	if d == nil || d.Kind != Formula && d.Kind != Param && d.Kind != Kept {
 		return nil
 	}
-	group := groupOf(model, layout, at, d)
+	group := env.groupOf(model, layout, at, d)
 	return func(episode int, x []float64) Value {
 		ev := env.at(model, layout, episode, x)
 		read := func() Value { return ev.declared(&dsl.Expr{Span: at, Name: name}, d) }
@@ -57,8 +57,10 @@ func (env *Env) Reader(model *Model, layout *Layout, at dsl.Span, name string) R
 }
 
 // groupOf is the group over which a formula's i runs, or nil if it has none.
-func groupOf(model *Model, layout *Layout, at dsl.Span, d *Decl) *GroupLayout {
-	if d.Kind != Formula || !usesPlayer(model, d.Expr, map[*Decl]bool{}) {
+func (env *Env) groupOf(model *Model, layout *Layout, at dsl.Span, d *Decl) *GroupLayout {
+	ev := env.newEvaluator(model, nil)
+	usesPlayer := func(e *dsl.Expr) bool { return ev.dependence(e)&onPlayer != 0 }
+	if d.Kind != Formula || !usesPlayer(d.Expr) {
 		return nil
 	}
 	var mentioned, indexed []int
@@ -74,7 +76,7 @@ func groupOf(model *Model, layout *Layout, at dsl.Span, d *Decl) *GroupLayout {
 			return
 		}
 		seen[e] = true
-		if e.Form == dsl.Index && usesPlayer(model, e.Args[1], map[*Decl]bool{}) {
+		if e.Form == dsl.Index && usesPlayer(e.Args[1]) {
 			note(&indexed, e.Args[0].Name)
 		}
 		if inner := model.Get(e.Name); inner != nil && (e.Form == dsl.Name || e.Form == dsl.Call) {
@@ -102,21 +104,4 @@ func groupOf(model *Model, layout *Layout, at dsl.Span, d *Decl) *GroupLayout {
 	}
 	Fail(at.Errorf("%s uses i, and it is not clear over which group", d.Name).Fix("Write it as a list: let %s = map(j in 1..N, ...).", d.Name))
 	return nil
-}
-
-// usesPlayer reports whether an expression reads an i that none of its own binders binds.
-func usesPlayer(model *Model, e *dsl.Expr, seen map[*Decl]bool) (uses bool) {
-	bound := false
-	e.Names(func(name *dsl.Expr) {
-		if hasBinder(name) {
-			binder, _, _ := name.Args[0].Binder()
-			bound = bound || binder.Name == "i"
-		}
-		if d := model.Get(name.Name); d != nil && (d.Kind == Formula || d.Kind == Function) && !seen[d] {
-			seen[d] = true
-			uses = uses || !slices.Contains(d.Statement.Params, "i") && usesPlayer(model, d.Expr, seen)
-		}
-		uses = uses || name.Name == "i" && !bound
-	})
-	return uses
 }

@@ -1,16 +1,13 @@
 package lower
 
 import (
-	"errors"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
-	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
 // bound evaluates the arguments of sum(j in LIST and FILTER, ..., BODY) to the list of bodies.
@@ -25,7 +22,7 @@ func (ev *evaluator) bound(call *dsl.Expr, args []*dsl.Expr, scope *Scope, inner
 	}
 	domain := ev.domain(source, scope)
 	with := func(j Value, compute func(*Scope) Value) Value {
-		return ev.within(scope, []string{name.Name}, []Value{domain.at(j)}, compute)
+		return compute(scope.withBinder(name, domain.at(j)))
 	}
 	passes := func(scope *Scope) (all Value) {
 		all = true
@@ -279,93 +276,4 @@ func (ev *evaluator) combine(e *dsl.Expr, op graph.Op, a, b Value) Value {
 		ev.checkSameLength(e, a, b)
 	}
 	return ev.numeric(e, op, a, b)
-}
-
-// longLoop is the length from which a reduction that reads no actions stays a loop.
-const longLoop = 256
-
-// reduceSymbolically evaluates the body once, for a symbolic binder, so that a sum over a million
-// players is as short as a sum over two. It returns nil where the list is better spelt out.
-func (ev *evaluator) reduceSymbolically(e *dsl.Expr, op graph.Op, s *sequence) Value {
-	g, level, plain := ev.g, len(ev.binders), plainEnds(s)
-	first, last := ev.enclose(s.first), ev.enclose(s.last)
-	if plain && (ev.unrolled[e] || last.Hi <= first.Lo) {
-		return nil
-	}
-	if g.On(ev.node(s.last), graph.Moving) { // a loop's end cannot move with the actions, but a filter can
-		return ev.reduce(e, op, ev.padded(e, s, first.Lo, last.Hi))
-	}
-	if level >= graph.MaxBinders {
-		Fail(e.Errorf("binders are nested more than %d deep, the limit", graph.MaxBinders).Fix("Compute the inner sums as params."))
-	}
-	var body, guard Value
-	var fault graph.Node
-	binder, reads, outer := g.Binder(level), ev.readsByBinder, ev.pass
-	ev.passes++
-	ev.pass = ev.passes
-	ev.binders = append(ev.binders, interval.Interval{Lo: first.Lo, Hi: max(last.Hi, first.Lo)})
-	err := crew.Catch(func() {
-		body, fault = ev.isolated(func() Value {
-			if guard = ev.keeps(s, binder); guard == false {
-				return identity(op)
-			}
-			return ev.term(e, op, guard, func() Value { return s.at(binder) })
-		})
-	})
-	ev.binders, ev.pass = ev.binders[:level], outer
-	if retry := errors.Is(err, errUnroll) || errors.As(err, new(*dsl.Error)); retry && plain {
-		ev.unrolled[e] = errors.Is(err, errUnroll)
-		return nil
-	} else if errors.Is(err, errUnroll) {
-		return ev.reduce(e, op, ev.padded(e, s, first.Lo, last.Hi))
-	} else if err != nil {
-		crew.Fail(err)
-	}
-	if plain && ev.readsByBinder == reads && (last.Hi-first.Lo < longLoop || !ev.movesWithGame(body)) {
-		return nil
-	}
-	over := func(op graph.Op, body graph.Node) graph.Node {
-		return g.Reduce(op, level, ev.node(s.first), ev.node(s.last), body)
-	}
-	anywhere := func(c Value) Value { return condition(g.Less(g.Const(0), over(graph.Add, ev.node(ev.count(c))))) }
-	if fault != 0 {
-		ev.addFault(ev.node(anywhere(condition(fault))))
-	}
-	if length := ev.length(s); length != nil {
-		ev.requireSome(e, op, ev.scalar(e, graph.Less, 0.0, length))
-	} else {
-		ev.requireSome(e, op, anywhere(guard))
-	}
-	return ev.deep(body, func(term Value) Value {
-		switch op {
-		case graph.Or:
-			return anywhere(term)
-		case graph.And:
-			return condition(g.Not(ev.node(anywhere(ev.scalar(e, graph.Not, term, term)))))
-		}
-		return over(op, ev.node(term))
-	})
-}
-
-func (ev *evaluator) movesWithGame(v Value) (moves bool) {
-	ev.deep(v, func(v Value) Value {
-		moves = moves || ev.g.On(ev.node(v), graph.OnPlayer|graph.OnOthers|graph.OnTime)
-		return v
-	})
-	return moves
-}
-
-// padded gives a sequence of symbolic extent plain ends, and a filter in their place.
-func (ev *evaluator) padded(e *dsl.Expr, s *sequence, first, last float64) *sequence {
-	if !(last-first < 100_000) {
-		if ev.byBinder(s.first) || ev.byBinder(s.last) {
-			crew.Fail(errUnroll)
-		}
-		Fail(e.Errorf("the range of this binder has no fixed end").Fix("Range over a fixed list and filter: sum(j in 1..D and j <= t, ...)."))
-	}
-	ev.unrolled[e] = true
-	return &sequence{first: first, last: last, at: s.at, keep: func(j Value) Value {
-		inside := ev.scalar(e, graph.And, ev.scalar(e, graph.AtMost, s.first, j), ev.scalar(e, graph.AtMost, j, s.last))
-		return ev.onlyIf(inside, func() Value { return ev.keeps(s, j) })
-	}}
 }

@@ -106,7 +106,7 @@ func (ev *evaluator) generator(call *dsl.Expr) *rand.Rand {
 		Fail(call.Errorf("%s draws random numbers, which only a param may do", call.Name).
 			Fix("Write \"param draws = %s\" and use that name, so that the numbers stay the same.", call.Brief()))
 	}
-	if ev.read |= unrepeatable; ev.random == nil {
+	if ev.random == nil {
 		name := fnv.New64a()
 		_, _ = name.Write([]byte(ev.constant.Name)) // a hash never fails
 		ev.random = rand.New(rand.NewPCG(ev.env.seed(ev.model, ev.reads), name.Sum64()))

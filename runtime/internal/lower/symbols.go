@@ -1,13 +1,15 @@
 package lower
 
 import (
-	"errors"
 	"math"
+	"math/bits"
+	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
 
 // symbols is the part of an evaluator that only compiling a game uses.
@@ -16,23 +18,37 @@ type symbols struct {
 	// fault is the condition, or 0, under which what was evaluated has a bad index. It ends up
 	// making the cost NaN, and evaluating that player again in plain numbers gives the message.
 	fault graph.Node
-	// binders holds the ranges of the symbolic binders in scope.
-	binders []interval.Interval
-	// pass tells the innermost of them from every other use of a binder, of which there were passes.
-	pass, passes int
-	// readsByBinder counts the actions read at an index that a binder decides.
-	readsByBinder int
+	// binders holds the symbolic binders in scope, by level.
+	binders []graph.Node
 	// indexing is the latest index expression, for errors in the elements it reaches.
 	indexing *dsl.Expr
 	group    *GroupLayout
-	knobs    map[string]Value
-	tables   map[listKey]*tabled
+	// params holds the runtime parameters.
+	params map[string]Value
+	arrays map[listKey]graph.Node
+	tables map[listKey]*tabled
 	// unrolled holds the reductions that cannot take a symbolic binder.
-	unrolled map[*dsl.Expr]bool
+	unrolled map[loopKey]bool
 }
 
-// errUnroll abandons a symbolic binder, for one that takes each value in turn.
-var errUnroll = errors.New("the binder must be a plain number")
+type loopKey struct {
+	expr        *dsl.Expr
+	first, last Value
+}
+
+// errUnroll abandons the innermost of some symbolic binders, for one that takes each value in turn.
+type errUnroll struct{ binders graph.Deps }
+
+func (errUnroll) Error() string { return "the binder must be a plain number" }
+
+// needPlain starts again with plain values for the innermost binder that any of the values uses.
+func (ev *evaluator) needPlain(values ...Value) {
+	var binders graph.Deps
+	for _, v := range values {
+		binders |= ev.g.Deps(ev.node(v)) & graph.OnBinders
+	}
+	crew.Fail(errUnroll{binders})
+}
 
 func (ev *evaluator) node(v Value) graph.Node {
 	switch v := v.(type) {
@@ -84,8 +100,7 @@ func (ev *evaluator) enclose(v Value) interval.Interval {
 			return interval.Whole(1, ev.group.Size), true
 		case graph.Episode:
 			return interval.Whole(1, math.MaxInt), true
-		case graph.Binder:
-			return ev.binders[ev.g.Aux(n)], true
+
 		}
 		return interval.Interval{}, false
 	})(ev.node(v))
@@ -93,7 +108,7 @@ func (ev *evaluator) enclose(v Value) interval.Interval {
 
 func (ev *evaluator) byBinder(v Value) bool {
 	n, ok := v.(graph.Node)
-	return ok && ev.g.Deps(n) >= graph.OnBinder(0)
+	return ok && ev.g.On(n, graph.OnBinders)
 }
 
 // requireWhole adds the fault of a symbolic number that is not whole.
@@ -105,23 +120,21 @@ func (ev *evaluator) requireWhole(v Value) {
 
 // lazy makes a sequence of the given extent, which computes each element once.
 func (ev *evaluator) lazy(extent sequence, at func(j Value) Value) *sequence {
-	type key struct {
-		j    Value
-		pass int
+	known, inLibrary, written := map[Value]remembered{}, ev.inLibrary, ev.env.active
+	compute := func(j Value) (r remembered) {
+		outer := ev.inLibrary
+		defer func() { ev.inLibrary = outer }()
+		defer ev.env.resume(written, dsl.Span{}, 1)()
+		ev.inLibrary = inLibrary
+		r.value, r.fault = ev.isolated(func() Value { return at(j) })
+		return r
 	}
-	known, inLibrary := map[key]remembered{}, ev.inLibrary
 	extent.at = func(j Value) Value {
-		k := key{j: j}
-		if ev.byBinder(j) { // a binder's range differs from use to use
-			k.pass = ev.pass
-		}
-		r, ok := known[k]
-		if ev.tick(1); !ok {
-			outer := ev.inLibrary
-			defer func() { ev.inLibrary = outer }()
-			ev.inLibrary = inLibrary
-			r.value, r.fault = ev.isolated(func() Value { return at(j) })
-			known[k] = r
+		ev.tick(1)
+		r, ok := known[j]
+		if !ok {
+			r = compute(j)
+			known[j] = r
 		}
 		ev.addFault(r.fault)
 		return r.value
@@ -144,9 +157,7 @@ type tabled struct {
 }
 
 // shortRow is the longest row that a symbolic index picks column by column.
-const shortRow = 64
-
-func (ev *evaluator) table(values []float64) int { return ev.g.AddTable(&graph.Table{Values: values}) }
+var shortRow = threshold.New("rows picked by column", 64, 1)
 
 func (ev *evaluator) tabled(key listKey, prepare func() *tabled) *tabled {
 	t, ok := ev.tables[key]
@@ -161,11 +172,13 @@ func (ev *evaluator) tabled(key listKey, prepare func() *tabled) *tabled {
 func (ev *evaluator) pick(list Value, index graph.Node) Value {
 	lookup := func(table int, at graph.Node) Value { return ev.wrap(ev.g.Lookup(table, at), false) }
 	if numbers, ok := list.(Vector); ok {
-		t := ev.tabled(listKey{numbers: &numbers[0], length: len(numbers)}, func() *tabled { return &tabled{flat: ev.table(numbers)} })
+		t := ev.tabled(listKey{numbers: &numbers[0], length: len(numbers)}, func() *tabled { return &tabled{flat: ev.g.AddTable(numbers)} })
 		return lookup(t.flat, index)
 	}
 	items, _ := list.(List)
 	switch t := ev.tabled(listKey{items: &items[0], length: len(items)}, func() *tabled { return ev.prepareRows(items) }); {
+	case t == nil && ev.byBinder(index):
+		return ev.pickInLoop(items, index)
 	case t == nil:
 		return ev.pickByCases(items, index)
 	case t.columns != nil:
@@ -188,7 +201,7 @@ func (ev *evaluator) prepareRows(rows List) *tabled {
 		numbers, isVector := row.(Vector)
 		plain, even, total = plain && isVector, even && ev.length(row) == ev.length(rows[0]), total+len(numbers)
 	}
-	if width, _ := ev.length(rows[0]).(float64); even && width > 0 && (!plain || width <= shortRow && len(rows) <= shortRow) {
+	if width, _ := ev.length(rows[0]).(float64); even && width > 0 && (!plain || max(int(width), len(rows)) <= shortRow.Get()) {
 		columns, _ := ev.transpose(nil, rows).(List)
 		return &tabled{columns: columns}
 	} else if !plain {
@@ -202,14 +215,40 @@ func (ev *evaluator) prepareRows(rows List) *tabled {
 	if total == 0 {
 		flat = []float64{1}
 	}
-	return &tabled{flat: ev.table(flat), starts: ev.table(starts), lengths: ev.table(lengths)}
+	return &tabled{flat: ev.g.AddTable(flat), starts: ev.g.AddTable(starts), lengths: ev.g.AddTable(lengths)}
+}
+
+// pickInLoop chooses among formulas by a binder. Only a long loop is worth keeping for that.
+func (ev *evaluator) pickInLoop(items List, index graph.Node) Value {
+	span := ev.g.Span(ev.binders[bits.Len32(uint32(ev.g.Deps(index)/graph.OnBinder(0)))-1])
+	array := ev.arrayOf(items)
+	if array == 0 || ev.g.On(index, graph.Moving) || !isLong(span.Hi-span.Lo+1) {
+		ev.needPlain(index)
+	}
+	return ev.g.Pick(array, index)
+}
+
+// arrayOf makes an array of a list of numbers and formulas. It gives 0 for any other list.
+func (ev *evaluator) arrayOf(items List) graph.Node {
+	key := listKey{items: &items[0], length: len(items)}
+	array, known := ev.arrays[key]
+	if known {
+		return array
+	}
+	if !slices.ContainsFunc(items, func(item Value) bool { return !isNumber(item) }) {
+		nodes := make([]graph.Node, len(items))
+		for k, item := range items {
+			nodes[k] = ev.node(item)
+		}
+		array = ev.g.Array(nodes)
+	}
+	ev.arrays[key] = array
+	return array
 }
 
 // pickByCases chooses among elements that no table can hold, by halving.
 func (ev *evaluator) pickByCases(items List, index graph.Node) Value {
-	if ev.byBinder(index) {
-		crew.Fail(errUnroll)
-	}
+
 	var among func(first, end int) Value
 	among = func(first, end int) Value {
 		if end-first == 1 {
@@ -227,5 +266,11 @@ func (ev *evaluator) indexable(list Value) bool {
 		return true
 	}
 	count, concrete := size(list)
-	return concrete && count > 1
+	return concrete && count > 1 || ev.isLongArray(list)
+}
+
+// isLongArray reports whether a list holds more formulas than are worth spelling out.
+func (ev *evaluator) isLongArray(list Value) bool {
+	items, ok := list.(List)
+	return ok && ev.g != nil && isLong(float64(len(items))) && ev.arrayOf(items) != 0
 }

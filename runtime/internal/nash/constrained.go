@@ -17,8 +17,8 @@ const clearBreach = 1e-4
 
 func (s *Solver) preparePrices() *priced {
 	if s.priced == nil {
-		p := newPriced(s.game.Game, s.game.Spec, false)
-		augmented := &reply.Game{Game: p.augmented, Stiff: true}
+		p := newPriced(s.game.Evaluator, s.game.Spec(), false)
+		augmented := &reply.Game{Evaluator: p.augmented, Stiff: true}
 		for _, c := range p.augmented.Cohorts {
 			shape := reply.Shape{Class: max(s.game.Worst(), argmin.Smooth)}
 			if !s.game.ConvexSets() {
@@ -43,9 +43,9 @@ func (s *Solver) clearMarket(x []float64) bool {
 	market, perUnit := replies, make([]float64, len(shared))
 	market.lo, market.hi, market.units = slices.Clone(market.lo), slices.Clone(market.hi), slices.Clone(market.units)
 	for k, pr := range shared { // a price is measured by how far it moves all the players
-		perUnit[k] = pr.penalty.Values[0] / firstPenalty * pr.size[0] / crowd
-		pr.penalty.Values[0] *= 1e-12
-		z, market.hi, market.units = append(z, pr.multiplier.Values[0]/perUnit[k]), append(market.hi, inf), append(market.units, crowd)
+		perUnit[k] = pr.penalty[0] / firstPenalty * pr.size[0] / crowd
+		pr.penalty[0] *= 1e-12
+		z, market.hi, market.units = append(z, pr.multiplier[0]/perUnit[k]), append(market.hi, inf), append(market.units, crowd)
 		if market.lo = append(market.lo, 0); pr.Equality {
 			market.lo[size+k] = -inf
 		}
@@ -53,9 +53,9 @@ func (s *Solver) clearMarket(x []float64) bool {
 	image := kernel.Floats(len(z))
 	post := func(z []float64) {
 		for k, pr := range shared {
-			pr.multiplier.Values[0] = z[size+k] * perUnit[k]
+			pr.multiplier[0] = z[size+k] * perUnit[k]
 		}
-		p.augmented.KnobsTurned()
+		p.post()
 	}
 	market.image = func(z, near []float64) []float64 {
 		if post(z); copy(image, replies.image(z[:size], near)) == 0 {
@@ -76,7 +76,7 @@ func (s *Solver) clearMarket(x []float64) bool {
 	if !met || !p.solver.verify(z[:size]) {
 		return false
 	}
-	if s.game.At(s.episode, z[:size]); s.game.Breach(true).Broken(s.game.Game) {
+	if s.game.Breach(game.At(s.episode, z[:size]), true).Broken(s.game.Evaluator) {
 		return false
 	}
 	copy(x, z)
@@ -109,8 +109,7 @@ func (s *Solver) attemptConstrained(x []float64, thorough, warm bool) bool {
 	if met && s.closeIn(x) {
 		return true
 	}
-	s.game.At(s.episode, x)
-	if breach := s.game.Breach(true); capped && breach.Broken(s.game.Game) && (!breach.Curved(s.game.Game) || breach.Relative > clearBreach) {
+	if breach := s.game.Breach(game.At(s.episode, x), true); capped && breach.Broken(s.game.Evaluator) && (!breach.Curved(s.game.Evaluator) || breach.Relative > clearBreach) {
 		s.obstacle = breach.Fault(s.episode)
 	} else if s.obstacle == nil && !met {
 		s.obstacle = inner.obstacle

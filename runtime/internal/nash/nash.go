@@ -62,7 +62,7 @@ type Solver struct {
 
 // New makes a solver.
 func New(gm *reply.Game) *Solver {
-	return &Solver{game: gm, newton: newNewton(gm.Game), replies: kernel.Floats(gm.Size), gains: make([]float64, gm.Players)}
+	return &Solver{game: gm, newton: newNewton(gm.Evaluator), replies: kernel.Floats(gm.Size), gains: make([]float64, gm.Players)}
 }
 
 func (s *Solver) aim(episode int) {
@@ -194,8 +194,7 @@ func (s *Solver) reply(x []float64) (exists bool) { return s.replyFrom(x, nil) }
 
 func (s *Solver) replyFrom(x, from []float64) (exists bool) {
 	clear(s.gains)
-	s.game.At(s.episode, x)
-	err := crew.Catch(func() { s.game.Best().Reply(s.replies, s.gains, from) })
+	err := crew.Catch(func() { s.game.Best().Reply(game.At(s.episode, x), s.replies, s.gains, from) })
 	if err == nil {
 		return true
 	}
@@ -224,8 +223,7 @@ func (s *Solver) finish(x []float64) *Point {
 		n.evaluate(x)
 		field = n.jacobian.F
 	} else {
-		n.game.At(s.episode, x)
-		n.game.Field(field)
+		n.game.Field(game.At(s.episode, x), field)
 	}
 	for k, f := range field {
 		if r := math.Abs(x[k] - min(max(x[k]-f, n.lo[k]), n.hi[k])); r > p.Residual {

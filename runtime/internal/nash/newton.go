@@ -23,7 +23,7 @@ var inf = math.Inf(1)
 // newton is the semismooth Newton method for x = P(x − F(x)/D). The diagonal D puts the residual
 // in the units of x, so that neither the actions' nor the costs' units matter.
 type newton struct {
-	game     *game.Game
+	game     *game.Evaluator
 	jacobian *game.Jacobian
 	episode  int
 	lo, hi   []float64
@@ -39,7 +39,7 @@ type newton struct {
 	krylov  arnoldi
 }
 
-func newNewton(gm *game.Game) *newton {
+func newNewton(gm *game.Evaluator) *newton {
 	n := &newton{game: gm, free: make([]bool, gm.Size)}
 	for _, vector := range []*[]float64{&n.metric, &n.size, &n.step, &n.trial, &n.work, &n.product} {
 		*vector = kernel.Floats(gm.Size)
@@ -56,10 +56,10 @@ func (n *newton) aim(episode int) {
 }
 
 func (n *newton) evaluate(x []float64) {
-	if n.game.At(n.episode, x); n.jacobian == nil {
-		n.jacobian = n.game.NewJacobian(8 + 3*n.game.Solves)
+	if n.jacobian == nil {
+		n.jacobian = n.game.Jacobian()
 	}
-	n.jacobian.Evaluate()
+	n.jacobian.Evaluate(game.At(n.episode, x))
 	for k, pull := range n.pull {
 		n.jacobian.F[k] += pull * (x[k] - n.centre[k])
 	}

@@ -19,19 +19,20 @@ import (
 type Planner struct {
 	solver *Solver
 	priced *priced
-	slopes *game.Jacobian
+	slopes game.Symbolic
 	// plain is the planner's game without the constraints' terms.
-	plain       *game.Game
+	plain       *game.Evaluator
 	x, costs    []float64
 	ones, slope []float64
 	// rounded is nil unless welfare or a constraint has kinks.
 	rounded *rounded
 }
 
-// NewPlanner prepares to maximise an expression, or the sum of payoffs if that is 0.
-func (s *Solver) NewPlanner(welfare graph.Node) *Planner {
-	gm, g := s.game.Game, s.game.Graph
-	spec, zero := gm.Spec, g.Const(0)
+// NewPlanner prepares to maximise what lower puts on a graph, or the sum of payoffs if that is 0.
+func (s *Solver) NewPlanner(lower func(*graph.Graph) graph.Node) *Planner {
+	gm, spec := s.game.Evaluator, s.game.Spec()
+	g := spec.Graph
+	welfare, zero := lower(g), g.Const(0)
 	spec.Groups = append(slices.Clone(spec.Groups), game.GroupSpec{Size: 1, Cost: zero, Columns: []game.Column{{Lo: zero, Hi: zero}}})
 	for k := range spec.Groups {
 		if spec.Groups[k].Constraints, spec.Groups[k].Update = nil, nil; welfare != 0 {
@@ -41,9 +42,11 @@ func (s *Solver) NewPlanner(welfare graph.Node) *Planner {
 	if spec.Shared, spec.Rounds = nil, 4000; welfare != 0 {
 		spec.Groups[len(gm.Groups)].Cost = g.Neg(welfare)
 	}
+	plain := spec
+	plain.Graph = g.Clone()
 	p := &Planner{solver: s, priced: newPriced(gm, spec, true), costs: make([]float64, gm.Players+1)}
 	if p.plain = p.priced.augmented; gm.Constrained() {
-		p.plain = game.New(spec, gm.Crew)
+		p.plain = game.New(plain, gm.Crew).NewEvaluator(gm.Crew)
 	}
 	p.rounded = newRounded(p.priced.augmented)
 	p.slopes = p.priced.augmented.NewCostSlopes(1000)
@@ -51,19 +54,17 @@ func (s *Solver) NewPlanner(welfare graph.Node) *Planner {
 	return p
 }
 
-func (p *Planner) total(gm *game.Game, episode int, x []float64) float64 {
+func (p *Planner) total(gm *game.Evaluator, episode int, x []float64) float64 {
 	copy(p.x, x)
-	gm.Crew = p.solver.game.Crew
-	gm.At(episode, p.x)
-	gm.Costs(p.costs, nil)
-	return game.Sum(p.costs)
+	gm.Costs(game.At(episode, p.x), p.costs, nil)
+	return kernel.Sum(p.costs)
 }
 
 // Welfare is the welfare at a profile.
 func (p *Planner) Welfare(episode int, x []float64) float64 { return -p.total(p.plain, episode, x) + 0 }
 
 // descend lowers a game's total from x, and reports whether it found a minimum.
-func (p *Planner) descend(objective *game.Game, slopes *game.Jacobian, episode int, x []float64) bool {
+func (p *Planner) descend(objective *game.Evaluator, slopes game.Symbolic, episode int, x []float64) bool {
 	gm, descent := p.solver.game, argmin.NewDescent(len(x))
 	lo, hi := gm.Bounds(episode)
 	copy(descent.X, x)
@@ -78,7 +79,7 @@ func (p *Planner) descend(objective *game.Game, slopes *game.Jacobian, episode i
 		descent.Start(p.solver.newton.tolerance() / 1000)
 		for more := true; more; {
 			total := p.total(objective, episode, descent.X)
-			slopes.Evaluate()
+			slopes.Evaluate(game.At(episode, p.x))
 			clear(p.slope)
 			slopes.Apply(p.slope, p.ones, game.Whole|game.Transposed)
 			if left--; left <= 0 && total <= descent.Value {
@@ -110,7 +111,7 @@ func (p *Planner) refine(episode int, x []float64) (improved bool) {
 			x[k] = v
 			return [2]float64{p.total(p.priced.augmented, episode, x), v}
 		}
-		from, to := gm.Window(lo[k], hi[k], unit)
+		from, to := gm.Cover(lo[k], hi[k], unit)
 		const cells = 32
 		lowest := [2]float64{best, start}
 		for cell := range cells + 1 {
@@ -133,7 +134,7 @@ func (p *Planner) refine(episode int, x []float64) (improved bool) {
 func (p *Planner) followCreases(episode int, x []float64) {
 	trial, best := slices.Clone(x), p.total(p.priced.augmented, episode, x)
 	for radius := 0.1 * floats.Max(p.solver.game.Units()); radius > 1e-11*floats.Min(p.solver.game.Units()) && radius > 1e-30; radius /= 10 {
-		p.rounded.setRadius(radius)
+		p.rounded.game.SetParams(append(p.priced.augmented.Params(nil), radius))
 		// A fault of the rounded game is not the game's.
 		game.Attempt(func() { p.descend(p.rounded.game, p.rounded.slopes, episode, trial) })
 		if total := p.total(p.priced.augmented, episode, trial); total <= best {
@@ -203,8 +204,8 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) []float64 {
 	try := func(x []float64, thorough bool, margin float64) {
 		p.priced.begin(episode, x, false)
 		met, _ := p.priced.converge(episode, x, accuracy, func(float64) bool { return p.improve(episode, x, thorough) })
-		if gm.At(episode, x); !met && gm.Breach(true).Broken(gm.Game) {
-			s.obstacle = gm.Breach(true).Fault(episode)
+		if breach := gm.Breach(game.At(episode, x), true); !met && breach.Broken(gm.Evaluator) {
+			s.obstacle = breach.Fault(episode)
 		} else if welfare := p.Welfare(episode, x); best == nil || most == -inf || welfare > most+margin*math.Abs(most) {
 			best, most = x, welfare
 		}

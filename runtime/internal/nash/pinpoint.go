@@ -46,7 +46,7 @@ func (s *Solver) leastGapAlike() []float64 {
 		return [2]float64{floats.Max(s.gains), level}
 	}
 	unit := s.game.Units()[0]
-	from, to := s.game.Window(s.newton.lo[0], s.newton.hi[0], unit)
+	from, to := s.game.Cover(s.newton.lo[0], s.newton.hi[0], unit)
 	level := floats.Sum(x) / float64(len(x))
 	gap(argmin.GoldenSection(min(from, level), level, max(to, level), unit, gap, func(a, b [2]float64) int { return cmp.Compare(a[0], b[0]) })[1])
 	return x

@@ -10,16 +10,17 @@ import (
 )
 
 // priced is the method of multipliers for a whole game (Kanzow and Steck, 2016). Constraints
-// become terms of the costs, with prices in knob tables, which leaves a game on a box. A shared
+// become terms of the costs, with prices in runtime parameters, which leaves a game on a box. A shared
 // constraint has one price and adds the same term to every cost, so the limit is the variational
 // equilibrium.
 type priced struct {
-	original *game.Game
+	original *game.Evaluator
 	// augmented is the game with the terms added.
-	augmented *game.Game
+	augmented *game.Evaluator
 	solver    *Solver
 	prices    []*price   // each group's own constraints, then the shared ones
 	byGroup   [][]*price // matching Game.ConstraintsOn
+	params    []float64
 	excesses  *game.Outputs
 	sizes     *game.Outputs
 }
@@ -28,7 +29,7 @@ type priced struct {
 type price struct {
 	game.Constraint
 	shared              bool
-	multiplier, penalty *graph.Table
+	multiplier, penalty []float64 // parts of params
 	excess, size        []float64
 }
 
@@ -48,23 +49,19 @@ func (pr *price) firstPenalty() float64 {
 
 // newPriced adds the terms to the costs in spec. If planner is set, its last group alone gets
 // the terms of shared constraints.
-func newPriced(original *game.Game, spec game.Spec, planner bool) *priced {
-	p, g := &priced{original: original}, original.Graph
+func newPriced(original *game.Evaluator, spec game.Spec, planner bool) *priced {
+	p, g := &priced{original: original}, spec.Graph
+	var placed [][2]graph.Param
 	newPrice := func(c game.Constraint, count int, shared bool) (*price, graph.Node) {
 		pr := &price{Constraint: c, shared: shared, excess: make([]float64, count), size: make([]float64, count)}
 		index := g.Player()
 		if shared {
 			index = g.Const(1)
 		}
-		knob := func(least float64) (*graph.Table, graph.Node) {
-			table := &graph.Table{Values: slices.Repeat([]float64{1}, count), Knob: true}
-			id := g.AddTable(table)
-			table.Assume(least, 1e100)
-			return table, g.Lookup(id, index)
-		}
-		var multiplier, penalty graph.Node
-		pr.multiplier, multiplier = knob(-1e100)
-		pr.penalty, penalty = knob(1e-100)
+		ones := slices.Repeat([]float64{1}, count)
+		params := [2]graph.Param{spec.AddParam(ones, -1e100, 1e100), spec.AddParam(ones, 1e-100, 1e100)}
+		multiplier, penalty := g.Lookup(params[0].Table, index), g.Lookup(params[1].Table, index)
+		placed = append(placed, params)
 		p.prices = append(p.prices, pr)
 		term, _ := c.Augmented(g, c.Excess, multiplier, penalty)
 		return pr, term
@@ -90,9 +87,14 @@ func newPriced(original *game.Game, spec game.Spec, planner bool) *priced {
 		}
 	}
 	spec.Shared, spec.Solves, spec.Rounds = nil, 20*(spec.Solves+1), max(spec.Rounds, 100)
-	p.augmented = game.New(spec, original.Crew)
-	p.excesses = original.NewOutputs(20*original.Solves, func(c *game.Cohort) []graph.Node { return c.Excess })
-	p.sizes = original.NewOutputs(original.Solves, func(c *game.Cohort) []graph.Node {
+	p.params = slices.Clone(spec.Params)
+	for k, pr := range p.prices {
+		pr.multiplier, pr.penalty = placed[k][0].In(p.params), placed[k][1].In(p.params)
+	}
+	p.augmented = game.New(spec, original.Crew).NewEvaluator(original.Crew)
+	g = original.Graph
+	p.excesses = original.NewOutputs(20*original.Solves, func(c *game.Formulas) []graph.Node { return c.Excess })
+	p.sizes = original.NewOutputs(original.Solves, func(c *game.Formulas) []graph.Node {
 		problem := argmin.Problem{Variables: c.Own, Numeric: original.Numeric}
 		return graph.Map(append(slices.Clone(c.Excess), g.Varying(c.Cost, graph.OnOwn)), func(n graph.Node) graph.Node {
 			if !g.On(n, graph.OnOwn) && n != g.Varying(c.Cost, graph.OnOwn) {
@@ -104,14 +106,19 @@ func newPriced(original *game.Game, spec game.Spec, planner bool) *priced {
 	return p
 }
 
+// post gives the augmented game the prices, and the original's own parameters.
+func (p *priced) post() {
+	p.original.Params(p.params[:0])
+	p.augmented.SetParams(p.params)
+}
+
 // gauge sets each constraint's size at x, and gives how far its excess yields to its price.
 func (p *priced) gauge(episode int, x []float64) (yields [][]float64) {
 	for _, pr := range p.prices {
 		yields = append(yields, make([]float64, len(pr.size)))
 		clear(pr.size)
 	}
-	p.original.At(episode, x)
-	p.sizes.Serially(func(l *game.Lanes, slot int) {
+	p.sizes.Serially(game.At(episode, x), nil, func(l *game.Lanes, slot int) {
 		prices := p.byGroup[l.Cohort.Group.Index]
 		for k, pr := range prices {
 			yield := yields[slices.Index(p.prices, pr)]
@@ -134,17 +141,17 @@ func (p *priced) gauge(episode int, x []float64) (yields [][]float64) {
 // begin sets each penalty so that a price step is about Newton's, for players who answer the
 // price alone. Unless warm, prices start from 0.
 func (p *priced) begin(episode int, x []float64, warm bool) {
-	p.augmented.Crew = p.original.Crew
+
 	for k, yields := range p.gauge(episode, x) {
 		pr := p.prices[k]
 		for at, yield := range yields {
-			pr.penalty.Values[at] = pr.firstPenalty() / yield
+			pr.penalty[at] = pr.firstPenalty() / yield
 		}
 		if !warm {
-			clear(pr.multiplier.Values)
+			clear(pr.multiplier)
 		}
 	}
-	p.augmented.KnobsTurned()
+	p.post()
 }
 
 // shrunk reports whether some constraint is far smaller at x than when it was last gauged.
@@ -162,12 +169,11 @@ func (p *priced) shrunk(episode int, x []float64) bool {
 
 // measure sets the excesses at x.
 func (p *priced) measure(episode int, x []float64) {
-	p.original.At(episode, x)
-	p.excesses.Each(nil, func(l *game.Lanes, slot int) {
+	p.excesses.Each(game.At(episode, x), nil, func(l *game.Lanes, slot int) {
 		for k, pr := range p.byGroup[l.Cohort.Group.Index] {
 			if !pr.shared {
 				l.Scatter(pr.excess, l.Row(slot+k))
-			} else if l.Block == p.original.Blocks()[0] {
+			} else if l.Cohort.Index == 0 && l.First == 0 {
 				pr.excess[0] = l.Row(slot + k)[0]
 			}
 		}
@@ -179,7 +185,7 @@ func (p *priced) update(episode int, x []float64) (miss float64) {
 	p.measure(episode, x)
 	for _, pr := range p.prices {
 		for at, excess := range pr.excess {
-			multiplier, penalty := &pr.multiplier.Values[at], pr.penalty.Values[at]
+			multiplier, penalty := &pr.multiplier[at], pr.penalty[at]
 			next := *multiplier + penalty*excess
 			if !pr.Equality && next <= 0 {
 				next, excess = 0, *multiplier/penalty
@@ -187,7 +193,7 @@ func (p *priced) update(episode int, x []float64) (miss float64) {
 			*multiplier, miss = next, max(miss, math.Abs(excess)/pr.size[at])
 		}
 	}
-	p.augmented.KnobsTurned()
+	p.post()
 	return miss
 }
 
@@ -230,11 +236,11 @@ func (p *priced) stepPrices(episode int, x []float64, accuracy float64, solve fu
 		if slow && strength < limit {
 			strength, atRaise = 10*strength, miss
 			for _, pr := range p.prices {
-				for at := range pr.penalty.Values {
-					pr.penalty.Values[at] *= 10
+				for at := range pr.penalty {
+					pr.penalty[at] *= 10
 				}
 			}
-			p.augmented.KnobsTurned()
+			p.post()
 		}
 		last = miss
 	}
@@ -244,7 +250,7 @@ func (p *priced) stepPrices(episode int, x []float64, accuracy float64, solve fu
 func (p *priced) multipliers() [][]float64 {
 	all := make([][]float64, len(p.prices))
 	for k, pr := range p.prices {
-		all[k] = slices.Clone(pr.multiplier.Values)
+		all[k] = slices.Clone(pr.multiplier)
 	}
 	return all
 }

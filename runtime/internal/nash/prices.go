@@ -10,10 +10,10 @@ import (
 type Prices struct{ priced *priced }
 
 // NewPrices prices a game's constraints, which must not depend on t.
-func NewPrices(gm *game.Game) *Prices { return &Prices{newPriced(gm, gm.Spec, false)} }
+func NewPrices(gm *game.Evaluator) *Prices { return &Prices{newPriced(gm, gm.Spec(), false)} }
 
 // Game is the game on a box, with the prices in its costs.
-func (p *Prices) Game() *game.Game { return p.priced.augmented }
+func (p *Prices) Game() *game.Evaluator { return p.priced.augmented }
 
 // Settle moves the prices until the x that minimise leaves meets the constraints to half the
 // digits. Projecting x then gives all the digits of its cost.

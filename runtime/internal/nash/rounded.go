@@ -7,18 +7,17 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
-// rounded is a game whose kinks are curves of a radius that can be set.
+// rounded is a game whose kinks are curves of a radius that is the last runtime parameter.
 type rounded struct {
-	game   *game.Game
-	slopes *game.Jacobian
-	radius *graph.Table
+	game   *game.Evaluator
+	slopes game.Symbolic
 }
 
 // newRounded returns nil for a game with nothing to round.
-func newRounded(gm *game.Game) *rounded {
-	g, r, spec, kinked := gm.Graph, &rounded{radius: &graph.Table{Values: []float64{1}, Knob: true}}, gm.Spec, false
-	radius := g.Lookup(g.AddTable(r.radius), g.Const(1))
-	r.radius.Assume(1e-31, 1e100)
+func newRounded(gm *game.Evaluator) *rounded {
+	r, spec, kinked := &rounded{}, gm.Spec(), false
+	g := spec.Graph
+	radius := g.Lookup(spec.AddParam([]float64{1}, 1e-31, 1e100).Table, g.Const(1))
 	// Each curve stays within the range of its kink, so that a root or logarithm of it stays defined.
 	softRoot := func(square graph.Node) graph.Node {
 		return g.Div(square, g.Add(g.Power(g.Add(square, g.Power(radius, 2)), 0.5), radius))
@@ -37,9 +36,9 @@ func newRounded(gm *game.Game) *rounded {
 			a, b := round(args[0]), round(args[1])
 			curve = g.Add(g.Scale(0.5, g.Add(a, b)), g.Scale(0.5-graph.Truth(op == graph.Min), softRoot(g.Power(g.Sub(a, b), 2))))
 		case graph.Reduce:
-			if op, level := g.Reduction(n); op == graph.Min || op == graph.Max {
-				width, extreme := g.Scale(1-2*graph.Truth(op == graph.Min), radius), g.Rebuild(n, round)
-				weights := g.Reduce(graph.Add, level, args[0], args[1], g.Apply(graph.Exp, g.Div(g.Sub(round(args[2]), extreme), width)))
+			if l := g.Loop(n); l.Op == graph.Min || l.Op == graph.Max {
+				width, extreme := g.Scale(1-2*graph.Truth(l.Op == graph.Min), radius), g.Rebuild(n, round)
+				weights := g.Reduce(l.Over(graph.Add, g.Apply(graph.Exp, g.Div(g.Sub(round(l.Body), extreme), width))))
 				count := g.Add(g.Sub(args[1], args[0]), g.Const(1))
 				curve = g.Add(extreme, g.Mul(width, g.Apply(graph.Log, g.Div(weights, count))))
 			}
@@ -54,13 +53,7 @@ func newRounded(gm *game.Game) *rounded {
 	if !kinked {
 		return nil
 	}
-	r.game = game.New(spec, gm.Crew)
+	r.game = game.New(spec, gm.Crew).NewEvaluator(gm.Crew)
 	r.slopes = r.game.NewCostSlopes(1000)
 	return r
-}
-
-// setRadius also takes up any change in the other knobs, such as prices.
-func (r *rounded) setRadius(radius float64) {
-	r.radius.Values[0] = radius
-	r.game.KnobsTurned()
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
@@ -15,7 +16,7 @@ import (
 // units of cost play no part.
 func (s *Solver) verify(x []float64) bool {
 	gm, near := s.game, 100*s.newton.tolerance()
-	if !s.reply(x) || gm.Constrained() && gm.Breach(true).Broken(gm.Game) {
+	if !s.reply(x) || gm.Constrained() && gm.Breach(game.At(s.episode, x), true).Broken(gm.Evaluator) {
 		return false
 	}
 	for player, gain := range s.gains {
@@ -63,9 +64,9 @@ func (s *Solver) stakes(x []float64) []float64 {
 		}
 		walled = false
 		for _, profiles := range [][2][]float64{{moved, x}, {x, moved}} {
-			gm.At(s.episode, profiles[0])
-			gm.Costs(held, nil)
-			gm.Costs(changed, profiles[1])
+			at := game.At(s.episode, profiles[0])
+			gm.Costs(at, held, nil)
+			gm.Costs(at, changed, profiles[1])
 			for player := range stakes {
 				if change := math.Abs(changed[player] - held[player]); change < inf {
 					stakes[player] = max(stakes[player], change)

@@ -77,7 +77,7 @@ func TestTheTapeServesWhereExecutableMemoryIsForbidden(t *testing.T) {
 	if native.Compile(newSpec(g, []tape.Store{{Slot: 1, Value: square}}, 0), ranges, isa) != nil {
 		t.Fatal("code was generated all the same")
 	}
-	f := kernel.NewFastFunction(g, []graph.Node{g.Own(0)}, []graph.Node{square}, 8, ranges, isa)
+	f := kernel.CompileFor(kernel.Backend{ISA: isa, Always: true}.For(0), g, []graph.Node{g.Own(0)}, []graph.Node{square}, 8, ranges).Bind(nil)
 	f.In(0)[0] = 3
 	if f.Run(1); f.Out(0)[0] != 9 {
 		t.Errorf("3² = %v", f.Out(0)[0])

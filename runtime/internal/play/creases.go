@@ -13,8 +13,8 @@ import (
 )
 
 // Creased reports whether some vector action's cost has kinks, which makes hindsight dear.
-func Creased(gm *game.Game) bool {
-	return slices.ContainsFunc(gm.Cohorts, func(c *game.Cohort) bool { return len(c.Own) > 1 && !gm.Graph.Smooth(c.Cost, graph.OnOwn) })
+func Creased(gm *game.Evaluator) bool {
+	return slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool { return len(c.Own) > 1 && !gm.Graph.Smooth(c.Cost, graph.OnOwn) })
 }
 
 // followCreases improves vector actions along the kinks that a descent stalls at.
@@ -38,8 +38,7 @@ func (h *Hindsight) followCreases() {
 	})
 	var at, gradient []float64
 	for going {
-		gm.At(1, h.First)
-		gm.Nearest(own)
+		gm.Nearest(game.At(1, h.First), own)
 		h.evaluate(own, nil)
 		h.offer(own, h.best, h.least)
 		going = false
@@ -62,18 +61,22 @@ func (h *Hindsight) followCreases() {
 // roundCreases serves actions too long for followCreases. It descends with the kinks rounded off,
 // by less and less.
 func (h *Hindsight) roundCreases() {
-	gm, g := h.game, h.game.Graph
+	gm := h.game
 	if !slices.ContainsFunc(gm.Groups, func(gr *game.Group) bool { return gr.Dim() > extremum.MostEllipsoid }) {
 		return
 	}
-	table, smooth := &graph.Table{Values: []float64{1}, Knob: true}, *h
-	radius := g.Lookup(g.AddTable(table), g.Const(1))
-	table.Assume(1e-12, 1)
-	smooth.compile(func(c *game.Cohort) graph.Node { return argmin.Rounded(g, c.Ranges, c.Cost, radius) })
+	spec := gm.Spec()
+
+	radius := spec.AddParam([]float64{1}, 1e-12, 1)
+	smooth, params := *h, append(gm.Params(nil), 1)
+	smooth.use(game.New(spec, gm.Crew).NewEvaluator(gm.Crew), func(c *game.Formulas) graph.Node {
+		g := c.Game.Graph
+		return argmin.Rounded(g, c.Ranges, c.Cost, g.Lookup(radius.Table, g.Const(1)))
+	})
 	smooth.best = slices.Clone(h.best)
-	for table.Values[0] = 0.03; table.Values[0] > max(gm.Tolerance, 1e-11); table.Values[0] /= 5 {
-		smooth.descended.game.KnobsTurned()
-		gm.KnobsTurned()
+	for r := 0.03; r > max(gm.Tolerance, 1e-11); r /= 5 {
+		radius.In(params)[0] = r
+		smooth.exact.game.SetParams(params)
 		smooth.least = slices.Repeat([]float64{inf}, gm.Players)
 		smooth.descend(slices.Clone(smooth.best))
 		h.evaluate(smooth.best, nil)

@@ -27,13 +27,13 @@ type Hindsight struct {
 
 // An objective gives each player's slopes and cost in one episode of a game.
 type objective struct {
-	game    *game.Game
+	game    *game.Evaluator
 	outputs *game.Outputs
 }
 
 // FixedSets reports whether each player has the same choices throughout, as static regret and
 // function variation require.
-func FixedSets(gm *game.Game) bool {
+func FixedSets(gm *game.Evaluator) bool {
 	for _, c := range gm.Cohorts {
 		if slices.ContainsFunc(c.Excess, func(n graph.Node) bool { return gm.Graph.On(n, graph.OnEpisode|graph.OnOthers) }) {
 			return false
@@ -47,17 +47,14 @@ func FixedSets(gm *game.Game) bool {
 func (r *Run) Hindsight() *Hindsight {
 	gm := r.game
 	h := &Hindsight{Run: r, best: slices.Clone(r.Final), totals: make([]float64, gm.Players), slopes: make([]float64, gm.Size)}
-	if gm.Constrained() {
-		h.prices = nash.NewPrices(gm.Game)
-	}
-	h.compile(func(c *game.Cohort) graph.Node { return c.Cost })
+	h.use(gm.Evaluator, func(c *game.Formulas) graph.Node { return c.Cost })
 	h.evaluate(nil, nil)
 	h.Regret, h.least = slices.Clone(h.totals), slices.Repeat([]float64{inf}, gm.Players)
 	for _, start := range h.starts() {
 		h.descend(start)
 	}
 	h.sweepCoordinates()
-	if Creased(gm.Game) {
+	if Creased(gm.Evaluator) {
 		h.roundCreases()
 		h.followCreases()
 	}
@@ -69,14 +66,17 @@ func (r *Run) Hindsight() *Hindsight {
 	return h
 }
 
-func (h *Hindsight) compile(cost func(*game.Cohort) graph.Node) {
-	of := func(gm *game.Game) objective {
-		return objective{gm, gm.NewOutputs(10*gm.Rounds, func(c *game.Cohort) []graph.Node {
+func (h *Hindsight) use(gm *game.Evaluator, cost func(*game.Formulas) graph.Node) {
+	if gm.Constrained() {
+		h.prices = nash.NewPrices(gm)
+	}
+	of := func(gm *game.Evaluator) objective {
+		return objective{gm, gm.NewOutputs(10*gm.Rounds, func(c *game.Formulas) []graph.Node {
 			value := gm.Graph.Varying(cost(c), graph.OnOwn)
 			return append(c.Slopes(value), value)
 		})}
 	}
-	h.exact = of(h.game.Game)
+	h.exact = of(gm)
 	if h.descended = h.exact; h.prices != nil {
 		h.descended = of(h.prices.Game())
 	}
@@ -94,8 +94,7 @@ func (h *Hindsight) evaluate(own []float64, after func(episode int)) {
 		l.Accumulate(h.totals[gr.FirstPlayer:], l.Row(slot+gr.Dim()))
 	}
 	h.Each(func(episode int, x []float64) bool {
-		h.exact.game.At(episode, x)
-		if h.exact.outputs.Each(own, add); after != nil {
+		if h.exact.outputs.Each(game.At(episode, x), own, add); after != nil {
 			after(episode)
 		}
 		return true

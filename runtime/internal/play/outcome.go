@@ -39,7 +39,7 @@ const (
 
 // A watcher follows play in constant memory: it keeps the last few profiles and steps.
 type watcher struct {
-	game      *game.Game
+	game      *game.Evaluator
 	start     []float64
 	open      bool // whether the box is unbounded
 	varies    bool
@@ -54,7 +54,7 @@ type watcher struct {
 	diverged bool
 }
 
-func newWatcher(gm *game.Game, start []float64) *watcher {
+func newWatcher(gm *game.Evaluator, start []float64) *watcher {
 	lo, hi := gm.Bounds(1)
 	return &watcher{
 		game: gm, start: start, open: slices.Contains(lo, -inf) || slices.Contains(hi, inf), varies: gm.Varies(),
@@ -156,7 +156,7 @@ func Settles(gm *reply.Game, rule Rule, episodes int) bool {
 		}
 		moving := false
 		for k, unit := range gm.Units() {
-			moving = moving || math.Abs(next[k]-x[k]) > stillness(gm.Game)*(math.Abs(x[k])+unit)
+			moving = moving || math.Abs(next[k]-x[k]) > stillness(gm.Evaluator)*(math.Abs(x[k])+unit)
 		}
 		if !moving {
 			return true
@@ -167,7 +167,7 @@ func Settles(gm *reply.Game, rule Rule, episodes int) bool {
 }
 
 // stillness is the relative step below which an action counts as still.
-func stillness(gm *game.Game) float64 {
+func stillness(gm *game.Evaluator) float64 {
 	if gm.Numeric {
 		return max(gm.Tolerance, 1e-7)
 	}

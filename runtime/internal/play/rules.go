@@ -23,8 +23,7 @@ type Rule struct {
 // BestResponse is the name of the paper's rule.
 const BestResponse = "best_response"
 
-// An update turns next, which holds the best replies to x, into the next profile. The game stands
-// at x when it is called.
+// An update turns next, which holds the best replies to x, into the next profile.
 type update func(episode int, x, next []float64)
 
 // Definition describes a rule.
@@ -82,8 +81,8 @@ func (s *Stepper) Restart() {
 
 // Step writes the answer to an episode's profile x into next, and adds each player's regret.
 func (s *Stepper) Step(episode int, x, next, regret []float64) {
-	s.Game.At(episode, x)
-	if s.Game.Best().Reply(next, regret, nil); s.update != nil {
+	s.Game.Best().Reply(game.At(episode, x), next, regret, nil)
+	if s.update != nil {
 		s.update(episode, x, next)
 	}
 	s.count++
@@ -101,8 +100,7 @@ func (s *Stepper) remembered() []float64 {
 func sequential(s *Stepper) update {
 	return func(episode int, x, next []float64) {
 		copy(next, x)
-		s.Game.At(episode, next)
-		s.Game.Best().ReplyInTurn(next)
+		s.Game.Best().ReplyInTurn(game.At(episode, next))
 	}
 }
 
@@ -119,8 +117,7 @@ func damped(s *Stepper) update {
 func proximal(s *Stepper) update {
 	step := s.Game.NewProximal()
 	return func(episode int, x, next []float64) {
-		step.Weight = s.Rule.Argument(episode)
-		step.Minimize(next, x)
+		step.Minimize(game.At(episode, x), next, x, s.Rule.Argument(episode))
 	}
 }
 
@@ -133,21 +130,20 @@ func fictitious(s *Stepper) update {
 		}
 		copy(belief, mean)
 		s.Game.Project(episode, belief)
-		s.Game.At(episode, belief)
-		s.Game.Best().Reply(next, nil, x)
+		s.Game.Best().Reply(game.At(episode, belief), next, nil, x)
 	}
 }
 
 // descend sets next to P(x − step·slope).
 func (s *Stepper) descend(episode int, x, slope, next []float64) {
 	floats.AddScaledTo(next, x, -s.Rule.Argument(episode), slope)
-	s.Game.Nearest(next)
+	s.Game.Nearest(game.At(episode, x), next)
 }
 
 func gradient(s *Stepper) update {
 	slope := s.vector()
 	return func(episode int, x, next []float64) {
-		s.Game.Field(slope)
+		s.Game.Field(game.At(episode, x), slope)
 		s.descend(episode, x, slope, next)
 	}
 }
@@ -155,7 +151,7 @@ func gradient(s *Stepper) update {
 func optimistic(s *Stepper) update {
 	slope, last := s.vector(), s.remembered()
 	return func(episode int, x, next []float64) {
-		if s.Game.Field(slope); s.count == 0 {
+		if s.Game.Field(game.At(episode, x), slope); s.count == 0 {
 			copy(last, slope)
 		}
 		for k, g := range slope {
@@ -168,11 +164,9 @@ func optimistic(s *Stepper) update {
 func extragradient(s *Stepper) update {
 	slope := s.vector()
 	return func(episode int, x, next []float64) {
-		s.Game.Field(slope)
+		s.Game.Field(game.At(episode, x), slope)
 		s.descend(episode, x, slope, next)
-		s.Game.At(episode, next)
-		s.Game.Field(slope)
-		s.Game.At(episode, x)
+		s.Game.Field(game.At(episode, next), slope)
 		s.descend(episode, x, slope, next)
 	}
 }
@@ -183,7 +177,7 @@ func custom(s *Stepper) update {
 		reply, slope, result int
 	}
 	var parts []part
-	pass := s.Game.NewPass(s.Game.Rounds, func(c *game.Cohort, plan *kernel.Plan) {
+	pass := s.Game.NewPass(s.Game.Rounds, func(c *game.Formulas, plan *kernel.Plan) {
 		hold := func(nodes []graph.Node) (first int) {
 			for _, n := range nodes {
 				plan.Hold(n)
@@ -214,10 +208,10 @@ func custom(s *Stepper) update {
 		}
 		l.StoreProfile(next, p.result)
 	}
-	return func(_ int, _, replies []float64) {
+	return func(episode int, x, replies []float64) {
 		next = replies
-		s.Game.Field(slope)
-		pass.Each(work)
-		s.Game.Nearest(next)
+		s.Game.Field(game.At(episode, x), slope)
+		pass.Each(game.At(episode, x), work)
+		s.Game.Nearest(game.At(episode, x), next)
 	}
 }

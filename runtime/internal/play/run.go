@@ -40,11 +40,10 @@ func Play(gm *reply.Game, rule Rule) *Run {
 	clear(r.Regret) // a fresh page that is read first faults twice
 	gm.Admit(1, r.First)
 	r.last = lastEpisode(gm, r.First)
-	watch, constrained := newWatcher(gm.Game, r.First), gm.Constrained()
+	watch, constrained := newWatcher(gm.Evaluator, r.First), gm.Constrained()
 	r.Final, r.Next = r.play(keptAtFirst, r.Regret, func(episode int, x, next []float64) bool {
 		if constrained {
-			gm.At(episode, x)
-			r.Violation = max(r.Violation, gm.Breach(true).Amount)
+			r.Violation = max(r.Violation, gm.Breach(game.At(episode, x), true).Amount)
 		}
 		if !watch.see(episode, x, next) {
 			r.Episodes = episode
@@ -60,15 +59,14 @@ func lastEpisode(gm *reply.Game, start []float64) int {
 	if !gm.Varies() {
 		return gm.Episodes + 1
 	}
-	undefined := slices.ContainsFunc(gm.Cohorts, func(c *game.Cohort) bool {
+	undefined := slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool {
 		return slices.ContainsFunc(append([]graph.Node{c.Cost}, c.Excess...), func(n graph.Node) bool { return !c.Ranges(n).Finite() })
 	})
 	defined := game.Attempt(func() {
 		if gm.Bounds(gm.Episodes + 1); undefined {
 			x := slices.Clone(start)
 			gm.Project(gm.Episodes+1, x)
-			gm.At(gm.Episodes+1, x)
-			gm.Costs(make([]float64, gm.Players), nil)
+			gm.Costs(game.At(gm.Episodes+1, x), make([]float64, gm.Players), nil)
 		}
 	})
 	if !defined {
@@ -133,10 +131,11 @@ func (r *Run) chargeInfiniteStart(x, regret []float64) {
 		return
 	}
 	played, best, replies := make([]float64, len(regret)), make([]float64, len(regret)), kernel.Floats(len(x))
-	r.game.At(1, x)
-	if r.game.Costs(played, nil); slices.Contains(played, inf) {
-		r.game.Best().Reply(replies, nil, nil)
-		r.game.Costs(best, replies)
+	at := game.At(1, x)
+	r.game.Costs(at, played, nil)
+	if slices.Contains(played, inf) {
+		r.game.Best().Reply(at, replies, nil, nil)
+		r.game.Costs(at, best, replies)
 		for player, cost := range played {
 			if cost == inf && best[player] < inf {
 				regret[player] = inf
@@ -168,8 +167,7 @@ func (r *Run) NextEpisode() int { return min(r.Episodes+1, r.last) }
 func (r *Run) Costs(visit func(episode int, x, costs []float64) bool) {
 	costs := make([]float64, r.game.Players)
 	r.Each(func(episode int, x []float64) bool {
-		r.game.At(episode, x)
-		r.game.Costs(costs, nil)
+		r.game.Costs(game.At(episode, x), costs, nil)
 		return visit(episode, x, costs)
 	})
 }

@@ -29,7 +29,7 @@ type supremum struct {
 	peak []float64
 }
 
-func newSupremum(gm *game.Game, view *game.View, change graph.Node) *supremum {
+func newSupremum(gm *game.Evaluator, view *game.View, change graph.Node) *supremum {
 	g, variables := gm.Graph, len(view.Leaves)-2
 	s := &supremum{view: view, point: make([]float64, len(view.Leaves)), peak: make([]float64, variables)}
 	s.moving = slices.DeleteFunc(slices.Clone(view.Used), func(k int) bool { return k >= variables })
@@ -45,8 +45,8 @@ func newSupremum(gm *game.Game, view *game.View, change graph.Node) *supremum {
 	extremum.Samples(len(s.moving), count&^7, func(shares []float64) {
 		s.terrain.Points = append(s.terrain.Points, extremum.TowardFaces(shares))
 	})
-	s.samples = kernel.NewFastFunction(g, view.Leaves, outputs[:1], count&^7, view.Ranges, gm.Backend.For(float64(gm.Episodes)*float64(gm.Players)))
-	s.slopes = kernel.NewFunction(g, view.Leaves, outputs, 1)
+	s.samples = kernel.CompileFor(gm.Backend.For(float64(gm.Episodes)*float64(gm.Players)), g, view.Leaves, outputs[:1], count&^7, view.Ranges).Bind(gm.Inputs)
+	s.slopes = gm.Function(view.Leaves, outputs, 1)
 	s.descent, s.gradient, s.openEnded = argmin.NewDescent(len(s.moving)), make([]float64, len(s.moving)), make([]bool, len(s.moving))
 	return s
 }

@@ -90,10 +90,8 @@ func (r *Run) follow(solver *nash.Solver, episode int, x []float64) {
 // Ends gives each player's first cost less their cost in the episode after the last.
 func (r *Run) Ends() []float64 {
 	first, last := make([]float64, r.game.Players), make([]float64, r.game.Players)
-	r.game.At(1, r.First)
-	r.game.Costs(first, nil)
-	r.game.At(r.NextEpisode(), r.Next)
-	r.game.Costs(last, nil)
+	r.game.Costs(game.At(1, r.First), first, nil)
+	r.game.Costs(game.At(r.NextEpisode(), r.Next), last, nil)
 	for player := range first {
 		if first[player] -= last[player]; math.IsNaN(first[player]) {
 			first[player] = inf

@@ -17,8 +17,8 @@ const (
 
 // entangled reports whether a change in cost reads ports that change meaning with t, or several
 // ports, whose extremes may exclude each other.
-func entangled(c *game.Cohort) bool {
-	g := c.Game.Graph
+func entangled(c *game.Formulas) bool {
+	c, g := c.Unrolled(), c.Game.Graph
 	return !c.Steady() || len(g.Find([]graph.Node{drift(g, c.Cost)}, graph.OnOthers, func(n graph.Node) bool { return g.Op(n) == graph.Port })) > 1
 }
 
@@ -34,20 +34,27 @@ func (r *Run) FunctionVariation(add func(player, episode int, change float64)) b
 		joint := gm.Joint()
 		for player, cost := range joint.Costs {
 			change := drift(g, cost)
-			s := newSupremum(gm.Game, joint.NewView([]graph.Node{change}), change)
+			s := newSupremum(gm.Evaluator, joint.NewView([]graph.Node{change}), change)
 			r.eachChange(s, 0, func(episode int, change float64) { add(player, episode, change) })
 		}
 		return true
 	}
-	if slices.ContainsFunc(gm.Cohorts, func(c *game.Cohort) bool { return !c.Steady() }) {
+	if slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool { return !c.Steady() }) {
 		return false
 	}
-	return !slices.ContainsFunc(gm.Cohorts, func(c *game.Cohort) bool { return !r.cohortVariation(c, add) })
+	return !slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool { return !r.cohortVariation(c, add) })
 }
 
-func (r *Run) cohortVariation(c *game.Cohort, add func(player, episode int, change float64)) (attained bool) {
-	gm, change := r.game, drift(r.game.Graph, c.Cost)
-	s, run, tangled := newSupremum(gm.Game, c.NewView([]graph.Node{change}), change), 1, c.Tangled(change)
+func (r *Run) cohortVariation(c *game.Formulas, add func(player, episode int, change float64)) (attained bool) {
+	gm, looped := r.game, c
+	if g := gm.Graph; g.On(drift(g, c.Cost), graph.OnOthers) {
+		c = c.Unrolled()
+	}
+	change := drift(gm.Graph, c.Cost)
+	s, run, tangled := newSupremum(gm.Evaluator, c.NewView([]graph.Node{change}), change), 1, c.Tangled(change)
+	if c != looped && tangled != nil {
+		return false
+	}
 	corners := r.cornerPorts(c, tangled)
 	if attained = true; s.view.Alike() {
 		run = c.Count
@@ -69,12 +76,12 @@ func (r *Run) cohortVariation(c *game.Cohort, add func(player, episode int, chan
 }
 
 // cornerPorts gives some variables of a cohort's view, by member, at the lowest and highest profiles.
-func (r *Run) cornerPorts(c *game.Cohort, variables []int) (corners [2][][]float64) {
+func (r *Run) cornerPorts(c *game.Formulas, variables []int) (corners [2][][]float64) {
 	if variables == nil {
 		return corners
 	}
 	gm, leaves := r.game, graph.Leaves(c.Variables())
-	ports := gm.NewOutputs(1, func(other *game.Cohort) (outputs []graph.Node) {
+	ports := gm.NewOutputs(1, func(other *game.Formulas) (outputs []graph.Node) {
 		for k := 0; k < len(variables) && other == c; k++ {
 			outputs = append(outputs, leaves[variables[k]])
 		}
@@ -83,9 +90,8 @@ func (r *Run) cornerPorts(c *game.Cohort, variables []int) (corners [2][][]float
 	lo, hi := gm.Bounds(1)
 	for side, corner := range [2][]float64{lo, hi} {
 		corners[side] = make([][]float64, len(leaves))
-		gm.At(1, corner)
-		ports.Serially(func(l *game.Lanes, slot int) {
-			for at := 0; at < len(variables) && l.Cohort == c; at++ {
+		ports.Serially(game.At(1, corner), nil, func(l *game.Lanes, slot int) {
+			for at := 0; at < len(variables) && l.Cohort == c.Cohort; at++ {
 				corners[side][variables[at]] = append(corners[side][variables[at]], l.Row(slot+at)...)
 			}
 		})

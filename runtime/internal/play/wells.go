@@ -6,6 +6,7 @@ import (
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/extremum"
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
@@ -91,8 +92,7 @@ func (h *Hindsight) place(position int, share, zoom float64) float64 {
 // try offers the feasible actions nearest to own.
 func (h *Hindsight) try(own, kept, least []float64) {
 	if h.game.Admit(1, own); h.game.Coupled() { // a lone player's shared constraint
-		h.game.At(1, h.First)
-		h.game.Nearest(own)
+		h.game.Nearest(game.At(1, h.First), own)
 	}
 	h.evaluate(own, nil)
 	h.offer(own, kept, least)

@@ -30,7 +30,7 @@ func (p *plotting) drawReplies(e *dsl.Expr) {
 		}
 	}
 	var path, equilibria [2][]float64
-	if view.Varies {
+	if view.Varies() {
 		p.Title = "episode 1"
 		p.warn("the game changes with t, so these are the replies of episode 1, without the path of play")
 	} else {

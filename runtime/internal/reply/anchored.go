@@ -7,54 +7,43 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-// Anchored minimises (Weight/2)·‖y − anchor‖², with or without the cost added.
-type Anchored struct {
-	Weight float64
+// Anchored minimises (weight/2)·‖y − anchor‖², with or without the cost added.
+type Anchored struct{ responder *Responder }
 
-	responder *Responder
-	anchor    []float64
-}
-
-func (gm *Game) newAnchored(withCost, coupled bool) *Anchored {
-	a, g := &Anchored{Weight: 1}, gm.Graph
-	a.responder = gm.NewResponder(gm.Rounds, func(c *game.Cohort, plan *kernel.Plan) Objective {
-		extra := plan.Variables(len(c.Own)+1, graph.OnOthers)
-		squares, first := make([]graph.Node, len(c.Own)), plan.Slot(extra[0])
+func (gm *Game) newAnchored(name string, withCost, coupled bool) *Anchored {
+	return &Anchored{gm.NewResponder(name, func(c *game.Formulas, plan *kernel.Plan) Objective {
+		g, anchor := plan.Graph, plan.Variables(len(c.Own)+1, graph.OnOthers)
+		squares := make([]graph.Node, len(c.Own))
 		for d, v := range c.Own {
-			squares[d] = g.Power(g.Sub(v.Node, extra[d]), 2)
+			squares[d] = g.Power(g.Sub(v.Node, anchor[d]), 2)
 		}
-		objective := Objective{Cost: g.Scale(0.5, g.Fold(graph.Add, squares...)), Extra: extra, Fill: func(l *game.Lanes) {
-			l.LoadProfile(first, a.anchor)
-			kernel.Fill(l.Row(first+len(c.Own)), a.Weight)
-		}}
+		objective := Objective{Cost: g.Scale(0.5, g.Fold(graph.Add, squares...)), Anchor: anchor}
 		if withCost {
-			objective.Cost, objective.Class = g.Add(c.Cost, g.Mul(extra[len(c.Own)], objective.Cost)), gm.Shapes[c.Index].Class
+			objective.Cost, objective.Class = g.Add(c.Cost, g.Mul(anchor[len(c.Own)], objective.Cost)), gm.Shapes[c.Index].Class
 		}
-		return gm.Within(c, objective, coupled)
-	})
-	return a
+		return Within(c, objective, coupled)
+	})}
 }
 
 // NewProximal makes the proximal step.
-func (gm *Game) NewProximal() *Anchored { return gm.newAnchored(true, true) }
+func (gm *Game) NewProximal() *Anchored { return gm.newAnchored("proximal", true, true) }
 
-// Minimize writes each player's minimiser, against the game's current profile, into next.
-func (a *Anchored) Minimize(next, anchor []float64) {
-	a.anchor = anchor
-	a.responder.Reply(next, nil, nil)
+// Minimize writes each player's minimiser, against a point, into next.
+func (a *Anchored) Minimize(at game.Point, next, anchor []float64, weight float64) {
+	a.responder.answer(at, request{next: next, anchor: anchor, weight: weight})
 }
 
 // Nearest moves each player's action in target to the nearest that their bounds and all their
-// constraints allow, given the others' actions in the game's current profile.
-func (gm *Game) Nearest(target []float64) {
+// constraints allow, given the others' actions at a point.
+func (gm *Game) Nearest(at game.Point, target []float64) {
 	if !gm.Constrained() {
-		gm.Project(gm.Episode(), target)
+		gm.Project(at.Episode, target)
 		return
 	}
 	if gm.nearest == nil {
-		gm.nearest = gm.newAnchored(false, true)
+		gm.nearest = gm.newAnchored("nearest", false, true)
 	}
-	gm.nearest.Minimize(target, target)
+	gm.nearest.Minimize(at, target, target, 1)
 }
 
 // Admit moves each action in x to the nearest that an episode's bounds and the player's private
@@ -67,15 +56,15 @@ func (gm *Game) Admit(episode int, x []float64) {
 	inBox := kernel.Floats(len(x))
 	copy(inBox, x)
 	gm.Project(episode, inBox)
-	if gm.At(episode, inBox); gm.Breach(false).Relative <= gm.Tolerance/10 {
+	if gm.Breach(game.At(episode, inBox), false).Relative <= gm.Tolerance/10 {
 		copy(x, inBox)
 		return
 	}
 	if gm.admit == nil {
-		gm.admit = gm.newAnchored(false, false)
+		gm.admit = gm.newAnchored("admit", false, false)
 	}
-	gm.admit.Minimize(x, x)
-	if gm.At(episode, x); gm.Breach(false).Broken(gm.Game) {
-		crew.Fail(gm.Breach(false).Fault(episode))
+	gm.admit.Minimize(game.At(episode, inBox), x, x, 1)
+	if breach := gm.Breach(game.At(episode, x), false); breach.Broken(gm.Evaluator) {
+		crew.Fail(breach.Fault(episode))
 	}
 }

@@ -25,11 +25,11 @@ const (
 	mostHessian = 40
 )
 
-// Classify finds the shape of an expression of a cohort. Terms with kinks count as convex only
+// Classify finds the shape of a cohort's cost. Terms with kinks count as convex only
 // when proved so; smooth ones also when a search of their Hessian finds nothing against it.
-func Classify(c *game.Cohort, cost graph.Node) Shape {
+func Classify(c *game.Formulas) Shape {
 	g, own := c.Game.Graph, graph.Leaves(c.Own)
-	cost = g.Varying(cost, graph.OnOwn)
+	cost := g.Varying(c.Cost, graph.OnOwn)
 	class := argmin.Kinked
 	if g.Degrees(graph.OnOwn)(cost) <= 2 {
 		class = argmin.Quadratic
@@ -40,6 +40,8 @@ func Classify(c *game.Cohort, cost graph.Node) Shape {
 	if ruled && !c.Ranges(cost).Has(interval.Undefined) {
 		return Shape{class, true}
 	}
+	c = c.Unrolled()
+	cost = g.Varying(c.Cost, graph.OnOwn)
 	// For a smooth cost, samples of the Hessian see all that segments would.
 	verdict, sampled := extremum.Undecided, class < argmin.Kinked && len(own) <= mostHessian
 	switch opaque := g.Opaque(cost); {
@@ -80,7 +82,7 @@ func splitAtKinks(g *graph.Graph, cost graph.Node) (kinked, smooth graph.Node) {
 
 // examineHessian tries to prove that the own Hessian is never indefinite. If the rules have shown
 // that, all that can fail is a cost with no value.
-func examineHessian(c *game.Cohort, cost graph.Node, ruled bool) extremum.Verdict {
+func examineHessian(c *game.Formulas, cost graph.Node, ruled bool) extremum.Verdict {
 	g, dim := c.Game.Graph, len(c.Own)
 	if dim > mostHessian {
 		return extremum.Undecided
@@ -92,7 +94,7 @@ func examineHessian(c *game.Cohort, cost graph.Node, ruled bool) extremum.Verdic
 	}
 	outputs = append(outputs, cost)
 	view := c.NewView(outputs)
-	enclosure, hessian := kernel.NewEnclosure(g, view.Leaves, outputs), kernel.NewFunction(g, view.Leaves, outputs, 1)
+	enclosure, hessian := kernel.NewEnclosure(g, view.Leaves, outputs), c.Game.Function(view.Leaves, outputs, 1)
 	matrix := make([]float64, dim*dim)
 	fails := func(point []float64) bool {
 		for k, x := range point {
@@ -108,7 +110,7 @@ func examineHessian(c *game.Cohort, cost graph.Node, ruled bool) extremum.Verdic
 		}
 		return !ruled && least < -1e-12*math.Abs(largest) && least < -roundingAt(enclosure, dim*dim, point)
 	}
-	claim := extremum.Claim{Box: view.Box, Sides: view.Used, Fails: fails, Check: c.Game.Crew.Check, Least: func(box []interval.Interval) float64 {
+	claim := extremum.Claim{Box: view.Box, Sides: view.Used, Fails: fails, Check: c.Game.Check, Least: func(box []interval.Interval) float64 {
 		bounds := enclosure.Over(box)
 		if bounds[dim*dim].Has(interval.Broken | interval.Undefined) {
 			return math.Inf(-1)
@@ -145,10 +147,10 @@ func roundingAt(enclosure *kernel.Enclosure, count int, point []float64) (total 
 
 // ConvexOnSegments looks for a chord that passes under the cost. Values along a segment see the
 // kinks and jumps that second derivatives miss.
-func ConvexOnSegments(c *game.Cohort, cost graph.Node) bool {
+func ConvexOnSegments(c *game.Formulas, cost graph.Node) bool {
 	const points = 32
 	view, dim := c.NewView([]graph.Node{cost}), len(c.Own)
-	f := kernel.NewFunction(c.Game.Graph, view.Leaves, []graph.Node{cost}, points)
+	f := c.Game.Function(view.Leaves, []graph.Node{cost}, points)
 	from, to, convex, count := make([]float64, len(view.Leaves)), make([]float64, len(view.Leaves)), true, 0
 	other := argmin.NewSequence(len(view.Used))
 	view.Explore(from, 48+8*min(len(view.Used), 24), func() {

@@ -2,6 +2,7 @@ package reply
 
 import (
 	"github.com/bestreply/bestreply/runtime/internal/extremum"
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -10,8 +11,7 @@ import (
 // probe evaluates the costs at a few profiles, which play itself might never visit.
 func (gm *Game) probe() {
 	x, own, costs := kernel.Floats(gm.Size), kernel.Floats(gm.Size), make([]float64, gm.Players)
-	gm.At(1, gm.Start())
-	gm.Costs(costs, nil)
+	gm.Costs(game.At(1, gm.Start()), costs, nil)
 	lo, hi := gm.Bounds(1)
 	units := gm.Units()
 	place := func(profile []float64, share func(k int) float64) {
@@ -23,8 +23,7 @@ func (gm *Game) probe() {
 	extremum.Samples(dimensions+1, min(5+20_000/gm.Size, 40), func(shares []float64) {
 		place(x, func(k int) float64 { return shares[k%dimensions] })
 		place(own, func(int) float64 { return 1 - shares[dimensions] })
-		gm.At(1, x)
-		gm.Costs(costs, own)
+		gm.Costs(game.At(1, x), costs, own)
 	})
 }
 
@@ -45,8 +44,7 @@ func (gm *Game) probeEpisodes() {
 			case !enclosure.Over([]interval.Interval{c.Ranges(g.Player()), interval.Whole(first, last)})[0].Has(interval.Undefined):
 			case first == last:
 				gm.Project(first, x)
-				gm.At(first, x)
-				gm.Costs(costs, nil)
+				gm.Costs(game.At(first, x), costs, nil)
 			default:
 				search(first, (first+last)/2)
 				search((first+last)/2+1, last)

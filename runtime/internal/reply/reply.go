@@ -12,9 +12,9 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-// Game is a game with the shapes of its costs.
+// Game is an evaluator with the shapes of its program's costs.
 type Game struct {
-	*game.Game
+	*game.Evaluator
 	// Shapes is by cohort.
 	Shapes []Shape
 	// Stiff is as in argmin.Problem.
@@ -25,13 +25,12 @@ type Game struct {
 }
 
 // Examine classes a game's costs. It fails if it meets a profile at which one is undefined.
-func Examine(gm *game.Game) *Game {
-	examined := &Game{Game: gm}
-	gm.FitWindow()
+func Examine(gm *game.Evaluator) *Game {
+	examined := &Game{Evaluator: gm}
 	for _, c := range gm.Cohorts {
-		examined.Shapes = append(examined.Shapes, Classify(c, c.Cost))
+		examined.Shapes = append(examined.Shapes, Classify(c))
 	}
-	if slices.ContainsFunc(gm.Cohorts, func(c *game.Cohort) bool { return c.Ranges(c.Cost).Has(interval.Undefined) }) || gm.Constrained() {
+	if slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool { return c.Ranges(c.Cost).Has(interval.Undefined) }) || gm.Constrained() {
 		examined.probe()
 		examined.probeEpisodes()
 	}
@@ -50,7 +49,11 @@ func (gm *Game) Worst() argmin.Class {
 // Convex reports whether every cost passes the check of convexity in the player's own action.
 func (gm *Game) Convex() bool {
 	for k, c := range gm.Cohorts {
-		if g := gm.Graph; gm.Shapes[k].Class == argmin.Unknown && (g.Smooth(c.Cost, graph.OnOwn) || !ConvexOnSegments(c, g.Varying(c.Cost, graph.OnOwn))) {
+		if gm.Shapes[k].Class != argmin.Unknown {
+			continue
+		}
+		c = c.Unrolled()
+		if g := gm.Graph; g.Smooth(c.Cost, graph.OnOwn) || !ConvexOnSegments(c, g.Varying(c.Cost, graph.OnOwn)) {
 			return false
 		}
 	}
@@ -60,8 +63,8 @@ func (gm *Game) Convex() bool {
 // Best is the responder for the costs themselves.
 func (gm *Game) Best() *Responder {
 	if gm.best == nil {
-		gm.best = gm.NewResponder(gm.Rounds, func(c *game.Cohort, _ *kernel.Plan) Objective {
-			return gm.Within(c, Objective{Cost: c.Cost, Class: gm.Shapes[c.Index].Class}, true)
+		gm.best = gm.NewResponder("best", func(c *game.Formulas, _ *kernel.Plan) Objective {
+			return Within(c, Objective{Cost: c.Cost, Class: gm.Shapes[c.Index].Class}, true)
 		})
 	}
 	return gm.best
@@ -72,14 +75,14 @@ type Objective struct {
 	Cost        graph.Node
 	Class       argmin.Class
 	Constraints []argmin.Constraint
-	// Extra lists variables of the plan that Cost reads. Fill sets them for a block.
-	Extra []graph.Node
-	Fill  func(l *game.Lanes)
+	// Anchor lists variables of the plan that Cost reads: a point in the own action, then a weight.
+	Anchor []graph.Node
 }
 
 // Within adds the constraints that a player can do something about to an objective: all of them,
 // or only those that the others have no part in.
-func (gm *Game) Within(c *game.Cohort, objective Objective, coupled bool) Objective {
+func Within(c *game.Formulas, objective Objective, coupled bool) Objective {
+	gm := c.Game
 	for k, constraint := range gm.ConstraintsOn(c.Group) {
 		if excess := c.Excess[k]; gm.Graph.On(excess, graph.OnOwn) && (coupled || k < len(c.Group.Constraints) && !gm.Graph.On(excess, graph.OnOthers)) {
 			objective.Constraints = append(objective.Constraints, argmin.Constraint{Excess: excess, Equality: constraint.Equality})

@@ -53,12 +53,12 @@ func (v View) Advise(w *Workspace) (advice *Advice) {
 
 // tryOut plays a rule for as long as its rate says is needed, unless that is too dear.
 func (v View) tryOut(w *Workspace, advice *Advice) (settles, tried bool) {
-	v.with(w, func(m *machine) {
+	v.with(w, func(m *machine, _ *results) {
 		episodes, work := 100+60/(1-advice.Rate), float64(v.Size)
-		if v.Constrained || m.shaped.Worst() == argmin.Unknown {
+		if v.Constrained() || m.shaped.Worst() == argmin.Unknown {
 			work *= 20
 		}
-		if tried = !v.Varies && episodes*work <= trialWork; tried {
+		if tried = !v.Varies() && episodes*work <= trialWork; tried {
 			settles = play.Settles(m.shaped, play.Rule{Name: advice.Rule, Argument: func(int) float64 { return advice.Step }}, int(episodes))
 		}
 	})
@@ -72,11 +72,11 @@ func (v View) methods(w *Workspace) (methods []method) {
 		methods = append(methods, method{"damped", 0.95, replies, func(s float64, z complex128) complex128 { return 1 + complex(s, 0)*(z-1) }})
 	}
 	var field []complex128
-	v.with(w, func(m *machine) { field = m.equilibria().FieldSpectrum(e.solution(w).Point) })
+	v.with(w, func(m *machine, _ *results) { field = m.equilibria().FieldSpectrum(e.solution(w).Point) })
 	if top := nash.Radius(field); top > 0 && !math.IsInf(top, 0) {
 		var moving []complex128
 		for _, z := range field { // a constraint may hold still the directions that F ignores
-			if !v.Constrained || cmplx.Abs(z) > 1e-9*top {
+			if !v.Constrained() || cmplx.Abs(z) > 1e-9*top {
 				moving = append(moving, z)
 			}
 		}

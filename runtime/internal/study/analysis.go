@@ -33,11 +33,11 @@ func (a Analysis) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
 
 func (v View) analysed(w *Workspace, use func(*analysis.Analysis)) {
 	v.NeedHorizon()
-	v.withExact(w, func(m *machine) {
-		if v.analysis == nil {
-			v.analysis = analysis.New(m.shaped)
+	v.withExact(w, func(m *machine, r *results) {
+		if r.analysis == nil {
+			r.analysis = analysis.New(m.shaped)
 		}
-		use(v.analysis)
+		use(r.analysis)
 	})
 }
 
@@ -73,12 +73,12 @@ func (v View) Window(w *Workspace) (from, to []float64) {
 // Convex reports whether every cost is convex in the player's own action.
 func (v View) Convex(w *Workspace) bool {
 	v.NeedHorizon()
-	v.withExact(w, func(m *machine) {
-		if v.convex == nil {
-			v.convex = new(m.shaped.Convex())
+	v.withExact(w, func(m *machine, r *results) {
+		if r.convex == nil {
+			r.convex = new(m.shaped.Convex())
 		}
 	})
-	return *v.convex
+	return *v.results(w).convex
 }
 
 func (v View) first() *Equilibrium { return &Equilibrium{View: View{v.Study, v.Model, 1}} }
@@ -100,14 +100,14 @@ const (
 // Tested reports whether the tests speak of this play: best response, with no constraint that
 // couples players.
 func (v View) Tested(w *Workspace) bool {
-	return v.RuleName() == play.BestResponse && !v.Coupled && v.convexSets(w)
+	return v.RuleName() == play.BestResponse && !v.Coupled() && v.convexSets(w)
 }
 
 func (v View) convexSets(w *Workspace) (convex bool) {
-	if !v.Constrained {
+	if !v.Constrained() {
 		return true
 	}
-	v.withExact(w, func(m *machine) { convex = m.game.ConvexSets() })
+	v.withExact(w, func(m *machine, _ *results) { convex = m.game.ConvexSets() })
 	return convex
 }
 

@@ -26,7 +26,7 @@ type solution struct {
 type Equilibrium struct {
 	View
 	// listed is set for one of the equilibria, and Index is its place among them, from 1.
-	listed *solution
+	listed *nash.Point
 	Index  int
 }
 
@@ -61,27 +61,32 @@ func (e *Equilibrium) Field(env *lower.Env, at dsl.Span, name string) lower.Valu
 	})
 }
 
-func (e *Equilibrium) solution(w *Workspace) (found *solution) {
+func (e *Equilibrium) solution(w *Workspace) *solution {
+	r := e.results(w)
 	if e.listed != nil {
-		return e.listed
+		if r.listed == nil {
+			r.listed = map[*nash.Point]*solution{}
+		}
+		if r.listed[e.listed] == nil {
+			r.listed[e.listed] = &solution{Point: e.listed}
+		}
+		return r.listed[e.listed]
 	}
 	episode := e.Episode
-	if !e.Varies {
+	if !e.Varies() {
 		episode = 1
 	}
-	e.locked(w, func() {
-		if found = e.solved[episode]; found != nil {
-			return
-		}
+	found := r.solved[episode]
+	if found == nil {
 		found = &solution{}
 		found.failure = Possibly(func() {
-			e.with(w, func(m *machine) { found.Point = m.equilibria().Solve(episode, m.game.Start()) })
+			e.with(w, func(m *machine, _ *results) { found.Point = m.equilibria().Solve(episode, m.game.Start()) })
 		})
-		if e.solved == nil || len(e.solved)*e.Size > 1<<20 {
-			e.solved = map[int]*solution{}
+		if r.solved == nil || len(r.solved)*e.Size > 1<<20 {
+			r.solved = map[int]*solution{}
 		}
-		e.solved[episode] = found
-	})
+		r.solved[episode] = found
+	}
 	if found.failure != nil {
 		crew.Fail(found.failure)
 	}
@@ -94,18 +99,16 @@ func (e *Equilibrium) Point(w *Workspace) *nash.Point { return e.solution(w).Poi
 // Costs is each player's cost there.
 func (e *Equilibrium) Costs(w *Workspace) []float64 {
 	found := e.solution(w)
-	e.locked(w, func() {
-		if found.costs == nil {
-			found.costs = View{e.Study, e.Model, found.Episode}.costsAt(w, found.X)
-		}
-	})
+	if found.costs == nil {
+		found.costs = View{e.Study, e.Model, found.Episode}.costsAt(w, found.X)
+	}
 	return found.costs
 }
 
 // LocalRate is the factor by which best response draws nearby play in, or NaN if it is not known.
 func (e *Equilibrium) LocalRate(w *Workspace) float64 {
 	found := e.solution(w)
-	e.with(w, func(m *machine) {
+	e.with(w, func(m *machine, _ *results) {
 		if found.rate == nil {
 			spectrum, rough := m.equilibria().ReplySpectrum(found.Point)
 			found.replySpectrum, found.rate = spectrum, new(analysis.Snap(nash.Radius(spectrum), m.game.Numeric || rough))
@@ -123,22 +126,24 @@ func (e *Equilibrium) knownRate(w *Workspace) *float64 {
 
 // Unique reports whether the equilibrium is shown to be the only one.
 func (e *Equilibrium) Unique(w *Workspace) (unique bool) {
-	if e.solution(w); e.Varies && (e.Model.Get(lower.HorizonKey) == nil || e.Episode > e.Episodes) {
+	e.solution(w)
+	if e.Varies() && (e.Model.Get(lower.HorizonKey) == nil || e.Episode > e.Episodes) {
 		return false
 	}
-	e.withExact(w, func(m *machine) {
-		if e.plainlyUnique == nil {
-			e.plainlyUnique = new(analysis.PlainlyUnique(m.game))
+	e.withExact(w, func(m *machine, r *results) {
+		if r.plainlyUnique == nil {
+			r.plainlyUnique = new(analysis.PlainlyUnique(m.game))
 		}
+		unique = *r.plainlyUnique
 	})
-	if unique = *e.plainlyUnique; !unique {
+	if !unique {
 		e.analysed(w, func(a *analysis.Analysis) { unique = a.Unique() })
 	}
 	return unique
 }
 
 // Analysed reports whether the analysis is already at hand.
-func (s *Study) Analysed() bool { return s.analysis != nil }
+func (s *Study) Analysed(w *Workspace) bool { return s.results(w).analysis != nil }
 
 // Multiplier gives a constraint's multipliers, shaped like it, and by player for a require.
 func (e *Equilibrium) Multiplier(w *Workspace, constraint int) lower.Value {
@@ -193,23 +198,19 @@ func IndexOf(record lower.Record) int {
 }
 
 type allEquilibria struct {
-	found  []*solution
+	found  []*nash.Point
 	starts int
 }
 
-// Equilibria is the result "equilibria".
-func (v View) Equilibria(w *Workspace) lower.Value {
-	v.with(w, func(m *machine) {
-		if v.all != nil {
+func (v View) all(w *Workspace) *allEquilibria {
+	v.with(w, func(m *machine, r *results) {
+		if r.all != nil {
 			return
 		}
 		points, starts := m.equilibria().All(1)
-		all := &allEquilibria{starts: starts}
-		for _, p := range points {
-			all.found = append(all.found, &solution{Point: p})
-		}
+		all := &allEquilibria{points, starts}
 		order := v.Layout.ScriptOrder()
-		slices.SortStableFunc(all.found, func(a, b *solution) int {
+		slices.SortStableFunc(all.found, func(a, b *nash.Point) int {
 			for _, k := range order {
 				if math.Abs(a.X[k]-b.X[k]) > 1e-6*(math.Abs(a.X[k])+m.game.Units()[k]) {
 					return cmp.Compare(a.X[k], b.X[k])
@@ -217,10 +218,16 @@ func (v View) Equilibria(w *Workspace) lower.Value {
 			}
 			return 0
 		})
-		v.all = all
+		r.all = all
 	})
-	list := make(lower.List, len(v.all.found))
-	for k, found := range v.all.found {
+	return v.results(w).all
+}
+
+// Equilibria is the result "equilibria".
+func (v View) Equilibria(w *Workspace) lower.Value {
+	all := v.all(w)
+	list := make(lower.List, len(all.found))
+	for k, found := range all.found {
 		list[k] = &Equilibrium{v, found, k + 1}
 	}
 	return list
@@ -229,12 +236,13 @@ func (v View) Equilibria(w *Workspace) lower.Value {
 // Search describes how the list that this equilibrium belongs to was found.
 func (e *Equilibrium) Search(w *Workspace) (count, starts int, continuum bool) {
 	// Where equilibria form a curve, moving along it is a reply to itself.
-	neutral := 0
-	for _, found := range e.all.found[:min(len(e.all.found), 40)] {
-		(&Equilibrium{View: e.View, listed: found}).LocalRate(w)
-		if slices.ContainsFunc(found.replySpectrum, func(z complex128) bool { return cmplx.Abs(z-1) < 1e-4 }) {
+	all, neutral := e.all(w), 0
+	for _, found := range all.found[:min(len(all.found), 40)] {
+		one := &Equilibrium{View: e.View, listed: found}
+		one.LocalRate(w)
+		if slices.ContainsFunc(one.solution(w).replySpectrum, func(z complex128) bool { return cmplx.Abs(z-1) < 1e-4 }) {
 			neutral++
 		}
 	}
-	return len(e.all.found), e.all.starts, neutral >= 10
+	return len(all.found), all.starts, neutral >= 10
 }

@@ -30,25 +30,27 @@ type Live struct {
 	model   lower.Model
 	names   []string
 	machine *machine
-	tables  [][]float64 // by name
-	assumed []Range
+	// named holds the runtime parameters in the order of their names, and params their values.
+	named   []lower.RuntimeParam
+	params  []float64
+	rule    play.Rule
 	stepper *play.Stepper
-	signal  *lower.Signal // the rule's argument, if that changes
-	next    []float64
-	gains   []float64
-	moves   bool
+
+	next  []float64
+	gains []float64
+	moves bool
 }
 
-// NewLive compiles a model with the named params as knobs.
+// NewLive compiles a model with the named params as runtime parameters.
 func (w *Workspace) NewLive(model *lower.Model, names []string) *Live {
 	l := &Live{Workspace: w.Fork(w.Crew.Threads), model: model.Snapshot(), names: names, Episode: 1}
-	ranges := map[string]Range{}
+	ranges := map[string]lower.Range{}
 	for k, name := range names {
 		d := model.Get(name)
 		if d == nil || d.Kind != lower.Param || slices.Contains(names[:k], name) {
 			lower.Fail(NotAParam(model, dsl.Span{}, name))
 		}
-		r, ok := RangeOf(w.Constant(model, d, nil))
+		r, ok := lower.RangeOf(w.Constant(model, d, nil))
 		if ranges[name] = r; !ok {
 			lower.Fail(d.Span().Errorf("a live param must be a finite number or a list of them, and %s is not", name).Fix("Give it a typical value."))
 		}
@@ -57,66 +59,65 @@ func (w *Workspace) NewLive(model *lower.Model, names []string) *Live {
 	gm := l.machine.game
 	l.Layout, l.X, l.next = l.machine.Layout, gm.Start(), kernel.Floats(gm.Size)
 	l.Regret, l.gains = make([]float64, gm.Players), make([]float64, gm.Players)
-	l.explaining(&l.model, func() *lower.Compiled { return l.machine.Compiled }, func() { l.machine.shaped.Admit(1, l.X) })
-	rule, signal := ruleOf(func() *Workspace { return l.Workspace }, &l.model, names, lower.Reads{})
-	l.stepper, l.signal = play.NewStepper(l.machine.shaped, rule), signal
+	l.explaining(&l.model, l.machine.Compiled, func() { l.machine.shaped.Admit(1, l.X) })
+	l.stepper = play.NewStepper(l.machine.shaped, l.rule)
 	return l
 }
 
 // compile assumes the widest room around the values seen that keeps the costs convex.
-func (l *Live) compile(seen map[string]Range) {
+func (l *Live) compile(seen map[string]lower.Range) {
+	var ranges map[string]lower.Range
 	for _, factor := range []float64{1e3, 4, 1.2, 1e3} {
-		ranges := maps.Clone(seen)
+		ranges = maps.Clone(seen)
 		for name, r := range ranges {
 			ranges[name] = r.Widened(factor)
 		}
-		if l.machine = l.Workspace.compile(&l.model, ranges, liveReach, 100_000); l.machine.shaped.Worst() < argmin.Unknown {
+		l.machine = l.Workspace.compile(&l.model, ranges, liveReach, 100_000)
+		if l.machine.shaped.Worst() < argmin.Unknown {
 			break
 		}
 	}
-	l.tables, l.assumed, l.Width = nil, nil, 0
+	l.named, l.params = nil, slices.Clone(l.machine.Spec.Params)
 	for _, name := range l.names {
-		l.tables, l.assumed = append(l.tables, l.machine.Knobs[name].Values), append(l.assumed, l.machine.ranges[name])
-		l.Width += len(l.machine.Knobs[name].Values)
+		l.named = append(l.named, l.machine.Params[name])
 	}
+	l.Width, l.rule = len(l.params), l.ruleOf(&l.model, ranges, l.params, lower.Reads{})
 	l.moves = l.machine.game.BoxTurns() || l.machine.game.Constrained()
 }
 
 // assign makes the model hold the given values.
-func (l *Live) assign(values []float64) (seen map[string]Range) {
-	seen = map[string]Range{}
+func (l *Live) assign(values []float64) (seen map[string]lower.Range) {
+	seen = map[string]lower.Range{}
 	for k, name := range l.names {
-		var value lower.Value = lower.Vector(slices.Clone(values[:len(l.tables[k])]))
-		if !l.machine.ListKnobs[name] {
+		size := len(l.named[k].In(l.params))
+		var value lower.Value = lower.Vector(slices.Clone(values[:size]))
+		if !l.named[k].IsList {
 			value = values[0]
 		}
-		r, ok := RangeOf(value)
+		r, ok := lower.RangeOf(value)
 		if !ok || math.IsNaN(r.Lo) {
 			lower.Fail(dsl.Span{}.Errorf("the value given for %s is %s", name, lower.Brief(value)).Fix("Give finite numbers."))
 		}
 		Assign(&l.model, name, value)
-		seen[name], values = r, values[len(l.tables[k]):]
+		seen[name], values = r, values[size:]
 	}
 	return seen
 }
 
-func (l *Live) turn(values []float64) {
-	for k, rest := 0, values; l.signal != nil && k < len(l.names); k++ {
-		rest = rest[copy(l.signal.Knobs[l.names[k]].Values, rest):]
-	}
+func (l *Live) setParams(values []float64) {
 	rest := values
-	for k, table := range l.tables {
-		for n, x := range rest[:len(table)] {
-			if table[n] = x; !(x >= l.assumed[k].Lo && x <= l.assumed[k].Hi) {
-				// What was shown of the costs holds only within the range assumed.
-				l.compile(l.assign(values))
-				l.stepper.Rebind(l.machine.shaped)
-				return
-			}
+	for _, p := range l.named {
+		numbers := p.In(l.params)
+		rest = rest[copy(numbers, rest):]
+		if slices.ContainsFunc(numbers, func(x float64) bool { return !(p.Lo <= x && x <= p.Hi) }) {
+			// What was shown of the costs holds only within the range assumed.
+			l.compile(l.assign(values))
+			l.stepper.Rule = l.rule
+			l.stepper.Rebind(l.machine.shaped)
+			return
 		}
-		rest = rest[len(table):]
 	}
-	l.machine.game.KnobsTurned()
+	l.machine.game.SetParams(l.params)
 }
 
 // Step plays an episode with the given values of the params. A failure changes nothing.
@@ -134,7 +135,8 @@ func (l *Live) Step(values []float64) error {
 func (l *Live) step(values []float64) (err error) {
 	defer crew.Recover(&err)
 	l.Crew.Check()
-	if l.turn(values); l.moves {
+	l.setParams(values)
+	if l.moves {
 		l.machine.shaped.Admit(l.Episode, l.X)
 	}
 	clear(l.gains)

@@ -83,15 +83,15 @@ func (r Run) FunctionVariation(w *Workspace) (variation []float64) {
 func (r Run) Cheap(w *Workspace) (tracking, static, variation bool) {
 	r.using(w, func(m *machine, p *played) {
 		work := float64(p.Episodes) * float64(r.Size)
-		if m.shaped.Worst() == argmin.Unknown || r.Constrained || r.Numeric {
+		if m.shaped.Worst() == argmin.Unknown || r.Constrained() || r.Numeric {
 			work *= 20
 		}
-		tracking = p.tracking != nil || work <= 2e6 || !r.Varies && work <= 1e8
+		tracking = p.tracking != nil || work <= 2e6 || !r.Varies() && work <= 1e8
 		if dim := float64(r.Size) / float64(r.Players); play.Creased(m.game) {
 			work *= 3 * dim * dim
 		}
 		static = p.hindsight != nil || work <= 4e5
-		variation = p.variation != nil || !r.Varies || p.Episodes*r.Players <= 1e5 && r.Size <= 20*r.Players
+		variation = p.variation != nil || !r.Varies() || p.Episodes*r.Players <= 1e5 && r.Size <= 20*r.Players
 	})
 	return tracking, static, variation
 }
@@ -167,13 +167,13 @@ func (b Bounds) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
 
 // Apply reports whether the theorems' assumptions hold.
 func (b Bounds) Apply(w *Workspace) (apply bool) {
-	b.with(w, func(m *machine) { apply = play.FixedSets(m.game) })
+	b.with(w, func(m *machine, _ *results) { apply = play.FixedSets(m.game) })
 	return apply && b.Tested(w) && b.Paper(w).Condition()
 }
 
 // Distance is Proposition 1's bound in an episode, or nil.
 func (b Bounds) Distance(w *Workspace, episode int) *float64 {
-	if b.Varies || !b.Apply(w) {
+	if b.Varies() || !b.Apply(w) {
 		return nil
 	}
 	return new(b.Tracking(w).Opening * math.Pow(b.Paper(w).Rho, float64(episode-1)))
@@ -201,7 +201,7 @@ func (b Bounds) regret(w *Workspace, distances float64) (bounds []float64) {
 
 // StaticRegret is Proposition 2's bound by player, or nil.
 func (b Bounds) StaticRegret(w *Workspace) []float64 {
-	if b.Varies || !b.Apply(w) {
+	if b.Varies() || !b.Apply(w) {
 		return nil
 	}
 	return b.regret(w, b.Tracking(w).Opening/(1-b.Paper(w).Rho))

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
 )
@@ -36,13 +37,14 @@ func (o Optimum) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
 }
 
 func (o Optimum) plan(w *Workspace, use func(*machine, *planned)) {
-	o.withExact(w, func(m *machine) {
-		w.explaining(o.Model, func() *lower.Compiled { return m.Compiled }, func() {
-			if o.planned == nil || !o.planned.reads.Hold(o.Model) {
+	o.withExact(w, func(m *machine, r *results) {
+		w.explaining(o.Model, m.Compiled, func() {
+			if r.planned == nil || !r.planned.reads.Hold(o.Model) {
 				reads := lower.Reads{}
-				o.planned = &planned{reads, m.equilibria().NewPlanner(m.Welfare(w.Env, o.Model, reads)), map[int][]float64{}}
+				welfare := func(g *graph.Graph) graph.Node { return w.Welfare(o.Model, o.Layout, g, reads) }
+				r.planned = &planned{reads, m.equilibria().NewPlanner(welfare), map[int][]float64{}}
 			}
-			use(m, o.planned)
+			use(m, r.planned)
 		})
 	})
 }

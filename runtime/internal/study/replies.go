@@ -4,12 +4,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
 // Box gives the bounds of each coordinate in the view's episode.
 func (v View) Box(w *Workspace) (lo, hi []float64) {
-	v.with(w, func(m *machine) {
+	v.with(w, func(m *machine, _ *results) {
 		lo, hi = m.game.Bounds(v.Episode)
 		lo, hi = slices.Clone(lo), slices.Clone(hi)
 	})
@@ -19,7 +20,7 @@ func (v View) Box(w *Workspace) (lo, hi []float64) {
 // ReactionCurve gives one of two scalar players' best replies to each of the other's actions,
 // which rise. A NaN stands where there is no reply, and between the two sides of a jump.
 func (v View) ReactionCurve(w *Workspace, player int, actions []float64) (others, replies []float64) {
-	v.with(w, func(m *machine) {
+	v.with(w, func(m *machine, _ *results) {
 		x, next := m.game.Start(), kernel.Floats(v.Size)
 		reply := func(other float64) float64 {
 			x[1-player] = other
@@ -27,8 +28,7 @@ func (v View) ReactionCurve(w *Workspace, player int, actions []float64) (others
 			for _, own := range []float64{x[player], m.game.Start()[player], cornerOf(m, v.Episode, player)} {
 				x[player] = own
 				err := Possibly(func() {
-					m.game.At(v.Episode, x)
-					m.shaped.Best().Reply(next, nil, nil)
+					m.shaped.Best().Reply(game.At(v.Episode, x), next, nil, nil)
 				})
 				if w.Crew.Check(); err == nil {
 					return next[player]

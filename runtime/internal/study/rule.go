@@ -40,17 +40,18 @@ func (v View) RuleText() string {
 	return play.BestResponse
 }
 
-// ruleOf evaluates a model's rule. An argument that uses t or one of the knobs becomes a signal,
-// which is returned too. Current gives the workspace in which to explain a bad value.
-func ruleOf(current func() *Workspace, model *lower.Model, knobs []string, reads lower.Reads) (rule play.Rule, signal *lower.Signal) {
+// ruleOf evaluates a model's rule. Its argument may follow runtime parameters that have the given
+// ranges, and whose values are in params.
+func (w *Workspace) ruleOf(model *lower.Model, ranges map[string]lower.Range, params []float64, reads lower.Reads) (rule play.Rule) {
 	d := model.Get(lower.RuleKey)
-	if reads[lower.RuleKey] = d; d == nil {
-		return play.Rule{Name: play.BestResponse}, nil
+	reads[lower.RuleKey] = d
+	if d == nil {
+		return play.Rule{Name: play.BestResponse}
 	}
 	rule.Name = d.Expr.Name
 	definition := play.Rules[rule.Name]
 	if definition.Most == 0 {
-		return rule, nil
+		return rule
 	}
 	e, varies := d.Expr.Args[0], false
 	checked := func(value lower.Value, episode int) float64 {
@@ -64,30 +65,34 @@ func ruleOf(current func() *Workspace, model *lower.Model, knobs []string, reads
 		}
 		return x
 	}
-	first := checked(current().EvalAt(model, e, d.Scope, 1, reads), 1)
+	first := checked(w.EvalAt(model, e, d.Scope, 1, reads), 1)
 	model.Reaches(e, func(name *dsl.Expr) {
 		varies, reads[name.Name] = varies || name.Name == "t", model.Get(name.Name)
 	})
-	if !varies && !slices.ContainsFunc(knobs, func(name string) bool { return reads[name] != nil }) {
-		rule.Argument = func(int) float64 { return first }
-		return rule, nil
+	for name := range ranges {
+		varies = varies || reads[name] != nil
 	}
-	// What no graph can hold, such as sum(s in 1..t, 1/s), is left to the interpreter.
-	if crew.Catch(func() { signal = current().Signal(model, e, d.Scope, knobs, reads) }) != nil || signal == nil {
+	if !varies {
+		rule.Argument = func(int) float64 { return first }
+		return rule
+	}
+	// What no graph can hold, such as cumsum(1..t), is left to the interpreter.
+	var signal *lower.Signal
+	if crew.Catch(func() { signal = w.Signal(model, e, d.Scope, ranges, reads) }) != nil {
 		rule.Argument = func(episode int) float64 {
-			return checked(current().EvalAt(model, e, d.Scope, episode, reads), episode)
+			return checked(w.EvalAt(model, e, d.Scope, episode, reads), episode)
 		}
-		return rule, nil
+		return rule
 	}
 	rule.Argument = func(episode int) float64 {
-		x := signal.At(episode)
+		x := signal.At(episode, params)
 		if x >= 0 && x <= definition.Most {
 			return x
 		}
 		if math.IsNaN(x) { // the interpreter says why
-			current().EvalAt(model, e, d.Scope, episode, reads)
+			w.EvalAt(model, e, d.Scope, episode, reads)
 		}
 		return checked(x, episode)
 	}
-	return rule, signal
+	return rule
 }

@@ -15,8 +15,6 @@ type Run struct{ View }
 type played struct {
 	*play.Run
 	reads lower.Reads
-	// user is the workspace now working on the run.
-	user *Workspace
 
 	tracking  *play.Tracking
 	tracked   *[3]lower.Vector // by episode: distance, tracking error, variation
@@ -29,15 +27,15 @@ func (Run) Kind() string { return "run" }
 
 func (r Run) using(w *Workspace, use func(*machine, *played)) {
 	r.NeedHorizon()
-	r.with(w, func(m *machine) {
-		p := r.played
+	r.with(w, func(m *machine, known *results) {
+		p := known.played
 		if p == nil || !p.reads.Hold(r.Model) {
-			p = &played{reads: lower.Reads{}, user: w}
-			rule, _ := ruleOf(func() *Workspace { return p.user }, r.Model, nil, p.reads)
+			p = &played{reads: lower.Reads{}}
+			rule := w.ruleOf(r.Model, nil, nil, p.reads)
 			p.Run = play.Play(m.shaped, rule)
-			r.played = p
+			known.played = p
 		}
-		p.user = w
+
 		use(m, p)
 	})
 }

@@ -20,12 +20,12 @@ func (w *Workspace) Sensitivity(_ *lower.Env, model *lower.Model, of, param *dsl
 		lower.Fail(NotAParam(model, param.Span, param.Name))
 	}
 	value := w.Constant(model, d, nil)
-	if _, ok := RangeOf(value); !ok {
+	if _, ok := lower.RangeOf(value); !ok {
 		lower.Fail(param.Errorf("%s is %s", param.Name, lower.Describe(value)).Fix("A derivative needs a param that is a finite number, or a list of them."))
 	}
 	base, noise := w.sharpened(model)
 	forked := w.Fork(w.Crew.Threads)
-	forked.noKnobs, w.Studied = true, w.Studied+1
+	forked.settled, w.Studied = true, w.Studied+1
 	centre := forked.Eval(&base, of, scope)
 	slope := func(at float64, with func(float64) lower.Value) lower.Value {
 		return differentiate(of, param, centre, at, noise, func(x float64) (lower.Value, *dsl.Error) {

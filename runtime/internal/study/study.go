@@ -3,9 +3,7 @@ package study
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/analysis"
@@ -16,71 +14,73 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/nash"
 )
 
-// Study is one game with the results computed so far.
+// Study is one game, at one set of values. It never changes, so a kept result can reach it from any
+// goroutine; each workspace computes on it with results of its own.
 type Study struct {
-	Layout                                             *lower.Layout
-	Episodes, Players, Size                            int
-	Varies, Constrained, Coupled, Generalised, Numeric bool
-	Tolerance                                          float64
+	*game.Program
+	Layout *lower.Layout
 
 	model *lower.Model
 	reads lower.Reads
-	lock  *sync.Mutex
-	// quick serves for solving and playing, and may have knobs, which hold these values for this
-	// study. Exact has none, as the analysis needs, and is compiled on demand.
+	// quick serves for solving and playing, with these values of its runtime parameters.
+	quick  *compilation
+	params []float64
+	// owner is the workspace that made the study, and the only one that may touch own.
+	owner *Workspace
+	own   results
+}
+
+// results is what one workspace has computed of a study.
+type results struct {
+	// exact has no runtime parameters, as the analysis needs. Both are made on demand.
 	quick, exact *machine
-	knobs        map[string]lower.Vector
 
 	analysis              *analysis.Analysis
 	convex, plainlyUnique *bool
 	solved                map[int]*solution
+	listed                map[*nash.Point]*solution
 	all                   *allEquilibria
 	planned               *planned
 	played                *played
 }
 
-// with runs work on the study's quick machine, and turns a failure of the game into an error.
-func (s *Study) with(w *Workspace, work func(*machine)) {
-	s.locked(w, func() {
-		m := s.quick
-		if m.lend(w); m.standing != s && s.knobs != nil {
-			for name, values := range s.knobs {
-				copy(m.Knobs[name].Values, values)
-			}
-			m.standing = s
-			m.game.KnobsTurned()
-		}
-		work(m)
-	})
-}
-
-// withExact is with for the machine without knobs.
-func (s *Study) withExact(w *Workspace, work func(*machine)) {
-	s.locked(w, func() {
-		if s.exact == nil {
-			s.exact = w.compile(s.model, nil, 0, 1)
-		}
-		s.exact.lend(w)
-		work(s.exact)
-	})
-}
-
-func (s *Study) locked(w *Workspace, work func()) {
-	if !slices.Contains(w.holding, s.lock) {
-		s.lock.Lock()
-		w.holding = append(w.holding, s.lock)
-		defer func() {
-			w.holding = w.holding[:len(w.holding)-1]
-			s.lock.Unlock()
-		}()
+func (s *Study) results(w *Workspace) *results {
+	if s.owner == w {
+		return &s.own
 	}
-	w.explaining(s.model, func() *lower.Compiled { return s.quick.Compiled }, work)
+	if w.borrowed[s] == nil {
+		w.borrowed[s] = new(results)
+	}
+	return w.borrowed[s]
+}
+
+// with runs work on the study's quick machine, and turns a failure of the game into an error.
+func (s *Study) with(w *Workspace, work func(*machine, *results)) {
+	r := s.results(w)
+	if r.quick == nil {
+		r.quick = w.newMachine(s.quick)
+	}
+	r.quick.game.SetParams(s.params)
+	w.explaining(s.model, s.quick.Compiled, func() { work(r.quick, r) })
+}
+
+// withExact is with for a machine without runtime parameters.
+func (s *Study) withExact(w *Workspace, work func(*machine, *results)) {
+	if s.params == nil {
+		s.with(w, work)
+		return
+	}
+	r := s.results(w)
+	if r.exact == nil {
+		r.exact = w.compile(s.model, nil, 0, 1)
+	}
+	w.explaining(s.model, r.exact.Compiled, func() { work(r.exact, r) })
 }
 
 // explaining runs work, and gives its failure in the script's own terms.
-func (w *Workspace) explaining(model *lower.Model, compiled func() *lower.Compiled, work func()) {
+func (w *Workspace) explaining(model *lower.Model, compiled *lower.Compiled, work func()) {
 	if err := crew.Catch(work); err != nil {
-		crew.Fail(w.explain(model, compiled(), err))
+		crew.Fail(w.explain(model, compiled, err))
 	}
 }
 
@@ -91,7 +91,7 @@ func (w *Workspace) explain(model *lower.Model, compiled *lower.Compiled, err er
 	case errors.As(err, new(*dsl.Error)):
 		return err
 	case errors.As(err, &fault):
-		explained := w.Explain(model, compiled.Layout, fault, compiled.Varies())
+		explained := w.Explain(model, compiled.Layout, fault, compiled.Varies)
 		explained.Cause = fault
 		return explained
 	case errors.As(err, &notFound):
@@ -111,7 +111,7 @@ func noEquilibrium(compiled *lower.Compiled, failure *nash.NotFound) *dsl.Error 
 		return err.Fix("%s", advice)
 	}
 	p := failure.Closest
-	if compiled.Varies() {
+	if compiled.Varies {
 		err.Message += fmt.Sprintf(", in episode %d", p.Episode)
 	}
 	gain, player := p.Gap()
@@ -142,7 +142,7 @@ func Possibly(work func()) error {
 
 // NeedHorizon fails for a game that uses t and does not say for how long.
 func (v View) NeedHorizon() {
-	if v.Varies && v.Model.Get(lower.HorizonKey) == nil {
+	if v.Varies() && v.Model.Get(lower.HorizonKey) == nil {
 		lower.Fail(dsl.Span{}.Errorf("the game uses t, so it needs a horizon").Fix("Say how many episodes there are, above this line: horizon 100"))
 	}
 }
@@ -157,17 +157,9 @@ func Negated(costs []float64) []float64 {
 }
 
 func (v View) costsAt(w *Workspace, x []float64) (costs []float64) {
-	v.with(w, func(m *machine) {
+	v.with(w, func(m *machine, _ *results) {
 		costs = make([]float64, v.Players)
-		m.game.At(v.Episode, x)
-		m.game.Costs(costs, nil)
+		m.game.Costs(game.At(v.Episode, x), costs, nil)
 	})
 	return costs
-}
-
-// lend has the machine run on a workspace's crew.
-func (m *machine) lend(w *Workspace) {
-	if m.game.Crew != w.Crew {
-		m.game.Crew, m.game.Graph.Check = w.Crew, w.Crew.Check
-	}
 }

@@ -29,7 +29,7 @@ type Failure struct {
 // Limits on a sweep.
 const (
 	MaxSweep = 5_000_000
-	// manyPoints is the number from which compiling with knobs pays.
+	// manyPoints is the number from which compiling with runtime parameters pays.
 	manyPoints = 32
 )
 
@@ -99,7 +99,7 @@ func (w *Workspace) attempt(model *lower.Model, e *dsl.Expr, scope *lower.Scope)
 func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Scope) *Table {
 	w.CheckNames(model, s, scope)
 	keys, table := keysOf(model, s.Clauses), &Table{Swept: len(s.Clauses)}
-	axes, count, ranges := make([][]lower.Value, len(keys)), 1, map[string]Range{}
+	axes, count, ranges := make([][]lower.Value, len(keys)), 1, map[string]lower.Range{}
 	for k, clause := range s.Clauses {
 		list := w.Eval(model, clause.Value, scope)
 		values, ok := lower.Items(list)
@@ -109,7 +109,7 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 		if count *= len(values); count > MaxSweep {
 			lower.Fail(clause.Value.Errorf("the sweep has more than %d points, the limit", MaxSweep).Fix("Use fewer values."))
 		}
-		if r, ok := RangeOf(list); ok && model.Get(keys[k]) != nil && model.Get(keys[k]).Kind == lower.Param {
+		if r, ok := lower.RangeOf(list); ok && model.Get(keys[k]) != nil && model.Get(keys[k]).Kind == lower.Param {
 			ranges[keys[k]] = r
 		}
 		axes[k], table.Columns = values, append(table.Columns, clause.Name.Name)
@@ -128,14 +128,16 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 	}
 	workers, failures := make([]*Workspace, w.Crew.Threads), make([]*dsl.Error, count)
 	table.Rows = make(lower.List, count)
+	var adjustable *compilation
+	if count >= manyPoints && len(ranges) == len(keys) {
+		first, _ := derive(0)
+		adjustable = w.Fork(1).compileAdjustable(&first, ranges)
+	}
 	var listed atomic.Int64
 	w.Crew.Each(count, func(worker, point int) {
 		if workers[worker] == nil {
 			workers[worker] = w.Fork(max(w.Crew.Threads/count, 1))
-			if workers[worker].noKnobs = true; count >= manyPoints && len(ranges) == len(keys) {
-				first, _ := derive(0)
-				workers[worker].Expect(&first, ranges)
-			}
+			workers[worker].expect(adjustable)
 		}
 		if worker == 0 {
 			w.Crew.Report("sweeping", point*min(w.Crew.Threads, count)%count, count)

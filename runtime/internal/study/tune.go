@@ -28,7 +28,7 @@ type tuner struct {
 	scope     *lower.Scope
 	base      lower.Model
 	keys      []string
-	box       []Range
+	box       []lower.Range
 	failure   *dsl.Error
 	progress  func()
 }
@@ -152,7 +152,7 @@ func (t *tuner) sample() []setting {
 	for scale := 0.1; scale > 1e-7; scale /= math.Pow(3, 1/float64(len(t.box))) {
 		shares := slices.Clone(spread.Next())
 		for k, r := range t.box {
-			shares[k] = r.origin() + scale*(shares[k]-r.origin())
+			shares[k] = origin(r) + scale*(shares[k]-origin(r))
 		}
 		tried = append(tried, t.try(shares))
 	}
@@ -162,7 +162,7 @@ func (t *tuner) sample() []setting {
 }
 
 // origin is the share of a range at which it comes nearest 0.
-func (r Range) origin() float64 { return min(max(-r.Lo/max(r.Hi-r.Lo, 1e-300), 0), 1) }
+func origin(r lower.Range) float64 { return min(max(-r.Lo/max(r.Hi-r.Lo, 1e-300), 0), 1) }
 
 // polish finishes a setting on kinks, where descent stalls.
 func (t *tuner) polish(best setting, noise float64) setting {
@@ -187,14 +187,14 @@ func (t *tuner) search(noise float64) setting {
 	// Polishing comes before shrinking, since a kink can lead far out of the speck.
 	winner, shrunk := t.polish(slices.MinFunc(best, compareSettings), noise), false
 	for k, r := range t.box {
-		if away := math.Abs(winner.shares[k] - r.origin()); away > 1e-9 && away < 0.01 {
-			from, to := max(r.origin()-30*away, 0), min(r.origin()+30*away, 1)
-			narrow := Range{Lo: r.Lo + from*(r.Hi-r.Lo), Hi: min(r.Lo+to*(r.Hi-r.Lo), r.Hi)}
+		if away := math.Abs(winner.shares[k] - origin(r)); away > 1e-9 && away < 0.01 {
+			from, to := max(origin(r)-30*away, 0), min(origin(r)+30*away, 1)
+			narrow := lower.Range{Lo: r.Lo + from*(r.Hi-r.Lo), Hi: min(r.Lo+to*(r.Hi-r.Lo), r.Hi)}
 			shares := slices.Clone(winner.shares)
 			shares[k] = (shares[k] - from) / (to - from)
 			// A best value of 0 is found as a speck too, and needs no closer look.
 			zero := slices.Clone(winner.shares)
-			if zero[k] = r.origin(); t.try(zero).value > winner.value+1e3*noise*math.Abs(winner.value) {
+			if zero[k] = origin(r); t.try(zero).value > winner.value+1e3*noise*math.Abs(winner.value) {
 				t.box[k], winner.shares, shrunk = narrow, shares, true
 			}
 		}
@@ -208,11 +208,11 @@ func (t *tuner) search(noise float64) setting {
 // Tune finds the best values of the statement's params, and the objective there.
 func (w *Workspace) Tune(model *lower.Model, s *dsl.Statement, scope *lower.Scope) (keys []string, values []float64, objective float64) {
 	w.CheckNames(model, s, scope)
-	t, ranges, tries := &tuner{Workspace: w.Fork(w.Crew.Threads), statement: s, scope: scope, keys: keysOf(model, s.Clauses)}, map[string]Range{}, 0
+	t, ranges, tries := &tuner{Workspace: w.Fork(w.Crew.Threads), statement: s, scope: scope, keys: keysOf(model, s.Clauses)}, map[string]lower.Range{}, 0
 	t.progress = func() { tries++; w.Crew.Report("tuning", tries, 0) }
 	for k, clause := range s.Clauses {
 		ends, _ := w.Eval(model, clause.Value, scope).(lower.Vector)
-		r, finite := RangeOf(ends)
+		r, finite := lower.RangeOf(ends)
 		if !finite || len(ends) != 2 || ends[0] > ends[1] || clause.Value.Is("..") {
 			lower.Fail(clause.Value.Errorf("tune needs a finite interval for %s", clause.Name.Name).Fix("Write [LO, HI], lower end first. To try whole numbers, use sweep."))
 		}
@@ -224,7 +224,7 @@ func (w *Workspace) Tune(model *lower.Model, s *dsl.Statement, scope *lower.Scop
 		Assign(&t.base, key, t.box[k].Lo/2+t.box[k].Hi/2)
 	}
 	t.base = t.base.Snapshot()
-	t.Expect(&t.base, ranges)
+	t.expect(t.compileAdjustable(&t.base, ranges))
 	winner := t.search(noise)
 	if w.Studied++; math.IsInf(winner.value, 1) {
 		lower.Fail(cmp.Or(t.failure, s.Value.Errorf("the objective has no finite value at any setting tried").Of(dsl.NoAnswer).Fix("Narrow the intervals.")))

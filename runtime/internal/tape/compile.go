@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
 // Some instructions are not operations of the graph.
@@ -41,9 +42,11 @@ type Program struct {
 	width     int // of a row of registers or constants
 	registers int
 	constants []float64
-	tables    []*graph.Table
-	calls     []hostCall
-	flag      *operand
+	points    []interval.Interval // the same, at stride 1
+
+	tables []*graph.Table
+	calls  []hostCall
+	flag   *operand
 }
 
 // Len is the number of instructions.
@@ -107,6 +110,9 @@ func (c *compiler) visit(n graph.Node, read map[int]bool) {
 		for range c.program.width {
 			c.program.constants = append(c.program.constants, number)
 		}
+		if c.Stride == 1 {
+			c.program.points = append(c.program.points, interval.Point(number))
+		}
 		return
 	}
 	place, found := c.Locate(n)
@@ -119,7 +125,7 @@ func (c *compiler) visit(n graph.Node, read map[int]bool) {
 			read[place.Slot] = true
 		}
 		return
-	case c.Graph.Op(n) < graph.Lookup:
+	case c.Graph.Op(n) < graph.Lookup || c.Graph.Op(n) == graph.Pick:
 		panic(fmt.Sprintf("tape: leaf %d of kind %d has no place", n, c.Graph.Op(n)))
 	default:
 		v.computed = true

@@ -5,29 +5,32 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
-// Box is the memory for running a program of stride 1 over intervals.
+// Box is the memory for running programs of stride 1 over intervals.
 type Box struct {
-	Frame []interval.Interval
+	Frame, Uniform []interval.Interval
+	// Inputs may be nil, or leave a part out, to enclose all that the part can be.
+	Inputs *graph.Inputs
+	// Inner is the memory of a loop's body, made on demand.
+	Inner *Box
 
-	constants, registers []interval.Interval
+	registers []interval.Interval
 }
 
-// NewBox makes the memory for Enclose, with the given number of frame slots.
-func (p *Program) NewBox(slots int) *Box {
-	box := &Box{Frame: make([]interval.Interval, slots), registers: make([]interval.Interval, p.registers)}
-	for _, value := range p.constants {
-		box.constants = append(box.constants, interval.Point(value))
-	}
-	return box
+// Encloser is a compiled program of stride 1.
+type Encloser interface {
+	Enclose(box *Box)
 }
 
 // Enclose runs the program over intervals.
 func (p *Program) Enclose(box *Box) {
-	spaces := [8][]interval.Interval{Frame: box.Frame, constants: box.constants, registers: box.registers}
+	if len(box.registers) < p.registers {
+		box.registers = make([]interval.Interval, p.registers)
+	}
+	spaces := [8][]interval.Interval{Frame: box.Frame, Uniform: box.Uniform, constants: p.points, registers: box.registers}
 	at := func(o operand) *interval.Interval { return &spaces[o.space&7][o.offset] }
 	for k := range p.code {
 		switch in := &p.code[k]; in.op {
-		case move:
+		case move, broadcast:
 			*at(in.to) = *at(in.a)
 		case graph.Call:
 			var flags interval.Flags
@@ -38,7 +41,7 @@ func (p *Program) Enclose(box *Box) {
 		case graph.Select:
 			*at(in.to) = interval.Select(*at(in.a), *at(in.b), *at(in.c))
 		case graph.Lookup:
-			*at(in.to) = p.tables[in.extra].Enclose(*at(in.a))
+			*at(in.to) = p.tables[in.extra].Enclose(*at(in.a), box.Inputs)
 		default:
 			*at(in.to) = in.op.Enclose(*at(in.a), *at(in.b))
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 // runLanes runs the code over the first lanes of each row.
-func (p *Program) runLanes(spaces *[8][]float64, lanes int) {
+func (p *Program) runLanes(spaces *[8][]float64, inputs *graph.Inputs, lanes int) {
 	for k := range p.code {
 		in := &p.code[k]
 		switch to := in.to.row(spaces, lanes); in.op {
@@ -334,7 +334,7 @@ func (p *Program) runLanes(spaces *[8][]float64, lanes int) {
 				to[l] = a[l]
 			}
 		default:
-			p.runCalling(in, to, spaces)
+			p.runCalling(in, to, spaces, inputs)
 		}
 	}
 }

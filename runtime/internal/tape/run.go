@@ -20,7 +20,7 @@ func (p *Program) Run(m *Memory, lanes int) (flag bool) {
 	spaces := [8][]float64{Frame: m.Frame, Data: m.Data, Uniform: m.Uniform, constants: p.constants, registers: m.Scratch}
 	for {
 		now := min(lanes, p.width)
-		p.runLanes(&spaces, now)
+		p.runLanes(&spaces, m.Inputs, now)
 		flag = flag || p.flag != nil && slices.Contains(p.flag.row(&spaces, now), 1)
 		if lanes -= now; lanes == 0 {
 			return flag
@@ -34,7 +34,7 @@ func (o operand) row(spaces *[8][]float64, lanes int) []float64 {
 }
 
 // runCalling runs an instruction that has no loop of its own.
-func (p *Program) runCalling(in *instruction, to []float64, spaces *[8][]float64) {
+func (p *Program) runCalling(in *instruction, to []float64, spaces *[8][]float64, inputs *graph.Inputs) {
 	switch in.op {
 	case broadcast:
 		value := spaces[Uniform][in.a.offset]
@@ -44,9 +44,9 @@ func (p *Program) runCalling(in *instruction, to []float64, spaces *[8][]float64
 	case graph.Call:
 		p.calls[in.extra].run(to, spaces)
 	case graph.Lookup:
-		table := p.tables[in.extra]
+		values := p.tables[in.extra].Values(inputs)
 		for l, index := range in.a.row(spaces, len(to)) {
-			to[l] = table.At(index)
+			to[l] = values[graph.Position(index, len(values))]
 		}
 	default:
 		in.op.EvaluateLanes(to, in.a.row(spaces, len(to)), in.b.row(spaces, len(to)))

@@ -57,10 +57,14 @@ func (s *Spec) Roots() []graph.Node {
 // Memory is what one goroutine runs programs on.
 type Memory struct {
 	Frame, Data, Uniform []float64
+	Inputs               *graph.Inputs
 	// Scratch belongs to whichever program is running, and grows as needed.
 	Scratch []float64
 	// Packed is a second memory of the same shape, made on demand, for a few of the lanes.
 	Packed *Memory
+	// Inner is the memory of a loop's body, made on demand, and Runs counts a body's runs on this one.
+	Inner *Memory
+	Runs  int
 }
 
 // Runner is a compiled program.

@@ -47,7 +47,7 @@ import (
 )
 
 // runLanes runs the code over the first lanes of each row.
-func (p *Program) runLanes(spaces *[8][]float64, lanes int) {
+func (p *Program) runLanes(spaces *[8][]float64, inputs *graph.Inputs, lanes int) {
 	for k := range p.code {
 		in := &p.code[k]
 		switch to := in.to.row(spaces, lanes); in.op {
@@ -76,7 +76,7 @@ func source() ([]byte, error) {
 		assign("l")
 		text.WriteString("}\n")
 	}
-	text.WriteString("default:\np.runCalling(in, to, spaces)\n}\n}\n}\n")
+	text.WriteString("default:\np.runCalling(in, to, spaces, inputs)\n}\n}\n}\n")
 	return format.Source(text.Bytes())
 }
 

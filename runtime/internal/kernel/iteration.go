@@ -5,9 +5,9 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-// Loop runs a program until it lowers its flag. A few slow lanes would hold up a whole block, so
+// Iteration runs a program until it lowers its flag. A few slow lanes would hold up a whole block, so
 // they are packed together and go on alone.
-type Loop struct {
+type Iteration struct {
 	program tape.Runner
 	stride  int
 	active  int
@@ -18,13 +18,13 @@ type Loop struct {
 // mostPacked is the most lanes that go on alone.
 const mostPacked = 32
 
-// CompileLoop finishes a program that leaves alone the lanes in which the variable active is 0.
-func (p *Program) CompileLoop(active graph.Node) *Loop {
+// CompileIteration finishes a program that leaves alone the lanes in which the variable active is 0.
+func (p *Program) CompileIteration(active graph.Node) *Iteration {
 	plan := p.plan
-	l := &Loop{stride: plan.Stride, active: plan.Slot(active) * plan.Stride}
+	l := &Iteration{stride: plan.Stride, active: plan.Slot(active) * plan.Stride}
 	defer p.receive()()
 	l.program = p.compile()
-	plan.Graph.Walk(p.Spec().Roots(), func(n graph.Node) bool {
+	plan.Graph.Walk(p.roots(), func(n graph.Node) bool {
 		place, kept := plan.placed.Get(n)
 		if kept && place.Space == tape.Frame {
 			l.frame = append(l.frame, place.Slot*l.stride)
@@ -40,7 +40,7 @@ func (p *Program) CompileLoop(active graph.Node) *Loop {
 }
 
 // Run makes at most so many rounds, and reports whether the flag is still up.
-func (l *Loop) Run(m *tape.Memory, lanes, rounds int) bool {
+func (l *Iteration) Run(m *tape.Memory, lanes, rounds int) bool {
 	for ; rounds > 0; rounds-- {
 		if !l.program.Run(m, lanes) {
 			return false
@@ -69,9 +69,9 @@ func stragglers(active []float64, lanes []int) []int {
 	return lanes
 }
 
-func (l *Loop) runPacked(m *tape.Memory, lanes []int, rounds int) bool {
+func (l *Iteration) runPacked(m *tape.Memory, lanes []int, rounds int) bool {
 	if m.Packed == nil {
-		m.Packed = &tape.Memory{Frame: Floats(len(m.Frame)), Data: Floats(len(m.Data)), Uniform: m.Uniform}
+		m.Packed = &tape.Memory{Frame: Floats(len(m.Frame)), Data: Floats(len(m.Data)), Uniform: m.Uniform, Inputs: m.Inputs}
 	}
 	packed := m.Packed
 	for k, lane := range lanes {

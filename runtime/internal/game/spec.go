@@ -1,0 +1,66 @@
+package game
+
+import (
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+)
+
+// Spec is a game as the language describes it. Costs are expressions of i, t, and Read nodes
+// whose columns count through all groups in order.
+type Spec struct {
+	Settings
+	// Graph belongs to the Program that is made from the Spec.
+	Graph  *graph.Graph
+	Groups []GroupSpec
+	// Shared are the constraints on all players together.
+	Shared []Constraint
+	// Params holds typical values of the graph's runtime parameters.
+	Params []float64
+	// Window is the zero Window to have one fitted.
+	Window Window
+}
+
+// Settings is all of a Spec that is no formula.
+type Settings struct {
+	// Episodes is the horizon, and Reach the last episode that will be evaluated.
+	Episodes, Reach int
+	// Rounds is about how many times the game will be evaluated, which decides what is worth tuning.
+	// Solves is about how many equilibria will be sought.
+	Rounds, Solves int
+	Numeric        bool
+	Tolerance      float64
+	Seed           uint64
+	Backend        kernel.Backend
+}
+
+// AddParam adds a runtime parameter that stays from lo to hi.
+func (s *Spec) AddParam(typical []float64, lo, hi float64) graph.Param {
+	s.Params = append(s.Params, typical...)
+	return s.Graph.AddParam(len(typical), lo, hi)
+}
+
+// GroupSpec is a set of players who share one cost formula.
+type GroupSpec struct {
+	Size        int
+	Cost        graph.Node
+	Columns     []Column
+	Constraints []Constraint
+	// Update is a custom rule's next action, or nil. Beside all that a cost reads, it reads the
+	// variables Reply and Slope.
+	Update, Reply, Slope []graph.Node
+}
+
+// Column is one coordinate of a group's action. Its parts are expressions of i and t.
+type Column struct {
+	Lo, Hi graph.Node
+	// Start is 0 for the default.
+	Start graph.Node
+}
+
+// Constraint is one number that a require or shared statement constrains.
+type Constraint struct {
+	argmin.Constraint
+	// Source is the caller's number for the statement that it comes from.
+	Source int
+}

@@ -1,0 +1,52 @@
+package study
+
+import (
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/reply"
+)
+
+// A compilation is a model's game as a program. It never changes.
+type compilation struct {
+	*lower.Compiled
+	program *game.Program
+	shapes  []reply.Shape
+}
+
+// A machine is one workspace's evaluator and solver for a compilation.
+type machine struct {
+	*compilation
+	game   *game.Evaluator
+	shaped *reply.Game
+	solver *nash.Solver
+}
+
+func (w *Workspace) compile(model *lower.Model, ranges map[string]lower.Range, reach, solves int) *machine {
+	c, m := &compilation{}, &machine{}
+	w.explaining(model, nil, func() { c.Compiled = w.Compile(model, ranges) })
+	spec := c.Spec
+	spec.Backend, spec.Reach, spec.Rounds, spec.Solves = w.Backend, max(spec.Reach, reach), max(spec.Episodes, solves), solves
+	if c.Varies {
+		spec.Solves = spec.Rounds
+	}
+	w.explaining(model, c.Compiled, func() {
+		c.program = game.New(spec, w.Crew)
+		m.compilation, m.game = c, c.program.NewEvaluator(w.Crew)
+		m.shaped = reply.Examine(m.game)
+		c.shapes = m.shaped.Shapes
+	})
+	return m
+}
+
+func (w *Workspace) newMachine(c *compilation) *machine {
+	e := c.program.NewEvaluator(w.Crew)
+	return &machine{compilation: c, game: e, shaped: &reply.Game{Evaluator: e, Shapes: c.shapes}}
+}
+
+func (m *machine) equilibria() *nash.Solver {
+	if m.solver == nil {
+		m.solver = nash.New(m.shaped)
+	}
+	return m.solver
+}

@@ -1,0 +1,96 @@
+package study
+
+import (
+	"maps"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+)
+
+// mostAdjustable is the largest profile for which compiling costs more than solving.
+const mostAdjustable = 500
+
+// expect has the workspace use a compilation with runtime parameters, if not nil, and make no other:
+// what is compiled must not depend on the order in which their values come.
+func (w *Workspace) expect(c *compilation) {
+	w.settled = true
+	if c != nil {
+		w.adjustable = w.newMachine(c)
+	}
+}
+
+// compileAdjustable compiles a game with runtime parameters, or returns nil if that would not pay
+// or cannot be done.
+func (w *Workspace) compileAdjustable(model *lower.Model, ranges map[string]lower.Range) *compilation {
+	var m *machine
+	err := crew.Catch(func() {
+		if compiled := w.Compile(model, nil); compiled.Layout.Size() <= mostAdjustable {
+			m = w.compile(model, ranges, 0, 10_000)
+		}
+	})
+	w.Crew.Check()
+	if err != nil || m == nil || m.shaped.Worst() == argmin.Unknown || m.game.Constrained() {
+		return nil
+	}
+	return m.compilation
+}
+
+// noteChanges sees which params differ from the last study's. Once that keeps happening, they
+// become runtime parameters, so that the next change costs no compilation.
+func (w *Workspace) noteChanges(model *lower.Model) {
+	if w.settled || w.current == nil {
+		return
+	}
+	changing := map[string]lower.Range{}
+	for name, old := range w.current.reads {
+		d := model.Get(name)
+		before, known := w.changing[name]
+		if d == old && !known {
+			continue
+		}
+		var r lower.Range
+		ok := d != nil && old != nil && d.Kind == lower.Param && crew.Catch(func() { r, _ = lower.RangeOf(w.Constant(model, d, nil)) }) == nil
+		if !ok {
+			w.changes, w.changing = 0, nil
+			return
+		}
+		changing[name] = r.Widened(4)
+		if known {
+			changing[name] = changing[name].Join(before)
+		}
+	}
+	w.changing = changing
+	w.changes++
+	// A failure is likely to repeat, so attempts grow rare.
+	if w.changes >= 2 && (w.adjustable != nil || w.changes&(w.changes-1) == 0) {
+		w.adjustable = nil
+		if c := w.compileAdjustable(model, changing); c != nil {
+			w.adjustable = w.newMachine(c)
+		}
+	}
+}
+
+// adjusted gives a study on the machine with runtime parameters, or nil if that cannot serve a model.
+func (w *Workspace) adjusted(model *lower.Model) *Study {
+	m := w.adjustable
+	if m == nil || !m.Reads.Hold(model) {
+		return nil
+	}
+	reads, params := lower.Reads{}, make([]float64, len(m.Spec.Params))
+	for name, p := range m.Params {
+		d := model.Get(name)
+		if d == nil || d.Kind != lower.Param {
+			return nil
+		}
+		value := w.Constant(model, d, reads)
+		numbers, isList := lower.AsNumbers(value)
+		if r, ok := lower.RangeOf(value); !ok || !p.Holds(r) || len(numbers) != len(p.In(params)) || isList != p.IsList {
+			return nil
+		}
+		copy(p.In(params), numbers)
+		reads[name] = d
+	}
+	maps.Copy(reads, m.Reads)
+	return w.studyOf(m, model, reads, params)
+}
