@@ -1,7 +1,5 @@
 package dsl
 
-import "slices"
-
 // Form says which kind of expression an Expr is.
 type Form uint8
 
@@ -41,7 +39,11 @@ const ArgumentLevel = 1
 
 // IsComparison reports whether e compares two sides.
 func (e *Expr) IsComparison() bool {
-	return e.Form == Binary && slices.Contains([]string{"<", "<=", ">", ">=", "==", "!="}, e.Name)
+	switch e.Name {
+	case "<", "<=", ">", ">=", "==", "!=":
+		return e.Form == Binary
+	}
+	return false
 }
 
 // Is reports whether e is the given unary or binary operator.

@@ -161,6 +161,9 @@ func Fill(row []float64, value float64) {
 
 // Count numbers the lanes of a row, upward from first.
 func Count(row []float64, first float64) {
+	for ; len(row) >= 4; row, first = row[4:], first+4 {
+		row[0], row[1], row[2], row[3] = first, first+1, first+2, first+3
+	}
 	for l := range row {
 		row[l] = first + float64(l)
 	}

@@ -31,6 +31,8 @@ type evaluator struct {
 	// The memos hold what uses no local variable: for all players, and for the current one.
 	commonMemo, playerMemo memo
 	dependences            map[*dsl.Expr]dependence
+	// constants holds the params read so far.
+	constants map[string]Value
 	// forgetful turns all memos off.
 	forgetful bool
 

@@ -47,6 +47,9 @@ func (ev *evaluator) name(e *dsl.Expr, scope *Scope) Value {
 	case "T":
 		return float64(ev.env.Horizon(ev.model, ev.reads))
 	}
+	if value, known := ev.constants[e.Name]; known && !ev.inLibrary {
+		return value
+	}
 	if d := ev.lookup(e.Name); d != nil {
 		return ev.declared(e, d)
 	}
@@ -87,7 +90,12 @@ func (ev *evaluator) param(e *dsl.Expr, d *Decl) Value {
 		return symbol
 	}
 	if ev.params == nil {
-		return ev.env.Constant(ev.model, d, ev.reads)
+		value := ev.env.Constant(ev.model, d, ev.reads)
+		if ev.constants == nil {
+			ev.constants = map[string]Value{}
+		}
+		ev.constants[d.Name] = value
+		return value
 	}
 	reads := Reads{}
 	value := ev.env.Constant(ev.model, d, reads)
