@@ -73,7 +73,7 @@ func (g *Graph) smallPower(x Node, p float64, positive bool) Node {
 		return g.smallPower(g.reciprocal(root()), -2*p, false)
 	case !whole:
 		return g.product(g.smallPower(x, p-0.5, false), g.smallPower(x, 0.5, positive))
-	case modulo(p, 2) == 1: // derivatives need the odd powers in turn
+	case math.Mod(p, 2) == 1: // derivatives need the odd powers in turn
 		return g.product(g.smallPower(x, p-2, false), g.smallPower(x, 2, false))
 	}
 	half := g.smallPower(x, p/2, false)

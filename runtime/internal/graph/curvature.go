@@ -110,7 +110,7 @@ func (b *bender) byRules(n Node) shape {
 
 func (b *bender) power(base Node, p iv.Interval) shape {
 	inner, x := b.bend(base), b.ranges(base)
-	switch even := p.Lo == p.Hi && p.Lo > 0 && modulo(p.Lo, 2) == 0; {
+	switch even := p.Lo == p.Hi && p.Lo > 0 && Mod.Evaluate(p.Lo, 2) == 0; {
 	case p.Lo == 0 && p.Hi == 0:
 		return affine
 	case p.Lo == 1 && p.Hi == 1:

@@ -3,6 +3,7 @@ package graph
 import (
 	"math"
 
+	"github.com/bestreply/bestreply/runtime/internal/elementary"
 	iv "github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
@@ -57,9 +58,11 @@ const (
 	Cos
 	Atan
 	Tanh
+	TanhSlope // made only by differentiation, as is SigmoidSlope
 	Erf
 	Erfc
 	Sigmoid
+	SigmoidSlope
 	LogAddExp
 	XLogX
 	Huber
@@ -121,13 +124,8 @@ func unary(value scalar, enclose enclosure, slope derivative, s shape) operation
 	return op
 }
 
-// increasing describes a function that rises from the given point, with values in [lo, hi].
-func increasing(value scalar, from, lo, hi float64, slope derivative, s shape) operation {
-	return unary(value, func(a iv.Interval) iv.Interval { return iv.Within(iv.Rising(value, from, a), lo, hi) }, slope, s|rising)
-}
-
-func logarithm(value scalar, ofBase float64) operation {
-	return increasing(value, 0, -inf, inf, func(g *Graph, _, a Node) Node { return g.Scale(1/ofBase, g.Power(a, -1)) }, concave)
+func logarithm(value scalar, enclose enclosure, ofBase float64) operation {
+	return unary(value, enclose, func(g *Graph, _, a Node) Node { return g.Scale(1/ofBase, g.Power(a, -1)) }, concave|rising)
 }
 
 func condition(holds func(a, b float64) bool, enclose func(a, b iv.Interval) iv.Interval, s shape) operation {
@@ -170,8 +168,8 @@ func defineArithmetic() {
 		},
 	}
 	operations[Neg] = unary(func(a float64) float64 { return -a }, iv.Neg, func(g *Graph, _, _ Node) Node { return g.Const(-1) }, 0)
-	operations[Pow] = operation{arity: 2, value: Raise, enclose: iv.Pow, slope: powerSlope}
-	operations[Sqrt] = increasing(math.Sqrt, 0, 0, inf, func(g *Graph, n, _ Node) Node { return g.Div(g.Const(0.5), n) }, concave)
+	operations[Pow] = operation{arity: 2, value: elementary.Pow, enclose: iv.Pow, slope: powerSlope}
+	operations[Sqrt] = unary(math.Sqrt, iv.Sqrt, func(g *Graph, n, _ Node) Node { return g.Div(g.Const(0.5), n) }, concave|rising)
 }
 
 func powerSlope(g *Graph, n, base, exponent Node, k int) Node {
@@ -207,7 +205,7 @@ func defineSwitches() {
 	}
 	operations[Floor] = unary(math.Floor, iv.Floor, nil, stepping)
 	operations[Mod] = operation{
-		arity: 2, value: modulo, enclose: iv.Mod, shape: stepping,
+		arity: 2, value: elementary.Mod, enclose: iv.Mod, shape: stepping,
 		slope: func(g *Graph, _, a, b Node, k int) Node {
 			return [2]Node{g.Const(1), g.Neg(g.Apply(Floor, g.Div(a, b)))}[k]
 		},
@@ -223,52 +221,44 @@ func defineSwitches() {
 
 func defineFunctions() {
 	bell := func(g *Graph, a Node) Node { return g.Scale(2/math.SqrtPi, g.Apply(Exp, g.Neg(g.Power(a, 2)))) }
-	operations[Exp] = increasing(math.Exp, -inf, 0, inf, func(_ *Graph, n, _ Node) Node { return n }, convex)
-	operations[Expm1] = increasing(math.Expm1, -inf, -1, inf, func(g *Graph, _, a Node) Node { return g.Apply(Exp, a) }, convex)
-	operations[Log] = logarithm(naturalLog, 1)
-	operations[Log2] = logarithm(math.Log2, math.Ln2)
-	operations[Log10] = logarithm(commonLog, math.Ln10)
-	operations[Log1p] = increasing(math.Log1p, -1, -inf, inf,
-		func(g *Graph, _, a Node) Node { return g.Power(g.Add(a, g.Const(1)), -1) }, concave)
-	operations[Sin] = unary(math.Sin, func(a iv.Interval) iv.Interval { return iv.Wave(math.Sin, math.Pi/2, a) },
-		func(g *Graph, _, a Node) Node { return g.Apply(Cos, a) }, 0)
-	operations[Cos] = unary(math.Cos, func(a iv.Interval) iv.Interval { return iv.Wave(math.Cos, 0, a) },
-		func(g *Graph, _, a Node) Node { return g.Neg(g.Apply(Sin, a)) }, 0)
-	operations[Atan] = increasing(math.Atan, -inf, -inf, inf,
-		func(g *Graph, _, a Node) Node { return g.Power(g.Add(g.Power(a, 2), g.Const(1)), -1) }, 0)
-	operations[Tanh] = increasing(math.Tanh, -inf, -1, 1, func(g *Graph, n, _ Node) Node { return g.Sub(g.Const(1), g.Power(n, 2)) }, 0)
-	operations[Erf] = increasing(math.Erf, -inf, -1, 1, func(g *Graph, _, a Node) Node { return bell(g, a) }, 0)
-	mirrored := func(a float64) float64 { return math.Erfc(-a) }
-	operations[Erfc] = unary(math.Erfc, func(a iv.Interval) iv.Interval { return iv.Rising(mirrored, -inf, iv.Neg(a)) },
-		func(g *Graph, _, a Node) Node { return g.Neg(bell(g, a)) }, 0)
+	operations[Exp] = unary(elementary.Exp, iv.Exp, func(_ *Graph, n, _ Node) Node { return n }, convex|rising)
+	operations[Expm1] = unary(elementary.Expm1, iv.Expm1, func(g *Graph, _, a Node) Node { return g.Apply(Exp, a) }, convex|rising)
+	operations[Log] = logarithm(elementary.Log, iv.Log, 1)
+	operations[Log2] = logarithm(elementary.Log2, iv.Log2, math.Ln2)
+	operations[Log10] = logarithm(elementary.Log10, iv.Log10, math.Ln10)
+	operations[Log1p] = unary(math.Log1p, iv.Log1p,
+		func(g *Graph, _, a Node) Node { return g.Power(g.Add(a, g.Const(1)), -1) }, concave|rising)
+	operations[Sin] = unary(math.Sin, iv.Sin, func(g *Graph, _, a Node) Node { return g.Apply(Cos, a) }, 0)
+	operations[Cos] = unary(math.Cos, iv.Cos, func(g *Graph, _, a Node) Node { return g.Neg(g.Apply(Sin, a)) }, 0)
+	operations[Atan] = unary(math.Atan, iv.Atan,
+		func(g *Graph, _, a Node) Node { return g.Power(g.Add(g.Power(a, 2), g.Const(1)), -1) }, rising)
+	// 1 − tanh² would lose all its digits in the tails.
+	operations[Tanh] = unary(math.Tanh, iv.Tanh, func(g *Graph, _, a Node) Node { return g.Apply(TanhSlope, a) }, rising)
+	operations[TanhSlope] = unary(elementary.TanhSlope, iv.TanhSlope,
+		func(g *Graph, n, a Node) Node { return g.Scale(-2, g.Mul(n, g.Apply(Tanh, a))) }, 0)
+	operations[Erf] = unary(math.Erf, iv.Erf, func(g *Graph, _, a Node) Node { return bell(g, a) }, rising)
+	operations[Erfc] = unary(math.Erfc, iv.Erfc, func(g *Graph, _, a Node) Node { return g.Neg(bell(g, a)) }, 0)
 }
 
 // defineCostShapes defines the functions that would lose their slope at 0, or overflow, if they
 // were composed from the others.
 func defineCostShapes() {
-	operations[Norm] = increasing(math.Sqrt, 0, 0, inf, func(g *Graph, _, a Node) Node {
+	operations[Norm] = unary(math.Sqrt, iv.Sqrt, func(g *Graph, _, a Node) Node {
 		return g.Select(g.Less(g.Const(0), a), g.Scale(0.5, g.Power(a, -0.5)), g.Const(0))
-	}, kinked)
-	operations[Sigmoid] = increasing(sigmoid, -inf, 0, 1, func(g *Graph, n, _ Node) Node {
-		return g.Sub(g.Const(0.25), g.Power(g.Sub(n, g.Const(0.5)), 2)) // n(1−n), with n once for tight enclosures
+	}, kinked|rising)
+	operations[Sigmoid] = unary(elementary.Sigmoid, iv.Sigmoid, func(g *Graph, _, a Node) Node { return g.Apply(SigmoidSlope, a) }, rising)
+	operations[SigmoidSlope] = unary(elementary.SigmoidSlope, iv.SigmoidSlope, func(g *Graph, n, a Node) Node {
+		return g.Scale(-2, g.Mul(n, g.Sub(g.Apply(Sigmoid, a), g.Const(0.5))))
 	}, 0)
 	operations[LogAddExp] = operation{
-		arity: 2, value: logAddExp, shape: convex | rising | commutes,
-		enclose: func(a, b iv.Interval) iv.Interval { return iv.RisingInBoth(logAddExp, a, b) },
+		arity: 2, value: elementary.LogAddExp, enclose: iv.LogAddExp, shape: convex | rising | commutes,
 		slope: func(g *Graph, _, a, b Node, k int) Node {
 			return g.Apply(Sigmoid, [2]Node{g.Sub(a, b), g.Sub(b, a)}[k])
 		},
 	}
-	operations[XLogX] = unary(xLogX, func(a iv.Interval) iv.Interval { return iv.Valley(xLogX, 1/math.E, a) },
-		func(g *Graph, _, a Node) Node { return g.Add(g.Apply(Log, a), g.Const(1)) }, convex)
+	operations[XLogX] = unary(elementary.XLogX, iv.XLogX, func(g *Graph, _, a Node) Node { return g.Add(g.Apply(Log, a), g.Const(1)) }, convex)
 	operations[Huber] = operation{
-		arity: 2, value: huber, shape: convex | kinked,
-		enclose: func(a, b iv.Interval) iv.Interval {
-			if b.Lo < 0 {
-				return iv.Anything(a.Flags | b.Flags)
-			}
-			return iv.RisingInBoth(huber, iv.Abs(a), b)
-		},
+		arity: 2, value: elementary.Huber, enclose: iv.Huber, shape: convex | kinked,
 		slope: func(g *Graph, _, a, b Node, k int) Node {
 			return [2]Node{g.Clamp(a, g.Neg(b), b), g.Max(g.Sub(g.Abs(a), b), g.Const(0))}[k]
 		},
@@ -301,13 +291,23 @@ func (op Op) EvaluateLanes(to, a, b []float64) {
 // Scalar is Evaluate as a function.
 func (op Op) Scalar() func(a, b float64) float64 { return operations[op].value }
 
-// Enclose applies an operation of one or two operands to intervals.
+// Enclose applies an operation of one or two operands to intervals. Fixed data give the float
+// result, whose rounding is part of the game, unless that is an overflow.
 func (op Op) Enclose(a, b iv.Interval) iv.Interval {
 	o := &operations[op]
-	if a.Fixed() && (o.arity == 1 || b.Fixed()) {
-		return iv.Point(o.value(a.Lo, b.Lo))
+	if !a.Fixed() || o.arity == 2 && !b.Fixed() {
+		return o.enclose(a, b)
 	}
-	return o.enclose(a, b)
+	z := iv.Point(o.value(a.Lo, b.Lo))
+	if z.Has(iv.Infinite) {
+		if exact := o.enclose(a, b); !exact.Has(iv.Infinite) {
+			return exact
+		}
+	}
+	if o.shape&truth == 0 && (a.Has(iv.Overflow) || o.arity == 2 && b.Has(iv.Overflow)) {
+		z.Flags |= iv.Overflow
+	}
+	return z
 }
 
 // Identity is the result of reducing nothing with the operation.

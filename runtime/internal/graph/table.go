@@ -150,6 +150,7 @@ func (t *Table) Enclose(index interval.Interval, in *Inputs) interval.Interval {
 			z = interval.Hull(z, interval.Point(v))
 		}
 	}
+	z.Flags |= index.Flags & interval.Overflow
 	if index.Has(interval.Moving) {
 		z.Flags |= interval.Moving
 		if first != last {

@@ -1,63 +1,170 @@
 package interval
 
-import "math"
+import (
+	"math"
 
-// libraryUlps covers the error of package math's functions.
-const libraryUlps = 4
+	"github.com/bestreply/bestreply/runtime/internal/elementary"
+)
 
-// powUlps is larger, since a power goes through exp(p·log x), which magnifies rounding.
-const powUlps = 400
+// libraryUlps covers the error of a function twice: once at the end of an interval, and once where
+// a back end computes it inside. Tests hold each to half of this, against math/big.
+const libraryUlps = 8
 
-// Rising encloses an increasing function that is defined from the given point upward.
-func Rising(f func(float64) float64, from float64, x Interval) Interval {
-	if x.Hi < from {
-		return Anything(x.Flags)
-	}
-	if x.Lo < from {
-		x.Lo, x.Flags = from, x.Flags|Undefined
-	}
-	return Interval{down(f(x.Lo), libraryUlps), up(f(x.Hi), libraryUlps), x.Flags | Fractional}
+// A rising function increases on its domain.
+type rising struct {
+	f func(float64) float64
+	// from is where the domain starts, and lo and hi bound the values.
+	from, lo, hi float64
+	// f(at) is exactly value, which keeps signs and the like known on either side.
+	at, value float64
 }
 
-// RisingInBoth encloses a function that increases in each of two arguments. Its rounding error
-// may be relative to them, where the result cancels.
-func RisingInBoth(f func(a, b float64) float64, x, y Interval) Interval {
-	outward := func(a, b, sign float64) float64 {
-		value := f(a, b)
-		if math.IsInf(value, 0) {
-			return value
-		}
-		return value + sign*libraryUlps*0x1p-52*larger(math.Abs(value), math.Abs(larger(a, b)))
+var (
+	exp      = rising{f: elementary.Exp, from: -inf, lo: 0, hi: inf, value: 1}
+	expm1    = rising{f: elementary.Expm1, from: -inf, lo: -1, hi: inf}
+	log      = rising{f: elementary.Log, from: 0, lo: -inf, hi: inf, at: 1}
+	log2     = rising{f: elementary.Log2, from: 0, lo: -inf, hi: inf, at: 1}
+	log10    = rising{f: elementary.Log10, from: 0, lo: -inf, hi: inf, at: 1}
+	log1p    = rising{f: math.Log1p, from: -1, lo: -inf, hi: inf}
+	atan     = rising{f: math.Atan, from: -inf, lo: -2, hi: 2}
+	tanh     = rising{f: math.Tanh, from: -inf, lo: -1, hi: 1}
+	erf      = rising{f: math.Erf, from: -inf, lo: -1, hi: 1}
+	sigmoid  = rising{f: elementary.Sigmoid, from: -inf, lo: 0, hi: 1, value: 0.5}
+	erfcLeft = rising{f: func(x float64) float64 { return math.Erfc(-x) }, from: -inf, lo: 0, hi: 2, value: 1}
+	// These two are even, and rise up to 0.
+	sigmoidSlope = rising{f: elementary.SigmoidSlope, from: -inf, lo: 0, hi: 0.25, value: 0.25}
+	tanhSlope    = rising{f: elementary.TanhSlope, from: -inf, lo: 0, hi: 1, value: 1}
+)
+
+func (r *rising) enclose(x Interval) Interval {
+	if x.Hi < r.from {
+		return undefined(x.Flags)
 	}
-	z := Interval{outward(x.Lo, y.Lo, -1), outward(x.Hi, y.Hi, 1), x.Flags | y.Flags | Fractional}
-	if !(z.Lo <= z.Hi) || math.IsNaN(f(x.Hi, y.Lo)) {
-		return Anything(z.Flags)
+	x = x.from(r.from)
+	z := Interval{larger(r.lo, down(r.f(x.Lo), libraryUlps)), smaller(r.hi, up(r.f(x.Hi), libraryUlps)), x.Flags | Fractional}
+	if x.Lo >= r.at {
+		z.Lo = larger(z.Lo, r.value)
+	}
+	if x.Hi <= r.at {
+		z.Hi = smaller(z.Hi, r.value)
+	}
+	if z.Hi == inf && x.Lo < inf && up(r.f(smaller(x.Hi, largest)), libraryUlps) == inf {
+		z.Flags |= Overflow
+	}
+	return z.infiniteIf(z.Lo == -inf || x.mayBe(inf)) // only a logarithm's pole is −∞
+}
+
+// Exp encloses e^x.
+func Exp(x Interval) Interval { return exp.enclose(x) }
+
+// Expm1 encloses e^x − 1.
+func Expm1(x Interval) Interval { return expm1.enclose(x) }
+
+// Log encloses the natural logarithm.
+func Log(x Interval) Interval { return log.enclose(x) }
+
+// Log2 encloses the binary logarithm.
+func Log2(x Interval) Interval { return log2.enclose(x) }
+
+// Log10 encloses the decimal logarithm.
+func Log10(x Interval) Interval { return log10.enclose(x) }
+
+// Log1p encloses log(1 + x).
+func Log1p(x Interval) Interval { return log1p.enclose(x) }
+
+// Atan encloses the inverse tangent.
+func Atan(x Interval) Interval { return atan.enclose(x) }
+
+// Tanh encloses the hyperbolic tangent.
+func Tanh(x Interval) Interval { return tanh.enclose(x) }
+
+// TanhSlope encloses the derivative of tanh.
+func TanhSlope(x Interval) Interval { return tanhSlope.enclose(Neg(Abs(x))) }
+
+// Erf encloses the error function.
+func Erf(x Interval) Interval { return erf.enclose(x) }
+
+// Erfc encloses 1 − erf x.
+func Erfc(x Interval) Interval { return erfcLeft.enclose(Neg(x)) }
+
+// Sigmoid encloses 1/(1 + e^−x).
+func Sigmoid(x Interval) Interval { return sigmoid.enclose(x) }
+
+// SigmoidSlope encloses the derivative of the sigmoid.
+func SigmoidSlope(x Interval) Interval { return sigmoidSlope.enclose(Neg(Abs(x))) }
+
+// LogAddExp encloses log(e^x + e^y), as the larger operand plus an excess. The two may cancel, so
+// the error is relative to the excess.
+func LogAddExp(x, y Interval) Interval {
+	z := Max(x, y)
+	z.Flags |= Fractional
+	if excess, ulps := logAddExcess(x.Lo, y.Lo); excess > 0 {
+		z.Lo = sumDown(z.Lo, down(excess, ulps))
+	}
+	if z.Hi < inf && smaller(x.Hi, y.Hi) > -inf {
+		z.Hi = sumUp(z.Hi, up(logAddExcess(x.Hi, y.Hi)))
 	}
 	return z
 }
 
-// Within cuts x down to a range that the function is known to keep.
-func Within(x Interval, lo, hi float64) Interval {
-	return Interval{smaller(larger(x.Lo, lo), hi), larger(smaller(x.Hi, hi), lo), x.Flags}
+// logAddExcess is log(e^a + e^b) − max(a, b), with its error: exp magnifies the rounding of a − b.
+func logAddExcess(a, b float64) (excess, ulps float64) {
+	apart := math.Abs(a - b)
+	return math.Log1p(math.Exp(-apart)), 2*libraryUlps + smaller(apart, 750)
 }
 
-// Valley encloses a function on [0, ∞) that falls until bottom and rises after it.
-func Valley(f func(float64) float64, bottom float64, x Interval) Interval {
+// XLogX encloses x·log x, which falls until 1/e and rises after it.
+func XLogX(x Interval) Interval {
 	if x.Hi < 0 {
-		return Anything(x.Flags)
+		return undefined(x.Flags)
 	}
-	if x.Lo < 0 {
-		x.Lo, x.Flags = 0, x.Flags|Undefined
+	x = x.from(0)
+	least := elementary.XLogX(smaller(larger(1/math.E, x.Lo), x.Hi))
+	most := larger(elementary.XLogX(x.Lo), elementary.XLogX(x.Hi))
+	z := Interval{least, most, x.Flags | Fractional}
+	if least != 0 { // it is 0 only where that is exact
+		z.Lo = down(least, libraryUlps)
 	}
-	least := f(smaller(larger(bottom, x.Lo), x.Hi))
-	return Interval{down(least, libraryUlps), up(larger(f(x.Lo), f(x.Hi)), libraryUlps), x.Flags | Fractional}
+	if most != 0 {
+		z.Hi = up(most, libraryUlps)
+	}
+	if z.Hi == inf && x.Lo < inf {
+		z.Flags |= Overflow
+	}
+	return z.infiniteIf(x.Has(Infinite))
 }
 
-// Wave encloses sine or cosine, given where it first peaks.
-func Wave(f func(float64) float64, peak float64, x Interval) Interval {
-	z := Interval{-1, 1, x.Flags | Fractional}
+// Huber encloses the Huber loss, which rises in both |x| and delta.
+func Huber(x, delta Interval) Interval {
+	if delta.Hi < 0 {
+		return undefined(x.Flags | delta.Flags)
+	}
+	x, delta = Abs(x), delta.from(0)
+	z := Interval{Flags: x.Flags | delta.Flags | Fractional}
+	z.Lo = larger(0, down(orElse(elementary.Huber(x.Lo, delta.Lo), 0), libraryUlps))
+	if x.Hi > 0 && delta.Hi > 0 {
+		z.Hi = up(orElse(elementary.Huber(x.Hi, delta.Hi), inf), libraryUlps)
+	}
+	if x.Hi == inf && (delta.Lo == 0 || delta.Hi == inf) {
+		z.Flags |= indeterminate(x.Has(Infinite) && (delta.Lo == 0 || delta.Has(Infinite)))
+	}
+	if z.Hi == inf && x.Lo < inf {
+		z.Flags |= Overflow
+	}
+	return z.infiniteIf(x.Has(Infinite))
+}
+
+// Sin encloses the sine.
+func Sin(x Interval) Interval { return wave(math.Sin, math.Pi/2, x) }
+
+// Cos encloses the cosine.
+func Cos(x Interval) Interval { return wave(math.Cos, 0, x) }
+
+// wave encloses sine or cosine, given where it first peaks.
+func wave(f func(float64) float64, peak float64, x Interval) Interval {
+	z := Interval{-1, 1, x.Flags&^Infinite | Fractional}
 	if x.Magnitude() == inf {
-		z.Flags |= Undefined
+		z.Flags |= indeterminate(x.Has(Infinite))
 	}
 	if x.Magnitude() > 1e9 {
 		return z
@@ -66,94 +173,24 @@ func Wave(f func(float64) float64, peak float64, x Interval) Interval {
 	reaches := func(phase float64) bool {
 		return math.Ceil((x.Lo-phase)/(2*math.Pi)-slack) <= (x.Hi-phase)/(2*math.Pi)+slack
 	}
-	a, b := f(x.Lo), f(x.Hi)
-	noise := 4e-16 * smaller(1, x.Magnitude())
+	ends := Hull(waveAt(f, x.Lo, x.Magnitude()), waveAt(f, x.Hi, x.Magnitude()))
 	if !reaches(peak) {
-		z.Hi = smaller(1, larger(a, b)+noise)
+		z.Hi = smaller(1, ends.Hi)
 	}
 	if !reaches(peak + math.Pi) {
-		z.Lo = larger(-1, smaller(a, b)-noise)
+		z.Lo = larger(-1, ends.Lo)
 	}
 	return z
 }
 
-// Pow encloses x^p.
-func Pow(x, p Interval) Interval {
-	flags := x.Flags | p.Flags
-	if p.Has(Fractional) || p.Lo < 0 {
-		flags |= Fractional
+// waveAt allows for the absolute error of reducing the angle, which shows near a zero.
+func waveAt(f func(float64) float64, angle, widest float64) Interval {
+	value, reduction := f(angle), 0x1p-97*math.Abs(angle)
+	if widest >= 1<<29 { // package math changes its method here
+		reduction = 4 * ulp
 	}
-	if x.Lo > 0 || x.Lo == 0 && (p.Lo > -1 || p.Lo == p.Hi && math.Mod(p.Lo, 2) != -1) { // −0 to an odd negative power is −∞
-		return positivePow(math.Abs(x.Lo), math.Abs(x.Hi), p, flags)
+	if angle == 0 {
+		return Interval{Lo: value, Hi: value}
 	}
-	whole := p.Lo == p.Hi && p.Lo == math.Floor(p.Lo) || !p.Has(Fractional)
-	if !whole && p.Lo == p.Hi && x.Hi >= 0 {
-		return positivePow(0, math.Abs(x.Hi), p, flags|Undefined)
-	}
-	if !whole {
-		flags |= Undefined
-	}
-	size := Abs(x)
-	z := positivePow(size.Lo, size.Hi, p, flags)
-	if x.Hi >= 0 && p.Lo < 0 {
-		z.Flags = jumps(z.Flags)
-	}
-	switch {
-	case p.Lo != p.Hi || !whole:
-		z.Lo = -z.Hi
-	case math.Mod(p.Lo, 2) == 0:
-	case x.Hi < 0:
-		z = Neg(z)
-	case p.Lo < 0:
-		z.Lo = -z.Hi
-	default:
-		z.Lo, z.Hi = -positivePow(0, -x.Lo, p, flags).Hi, positivePow(0, math.Abs(x.Hi), p, flags).Hi
-	}
-	return z
-}
-
-// positivePow uses that x^p is monotone in each argument, so its extremes lie at corners.
-func positivePow(lo, hi float64, p Interval, flags Flags) Interval {
-	if lo > 1e-10 && hi < 1e10 && p.Magnitude() < 4 && p.Has(Fractional) && p != Point(0.5) {
-		return moderatePow(lo, hi, p, flags)
-	}
-	z := Interval{inf, -inf, flags}
-	corner := func(x, p float64) {
-		var least, most float64
-		switch p {
-		case 2:
-			least, most = productDown(x, x), -productDown(-x, x)
-		case 0.5:
-			root := math.Sqrt(x)
-			least, most = down(root, 1), up(root, 1)
-		default:
-			if least = math.Pow(x, p); x == 0 || x == 1 || flags&Fractional == 0 && least < 1<<53 {
-				most = least
-			} else {
-				ulps := smaller(powUlps+math.Abs(p), 1e12)
-				least, most = down(least, ulps), up(least, ulps)
-			}
-		}
-		z.Lo, z.Hi = smaller(z.Lo, least), larger(z.Hi, most)
-	}
-	corner(lo, p.Lo)
-	corner(hi, p.Lo)
-	if p.Hi != p.Lo {
-		corner(lo, p.Hi)
-		corner(hi, p.Hi)
-	}
-	return z
-}
-
-// moderatePow is positivePow at a fraction of the cost, for ranges far from overflow.
-func moderatePow(lo, hi float64, p Interval, flags Flags) Interval {
-	least, most := math.Log(lo), math.Log(hi)
-	a, b, c, d := p.Lo*least, p.Lo*most, p.Hi*least, p.Hi*most
-	end := func(exponent, ulps float64) float64 {
-		if exponent == 0 {
-			return 1
-		}
-		return up(math.Exp(exponent), ulps)
-	}
-	return Interval{end(smaller(smaller(a, b), smaller(c, d)), -powUlps), end(larger(larger(a, b), larger(c, d)), powUlps), flags}
+	return Interval{Lo: down(value, libraryUlps) - reduction, Hi: up(value, libraryUlps) + reduction}
 }

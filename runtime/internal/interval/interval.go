@@ -1,5 +1,8 @@
 // Package interval is interval arithmetic with outward rounding. Beside its range, a value
 // carries flags that say whether the function behind it may jump or be undefined.
+//
+// A range holds both the true value, wherever that is defined, and whatever number the back ends
+// compute. An infinite end means only "unbounded", unless the flag Infinite is set.
 package interval
 
 import "math"
@@ -14,10 +17,17 @@ const (
 	Moving Flags = 1 << iota
 	// Broken marks a value that may jump as actions move.
 	Broken
-	// Undefined marks a value that may be NaN.
+	// Undefined marks a value for which floats may give NaN.
 	Undefined
 	// Fractional marks a value that need not be a whole number.
 	Fractional
+	// Overflow marks a value on the way to which floats may overflow, though the true result is finite.
+	Overflow
+	// Infinite marks a value that may truly be ±∞: a written inf, a pole, log 0. It is dropped
+	// where the result cannot be, as in min(inf, x).
+	Infinite
+	// Partial marks a value that may be undefined in exact arithmetic. It implies Undefined.
+	Partial
 )
 
 // Interval is the closed range from Lo to Hi. Neither is ever NaN.
@@ -32,7 +42,9 @@ var inf = math.Inf(1)
 func Point(x float64) Interval {
 	switch {
 	case math.IsNaN(x):
-		return Interval{-inf, inf, Undefined | Fractional}
+		return undefined(0)
+	case math.IsInf(x, 0):
+		return Interval{x, x, Infinite}
 	case x != math.Floor(x):
 		return Interval{x, x, Fractional}
 	}
@@ -47,7 +59,14 @@ func Whole(lo, hi int) Interval { return Interval{float64(lo), float64(hi), 0} }
 
 // Anything encloses a function about which nothing is known but what its operands were.
 func Anything(operands Flags) Interval {
-	return Interval{-inf, inf, jumps(operands) | Undefined | Fractional}
+	z := undefined(operands)
+	z.Flags |= Infinite
+	return z
+}
+
+// undefined encloses a function that has no value.
+func undefined(operands Flags) Interval {
+	return Interval{-inf, inf, jumps(operands)&^Infinite | Undefined | Partial | Fractional}
 }
 
 // Has reports whether any of the flags is set.
@@ -70,19 +89,29 @@ func Hull(x, y Interval) Interval {
 	return Interval{smaller(x.Lo, y.Lo), larger(x.Hi, y.Hi), x.Flags | y.Flags}
 }
 
-// smaller and larger skip the NaN and signed-zero care that makes the built-ins slow.
-func smaller(a, b float64) float64 {
-	if b < a {
-		return b
+// mayBe reports whether the value may truly be the given infinity.
+func (x Interval) mayBe(infinity float64) bool { return x.Has(Infinite) && x.Contains(infinity) }
+
+// infiniteIf sets the flag Infinite if there is a cause and the range has room, and else clears it.
+func (x Interval) infiniteIf(cause bool) Interval {
+	x.Flags &^= Infinite
+	if cause && (x.Lo == -inf || x.Hi == inf) {
+		x.Flags |= Infinite
 	}
-	return a
+	return x
 }
 
-func larger(a, b float64) float64 {
-	if b > a {
-		return b
+// floats is the part of x that finite floats cover, if there is some.
+func (x Interval) floats() (part Interval, some bool) {
+	return Interval{larger(x.Lo, -largest), smaller(x.Hi, largest), x.Flags}, x.Lo < inf && x.Hi > -inf
+}
+
+// from cuts x down to a domain that starts at the given point, and that x must reach.
+func (x Interval) from(start float64) Interval {
+	if x.Lo < start {
+		return Interval{start, x.Hi, x.Flags | Undefined | Partial}
 	}
-	return a
+	return x
 }
 
 func jumps(flags Flags) Flags {
@@ -92,127 +121,16 @@ func jumps(flags Flags) Flags {
 	return flags
 }
 
-// down and up step outward by at least the given number of ulps. Zero stays, to keep signs known.
-func down(x, ulps float64) float64 {
-	if x == inf {
-		return x
-	}
-	return x - math.Abs(x)*ulps*0x1p-52
-}
-
-func up(x, ulps float64) float64 { return -down(-x, ulps) }
-
-// sumDown and productDown round toward −∞, stepping only when the operation was inexact.
-func sumDown(a, b float64) float64 {
-	s := a + b
-	part := s - a
-	if (a-(s-part))+(b-part) < 0 {
-		return down(s, 1)
-	}
-	return s
-}
-
-func productDown(a, b float64) float64 {
-	if a == 0 || b == 0 {
-		return 0
-	}
-	p := a * b
-	if math.FMA(a, b, -p) < 0 {
-		return down(p, 1)
-	}
-	return p
-}
-
-// Neg encloses −x.
-func Neg(x Interval) Interval { return Interval{-x.Hi, -x.Lo, x.Flags} }
-
-// Add encloses x + y.
-func Add(x, y Interval) Interval {
-	z := Interval{sumDown(x.Lo, y.Lo), -sumDown(-x.Hi, -y.Hi), x.Flags | y.Flags}
-	if x.Lo == -inf && y.Hi == inf || x.Hi == inf && y.Lo == -inf {
-		return Interval{-inf, inf, z.Flags | Undefined}
-	}
-	return z
-}
-
-// Sub encloses x − y.
-func Sub(x, y Interval) Interval { return Add(x, Neg(y)) }
-
-// Mul encloses x·y.
-func Mul(x, y Interval) Interval {
-	z := Interval{Flags: x.Flags | y.Flags}
-	if x.Lo >= 0 && y.Lo >= 0 {
-		z.Lo, z.Hi = productDown(x.Lo, y.Lo), -productDown(-x.Hi, y.Hi)
-	} else {
-		z.Lo = smaller(smaller(productDown(x.Lo, y.Lo), productDown(x.Lo, y.Hi)), smaller(productDown(x.Hi, y.Lo), productDown(x.Hi, y.Hi)))
-		z.Hi = -smaller(smaller(productDown(-x.Lo, y.Lo), productDown(-x.Lo, y.Hi)), smaller(productDown(-x.Hi, y.Lo), productDown(-x.Hi, y.Hi)))
-	}
-	if x.Magnitude() == inf && y.Contains(0) || y.Magnitude() == inf && x.Contains(0) {
-		z.Flags |= Undefined
-	}
-	return z
-}
-
-// Div encloses x/y.
-func Div(x, y Interval) Interval { return Mul(x, reciprocal(y)) }
-
-func reciprocal(x Interval) Interval {
-	flags := x.Flags | Fractional
-	if x.Contains(0) { // even at an end, since a zero may have either sign
-		return Interval{-inf, inf, jumps(flags)}
-	}
-	return Interval{down(1/x.Hi, 1), up(1/x.Lo, 1), flags}
-}
-
-// Abs encloses |x|.
-func Abs(x Interval) Interval {
-	return Interval{larger(0, larger(x.Lo, -x.Hi)), x.Magnitude(), x.Flags}
-}
-
-// Min encloses the smaller of x and y.
-func Min(x, y Interval) Interval {
-	return Interval{smaller(x.Lo, y.Lo), smaller(x.Hi, y.Hi), x.Flags | y.Flags}
-}
-
-// Max encloses the larger of x and y.
-func Max(x, y Interval) Interval { return Neg(Min(Neg(x), Neg(y))) }
-
-// Floor encloses the greatest whole number up to x.
-func Floor(x Interval) Interval {
-	z := Interval{math.Floor(x.Lo), math.Floor(x.Hi), x.Flags &^ Fractional}
-	if z.Lo != z.Hi {
-		z.Flags = jumps(z.Flags)
-	}
-	return z
-}
-
-// Mod encloses the remainder of x/y that has the sign of y.
-func Mod(x, y Interval) Interval {
-	flags := x.Flags | y.Flags
-	if y.Contains(0) || !x.Finite() || !y.Finite() {
-		return Anything(flags)
-	}
-	if turns := Floor(Div(x, y)); turns.Lo == turns.Hi {
-		z := Sub(x, Mul(turns, y))
-		return Interval{z.Lo, z.Hi, flags}
-	}
-	z := Interval{smaller(0, y.Lo), larger(0, y.Hi), jumps(flags)}
-	if !z.Has(Fractional) && y.Lo > 0 {
-		z.Hi--
-	}
-	return z
-}
-
 // truth encloses a condition as 0, 1 or either. A comparison with NaN is false, not undefined.
 func truth(surely, possibly bool, flags Flags) Interval {
-	settled := flags &^ (Undefined | Fractional | Broken)
+	settled := flags &^ (Undefined | Partial | Infinite | Overflow | Fractional | Broken)
 	switch {
 	case !possibly:
 		return Interval{0, 0, settled}
 	case surely && flags&Undefined == 0:
 		return Interval{1, 1, settled}
 	}
-	return Interval{0, 1, jumps(settled)}
+	return Interval{0, 1, jumps(settled) | flags&Overflow}
 }
 
 // Less encloses the truth of x < y.
@@ -235,7 +153,7 @@ func Select(c, x, y Interval) Interval {
 	case c.Hi == 0:
 		z = y
 	default:
-		z.Flags |= c.Flags & Broken
+		z.Flags |= c.Flags & (Broken | Overflow)
 	}
 	z.Flags |= c.Flags & Moving
 	return z

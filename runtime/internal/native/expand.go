@@ -205,12 +205,16 @@ func (e *expander) function(n graph.Node, x, y ref) ref {
 		return e.atan(x)
 	case graph.Tanh:
 		return e.tanh(x)
+	case graph.TanhSlope:
+		return e.mul(e.k(4), e.sigmoidSlope(e.add(x, x)))
 	case graph.Erf:
 		return e.erf(x)
 	case graph.Erfc:
 		return e.erfc(x)
 	case graph.Sigmoid:
 		return e.sigmoid(x)
+	case graph.SigmoidSlope:
+		return e.sigmoidSlope(x)
 	case graph.LogAddExp:
 		return e.logAddExp(x, y)
 	case graph.XLogX:

@@ -118,7 +118,7 @@ func (b *builder) pow(x, p ref, base, exponent, result interval.Interval) ref {
 	half := b.mul(p, b.k(0.5))
 	fractional := b.less(b.op(floor, p), p)
 	odd := b.op(maskAnd, b.less(b.op(floor, half), half), b.op(maskNot, fractional))
-	undefined := b.op(maskAnd, fractional, b.op(maskAnd, b.less(x, b.k(0)), b.less(b.k(-infinity), x)))
+	undefined := b.op(maskAnd, fractional, b.less(x, b.k(0)))
 	return b.pick(undefined, b.k(math.NaN()), b.pick(odd, b.signedAs(value, x), value))
 }
 
@@ -131,7 +131,8 @@ func (b *builder) sine(x ref, cosine bool) ref {
 	}
 	r := b.fnma(turns, b.k(-2.9947698097183397e-33), b.fnma(turns, b.k(1.2246467991473532e-16), b.fnma(turns, b.k(math.Pi), x)))
 	z := b.mul(r, r)
-	return b.op(bitXor, b.fma(b.mul(r, z), b.polynomial(z, sinTail), r), b.with(shiftLeft, 63, count))
+	value := b.clamp(b.fma(b.mul(r, z), b.polynomial(z, sinTail), r), -1, 1) // rounding may carry a peak past 1
+	return b.op(bitXor, value, b.with(shiftLeft, 63, count))
 }
 
 func (b *builder) atan(x ref) ref {
@@ -172,6 +173,11 @@ func (b *builder) erfc(x ref) ref {
 func (b *builder) sigmoid(x ref) ref {
 	small := b.exp(b.neg(b.abs(x)), false)
 	return b.div(b.pick(b.less(x, b.k(0)), small, b.k(1)), b.add(small, b.k(1)))
+}
+
+func (b *builder) sigmoidSlope(x ref) ref {
+	small := b.exp(b.neg(b.abs(x)), false)
+	return b.op(lesser, b.k(0.25), b.div(small, b.fma(small, b.add(small, b.k(2)), b.k(1))))
 }
 
 func (b *builder) logAddExp(x, y ref) ref {

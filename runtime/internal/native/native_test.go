@@ -57,14 +57,6 @@ func exact(op graph.Op, x, y float64) (want, allowed float64) {
 		if x != 0 && !math.IsInf(x, 0) && math.Abs(y) < 1e6 {
 			allowed += math.Abs(math.Log(math.Abs(x))) + 2*math.Abs(y)
 		}
-	case graph.Exp, graph.Expm1: // math.Exp overflows early on amd64
-		if x > 709 {
-			want = math.Exp(x/2) * math.Exp(x/2)
-		}
-	case graph.Log2: // math.Log2 cancels near 1
-		if x > 0.25 && x < 4 {
-			want = math.Log(x) / math.Ln2
-		}
 	case graph.Sin, graph.Cos: // math's reduction has an absolute error
 		allowed += 1e-30 * math.Abs(x) / (math.Abs(want)*0x1p-53 + 1e-320)
 	case graph.Erfc: // math.Erfc subtracts from 1 up to 0.84
