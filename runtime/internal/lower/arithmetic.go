@@ -12,22 +12,39 @@ var operators = map[string]graph.Op{"+": graph.Add, "-": graph.Sub, "*": graph.M
 
 // scalar applies an operation to numbers or truth values. For one operand, pass it twice.
 func (ev *evaluator) scalar(e *dsl.Expr, op graph.Op, a, b Value) Value {
-	x, plainA := plainNumber(a)
-	y, plainB := plainNumber(b)
+	x, plainA := plainFloat(a)
+	y, plainB := plainFloat(b)
 	if !plainA || !plainB {
+		wideX, plainA := asExtended(a)
+		wideY, plainB := asExtended(b)
+		if plainA && plainB {
+			return ev.beyondRange(e, op, wideX, wideY)
+		}
 		return ev.wrap(ev.g.Apply(op, []graph.Node{ev.node(a), ev.node(b)}[:op.Arity()]...), op.IsCondition())
 	}
 	result := op.Evaluate(x, y)
 	if op.IsCondition() {
 		return result == 1
 	}
-	if math.IsNaN(result) {
+	switch {
+	case normal(result):
+	case math.IsNaN(result):
 		notANumber(e, op, x, y)
+	case leftRange(op, x, y, result):
+		return ev.beyondRange(e, op, extend(x), extend(y))
 	}
 	return result
 }
 
+// plainNumber gives the float64 for a value that is not symbolic.
 func plainNumber(v Value) (float64, bool) {
+	if x, ok := v.(extended); ok {
+		return x.rounded(), true
+	}
+	return plainFloat(v)
+}
+
+func plainFloat(v Value) (float64, bool) {
 	if truth, ok := v.(bool); ok {
 		return graph.Truth(truth), true
 	}
@@ -41,7 +58,7 @@ type errNaN struct{}
 func (errNaN) Error() string { return "not a number" }
 func (errNaN) Unwrap() error { return errUndefined }
 
-func notANumber(e *dsl.Expr, op graph.Op, x, y float64) {
+func notANumber(e *dsl.Expr, op graph.Op, x, y Value) {
 	values := e.Name + "(" + Brief(x) + ")"
 	if op.Arity() == 2 {
 		if values = e.Name + "(" + Brief(x) + ", " + Brief(y) + ")"; e.Form == dsl.Binary {
@@ -62,12 +79,13 @@ func (ev *evaluator) numeric(e *dsl.Expr, op graph.Op, a, b Value) Value {
 		if op.IsCondition() {
 			ev.requireDefined(a, b)
 		}
-		return ev.scalar(e, op, ev.number(e, a), ev.number(e, b))
+		return ev.scalar(e, op, ev.operand(e, a), ev.operand(e, b))
 	}
 	return ev.zipLists(e, a, b, func(a, b Value) Value { return ev.numeric(e, op, a, b) })
 }
 
-// onVectors is numeric for plain numbers, without boxing each. It returns nil for anything else.
+// onVectors is numeric for plain numbers, without boxing each. It returns nil for anything else,
+// and where a result leaves the range of floats.
 func (ev *evaluator) onVectors(e *dsl.Expr, op graph.Op, a, b Value) Value {
 	xs, listA := a.(Vector)
 	ys, listB := b.(Vector)
@@ -84,9 +102,15 @@ func (ev *evaluator) onVectors(e *dsl.Expr, op graph.Op, a, b Value) Value {
 		if listB {
 			y = ys[k]
 		}
-		if result[k] = apply(x, y); math.IsNaN(result[k]) {
+		z := apply(x, y)
+		switch {
+		case normal(z):
+		case math.IsNaN(z):
 			notANumber(e, op, x, y)
+		case leftRange(op, x, y, z):
+			return nil
 		}
+		result[k] = z
 		ev.tick(1)
 	}
 	return result
@@ -122,7 +146,7 @@ func (ev *evaluator) arithmetic(e *dsl.Expr, a, b Value) Value {
 		}
 		return ev.reduce(e, graph.Or, ev.each(b, func(item Value) Value { return ev.equal(e, a, item) }))
 	case e.Name == "+" && isText: // for file names and labels made in a loop
-		if y, ok := b.(float64); ok {
+		if y, ok := inRange(b).(float64); ok {
 			b = FormatNumber(y, 10)
 		}
 		if y, ok := b.(string); ok {

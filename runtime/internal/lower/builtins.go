@@ -1,10 +1,6 @@
 package lower
 
 import (
-	"math"
-
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
@@ -153,7 +149,7 @@ func (ev *evaluator) howMany(call *dsl.Expr, list Value) Value {
 
 func (ev *evaluator) sqrt(call *dsl.Expr, scope *Scope) Value {
 	return ev.deep(ev.arguments(call, scope, 1, "")[0], func(v Value) Value {
-		if _, plain := ev.number(call, v).(float64); plain {
+		if _, later := ev.operand(call, v).(graph.Node); !later {
 			return ev.function(call, graph.Sqrt, v)
 		}
 		return ev.numeric(call, graph.Pow, v, 0.5)
@@ -183,11 +179,6 @@ func (ev *evaluator) total(e *dsl.Expr, v Value) Value {
 func (ev *evaluator) norm(call *dsl.Expr, scope *Scope) Value {
 	v := ev.arguments(call, scope, 1, "")[0]
 	squares := ev.total(call, ev.numeric(call, graph.Pow, v, 2.0))
-	if x, plain := squares.(float64); plain && (x < 1e-290 || math.IsInf(x, 1)) { // the squares left the range of numbers
-		if numbers, ok := Numbers(v); ok {
-			return floats.Norm(numbers, 2)
-		}
-	}
 	if s, lazy := v.(*sequence); lazy && s.number != 0 { // a number counts once, however often it is repeated
 		squares = ev.choose(call, s.number, ev.total(call, ev.numeric(call, graph.Pow, ev.element(s, 1.0), 2.0)), squares)
 	}

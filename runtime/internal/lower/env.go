@@ -63,7 +63,7 @@ func (env *Env) Constant(model *Model, d *Decl, reads Reads) Value {
 		defer env.enter(d)()
 		ev := env.newEvaluator(model, Reads{d.Name: d})
 		ev.constant = d
-		cached = cachedParam{ev.eval(d.Expr, d.Scope), ev.reads}
+		cached = cachedParam{inRange(ev.eval(d.Expr, d.Scope)), ev.reads}
 		env.CheckRoom(model, d, cached.value)
 		if env.params == nil {
 			env.params = map[string]cachedParam{}

@@ -35,6 +35,9 @@ type evaluator struct {
 	constants map[string]Value
 	// forgetful turns all memos off.
 	forgetful bool
+	// outOfRange is the first sub-expression that left the range of floats, upward if overflowed.
+	outOfRange *dsl.Expr
+	overflowed bool
 
 	symbols
 }
@@ -45,7 +48,7 @@ func (env *Env) newEvaluator(model *Model, reads Reads) *evaluator {
 
 // Eval evaluates an expression of a command.
 func (env *Env) Eval(model *Model, e *dsl.Expr, scope *Scope) Value {
-	return env.newEvaluator(model, nil).eval(e, scope)
+	return inRange(env.newEvaluator(model, nil).eval(e, scope))
 }
 
 func (ev *evaluator) setPlayer(player Value) { ev.player, ev.playerMemo = player, nil }
@@ -191,10 +194,7 @@ func (ev *evaluator) truth(e *dsl.Expr, v Value) Value {
 }
 
 func (ev *evaluator) number(e *dsl.Expr, v Value) Value {
-	if v = ev.unwrap(v); !isNumber(v) {
-		ev.notNumber(e, v)
-	}
-	return v
+	return inRange(ev.operand(e, v))
 }
 
 func (ev *evaluator) notNumber(e *dsl.Expr, v Value) {

@@ -59,6 +59,10 @@ func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, varies 
 		explained.Kind, explained.Message = dsl.NoAnswer, explained.Message+" at "+Point(layout, fault.Profile, g, fault.Member)
 		explained.Remedy = "A cost must be defined all over the box. Narrow the action's interval, or mark the region with c ? ... : inf."
 	}
+	if errors.As(explained, new(errRange)) && fault.Profile != nil {
+		explained.Message += " at " + Point(layout, fault.Profile, g, fault.Member)
+		explained.Remedy += " Or narrow the action's interval."
+	}
 	return explained
 }
 
@@ -81,6 +85,9 @@ func (ev *evaluator) undefinedCost(layout *Layout, g *GroupLayout) *dsl.Error {
 		if c.Group < 0 || &layout.Groups[c.Group] == g {
 			ev.sides(c.Expr, c.Scope)
 		}
+	}
+	if ev.outOfRange != nil { // the interpreter got past it, but compiled code has only floats
+		return rangeError(ev.outOfRange, ev.overflowed)
 	}
 	err := g.Cost.Expr.Errorf("the %s or its slope is not a number", g.Cost.Statement.Keyword)
 	err.Cause = errNaN{}
@@ -122,7 +129,11 @@ func unbounded(layout *Layout, g *GroupLayout, fault *game.Fault) *dsl.Error {
 func (env *Env) explainWelfare(model *Model, layout *Layout, fault *game.Fault) *dsl.Error {
 	explained := dsl.Span{}.Errorf("welfare is not a number")
 	if d := model.Get(WelfareKey); d != nil {
-		errors.As(crew.Catch(func() { env.at(model, layout, fault.Episode, fault.Profile).eval(d.Expr, d.Scope) }), &explained)
+		ev := env.at(model, layout, fault.Episode, fault.Profile)
+		err := crew.Catch(func() { ev.eval(d.Expr, d.Scope) })
+		if !errors.As(err, &explained) && ev.outOfRange != nil {
+			explained = rangeError(ev.outOfRange, ev.overflowed)
+		}
 	}
 	explained.Message += " at " + Point(layout, fault.Profile, nil, 0)
 	return explained.Of(dsl.NoAnswer)

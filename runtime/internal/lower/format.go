@@ -48,6 +48,8 @@ func Format(v Value, digits, most int) string {
 		return "nil"
 	case float64:
 		return FormatNumber(v, digits)
+	case extended:
+		return v.String()
 	case string:
 		if strings.Contains(v, `"`) {
 			return "'" + v + "'"
@@ -71,7 +73,7 @@ func Describe(v Value) string {
 	switch v := v.(type) {
 	case nil:
 		return "nil"
-	case float64, graph.Node:
+	case float64, extended, graph.Node:
 		return "a number"
 	case bool, condition:
 		return "a truth value"

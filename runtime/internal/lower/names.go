@@ -194,7 +194,7 @@ func (ev *evaluator) inLibraryCall(call *dsl.Expr, compute func() Value) (result
 		moved.at = func(j Value) Value { return ev.inLibraryCall(call, func() Value { return lazy.at(j) }) }
 		return &moved
 	}
-	return result
+	return ev.blameCall(call, result)
 }
 
 func (ev *evaluator) arguments(e *dsl.Expr, scope *Scope, count int, usage string) []Value {

@@ -24,7 +24,7 @@ func (env *Env) at(model *Model, layout *Layout, episode int, x []float64) *eval
 func (env *Env) EvalAt(model *Model, e *dsl.Expr, scope *Scope, episode int, reads Reads) Value {
 	ev := env.newEvaluator(model, reads)
 	ev.episode, ev.inGame, ev.withoutPlayer = float64(episode), true, "All players share this number. For one each, write rule custom(...)."
-	return ev.eval(e, scope)
+	return inRange(ev.eval(e, scope))
 }
 
 // Reading gives the value of an action or formula at any episode and profile.
@@ -43,7 +43,7 @@ func (env *Env) Reader(model *Model, layout *Layout, at dsl.Span, name string) R
 	group := env.groupOf(model, layout, at, d)
 	return func(episode int, x []float64) Value {
 		ev := env.at(model, layout, episode, x)
-		read := func() Value { return ev.declared(&dsl.Expr{Span: at, Name: name}, d) }
+		read := func() Value { return inRange(ev.declared(&dsl.Expr{Span: at, Name: name}, d)) }
 		if group == nil {
 			return read()
 		}

@@ -142,7 +142,7 @@ func errEmpty(e *dsl.Expr) *dsl.Error {
 
 // reduce combines the elements of a list, whatever their shape.
 func (ev *evaluator) reduce(e *dsl.Expr, op graph.Op, list Value) Value {
-	if numbers, ok := list.(Vector); ok && len(numbers) > 0 && !op.IsCondition() {
+	if numbers, ok := list.(Vector); ok && len(numbers) > 0 && !op.IsCondition() && staysInRange(op, numbers) {
 		ev.tick(len(numbers))
 		return ev.reduceNumbers(e, op, numbers)
 	}
@@ -210,7 +210,7 @@ func (ev *evaluator) reduceNumbers(e *dsl.Expr, op graph.Op, numbers Vector) flo
 	return total
 }
 
-// sumRows adds plain rows of one length, pairwise. It returns nil for any others, and for a NaN.
+// sumRows adds plain rows of one length, pairwise. It returns nil for any others, and for a total that is not finite.
 func (ev *evaluator) sumRows(rows List) Vector {
 	if len(rows) > 64 {
 		left, right := ev.sumRows(rows[:len(rows)/2]), ev.sumRows(rows[len(rows)/2:])
@@ -231,7 +231,7 @@ func (ev *evaluator) sumRows(rows List) Vector {
 			floats.Add(total, numbers)
 		}
 	}
-	if floats.HasNaN(total) {
+	if !staysInRange(graph.Add, total) {
 		return nil
 	}
 	return total
@@ -255,7 +255,7 @@ func (ev *evaluator) term(e *dsl.Expr, op graph.Op, guard Value, element func() 
 			if op.IsCondition() {
 				return ev.truth(e, v)
 			}
-			return ev.number(e, v)
+			return ev.operand(e, v)
 		}))
 	}
 	c, later := guard.(condition)

@@ -37,6 +37,7 @@ func Whole(at dsl.Span, what string, v Value, least, most int) int {
 }
 
 func single(v Value) Value {
+	v = inRange(v)
 	if list, ok := v.(Vector); ok && len(list) == 1 {
 		return list[0]
 	}

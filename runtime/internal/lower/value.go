@@ -10,7 +10,8 @@ import (
 )
 
 // Value is a float64, bool, string, nil, Vector, List or Record. While a game is being compiled
-// it may also be a graph.Node, a condition or a *sequence.
+// it may also be a graph.Node, a condition or a *sequence. Within the interpreter, a number that
+// no float64 holds is an extended.
 type Value = any
 
 // Vector is a list of plain numbers.
@@ -127,7 +128,7 @@ func isList(v Value) bool {
 
 func isNumber(v Value) bool {
 	switch v.(type) {
-	case float64, graph.Node:
+	case float64, extended, graph.Node:
 		return true
 	}
 	return false
