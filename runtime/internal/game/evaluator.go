@@ -32,9 +32,9 @@ type Evaluator struct {
 	aimedAt moment
 	totaler totaler
 
-	costs, field, breaches *Outputs
-	fieldTo                []float64
-	storeField             func(l *Lanes, first int)
+	costs, field, breaches, spots *Outputs
+	fieldTo                       []float64
+	storeField                    func(l *Lanes, first int)
 }
 
 // A moment tells apart the values of expressions of t and the runtime parameters.
@@ -89,8 +89,9 @@ func (e *Evaluator) leave() { e.Inputs.Profile = nil }
 var mostOnOneThread = threshold.New("work on one thread", 300_000, 0)
 
 // eachBlock shares the blocks among the crew, unless a round is too short to repay that.
-func (e *Evaluator) eachBlock(work func(worker, block int)) {
-	if e.Players*e.graph.Size()+20*e.links >= mostOnOneThread.Get() {
+// Size is about the number of operations for a player.
+func (e *Evaluator) eachBlock(size int, work func(worker, block int)) {
+	if e.Players*size+20*e.links >= mostOnOneThread.Get() {
 		e.Crew.Each(len(e.blocks), work)
 		return
 	}

@@ -6,7 +6,13 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
-// inside keeps an action a hair inside its interval.
+// A singular game is evaluated this far inside its bounds: a share of the bound, plus so many units.
+const (
+	insideShare = 0x1p-50
+	insideUnits = 1e-50
+)
+
+// inside keeps an action slightly inside its interval.
 func (gm *Compiler) inside(action graph.Node, column Column) graph.Node {
 	g := gm.Graph
 	width := g.Sub(column.Hi, column.Lo)
@@ -14,8 +20,8 @@ func (gm *Compiler) inside(action graph.Node, column Column) graph.Node {
 		if value, ok := g.Value(bound); ok && math.IsInf(value, 0) {
 			continue
 		}
-		hair := g.Min(g.Add(g.Scale(0x1p-50, g.Abs(bound)), g.Scale(1e-50, gm.unit(column))), g.Scale(0.25, width))
-		action = g.Apply(graph.Above+graph.Op(k), action, g.Select(g.Finite(bound), g.Add(bound, g.Scale(float64(1-2*k), hair)), bound))
+		margin := g.Min(g.Add(g.Scale(insideShare, g.Abs(bound)), g.Scale(insideUnits, gm.unit(column))), g.Scale(0.25, width))
+		action = g.Apply(graph.Above+graph.Op(k), action, g.Select(g.Finite(bound), g.Add(bound, g.Scale(float64(1-2*k), margin)), bound))
 	}
 	return action
 }

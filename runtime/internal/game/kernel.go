@@ -13,6 +13,8 @@ import (
 // only on t, or on a table by both. It never changes; a Pass runs it.
 type Kernel struct {
 	parts []*partCode // by cohort
+	// size is that of the graph that it was compiled from.
+	size int
 }
 
 type partCode struct {
@@ -57,6 +59,7 @@ func (c *Compiler) NewKernel(rounds int, build func(c *Formulas, plan *kernel.Pl
 		pt.finish(f, plan)
 		k.parts = append(k.parts, pt)
 	}
+	k.size = g.Size()
 	return k
 }
 

@@ -60,7 +60,7 @@ func (j *Jacobian) Apply(out, v []float64, part Part) {
 			j.product.rows, j.product.work = make([][]float64, j.game.Crew.Threads), j.forward
 		}
 		j.product.out, j.product.v, j.product.part = out, v, part
-		j.game.eachBlock(j.product.work)
+		j.game.eachBlock(j.outputs.pass.size, j.product.work)
 		return
 	}
 	for _, s := range j.sheets {

@@ -5,6 +5,7 @@ import "github.com/bestreply/bestreply/runtime/internal/kernel"
 // Pass runs a Kernel over all players, in one evaluator's memory.
 type Pass struct {
 	evaluator *Evaluator
+	size      int
 	parts     []*part // by cohort
 	work      func(*Lanes)
 	item      func(worker, block int)
@@ -32,7 +33,7 @@ func (e *Evaluator) NewPass(rounds int, build func(c *Formulas, plan *kernel.Pla
 
 // Bind gives a kernel of the evaluator's program its memory.
 func (e *Evaluator) Bind(k *Kernel) *Pass {
-	p := &Pass{evaluator: e}
+	p := &Pass{evaluator: e, size: k.size}
 	p.item = func(worker, block int) { p.work(p.load(worker, e.blocks[block])) }
 	for _, code := range k.parts {
 		pt := &part{partCode: code, signals: code.signals.bind(e), uniform: kernel.Floats(code.uniforms), workers: make([]*Lanes, e.Crew.Threads)}
@@ -78,7 +79,7 @@ func (p *Pass) run(work func(*Lanes)) {
 		return
 	}
 	p.work = work
-	e.eachBlock(p.item)
+	e.eachBlock(p.size, p.item)
 }
 
 // prepare brings the uniform values up to the evaluator's point.

@@ -48,7 +48,7 @@ func backEnds(g *graph.Graph, root graph.Node) func(x, y float64) []float64 {
 	})
 	var functions []*kernel.Function
 	for isa := native.None; isa <= native.Best(); isa++ {
-		functions = append(functions, kernel.NewFastFunction(g, []graph.Node{g.Own(0), g.Own(1)}, []graph.Node{root}, 8, ranges, isa))
+		functions = append(functions, kernel.CompileFor(kernel.Backend{ISA: isa, Always: true}.For(0), g, []graph.Node{g.Own(0), g.Own(1)}, []graph.Node{root}, 8, ranges).Bind(nil))
 	}
 	return func(x, y float64) (values []float64) {
 		for _, f := range functions {

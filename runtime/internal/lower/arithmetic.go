@@ -8,7 +8,51 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
-var operators = map[string]graph.Op{"+": graph.Add, "-": graph.Sub, "*": graph.Mul, "/": graph.Div, "%": graph.Mod, "^": graph.Pow}
+// operator is the operation of an arithmetic sign, and 0 for any other expression.
+func operator(e *dsl.Expr) graph.Op {
+	if e.Form != dsl.Binary || len(e.Name) != 1 {
+		return 0
+	}
+	return operators[e.Name[0]]
+}
+
+var operators = [256]graph.Op{'+': graph.Add, '-': graph.Sub, '*': graph.Mul, '/': graph.Div, '%': graph.Mod, '^': graph.Pow}
+
+// An unboxed is a value that takes no allocation while it is a plain number.
+type unboxed struct {
+	number   float64
+	isNumber bool
+	other    Value
+}
+
+func (u unboxed) boxed() Value {
+	if u.isNumber {
+		return u.number
+	}
+	return u.other
+}
+
+// calculate evaluates a tree of arithmetic signs, without boxing the numbers on the way.
+func (ev *evaluator) calculate(e *dsl.Expr, scope *Scope) unboxed {
+	var value Value
+	switch op := operator(e); {
+	case e.Form == dsl.Number:
+		return unboxed{number: e.Value, isNumber: true}
+	case op == 0:
+		value = ev.eval(e, scope)
+	default:
+		ev.tick(1)
+		a, b := ev.calculate(e.Args[0], scope), ev.calculate(e.Args[1], scope)
+		if a.isNumber && b.isNumber {
+			if result := op.Evaluate(a.number, b.number); normal(result) {
+				return unboxed{number: result, isNumber: true}
+			}
+		}
+		value = ev.arithmetic(e, a.boxed(), b.boxed())
+	}
+	number, isNumber := value.(float64)
+	return unboxed{number, isNumber, value}
+}
 
 // scalar applies an operation to numbers or truth values. For one operand, pass it twice.
 func (ev *evaluator) scalar(e *dsl.Expr, op graph.Op, a, b Value) Value {
@@ -156,7 +200,7 @@ func (ev *evaluator) arithmetic(e *dsl.Expr, a, b Value) Value {
 			return x + y
 		}
 	}
-	return ev.numeric(e, operators[e.Name], a, b)
+	return ev.numeric(e, operator(e), a, b)
 }
 
 func (ev *evaluator) compare(e *dsl.Expr, a, b Value) Value {

@@ -54,8 +54,12 @@ func (env *Env) Eval(model *Model, e *dsl.Expr, scope *Scope) Value {
 func (ev *evaluator) setPlayer(player Value) { ev.player, ev.playerMemo = player, nil }
 
 func (ev *evaluator) tick(steps int) {
-	if ev.steps += steps; ev.steps&^0xfff != (ev.steps-steps)&^0xfff {
+	ev.steps += steps
+	if ev.steps&^0xfff != (ev.steps-steps)&^0xfff {
 		ev.env.Crew.Check()
+		if ev.forgetful && ev.steps > mostForgetfulSteps {
+			crew.Fail(errTooSlow)
+		}
 	}
 }
 
@@ -216,6 +220,9 @@ func (ev *evaluator) binary(e *dsl.Expr, scope *Scope) Value {
 	left, right := e.Args[0], e.Args[1]
 	if e.Name == "and" || e.Name == "or" {
 		return ev.logic(e, scope)
+	}
+	if operator(e) != 0 {
+		return ev.calculate(e, scope).boxed()
 	}
 	if !e.IsComparison() {
 		return ev.arithmetic(e, ev.eval(left, scope), ev.eval(right, scope))

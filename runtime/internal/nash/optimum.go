@@ -54,6 +54,9 @@ func (s *Solver) NewPlanner(lower func(*graph.Graph) graph.Node) *Planner {
 	return p
 }
 
+// Game is the planner's, whose profile ends in one more number, a 0.
+func (p *Planner) Game() *game.Evaluator { return p.plain }
+
 func (p *Planner) total(gm *game.Evaluator, episode int, x []float64) float64 {
 	copy(p.x, x)
 	gm.Costs(game.At(episode, p.x), p.costs, nil)

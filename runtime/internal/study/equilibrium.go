@@ -9,6 +9,7 @@ import (
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/analysis"
 	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
 )
@@ -80,7 +81,10 @@ func (e *Equilibrium) solution(w *Workspace) *solution {
 	if found == nil {
 		found = &solution{}
 		found.failure = Possibly(func() {
-			e.with(w, func(m *machine, _ *results) { found.Point = m.equilibria().Solve(episode, m.game.Start()) })
+			e.with(w, func(m *machine, _ *results) {
+				found.Point = m.equilibria().Solve(episode, m.game.Start())
+				e.confirm(w, m, game.At(episode, found.X))
+			})
 		})
 		if r.solved == nil || len(r.solved)*e.Size > 1<<20 {
 			r.solved = map[int]*solution{}
@@ -208,6 +212,9 @@ func (v View) all(w *Workspace) *allEquilibria {
 			return
 		}
 		points, starts := m.equilibria().All(1)
+		for _, p := range points {
+			v.confirm(w, m, game.At(1, p.X))
+		}
 		all := &allEquilibria{points, starts}
 		order := v.Layout.ScriptOrder()
 		slices.SortStableFunc(all.found, func(a, b *nash.Point) int {

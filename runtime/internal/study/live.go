@@ -9,6 +9,7 @@ import (
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
@@ -59,7 +60,10 @@ func (w *Workspace) NewLive(model *lower.Model, names []string) *Live {
 	gm := l.machine.game
 	l.Layout, l.X, l.next = l.machine.Layout, gm.Start(), kernel.Floats(gm.Size)
 	l.Regret, l.gains = make([]float64, gm.Players), make([]float64, gm.Players)
-	l.explaining(&l.model, l.machine.Compiled, func() { l.machine.shaped.Admit(1, l.X) })
+	l.explaining(&l.model, l.machine.Compiled, func() {
+		l.machine.shaped.Admit(1, l.X)
+		l.machine.confirm(l.Workspace, &l.model, game.At(1, l.X))
+	})
 	l.stepper = play.NewStepper(l.machine.shaped, l.rule)
 	return l
 }

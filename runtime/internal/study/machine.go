@@ -20,6 +20,8 @@ type machine struct {
 	game   *game.Evaluator
 	shaped *reply.Game
 	solver *nash.Solver
+	// confirmed says that the script has agreed with it at some point.
+	confirmed bool
 }
 
 func (w *Workspace) compile(model *lower.Model, ranges map[string]lower.Range, reach, solves int) *machine {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
@@ -56,7 +57,10 @@ func (o Optimum) Profile(w *Workspace) (x []float64) {
 		if p.optima[o.Episode] == nil {
 			starts := [][]float64{m.game.Start()}
 			_ = Possibly(func() { starts = append(starts, (&Equilibrium{View: o.View}).Point(w).X) })
-			p.optima[o.Episode] = p.planner.Optimum(o.Episode, starts...)
+			best := p.planner.Optimum(o.Episode, starts...)
+			o.confirm(w, m, game.At(o.Episode, best))
+			o.confirmWelfare(w, p.planner, best)
+			p.optima[o.Episode] = best
 		}
 		x = p.optima[o.Episode]
 	})

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
 )
@@ -33,6 +34,8 @@ func (r Run) using(w *Workspace, use func(*machine, *played)) {
 			p = &played{reads: lower.Reads{}}
 			rule := w.ruleOf(r.Model, nil, nil, p.reads)
 			p.Run = play.Play(m.shaped, rule)
+			r.confirm(w, m, game.At(1, p.First))
+			r.confirm(w, m, game.At(p.Episodes, p.Final))
 			known.played = p
 		}
 

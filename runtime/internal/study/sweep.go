@@ -85,10 +85,11 @@ func Assign(model *lower.Model, key string, value lower.Value) {
 }
 
 // attempt evaluates an expression, and returns the error of a point that has no value. A stop
-// still fails the whole.
+// or an internal error still fails the whole.
 func (w *Workspace) attempt(model *lower.Model, e *dsl.Expr, scope *lower.Scope) (value lower.Value, failure *dsl.Error) {
 	err := crew.Catch(func() { value = w.Eval(model, e, scope) })
-	if w.Crew.Check(); err != nil && !errors.As(err, &failure) {
+	w.Crew.Check()
+	if err != nil && (!errors.As(err, &failure) || errors.Is(err, lower.ErrMismatch)) {
 		crew.Fail(err)
 	}
 	return value, failure
@@ -142,6 +143,7 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 		if worker == 0 {
 			w.Crew.Report("sweeping", point*min(w.Crew.Threads, count)%count, count)
 		}
+		workers[worker].skimming = point > 0 && point < count-1
 		derived, row := derive(point)
 		for k, e := range s.Values {
 			var failure *dsl.Error

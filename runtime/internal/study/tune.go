@@ -225,7 +225,10 @@ func (w *Workspace) Tune(model *lower.Model, s *dsl.Statement, scope *lower.Scop
 	}
 	t.base = t.base.Snapshot()
 	t.expect(t.compileAdjustable(&t.base, ranges))
+	t.skimming = true
 	winner := t.search(noise)
+	t.skimming, t.current = false, nil
+	t.try(winner.shares)
 	if w.Studied++; math.IsInf(winner.value, 1) {
 		lower.Fail(cmp.Or(t.failure, s.Value.Errorf("the objective has no finite value at any setting tried").Of(dsl.NoAnswer).Fix("Narrow the intervals.")))
 	}

@@ -27,6 +27,8 @@ type Workspace struct {
 	changes    int
 	// settled says that no other compilation with runtime parameters is to be made.
 	settled bool
+	// skimming says that this is neither the first nor the last point of a sweep or a search.
+	skimming bool
 }
 
 // NewWorkspace makes a workspace for a session.

@@ -1,0 +1,125 @@
+package lower
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+)
+
+// Opinion is the script's own word on a game at one point: its formulas in plain numbers, with no
+// graph and, unless that takes too long, no memo. It shares nothing with compiled code but the text.
+type Opinion struct {
+	ev     *evaluator
+	layout *Layout
+	at     game.Point
+	// shared holds the shared constraints, which are the same for all players.
+	shared []Confirmed
+}
+
+// Confirmed is one number of a cost, a constraint or welfare, as the script gives it.
+type Confirmed struct {
+	Value float64
+	// Known is false where the script's arithmetic has no value that compiled code must match, as
+	// for 0*log(0) or a limit.
+	Known bool
+
+	expr *dsl.Expr
+	// outOfRange is as in evaluator.
+	outOfRange *dsl.Expr
+	overflowed bool
+}
+
+// NewOpinion stands at a point.
+func (env *Env) NewOpinion(model *Model, layout *Layout, at game.Point) *Opinion {
+	ev := env.at(model, layout, at.Episode, at.X)
+	ev.inGame, ev.forgetful = true, true
+	return &Opinion{ev: ev, layout: layout, at: at}
+}
+
+// mostForgetfulSteps is the work after which an opinion uses the memo. Without it, a sum inside a
+// sum takes N² steps.
+const mostForgetfulSteps = 2_000_000
+
+var errTooSlow = errors.New("too slow without the memo")
+
+// evaluate gives the count numbers that compute makes of an expression.
+func (o *Opinion) evaluate(e *dsl.Expr, count int, compute func() Value) []Confirmed {
+	ev := o.ev
+	var numbers []float64
+	attempt := func() {
+		ev.steps, ev.outOfRange = 0, nil
+		numbers, _ = Numbers(inRange(compute()))
+	}
+	err := crew.Catch(attempt)
+	if errors.Is(err, errTooSlow) {
+		ev.forgetful = false
+		err = crew.Catch(attempt)
+	}
+	if err != nil && (!errors.As(err, new(*dsl.Error)) || errors.As(err, new(errRange))) {
+		crew.Fail(err)
+	}
+	all := make([]Confirmed, count)
+	for k := 0; k < count && err == nil && len(numbers) == count; k++ {
+		all[k] = Confirmed{numbers[k], true, e, ev.outOfRange, ev.overflowed}
+	}
+	return all
+}
+
+func (o *Opinion) constraints(group int) (all []Confirmed) {
+	for _, c := range o.layout.Constraints {
+		if c.Group == group {
+			all = append(all, o.evaluate(c.Expr, c.Count, func() Value {
+				excess, _ := o.ev.sides(c.Expr, c.Scope)
+				return excess
+			})...)
+		}
+	}
+	return all
+}
+
+// Player gives a player's cost, then their own constraints' excesses, then the shared ones'.
+func (o *Opinion) Player(group, member int) []Confirmed {
+	ev, g := o.ev, &o.layout.Groups[group]
+	ev.setPlayer(nil)
+	if o.shared == nil {
+		o.shared = o.constraints(-1)
+	}
+	if !g.Single() {
+		ev.setPlayer(float64(member + 1))
+	}
+	cost := o.evaluate(g.Cost.Expr, 1, func() Value { return ev.oneNumber("a cost", g.Cost.Expr, g.Cost.Scope) })
+	if g.Payoff() {
+		cost[0].Value = -cost[0].Value
+	}
+	return slices.Concat(cost, o.constraints(group), o.shared)
+}
+
+// Welfare gives the declared welfare, and nothing that is Known if there is none.
+func (o *Opinion) Welfare() Confirmed {
+	d := o.ev.model.Get(WelfareKey)
+	if d == nil {
+		return Confirmed{}
+	}
+	o.ev.setPlayer(nil)
+	return o.evaluate(d.Expr, 1, func() Value { return o.ev.oneNumber("welfare", d.Expr, d.Scope) })[0]
+}
+
+// ErrMismatch is the cause of an error about compiled code that differs from the script.
+var ErrMismatch = errors.New("compiled code differs from the script")
+
+// Mismatch is the error for compiled code that gave another number.
+func (o *Opinion) Mismatch(c Confirmed, compiled float64) *dsl.Error {
+	where := Point(o.layout, o.at.X, nil, 0)
+	if c.outOfRange != nil { // the interpreter got past it, but compiled code has only floats
+		err := rangeError(c.outOfRange, c.overflowed)
+		err.Message += " at " + where
+		return err
+	}
+	err := c.expr.Errorf("internal error: compiled code gives %s where the script gives %s, in episode %d at %s",
+		FormatNumber(compiled, -1), FormatNumber(c.Value, -1), o.at.Episode, where)
+	err.Cause = ErrMismatch
+	return err.Fix("This is a fault in bestreply; please report it with the script.")
+}

@@ -1,0 +1,46 @@
+package study
+
+import (
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/nash"
+)
+
+// confirm fails unless the script's own arithmetic agrees with the compiled game at a point. Of the
+// many points of a sweep or a search, it looks at the first on each machine, and at the last.
+func (s *Study) confirm(w *Workspace, m *machine, at game.Point) {
+	if w.skimming && m.confirmed {
+		return
+	}
+	m.confirm(w, s.model, at)
+	m.confirmed = true
+}
+
+func (m *machine) confirm(w *Workspace, model *lower.Model, at game.Point) {
+	opinion := w.NewOpinion(model, m.Layout, at)
+	for _, spot := range m.game.Spots(at) {
+		for k, script := range opinion.Player(spot.Group.Index, spot.Member) {
+			compare(m.game, at, spot, k, opinion, script)
+		}
+	}
+}
+
+func compare(e *game.Evaluator, at game.Point, spot game.Spot, k int, opinion *lower.Opinion, script lower.Confirmed) {
+	if script.Known && !e.Agrees(at, spot, k, script.Value) && !e.OnSingularity(at) {
+		lower.Fail(opinion.Mismatch(script, spot.Values[k]))
+	}
+}
+
+// confirmWelfare is confirm for the welfare that a model declares, which is the last player's payoff
+// in the planner's game.
+func (o Optimum) confirmWelfare(w *Workspace, planner *nash.Planner, x []float64) {
+	e, at := planner.Game(), game.At(o.Episode, append(slices.Clone(x), 0))
+	opinion := w.NewOpinion(o.Model, o.Layout, game.At(o.Episode, x))
+	if script := opinion.Welfare(); script.Known {
+		spots := e.Spots(at)
+		script.Value = -script.Value
+		compare(e, at, spots[len(spots)-1], 0, opinion, script)
+	}
+}
