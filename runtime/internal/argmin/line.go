@@ -102,6 +102,9 @@ func (w *lineWork) fail(status Status, at float64) {
 func (w *lineWork) sample(at float64) sample {
 	s := sample{at, w.run(w.value, at)}
 	switch {
+	case !(math.Abs(s.value) < inf) && w.overflows(at):
+		s.value = inf
+		w.fail(Undefined, at)
 	case math.IsNaN(s.value):
 		if s.value = inf; w.from <= at && at <= w.to { // further out it is overflow
 			w.fail(Undefined, at)
@@ -113,6 +116,12 @@ func (w *lineWork) sample(at float64) sample {
 	}
 	w.samples = append(w.samples, s)
 	return s
+}
+
+// overflows reports whether floats fail at a point whose true cost is finite, and may be the least.
+func (w *lineWork) overflows(at float64) bool {
+	z := w.over(at, at)[0]
+	return z.Has(interval.Overflow) && !z.Has(interval.Infinite|interval.Partial) && z.Lo > -inf && !w.tooHigh(z.Lo)
 }
 
 func (w *lineWork) over(lo, hi float64) []interval.Interval {

@@ -12,8 +12,23 @@ import (
 var cheapPasses = threshold.New("passes over an array to unroll", 8, 0)
 
 // unrollArrays spells out the loops over arrays that are passed over only a few times.
-func (c *Compiler) unrollArrays(roots []graph.Node) []graph.Node {
-	g := c.Graph
+func (c *Compiler) unrollArrays() {
+	var roots []graph.Node
+	for _, gr := range c.Groups {
+		roots = slices.Concat(roots, c.roots(gr), gr.Update)
+	}
+	unroll := arrayUnroller(c.Graph, roots)
+	if unroll == nil {
+		return
+	}
+	for _, gr := range c.Groups {
+		gr.Cost, gr.Constraints, gr.Update = unroll(gr.Cost), rewritten(gr.Constraints, unroll), graph.Map(gr.Update, unroll)
+	}
+	c.Shared = rewritten(c.Shared, unroll)
+}
+
+// arrayUnroller is nil if the roots have no loop over an array.
+func arrayUnroller(g *graph.Graph, roots []graph.Node) func(graph.Node) graph.Node {
 	picked, terms := map[graph.Node][]graph.Node{}, map[graph.Node]float64{}
 	g.Walk(roots, func(n graph.Node) bool {
 		if g.Op(n) == graph.Reduce {
@@ -25,7 +40,7 @@ func (c *Compiler) unrollArrays(roots []graph.Node) []graph.Node {
 		return true
 	})
 	if len(terms) == 0 {
-		return roots
+		return nil
 	}
 	isHeavy := func(array graph.Node) bool {
 		return terms[array] > float64(cheapPasses.Get()*max(len(g.Args(array)), 8*graph.MostUnrolled.Get()))
@@ -36,7 +51,7 @@ func (c *Compiler) unrollArrays(roots []graph.Node) []graph.Node {
 		inner := g.Find([]graph.Node{l.Body}, g.Deps(l.Binder), func(n graph.Node) bool { return slices.ContainsFunc(picked[n], isHeavy) })
 		return picked[n] == nil || g.Op(l.First) != graph.Const || g.Op(l.Last) != graph.Const || inner != nil || slices.ContainsFunc(picked[n], isHeavy)
 	}
-	return graph.Map(roots, g.Rewriter(func(n graph.Node, rewrite func(graph.Node) graph.Node) graph.Node {
+	return g.Rewriter(func(n graph.Node, rewrite func(graph.Node) graph.Node) graph.Node {
 		if g.Op(n) != graph.Reduce || stays(n) {
 			return 0
 		}
@@ -49,7 +64,7 @@ func (c *Compiler) unrollArrays(roots []graph.Node) []graph.Node {
 			spelt = append(spelt, g.Replace(body, l.Binder, g.Const(index)))
 		}
 		return g.Fold(l.Op, spelt...)
-	}))
+	})
 }
 
 // arraysIn lists the arrays whose item a loop's binder chooses.

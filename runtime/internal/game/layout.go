@@ -16,7 +16,7 @@ func (c *Compiler) layOut() {
 		gr.cohorts, gr.aggregates = nil, nil
 	}
 	for _, gr := range c.Groups {
-		roots := c.unrollArrays(append(graph.Map(c.roots(gr), c.Inward), gr.Update...))
+		roots := append(graph.Map(c.roots(gr), c.Inward), gr.Update...)
 		for _, members := range c.partition(gr, roots) {
 			f := c.newCohort(gr, members)
 			r := newResolver(f)

@@ -75,6 +75,8 @@ func New(spec Spec, leader *crew.Crew) *Program {
 	p.placeGroups(spec.Groups)
 	c := p.newCompiler(p.graph, leader.Check)
 	c.compileBox()
+	c.unrollArrays()
+	c.stabilize()
 	c.layOut()
 	if c.singular() {
 		p.Singular = true

@@ -252,9 +252,7 @@ func defineCostShapes() {
 	}, 0)
 	operations[LogAddExp] = operation{
 		arity: 2, value: elementary.LogAddExp, enclose: iv.LogAddExp, shape: convex | rising | commutes,
-		slope: func(g *Graph, _, a, b Node, k int) Node {
-			return g.Apply(Sigmoid, [2]Node{g.Sub(a, b), g.Sub(b, a)}[k])
-		},
+		slope: logAddExpSlope,
 	}
 	operations[XLogX] = unary(elementary.XLogX, iv.XLogX, func(g *Graph, _, a Node) Node { return g.Add(g.Apply(Log, a), g.Const(1)) }, convex)
 	operations[Huber] = operation{
@@ -263,6 +261,32 @@ func defineCostShapes() {
 			return [2]Node{g.Clamp(a, g.Neg(b), b), g.Max(g.Sub(g.Abs(a), b), g.Const(0))}[k]
 		},
 	}
+}
+
+func logAddExpSlope(g *Graph, _, a, b Node, k int) Node {
+	slope := g.Apply(Sigmoid, [2]Node{g.Sub(a, b), g.Sub(b, a)}[k])
+	return g.Select(g.bothMasked(a, b), g.Const(0), slope) // −∞ less −∞ is NaN
+}
+
+// masked is the condition under which a filter leaves no term in a logsumexp, which is then −∞.
+func (g *Graph) masked(n Node) Node {
+	switch args := g.Args(n); g.Op(n) {
+	case Select:
+		if g.Is(args[1], -inf) || g.Is(args[2], -inf) {
+			return g.Or(g.And(args[0], g.masked(args[1])), g.And(g.Not(args[0]), g.masked(args[2])))
+		}
+	case LogAddExp:
+		return g.bothMasked(args[0], args[1])
+	}
+	return g.Const(Truth(g.Is(n, -inf)))
+}
+
+func (g *Graph) bothMasked(a, b Node) Node {
+	first := g.masked(a)
+	if g.Is(first, 0) {
+		return first
+	}
+	return g.And(first, g.masked(b))
 }
 
 // Arity is the number of operands.
