@@ -15,6 +15,7 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime"
+	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
 
 // A case file holds scripts between lines of "---". A line ends in "#= JSON [~ TOLERANCE]" for
@@ -144,6 +145,21 @@ func TestCasesOnEveryBackend(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+// Tiny cases take the paths that are meant for large games.
+func TestCasesWithThresholdsLowered(t *testing.T) {
+	defer threshold.Lower(func(string) bool { return false })
+	threshold.Lower(func(string) bool { return true })
+	for _, c := range caseScripts(t) {
+		if strings.Contains(c.text, "# Slow.") {
+			continue
+		}
+		t.Run(c.name(), func(t *testing.T) {
+			printed, err := c.run(t, len(runtime.Backends)-1, 2)
+			c.check(t, printed, err)
+		})
 	}
 }
 

@@ -1,8 +1,6 @@
 package game
 
 import (
-	"math"
-
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -152,21 +150,5 @@ func (a *aggregate) findLimits(gm *Compiler) {
 	}
 	for side, values := range [][]float64{lo, hi} {
 		a.limits[1][side] = g.Lookup(g.AddTable(values), g.Player())
-	}
-}
-
-// factors linearises the aggregate: its slope in a term is row(the port's value)·column(the term).
-func (a *aggregate) factors(total float64) (row, column func(float64) float64) {
-	switch a.op {
-	case graph.Mul:
-		return func(port float64) float64 { return port }, func(term float64) float64 { return graph.Truth(term != 0) / (term + graph.Truth(term == 0)) }
-	case graph.LogAddExp:
-		return func(port float64) float64 { return math.Exp(min(total-port, 700)) }, func(term float64) float64 { return math.Exp(term - total) }
-	}
-	taken := false // one term carries an extreme, even at a tie
-	return func(float64) float64 { return 1 }, func(term float64) float64 {
-		first := !taken && term == total
-		taken = taken || first
-		return graph.Truth(first)
 	}
 }

@@ -47,8 +47,8 @@ type entryCode struct{ row, column int }
 type linkCode struct {
 	*port
 	entries []entryCode
-	// value is the column of the port itself, where its aggregate is not a sum.
-	value int
+	// through is the spread of an aggregate.
+	through int
 	// For an action that loops read: its termCode, and where each member's terms start.
 	loop   int
 	starts []int32
@@ -63,6 +63,8 @@ type termCode struct {
 type spreadCode struct {
 	*aggregate
 	coordinates []int
+	// forPivot marks the second spread of an aggregate that is not a sum; see linearisation.
+	forPivot bool
 }
 
 // A weightCode is a term's slope in the k-th of a spread's coordinates, or for k = −1 the term.
@@ -135,9 +137,9 @@ type slope struct {
 
 func (d *derivatives) newSheet(c *Formulas, rows []graph.Node, step float64) *sheetCode {
 	s := &sheetCode{Cohort: c.Cohort, rows: rows, own: make([][]entryCode, len(c.Own))}
-	reads := c.loopReads(rows)
-	slopes := make([][]slope, len(c.Own)+len(c.ports)+len(reads))
-	derive := c.differentiator(reads, step)
+	ports, reads := slices.Concat(c.ports, c.termPorts(rows)), c.loopReads(rows)
+	slopes := make([][]slope, len(c.Own)+len(ports)+len(reads))
+	derive := c.differentiator(ports, reads, step)
 	for r, row := range rows {
 		for _, partial := range derive(row) {
 			slopes[partial.Var] = append(slopes[partial.Var], slope{r, partial.Slope})
@@ -146,21 +148,37 @@ func (d *derivatives) newSheet(c *Formulas, rows []graph.Node, step float64) *sh
 	for k := range c.Own {
 		s.own[k] = entriesOf(slopes[k], s.column)
 	}
-	for k, p := range c.ports {
+	for k, p := range ports {
 		if slopes := slopes[len(c.Own)+k]; slopes != nil {
-			s.linked = append(s.linked, d.linkPort(s, p, slopes))
+			s.linked = append(s.linked, d.linkPort(s, p, slopes)...)
 		}
 	}
 	for k, read := range reads {
-		if slopes := slopes[len(c.Own)+len(c.ports)+k]; slopes != nil {
+		if slopes := slopes[len(c.Own)+len(ports)+k]; slopes != nil {
 			s.linked = append(s.linked, s.linkLoop(c, read, slopes))
 		}
 	}
 	return s
 }
 
+// termPorts gives a port to each action that a row reads outside any loop. A slope in one entry of
+// an array picks one term out of its loop, with the actions that this term reads.
+func (c *Formulas) termPorts(rows []graph.Node) (ports []*port) {
+	if !c.looped {
+		return nil
+	}
+	g := c.Game.Graph
+	for _, read := range g.Find(rows, graph.OnOthers, func(n graph.Node) bool { return g.Op(n) == graph.Read && !g.Open(n) }) {
+		whose := g.Args(read)[0]
+		p := &port{portKey: portKey{column: g.Aux(read), whose: whose}, leaf: read, uniform: !g.On(whose, graph.OnPlayer), cohort: c.Cohort}
+		c.Game.connect(p)
+		ports = append(ports, p)
+	}
+	return ports
+}
+
 // differentiator works in the own action, the ports, and the actions that loops read.
-func (c *Formulas) differentiator(reads []loopRead, step float64) func(graph.Node) graph.Gradient {
+func (c *Formulas) differentiator(ports []*port, reads []loopRead, step float64) func(graph.Node) graph.Gradient {
 	if c.Game.Numeric {
 		return c.Game.Differentiator(c.Variables(), step)
 	}
@@ -168,7 +186,11 @@ func (c *Formulas) differentiator(reads []loopRead, step float64) func(graph.Nod
 	for k, read := range reads {
 		byTerm[k] = graph.LoopRead{Read: read.node, Binder: read.loop.Binder}
 	}
-	return c.Game.Graph.ExactByTerm(append(graph.Leaves(c.Own), c.Inputs[2:]...), byTerm)
+	leaves := graph.Leaves(c.Own)
+	for _, p := range ports {
+		leaves = append(leaves, p.leaf)
+	}
+	return c.Game.Graph.ExactByTerm(leaves, byTerm)
 }
 
 func entriesOf(slopes []slope, column func(graph.Node) int) []entryCode {
@@ -179,15 +201,19 @@ func entriesOf(slopes []slope, column func(graph.Node) int) []entryCode {
 	return entries
 }
 
-func (d *derivatives) linkPort(s *sheetCode, p *port, slopes []slope) linkCode {
-	if p.aggregate != nil && d.spreadOf(p.aggregate) < 0 {
-		d.spreads = append(d.spreads, &spreadCode{aggregate: p.aggregate})
-	}
-	if p.aggregate == nil || p.aggregate.op == graph.Add {
-		return linkCode{port: p, entries: entriesOf(slopes, s.column)}
+func (d *derivatives) linkPort(s *sheetCode, p *port, slopes []slope) []linkCode {
+	switch {
+	case p.aggregate == nil:
+		return []linkCode{{port: p, entries: entriesOf(slopes, s.column)}}
+	case p.aggregate.op == graph.Add:
+		return []linkCode{{port: p, entries: entriesOf(slopes, s.column), through: d.spreadOf(p.aggregate, false)}}
 	}
 	// These entries are rescaled in place, so they cannot be shared.
-	return linkCode{port: p, entries: entriesOf(slopes, s.privateColumn), value: s.column(p.leaf)}
+	links := []linkCode{{port: p, entries: entriesOf(slopes, s.privateColumn), through: d.spreadOf(p.aggregate, false)}}
+	if p.exclusive {
+		links = append(links, linkCode{port: p, entries: entriesOf(slopes, s.privateColumn), through: d.spreadOf(p.aggregate, true)})
+	}
+	return links
 }
 
 func (s *sheetCode) linkLoop(c *Formulas, read loopRead, slopes []slope) linkCode {
@@ -206,8 +232,13 @@ func (s *sheetCode) linkLoop(c *Formulas, read loopRead, slopes []slope) linkCod
 	return l
 }
 
-func (d *derivatives) spreadOf(a *aggregate) int {
-	return slices.IndexFunc(d.spreads, func(sp *spreadCode) bool { return sp.aggregate == a })
+func (d *derivatives) spreadOf(a *aggregate, forPivot bool) int {
+	at := slices.IndexFunc(d.spreads, func(sp *spreadCode) bool { return sp.aggregate == a && sp.forPivot == forPivot })
+	if at >= 0 {
+		return at
+	}
+	d.spreads = append(d.spreads, &spreadCode{aggregate: a, forPivot: forPivot})
+	return len(d.spreads) - 1
 }
 
 func (d *derivatives) addWeights(c *Formulas, s *sheetCode) {

@@ -67,6 +67,7 @@ type spread struct {
 	*spreadCode
 	weights [][]float64
 	terms   []float64 // by member, where the aggregate is not a sum
+	slopes  linearisation
 	tangent []float64 // by member
 	sum     float64
 }
@@ -101,7 +102,7 @@ func (e *Evaluator) bindJacobian(code *derivatives) *Jacobian {
 		j.spreads = append(j.spreads, bound)
 	}
 	for _, s := range code.sheets {
-		j.sheets = append(j.sheets, j.bindSheet(code, s))
+		j.sheets = append(j.sheets, j.bindSheet(s))
 	}
 	j.store = j.storeBlock
 	return j
@@ -123,7 +124,7 @@ func bindEntries(codes []entryCode, values [][]float64) []entry {
 	return entries
 }
 
-func (j *Jacobian) bindSheet(d *derivatives, code *sheetCode) *sheet {
+func (j *Jacobian) bindSheet(code *sheetCode) *sheet {
 	s := &sheet{sheetCode: code, game: j.game, all: code.block(0, code.Count), values: matrix(len(code.nodes), code.Count)}
 	for _, entries := range code.own {
 		s.own = append(s.own, bindEntries(entries, s.values))
@@ -136,7 +137,7 @@ func (j *Jacobian) bindSheet(d *derivatives, code *sheetCode) *sheet {
 			values = l.terms
 		}
 		if l.aggregate != nil {
-			l.spread = j.spreads[d.spreadOf(l.aggregate)]
+			l.spread = j.spreads[l.through]
 		}
 		l.entries = bindEntries(l.linkCode.entries, values)
 		s.linked = append(s.linked, l)
@@ -180,26 +181,6 @@ func (j *Jacobian) Evaluate(at Point) {
 	for _, sp := range j.spreads {
 		if sp.terms != nil {
 			j.linearise(sp)
-		}
-	}
-}
-
-// linearise scales the rows and the weights of an aggregate that is not a sum, so that it acts as one.
-func (j *Jacobian) linearise(sp *spread) {
-	row, column := sp.factors(j.game.sums[sp.index].total)
-	for _, s := range j.sheets {
-		for _, l := range s.linked {
-			for e := 0; e < len(l.entries) && l.spread == sp; e++ {
-				for k, port := range s.values[l.value] {
-					l.entries[e].values[k] *= row(port)
-				}
-			}
-		}
-	}
-	for member, term := range sp.terms {
-		factor := column(term)
-		for _, weights := range sp.weights {
-			weights[member] *= factor
 		}
 	}
 }

@@ -25,9 +25,9 @@ type product struct{ mine, theirs graph.Node }
 const mostProducts = 32
 
 var (
-	// fewPlayers is the size up to which a product or an extreme is no aggregate, which keeps its
-	// Jacobian exact at zeros and ties.
-	fewPlayers = threshold.New("players in an exact product", 64, 2)
+	// fewPlayers is the size up to which a product or an extreme is no aggregate, and a square is
+	// not expanded. Intervals are then tighter, and fewer digits are lost.
+	fewPlayers = threshold.New("players in a product that is spelt out", 64, 2)
 	// fewTerms is the length below which a sum over a small part of a group is no aggregate.
 	fewTerms = threshold.New("terms in a partial aggregate", 32, 1)
 )
@@ -122,6 +122,8 @@ func (s *reduction) aggregate(term graph.Node) graph.Node {
 	}
 	term = s.Rewriter(func(n graph.Node, _ func(graph.Node) graph.Node) graph.Node {
 		switch {
+		case !s.On(n, s.bound):
+			return n
 		case n == s.binder:
 			return s.Player()
 		case s.readsByBinder(n):
@@ -140,7 +142,7 @@ func (s *reduction) isTheirs(n graph.Node) bool {
 	if known, ok := s.theirs.Get(n); ok {
 		return known
 	}
-	result := s.Op(n) >= graph.Array || s.Op(n) == graph.Reduce && s.cohort.Game.canLoop(s.Loop(n))
+	result := s.Op(n) >= graph.Array || s.Op(n) == graph.Reduce && s.On(n, s.bound) && s.cohort.Game.canLoop(s.Loop(n))
 	if s.readsByBinder(n) {
 		result = s.cohort.Game.columns[s.Aux(n)&^foreign] == s.over
 	}

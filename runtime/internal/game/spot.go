@@ -85,6 +85,8 @@ func (e *Evaluator) Agrees(at Point, s Spot, k int, other float64) bool {
 			return g.Mul(blur, blurred(n))
 		}
 		switch op := g.Op(n); {
+		case op == graph.Equal && g.Args(n)[0] == g.Args(n)[1]: // a test for NaN
+			return g.Const(1)
 		case op == graph.Add || op == graph.Sub || op == graph.Less || op == graph.AtMost || op == graph.Equal || op == graph.Floor:
 			return g.Rebuild(n, term)
 		case g.IsSum(n):

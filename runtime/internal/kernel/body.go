@@ -35,7 +35,7 @@ func (s *stager) newBody(l graph.Loop, terms []graph.Node) *body {
 	b.stride = s.bodyStride(len(terms))
 	inner := &stager{
 		g: g, ranges: s.ranges, target: s.target.times(float64(b.trips)), stride: b.stride,
-		binder: l.Binder, bound: s.bound | g.Deps(l.Binder),
+		intervals: s.intervals, binder: l.Binder, bound: s.bound | g.Deps(l.Binder),
 	}
 	inner.placed.Set(l.Binder, tape.Place{})
 	inner.newSlot = func() int {
