@@ -1,6 +1,8 @@
 package game
 
 import (
+	"slices"
+
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -108,47 +110,65 @@ func (a *aggregate) bounds(gm *Compiler, exclusive bool) (lo, hi graph.Node) {
 
 func (a *aggregate) findLimits(gm *Compiler) {
 	g, gr := gm.Graph, a.group
-	inputs, bounds, alike := []graph.Node{g.Player(), g.Episode()}, []graph.Node{}, !g.On(a.term, graph.OnPlayer)
+	set := func(which int, z interval.Interval) { a.limits[which] = [2]graph.Node{g.Const(z.Lo), g.Const(z.Hi)} }
+	terms := a.termRanges(gm)
+	largest := 0.0
+	for _, z := range terms {
+		a.flags |= z.Flags | interval.Moving | interval.Fractional
+		largest = max(largest, z.Magnitude())
+	}
+	if a.op == graph.Add {
+		a.largest = largest
+	}
+	if len(terms) == 1 {
+		set(0, graph.Repeated(a.op, terms[0], int64(gr.Size)))
+		set(1, graph.Repeated(a.op, terms[0], int64(gr.Size-1)))
+		return
+	}
+	lo, hi := make([]float64, gr.Size), make([]float64, gr.Size)
+	running := interval.Point(a.op.Identity())
+	for k, term := range terms {
+		lo[k], hi[k] = running.Lo, running.Hi
+		running = a.op.EncloseExactly(running, term)
+	}
+	set(0, running)
+	a.flags |= running.Flags
+	running = interval.Point(a.op.Identity())
+	for k, term := range slices.Backward(terms) {
+		z := a.op.EncloseExactly(interval.Action(lo[k], hi[k]), running)
+		lo[k], hi[k] = z.Lo, z.Hi
+		running = a.op.EncloseExactly(running, term)
+	}
+	for side, values := range [][]float64{lo, hi} {
+		a.limits[1][side] = g.Lookup(g.AddTable(values), g.Player())
+	}
+}
+
+// termRanges encloses each member's term over all episodes, or gives one range if they are alike.
+func (a *aggregate) termRanges(gm *Compiler) []interval.Interval {
+	g, gr := gm.Graph, a.group
+	inputs, bounds, deps := []graph.Node{g.Player(), g.Episode()}, []graph.Node{}, g.Deps(a.term)
 	for _, own := range g.Find([]graph.Node{a.term}, graph.OnOwn, func(n graph.Node) bool { return g.Op(n) == graph.Own }) {
 		column := gr.Columns[g.Aux(own)]
 		inputs, bounds = append(inputs, own), append(bounds, column.Lo, column.Hi)
-		alike = alike && !g.On(column.Lo, graph.OnPlayer) && !g.On(column.Hi, graph.OnPlayer)
+		deps |= g.Deps(column.Lo) | g.Deps(column.Hi)
+	}
+	terms := make([]interval.Interval, 1)
+	if deps&graph.OnPlayer != 0 {
+		terms = make([]interval.Interval, gr.Size)
+	} else if a.column >= 0 {
+		terms[0] = gm.ranges[gr.FirstColumn+g.Aux(a.term)].Range
+		return terms
 	}
 	boxOf, termOf := kernel.NewEnclosure(g, inputs[:2], bounds), kernel.NewEnclosure(g, inputs, []graph.Node{a.term})
-	box, largest := make([]interval.Interval, len(inputs)), 0.0
-	if a.op == graph.Add {
-		defer func() { a.largest = largest }()
-	}
-	term := func(member int) interval.Interval {
+	box := make([]interval.Interval, len(inputs))
+	for member := range terms {
 		box[0], box[1] = interval.Whole(member+1, member+1), interval.Whole(1, gm.Reach)
 		ends := boxOf.Over(box[:2])
 		for k := range len(ends) / 2 {
 			box[2+k] = interval.Action(ends[2*k].Lo, ends[2*k+1].Hi)
 		}
-		z := termOf.Over(box)[0]
-		a.flags, largest = a.flags|z.Flags|interval.Moving|interval.Fractional, max(largest, z.Magnitude())
-		return z
+		terms[member] = termOf.Over(box)[0]
 	}
-	set := func(which int, z interval.Interval) { a.limits[which] = [2]graph.Node{g.Const(z.Lo), g.Const(z.Hi)} }
-	if alike {
-		others := graph.Repeated(a.op, term(0), int64(gr.Size-1))
-		set(0, a.op.Enclose(others, term(0)))
-		set(1, others)
-		return
-	}
-	lo, hi := make([]float64, gr.Size), make([]float64, gr.Size)
-	terms, running := make([]interval.Interval, gr.Size), interval.Point(a.op.Identity())
-	for k := range terms {
-		terms[k], lo[k], hi[k] = term(k), running.Lo, running.Hi
-		running = a.op.Enclose(running, terms[k])
-	}
-	set(0, running)
-	running = interval.Point(a.op.Identity())
-	for k := len(terms) - 1; k >= 0; k-- {
-		z := a.op.Enclose(interval.Action(lo[k], hi[k]), running)
-		lo[k], hi[k], running = z.Lo, z.Hi, a.op.Enclose(running, terms[k])
-	}
-	for side, values := range [][]float64{lo, hi} {
-		a.limits[1][side] = g.Lookup(g.AddTable(values), g.Player())
-	}
+	return terms
 }

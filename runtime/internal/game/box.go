@@ -3,6 +3,7 @@ package game
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -42,8 +43,13 @@ func (c *Compiler) compileBox() {
 		}
 		gr.box = boxCode{c.tabulator(bounds, gr.Size), c.tabulator(starts, gr.Size), c.tabulator(units, gr.Size)}
 	}
-	c.firstBox = box{make([]float64, c.Size), make([]float64, c.Size)}
-	c.fillBox(c.firstBox, c.bindBounds(), 1)
+	if c.boxDeps != 0 {
+		first := c.newBox()
+		c.fillBox(first, c.bindBounds(), 1)
+		c.firstBox = func() box { return first }
+	} else {
+		c.firstBox = sync.OnceValue(c.Program.uniformBox)
+	}
 	for _, gr := range c.Groups {
 		for d := range gr.Columns {
 			c.ranges = append(c.ranges, graph.Column{Offset: gr.Position(d, 0), Size: gr.Size, Range: c.columnRange(gr, d)})
@@ -51,6 +57,25 @@ func (c *Compiler) compileBox() {
 	}
 	c.Graph.SetColumns(c.ranges)
 }
+
+func (p *Program) newBox() box { return box{make([]float64, p.Size), make([]float64, p.Size)} }
+
+// uniformBox spells out bounds that are all plain numbers, which play seldom needs.
+func (p *Program) uniformBox() box {
+	b := p.newBox()
+	for _, column := range p.ranges {
+		kernel.Fill(b.lo[column.Offset:][:column.Size], column.Range.Lo)
+		kernel.Fill(b.hi[column.Offset:][:column.Size], column.Range.Hi)
+	}
+	return b
+}
+
+// Open reports whether some action has no bound on a side.
+func (p *Program) Open() bool {
+	return slices.ContainsFunc(p.ranges, func(c graph.Column) bool { return c.Range.Magnitude() == inf })
+}
+
+func isInterval(lo, hi float64) bool { return lo <= hi && lo < inf && hi > -inf }
 
 func (c *Compiler) bindBounds() (bounds []*kernel.Function) {
 	for _, gr := range c.Groups {
@@ -71,7 +96,7 @@ func (c *Compiler) fillBox(b box, bounds []*kernel.Function, episode int) {
 		})
 	}
 	for at, lo := range b.lo {
-		if !(lo <= b.hi[at] && lo < inf && b.hi[at] > -inf) {
+		if !isInterval(lo, b.hi[at]) {
 			c.failAt(BadInterval, at, episode)
 		}
 	}
@@ -80,14 +105,15 @@ func (c *Compiler) fillBox(b box, bounds []*kernel.Function, episode int) {
 // Bounds gives the box of an episode, as two profiles to be read before the next is asked for.
 func (e *Evaluator) Bounds(episode int) (lo, hi []float64) {
 	if !e.BoxTurns() {
-		return e.firstBox.lo, e.firstBox.hi
+		b := e.firstBox()
+		return b.lo, b.hi
 	}
 	m, now := &e.moving, moment{episode, e.version}
 	if !e.BoxMoves() {
 		now.episode = 1
 	}
 	if m.bounds == nil {
-		m.box, m.bounds = box{make([]float64, e.Size), make([]float64, e.Size)}, e.bindBounds()
+		m.box, m.bounds = e.newBox(), e.bindBounds()
 	}
 	if m.at != now {
 		m.at = moment{} // in case this fails
@@ -104,19 +130,31 @@ func (p *Program) failAt(trouble Trouble, position, episode int) {
 
 // Project moves x to the nearest point of an episode's box.
 func (e *Evaluator) Project(episode int, x []float64) {
-	lo, hi := e.Bounds(episode)
-	for k, v := range x {
-		if v < lo[k] {
-			x[k] = lo[k]
-		} else if v > hi[k] {
-			x[k] = hi[k]
+	if e.boxDeps == 0 {
+		for _, column := range e.ranges {
+			for k := column.Offset; k < column.Offset+column.Size; k++ {
+				clamp(&x[k], column.Range.Lo, column.Range.Hi)
+			}
 		}
+		return
+	}
+	lo, hi := e.Bounds(episode)
+	for k := range x {
+		clamp(&x[k], lo[k], hi[k])
+	}
+}
+
+// clamp is quicker than the built-ins, and lets NaN through.
+func clamp(x *float64, lo, hi float64) {
+	if *x < lo {
+		*x = lo
+	} else if *x > hi {
+		*x = hi
 	}
 }
 
 // Start makes the first profile.
 func (e *Evaluator) Start() []float64 {
-	lo, hi := e.Bounds(1)
 	x := kernel.Floats(e.Size)
 	for _, gr := range e.Groups {
 		var computed []int
@@ -124,6 +162,7 @@ func (e *Evaluator) Start() []float64 {
 			at := gr.Position(d, 0)
 			switch value, fixed := e.graph.Value(column.Start); {
 			case column.Start == 0:
+				lo, hi := e.Bounds(1)
 				for k := at; k < at+gr.Size; k++ {
 					x[k] = defaultStart(lo[k], hi[k])
 				}
@@ -214,12 +253,17 @@ func (c *Compiler) dataRanges(first, last int, actions func(graph.Node) (interva
 // columnRange encloses one coordinate over all players and episodes.
 func (c *Compiler) columnRange(gr *Group, d int) interval.Interval {
 	column := gr.Columns[d]
+	lo, fixedLo := c.Graph.Value(column.Lo)
+	hi, fixedHi := c.Graph.Value(column.Hi)
+	if fixedLo && fixedHi && !isInterval(lo, hi) {
+		c.failAt(BadInterval, gr.Position(d, 0), 1)
+	}
 	if deps := c.Graph.Deps(column.Lo) | c.Graph.Deps(column.Hi); deps != graph.OnPlayer {
 		ranges := c.dataRanges(0, gr.Size-1, nil)
 		return interval.Action(ranges(column.Lo).Lo, ranges(column.Hi).Hi)
 	}
 	from, to := gr.Position(d, 0), gr.Position(d+1, 0)
-	return interval.Action(slices.Min(c.firstBox.lo[from:to]), slices.Max(c.firstBox.hi[from:to]))
+	return interval.Action(slices.Min(c.firstBox().lo[from:to]), slices.Max(c.firstBox().hi[from:to]))
 }
 
 // columnOf describes a column for the player whose number is index.

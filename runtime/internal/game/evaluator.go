@@ -77,7 +77,7 @@ func (e *Evaluator) enter(at Point) {
 		}
 		e.aimedAt = now
 	}
-	if len(e.sums) > 0 {
+	if len(e.sums) > 0 && !e.totaler.idle {
 		e.total()
 	}
 }

@@ -63,8 +63,8 @@ type Program struct {
 	links int
 	// deps is what the costs, bounds and constraints depend on, and boxDeps what the bounds do.
 	deps, boxDeps graph.Deps
-	// firstBox is that of episode 1, at the typical params.
-	firstBox box
+	// firstBox gives that of episode 1, at the typical params.
+	firstBox func() box
 
 	compiled sync.Map // of *cell; see Compiled
 }

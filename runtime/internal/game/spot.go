@@ -28,10 +28,11 @@ type Spot struct {
 // mostSpotted is the largest profile in which every player is looked at.
 var mostSpotted = threshold.New("decisions all confirmed", 64, 4)
 
-// spotted lists the places in a cohort that stand for it.
-func (p *Program) spotted(c *Cohort) (places []int) {
+// spotted lists the places in a cohort that stand for it. In a crowd they take turns by episode,
+// from the last, whom most slips of an index reach.
+func (p *Program) spotted(c *Cohort, episode int) (places []int) {
 	if p.Size > mostSpotted.Get() {
-		return slices.Compact([]int{0, c.Count - 1})
+		return []int{c.Count - 1 - (episode-1)%c.Count}
 	}
 	for k := range c.Count {
 		places = append(places, k)
@@ -41,15 +42,15 @@ func (p *Program) spotted(c *Cohort) (places []int) {
 
 func spotValues(c *Formulas) []graph.Node { return append([]graph.Node{c.ReportedCost()}, c.Excess...) }
 
-// Spots evaluates every player's formulas or, in a crowd, those of some in each cohort.
+// Spots evaluates every player's formulas or, in a crowd, those of one in each cohort.
 func (e *Evaluator) Spots(at Point) (spots []Spot) {
 	if e.spots == nil {
 		e.spots = e.SharedOutputs("spots", 0, spotValues)
 	}
-	wanted := func(b *Block) bool { return slices.ContainsFunc(e.spotted(b.Cohort), b.Holds) }
+	wanted := func(b *Block) bool { return slices.ContainsFunc(e.spotted(b.Cohort, at.Episode), b.Holds) }
 	e.spots.Serially(at, wanted, func(l *Lanes, slot int) {
 		c := l.Cohort
-		for _, k := range e.spotted(c) {
+		for _, k := range e.spotted(c, at.Episode) {
 			if !l.Holds(k) {
 				continue
 			}

@@ -30,6 +30,8 @@ type totaler struct {
 	addPlain func(worker, block int)
 	// totalled lists the aggregates that need more than a lone block's scan of its own terms.
 	totalled []*aggregate
+	// idle says that there is nothing to compute ahead of a pass.
+	idle bool
 }
 
 func (e *Evaluator) termsOf(a *aggregate) []float64 {
@@ -53,6 +55,7 @@ func (e *Evaluator) prepareTotals() {
 	if !plain {
 		e.prepareTerms()
 	}
+	t.idle = plain && t.totalled == nil
 	t.addPlain = func(_, block int) { e.totalBlock(e.blocks[block]) }
 }
 

@@ -50,7 +50,13 @@ func (w Window) Zooms() []float64 {
 // fitWindow makes windows wide enough for the sizes at which open-ended actions are played: their
 // start, and as far out as a cost draws a player, alone or with all the others.
 func (p *Program) fitWindow(leader *crew.Crew) (w Window) {
-	lo, hi := p.firstBox.lo, p.firstBox.hi
+	if p.boxDeps == 0 && !p.Open() {
+		for _, column := range p.ranges {
+			w.widest = max(w.widest, column.Range.Hi-column.Range.Lo)
+		}
+		return w
+	}
+	lo, hi := p.firstBox().lo, p.firstBox().hi
 	sides := slices.DeleteFunc([]float64{-1, 1}, func(side float64) bool { return !slices.Contains(lo, side*inf) && !slices.Contains(hi, side*inf) })
 	if len(sides) > 0 {
 		w.extent = p.NewEvaluator(leader).findExtent(sides)

@@ -44,7 +44,9 @@ var ErrTooLarge = errors.New("graph too large")
 type node struct {
 	args [3]Node
 	op   Op
-	deps Deps
+	// indexes says that the expression holds a loop, or reads the profile or an array.
+	indexes bool
+	deps    Deps
 	// user is the first node to have this one as its newest operand. Most have no other, and so
 	// are found, or known to be new, without a visit to the index.
 	user Node
@@ -137,12 +139,16 @@ func (g *Graph) intern(n node) Node {
 	if *slot != 0 {
 		return *slot
 	}
+	n.indexes = n.indexes || n.op == Reduce || n.op == Read || n.op == Pick || g.Indexes(n.args[0]) || g.Indexes(n.args[1]) || g.Indexes(n.args[2])
 	name := Node(len(g.nodes))
-	if *slot = name; len(g.nodes) == cap(g.nodes) { // append would grow by a quarter, and copy far more
+	*slot = name
+	if len(g.nodes) == cap(g.nodes) { // append would grow by a quarter, and copy far more
 		g.nodes = slices.Grow(g.nodes, min(3*len(g.nodes), 1<<20))
 	}
-	if g.nodes = append(g.nodes, n); indexed {
-		if g.indexed++; 2*g.indexed > len(g.index) {
+	g.nodes = append(g.nodes, n)
+	if indexed {
+		g.indexed++
+		if 2*g.indexed > len(g.index) {
 			g.growIndex()
 		}
 	}
@@ -168,8 +174,8 @@ func (g *Graph) Raw(op Op, aux uint64, args ...Node) Node {
 // Size is the number of nodes made so far.
 func (g *Graph) Size() int { return len(g.nodes) }
 
-// HasLoops reports whether any reduction has been made.
-func (g *Graph) HasLoops() bool { return g.spans != nil }
+// Indexes reports whether n holds a loop, or reads the profile or an array.
+func (g *Graph) Indexes(n Node) bool { return g.nodes[n].indexes }
 
 // Op is the operation at the top of n.
 func (g *Graph) Op(n Node) Op { return g.nodes[n].op }
@@ -241,6 +247,7 @@ func (g *Graph) variadic(op Op, f *Function, args []Node) Node {
 	n, key := node{op: op}, make([]byte, 0, 4*len(args)+16)
 	for _, arg := range args {
 		n.deps |= g.Deps(arg)
+		n.indexes = n.indexes || g.Indexes(arg)
 		key = binary.LittleEndian.AppendUint32(key, uint32(arg))
 	}
 	if f != nil {

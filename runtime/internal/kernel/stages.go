@@ -122,7 +122,7 @@ func (s *stager) isStage(n graph.Node) bool {
 
 // depth is the longest chain of stages that n waits for, its own included.
 func (s *stager) depth(n graph.Node) int32 {
-	if s.g.Op(n) == graph.Const {
+	if s.g.Op(n) == graph.Const || s.binder == 0 && !s.g.Indexes(n) {
 		return 0
 	}
 	if known, ok := s.depths.Get(n); ok {
@@ -150,9 +150,7 @@ func (s *stager) depth(n graph.Node) int32 {
 
 // prepare adds the stages after which the roots are straight-line code.
 func (s *stager) prepare(roots []graph.Node) {
-	if s.binder == 0 && !s.g.HasLoops() {
-		return
-	}
+
 	for _, root := range roots {
 		s.depth(root)
 	}

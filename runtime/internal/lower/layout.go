@@ -163,9 +163,14 @@ func (l *Layout) Value(a ActionLayout, x []float64) Value {
 	case a.Dim == 0:
 		return Vector(slices.Clone(x[a.Offset:][:g.Size]))
 	default:
-		rows := make(List, g.Size)
+		rows, all := make(List, g.Size), make(Vector, g.Size*a.Dim)
+		for d := range a.Dim {
+			for member, value := range x[a.Offset+d*g.Size:][:g.Size] {
+				all[member*a.Dim+d] = value
+			}
+		}
 		for member := range rows {
-			rows[member] = l.OfMember(a, x, member)
+			rows[member] = all[member*a.Dim:][:a.Dim:a.Dim]
 		}
 		return rows
 	}

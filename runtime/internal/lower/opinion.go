@@ -36,6 +36,13 @@ type Confirmed struct {
 func (env *Env) NewOpinion(model *Model, layout *Layout, at game.Point) *Opinion {
 	ev := env.at(model, layout, at.Episode, at.X)
 	ev.inGame, ev.forgetful = true, true
+	copied := ev.actions
+	ev.actions = func(d *Decl) Value { // nothing outlives the opinion, so a crowd's actions need no copy
+		if a, _ := layout.Action(d.Name); a.Dim == 0 && !layout.Groups[a.Group].Single() {
+			return Vector(at.X[a.Offset:][:layout.Groups[a.Group].Size])
+		}
+		return copied(d)
+	}
 	return &Opinion{ev: ev, layout: layout, at: at}
 }
 

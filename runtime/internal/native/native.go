@@ -92,10 +92,9 @@ func (p *Program) Run(m *tape.Memory, lanes int) bool {
 		m.Scratch = make([]float64, max(p.scratch, 64))
 		return p.Run(m, lanes)
 	}
-	args := arguments{
-		frame: unsafe.SliceData(m.Frame), data: unsafe.SliceData(m.Data), valid: &valid[MaxStride-lanes],
-		uniform: unsafe.SliceData(m.Uniform), spill: unsafe.SliceData(m.Scratch), lanes: lanes,
-	}
+	var args arguments // a literal would be built aside and copied, which stalls the loads that follow
+	args.frame, args.data, args.uniform = unsafe.SliceData(m.Frame), unsafe.SliceData(m.Data), unsafe.SliceData(m.Uniform)
+	args.valid, args.spill, args.lanes = &valid[MaxStride-lanes], unsafe.SliceData(m.Scratch), lanes
 	call(p.entry, &args)
 	runtime.KeepAlive(p)
 	return args.flag != 0

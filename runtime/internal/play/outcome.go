@@ -55,9 +55,9 @@ type watcher struct {
 }
 
 func newWatcher(gm *game.Evaluator, start []float64) *watcher {
-	lo, hi := gm.Bounds(1)
+
 	return &watcher{
-		game: gm, start: start, open: slices.Contains(lo, -inf) || slices.Contains(hi, inf), varies: gm.Varies(),
+		game: gm, start: start, open: gm.Open(), varies: gm.Varies(),
 		tolerance: stillness(gm), kept: min(max(2_000_000/gm.Size, 5), longestPeriod+1),
 	}
 }

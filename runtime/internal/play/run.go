@@ -63,7 +63,10 @@ func lastEpisode(gm *reply.Game, start []float64) int {
 		return slices.ContainsFunc(append([]graph.Node{c.Cost}, c.Excess...), func(n graph.Node) bool { return !c.Ranges(n).Finite() })
 	})
 	defined := game.Attempt(func() {
-		if gm.Bounds(gm.Episodes + 1); undefined {
+		if gm.BoxMoves() {
+			gm.Bounds(gm.Episodes + 1)
+		}
+		if undefined {
 			x := slices.Clone(start)
 			gm.Project(gm.Episodes+1, x)
 			gm.Costs(game.At(gm.Episodes+1, x), make([]float64, gm.Players), nil)

@@ -30,7 +30,10 @@ func (gm *Game) NewProximal() *Anchored { return gm.newAnchored("proximal", true
 
 // Minimize writes each player's minimiser, against a point, into next.
 func (a *Anchored) Minimize(at game.Point, next, anchor []float64, weight float64) {
-	a.responder.answer(at, request{next: next, anchor: anchor, weight: weight})
+	r := a.responder
+	r.anchor, r.weight = anchor, weight
+	r.Reply(at, next, nil, nil)
+	r.anchor = nil
 }
 
 // Nearest moves each player's action in target to the nearest that their bounds and all their

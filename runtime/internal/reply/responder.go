@@ -37,15 +37,12 @@ type Responder struct {
 	game *Game
 	pass *game.Pass
 
-	request
-	work     func(*game.Lanes)
-	searched atomic.Int64
-}
-
-// A request is the operands of the Reply in progress.
-type request struct {
+	// These are the operands of the Reply in progress.
 	from, next, gains, anchor []float64
 	weight                    float64
+
+	work     func(*game.Lanes)
+	searched atomic.Int64
 }
 
 // NewResponder compiles the minimisation of the objective that goes by the given name.
@@ -90,20 +87,16 @@ func (gm *Game) newPart(c *game.Formulas, plan *kernel.Plan, objective Objective
 // Reply writes the replies to a point into next, and adds what each player gains by theirs to
 // gains. If from is not nil, players start from their action there, and their gain is measured from it.
 func (r *Responder) Reply(at game.Point, next, gains, from []float64) {
-	r.answer(at, request{from: from, next: next, gains: gains})
-}
-
-func (r *Responder) answer(at game.Point, q request) {
-	r.request = q
+	r.next, r.gains, r.from = next, gains, from
 	r.pass.Each(at, r.work)
-	r.request = request{}
+	r.next, r.gains, r.from = nil, nil, nil
 }
 
 // ReplyInTurn has the players reply one by one, in the point's own profile.
 func (r *Responder) ReplyInTurn(at game.Point) {
-	r.request = request{next: at.X}
+	r.next = at.X
 	r.pass.InTurn(at, r.work)
-	r.request = request{}
+	r.next = nil
 }
 
 // Searched counts the evaluations of all global searches so far.
