@@ -19,20 +19,21 @@ type Analysis struct {
 	Rho       float64 `json:"rho"`
 	Condition bool    `json:"condition"`
 	// Basis is "exact", "proved" or "estimated".
-	Basis    string  `json:"basis"`
-	Convex   bool    `json:"convex"`
+	Basis string `json:"basis"`
+	// Convex is nil where convexity is neither proved nor refuted.
+	Convex   *bool   `json:"convex"`
 	L0       float64 `json:"L0"`
 	Spectral float64 `json:"spectral"`
 	// LocalRate is nil when no equilibrium was found, or the rate there could not be worked out.
 	LocalRate *float64 `json:"local_rate"`
-	// Verdict is "converges", "unstable" or "unknown".
+	// Verdict is "converges", "likely", "unstable" or "unknown".
 	Verdict string `json:"verdict"`
 
 	Game *Game `json:"-"`
 	// Tested says that the tests speak of this game's rule and constraints.
 	Tested bool `json:"-"`
-	// Decisive is the JSON name of the field that decided the verdict, and DecisiveBasis its basis.
-	Decisive, DecisiveBasis string `json:"-"`
+	// Decisive is the JSON name of the field that decided the verdict.
+	Decisive string `json:"-"`
 	// WorstM and WorstL are where those values were found.
 	WorstM, WorstL Place `json:"-"`
 	// Window holds the lowest and highest profile searched, where the box is unbounded.
@@ -61,7 +62,7 @@ func (s *Session) analysis(v study.View, full bool) *Analysis {
 	}
 	a := &Analysis{
 		M: paper.M.Value, L: paper.L.Value, Rho: paper.Rho, Condition: paper.Condition(), Basis: string(paper.Basis), Verdict: verdict,
-		Game: gameOf(v), Tested: v.Tested(w), Decisive: decisive, DecisiveBasis: string(paper.Basis), WorstM: place(paper.M), WorstL: place(paper.L),
+		Game: gameOf(v), Tested: v.Tested(w), Decisive: decisive, WorstM: place(paper.M), WorstL: place(paper.L),
 	}
 	if paper.Windowed {
 		from, to := v.Window(w)
@@ -70,15 +71,13 @@ func (s *Session) analysis(v study.View, full bool) *Analysis {
 	if !full && (decisive == "condition" || !a.Tested) {
 		return a
 	}
-	a.Convex, a.Spectral = v.Convex(w), v.Spectral(w).Radius
-	if decisive == "spectral" {
-		a.DecisiveBasis = string(v.Spectral(w).Basis)
-	}
+	a.Spectral = v.Spectral(w).Radius
+
 	if full || verdict != study.Converges {
 		a.LocalRate = v.LocalRate(w)
 	}
 	if full {
-		a.L0 = v.L0(w)
+		a.Convex, a.L0 = v.Convex(w), v.L0(w)
 	}
 	if a.Tested && a.LocalRate != nil && *a.LocalRate >= 1 {
 		a.Advice = s.advice(v)
@@ -101,6 +100,12 @@ type Equilibrium struct {
 	// Gap is the most that any player gains by deviating, and Residual is ‖x − P(x − F(x))‖∞.
 	Gap      float64 `json:"gap"`
 	Residual float64 `json:"residual"`
+	// Basis is "proved" where Gap is a proved upper bound and negligible, and otherwise "estimated".
+	Basis string `json:"basis"`
+	// Accuracy is a distance, in each coordinate, within which an exact equilibrium is proved to lie.
+	// Session.Equilibrium leaves it nil; evaluate "equilibrium.accuracy".
+	Accuracy *float64 `json:"accuracy"`
+
 	// Unique points to true where uniqueness is shown. It takes the analysis, so Session.Equilibrium
 	// leaves it nil; evaluate "equilibrium.unique".
 	Unique *bool `json:"unique"`
@@ -109,6 +114,10 @@ type Equilibrium struct {
 	Episode     int    `json:"episode"`
 
 	Game *Game `json:"-"`
+	// Unproved is the first player whose gain has no proved bound, or −1.
+	Unproved int `json:"-"`
+	// Truncated says that the proof stops at 1e12 times the actions' size, on an open side.
+	Truncated bool `json:"-"`
 	// Generalised says that a require involves other players, so that there may be many solutions.
 	Generalised bool `json:"-"`
 	// Listing is set for one of "equilibria".
@@ -122,6 +131,8 @@ type Listing struct {
 	LocalRate float64 `json:"local_rate"`
 	// Index counts from 1 to Count.
 	Index, Count, Starts int `json:"-"`
+	// Complete points to true where there is proved to be no other.
+	Complete *bool `json:"complete"`
 	// Continuum says that the list looks like samples of a curve or region of equilibria.
 	Continuum bool `json:"continuum"`
 }
@@ -133,7 +144,9 @@ func (s *Session) equilibrium(e *study.Equilibrium) *Equilibrium {
 		Actions: profileOf(e.Layout, point.X), Costs: slices.Clone(costs), Payoffs: study.Negated(costs), Residual: point.Residual,
 		Multipliers: Fields{}, Episode: e.Episode, Game: gameOf(e.View), Generalised: e.Generalised(),
 	}
-	result.Gap, _ = point.Gap()
+	gap := e.Gap(w)
+	result.Gap, result.Basis, result.Unproved, result.Truncated = gap.Bound, study.Basis(gap.Proved()), gap.Unproved, gap.Truncated
+
 	for k, c := range e.Layout.Constraints {
 		result.Multipliers = append(result.Multipliers, Field{c.Name, s.export(e.Multiplier(w, k), c.Span())})
 	}
@@ -144,6 +157,8 @@ func (s *Session) equilibrium(e *study.Equilibrium) *Equilibrium {
 func (s *Session) described(e *study.Equilibrium) *Equilibrium {
 	w := s.workspace
 	result := s.equilibrium(e)
+	result.Accuracy = e.Accuracy(w)
+
 	if e.Index > 0 {
 		result.Listing = &Listing{LocalRate: e.LocalRate(w), Index: e.Index}
 		result.Listing.Count, result.Listing.Starts, result.Listing.Continuum = e.Search(w)
@@ -151,13 +166,20 @@ func (s *Session) described(e *study.Equilibrium) *Equilibrium {
 	if host.ReportsUnique(w, e) {
 		result.Unique = new(true)
 	}
+	if e.Index > 0 && (result.Unique != nil || e.Enumerated(w)) {
+		result.Listing.Complete = new(true)
+	}
+
 	return result
 }
 
 // Optimum is the profile of most welfare that was found.
 type Optimum struct {
-	Actions Profile   `json:"actions"`
-	Welfare float64   `json:"welfare"`
+	Actions Profile `json:"actions"`
+	Welfare float64 `json:"welfare"`
+	// Basis is "proved" where no profile has more welfare, and otherwise "estimated".
+	Basis string `json:"basis"`
+
 	Costs   []float64 `json:"costs"`
 	Payoffs []float64 `json:"payoffs"`
 	// PriceOfAnarchy is nil where the two welfares differ in sign, or no equilibrium was found.
@@ -171,7 +193,8 @@ func (s *Session) optimum(o study.Optimum) *Optimum {
 	w := s.workspace
 	x, costs := o.Profile(w), o.Costs(w)
 	result := &Optimum{
-		Actions: profileOf(o.Layout, x), Welfare: o.Welfare(w, x), Costs: costs, Payoffs: study.Negated(costs), Episode: o.Episode, Game: gameOf(o.View),
+		Actions: profileOf(o.Layout, x), Welfare: o.Welfare(w, x), Basis: study.Basis(o.Proved(w)),
+		Costs: costs, Payoffs: study.Negated(costs), Episode: o.Episode, Game: gameOf(o.View),
 	}
 	_ = study.Possibly(func() { result.PriceOfAnarchy = o.PriceOfAnarchy(w) })
 	return result

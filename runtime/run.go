@@ -18,8 +18,10 @@ type Run struct {
 	// Final is the last episode's profile, and Next the answer to it.
 	Final Profile `json:"final"`
 	Next  Profile `json:"next"`
-	// Outcome is "converged", "cycle", "diverged", "unsettled" or "time-varying".
+	// Outcome is "converged", "stalled", "cycle", "diverged", "unsettled" or "time-varying".
 	Outcome string `json:"outcome"`
+	// Basis is "proved" where every best reply was proved global, and otherwise "estimated".
+	Basis string `json:"basis"`
 	// Period is nil unless play cycles.
 	Period *int `json:"period"`
 	// Played is the number of episodes: the horizon, unless play diverged.
@@ -43,6 +45,11 @@ type Run struct {
 	Untracked string `json:"-"`
 	// Settled is the episode from which converged play stood still.
 	Settled int `json:"-"`
+	// Gainer is the player who gains by moving from stalled play.
+	Gainer int `json:"-"`
+	// Unproved is the first player whose reply was only searched, and Open the first whose reply was the
+	// last number before a jump, or −1.
+	Unproved, Open int `json:"-"`
 	// Step is the last step's length, and Rate the factor by which steps were changing, or 0.
 	Step, Rate float64 `json:"-"`
 	// Advice is as in Analysis, for best response that did not settle.
@@ -65,6 +72,7 @@ func (s *Session) run(record study.Run) *Run {
 	r := &Run{
 		Final: profileOf(record.Layout, basics.Final), Next: profileOf(record.Layout, basics.Next), Outcome: basics.Kind, Played: basics.Episodes,
 		Violation: basics.Violation, DynamicRegret: slices.Clone(basics.Regret), Game: gameOf(record.View),
+		Basis: study.Basis(basics.Doubts.Unproved < 0), Gainer: basics.Gainer, Unproved: basics.Doubts.Unproved, Open: basics.Doubts.Open,
 		Settled: basics.Settled, Step: basics.Step, Rate: basics.Rate, session: s, record: record,
 	}
 	if basics.Period > 0 {

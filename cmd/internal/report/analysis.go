@@ -29,7 +29,7 @@ func (t *text) analysis(a *runtime.Analysis) {
 	if a.Window != nil {
 		t.say("The box is unbounded; the search ran from %s to %s.", point(a.Window[0]), point(a.Window[1]))
 	}
-	if !a.Convex {
+	if a.Convex != nil && !*a.Convex {
 		t.say("A cost is not convex in the player's own action, so replies search the whole box.")
 	}
 	t.say("%s", verdict(a))
@@ -66,6 +66,8 @@ func promise(a *runtime.Analysis) string {
 		return "Best response is driven away from the equilibrium."
 	case a.Verdict == "unknown":
 		return "These promise nothing: the test is sufficient, not necessary."
+	case a.Verdict == "likely":
+		return "A search suggests that best response " + reaches(a) + ", but that is not proved."
 	case a.Decisive == "spectral":
 		return "That test fails, but the spectral test says that best response " + reaches(a) + "."
 	}
@@ -86,6 +88,8 @@ func verdict(a *runtime.Analysis) string {
 		return "Verdict: unknown. The tests do not reach constraints that couple players. Try play."
 	case !a.Tested:
 		return "Verdict: unknown. The tests speak only of rule best_response on convex sets. Try play."
+	case a.Verdict == "likely":
+		says = fmt.Sprintf("Verdict: likely. A search of the box and a short play suggest that best response %s, but that is not proved. A narrower box would help.", reaches(a))
 	case a.Decisive == "condition":
 		says = fmt.Sprintf("Verdict: converges. As rho < 1, best response %s from any start.", reaches(a))
 	case a.Decisive == "spectral":
@@ -94,14 +98,14 @@ func verdict(a *runtime.Analysis) string {
 		says = "Verdict: unstable. As the local rate is above 1, best response is driven away from the equilibrium."
 	case a.LocalRate == nil:
 		says = "Verdict: unknown. No test passes, and there is no local rate: no equilibrium was found, or the network is too long to tell. Try solve and play."
+	case a.Condition || a.Spectral < 1:
+		says = "Verdict: unknown. A search of the box found nothing against convergence, but a short play from the start does not settle."
 	case *a.LocalRate < 1:
 		says = "Verdict: unknown. Neither test passes, but they are only sufficient, and play that starts near the equilibrium is drawn in. Try play, or narrow the box."
 	default:
 		says = "Verdict: unknown. Neither test passes, and near the equilibrium play is neither drawn in nor driven away."
 	}
-	if a.Verdict == "converges" && a.DecisiveBasis == "estimated" {
-		says += " This rests on a search of the box, not on a proof."
-	}
+
 	if a.Advice != "" {
 		says += " Try: rule " + a.Advice
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime"
@@ -34,10 +35,37 @@ func (t *text) equilibrium(e *runtime.Equilibrium) {
 		}
 	}
 	t.columns(rows, "l")
-	t.say("Checked: no player gains more than %s by deviating.", runtime.Format(e.Gap, 2, 0))
+	t.say("%s", evidence(e))
+
 	if e.Generalised {
 		t.say("A require involves other players, so there are often many solutions. Declare it with shared for the one in which all face the same price.")
 	}
+}
+
+const towardProof = "A narrower box, or fewer numbers in the action, would help; a Go function cannot be proved."
+
+func evidence(e *runtime.Equilibrium) string {
+	if e.Unproved >= 0 {
+		return fmt.Sprintf("Searched: no player was found to gain more than %s by deviating, but the reply of %s is not proved to be the best. %s",
+			runtime.Format(e.Gap, 2, 0), e.Game.Who(e.Unproved), towardProof)
+	}
+	says := "Proved: no player gains more than " + roundedUp(e.Gap) + " by deviating"
+	if e.Truncated {
+		says += " up to 1e12 times the size of their action"
+	}
+	if e.Accuracy != nil {
+		says += ", and an exact equilibrium lies within " + roundedUp(*e.Accuracy)
+	}
+	return says + "."
+}
+
+// roundedUp writes a bound in two digits, so that it stays one.
+func roundedUp(bound float64) string {
+	if bound > 0 {
+		digit := math.Pow(10, math.Floor(math.Log10(bound))-1)
+		bound = math.Ceil(bound/max(digit, 1e-300)) * max(digit, 1e-300)
+	}
+	return runtime.Format(bound, 2, 0)
 }
 
 // priced counts the multipliers that are not 0, and all of them.
@@ -58,8 +86,12 @@ func priced(value any) (binding, all int) {
 
 func (t *text) equilibria(list []any) {
 	first, _ := list[0].(*runtime.Equilibrium)
-	t.line("Equilibria%s: %d found from %d starts", ofEpisode(first.Game, first.Episode), len(list), first.Listing.Starts)
-	rows := [][]string{{"", "actions", "gap", "local rate", "best response"}}
+	title := fmt.Sprintf("Equilibria%s: %d", ofEpisode(first.Game, first.Episode), len(list))
+	if first.Listing.Complete == nil {
+		title += fmt.Sprintf(" found from %d starts", first.Listing.Starts)
+	}
+	t.line("%s", title)
+	rows := [][]string{{"", "actions", "gap", "basis", "local rate", "best response"}}
 	for _, k := range shown(len(list), 2*mostRows) {
 		if k < 0 {
 			rows = append(rows, []string{"..."})
@@ -77,22 +109,28 @@ func (t *text) equilibria(list []any) {
 		} else if rate != 1 {
 			pull = "unknown"
 		}
-		rows = append(rows, []string{fmt.Sprint(e.Listing.Index), point(e.Actions), runtime.Format(e.Gap, 2, 0), rough(e.Listing.LocalRate), pull})
+		rows = append(rows, []string{fmt.Sprint(e.Listing.Index), point(e.Actions), roundedUp(e.Gap), e.Basis, rough(e.Listing.LocalRate), pull})
 	}
-	t.columns(rows, "rlrrl")
+	t.columns(rows, "rlrlrl")
 	switch {
-	case first.Unique != nil:
-		t.say("The analysis shows that there is no other.")
+	case first.Listing.Complete != nil:
+		t.say("Proved: there is no other.")
 	case first.Listing.Continuum:
 		t.say("These look like samples of a continuum of equilibria, so the list is partial.")
 	default:
-		t.say("The list may be partial: it holds what the starts led to.")
+		t.say("Searched: the list may be partial, as it holds what the starts led to.")
 	}
 }
 
 func (t *text) optimum(o *runtime.Optimum) {
-	t.line("Optimum%s: the most welfare found is %s", ofEpisode(o.Game, o.Episode), exact(o.Welfare))
+	t.line("Optimum%s: the welfare is %s", ofEpisode(o.Game, o.Episode), exact(o.Welfare))
 	t.players(o.Game, o.Actions, costs(o.Costs))
+	if o.Basis == "proved" {
+		t.say("Proved: no profile has more welfare.")
+	} else {
+		t.say("Searched: no profile with more welfare was found. %s", towardProof)
+	}
+
 	if o.PriceOfAnarchy != nil {
 		t.say("The price of anarchy is %s.", exact(*o.PriceOfAnarchy))
 	}

@@ -11,6 +11,8 @@ func outcome(r *runtime.Run) string {
 	switch r.Outcome {
 	case "converged":
 		return fmt.Sprintf("Converged: play stands still from episode %d.", r.Settled)
+	case "stalled":
+		return fmt.Sprintf("Stalled: play stands still from episode %d, but this is no equilibrium, as %s can gain.", r.Settled, r.Game.Who(r.Gainer))
 	case "cycle":
 		return fmt.Sprintf("Cycle: play repeats every %d episodes.", *r.Period)
 	case "diverged":
@@ -34,6 +36,15 @@ func (t *text) run(r *runtime.Run) {
 		says += " Try: rule " + r.Advice
 	}
 	t.say("%s", says)
+	if r.Unproved >= 0 {
+		t.say("Searched: a best reply of %s is not proved to be the best. %s", r.Game.Who(r.Unproved), towardProof)
+	} else {
+		t.say("Proved: every best reply was the best in the whole box.")
+	}
+	if r.Open >= 0 {
+		t.say("At times %s had no best reply, and took the number just below or just above a jump.", r.Game.Who(r.Open))
+	}
+
 	variation := r.FunctionVariation
 	if !r.Game.TimeVarying {
 		variation = nil

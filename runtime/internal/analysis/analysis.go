@@ -5,7 +5,9 @@ package analysis
 
 import (
 	"math"
+	"slices"
 
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
@@ -77,7 +79,7 @@ func New(gm *reply.Game) *Analysis {
 		a.Basis = Proved
 	default:
 		a.Basis = Estimated
-		if !gm.Numeric && a.proveCondition() || !a.Condition() {
+		if a.provable() && a.proveCondition() || !a.Condition() {
 			a.Basis = Proved
 		} else if a.Windowed && !gm.Numeric {
 			a.survey.searchBeyondWindow()
@@ -86,10 +88,15 @@ func New(gm *reply.Game) *Analysis {
 			}
 		}
 	}
-	if gm.Numeric && a.Rho <= 1.001 { // differences are too rough to settle a near thing
+	if gm.Numeric && a.Rho <= 1.001 && (a.Basis == Exact || a.Rho >= 0.999) { // differences are too rough to settle a near thing
 		a.Basis = Estimated
 	}
 	return a
+}
+
+// provable reports whether formulas alone make the game.
+func (a *Analysis) provable() bool {
+	return !slices.ContainsFunc(a.game.Cohorts, (*game.Formulas).Opaque)
 }
 
 // Condition reports whether m > L·sqrt(N−1) in every episode.
@@ -134,13 +141,12 @@ func (a *Analysis) Unique() bool {
 	if spectral := a.Spectral(); spectral.Radius < 1 && spectral.Basis != Estimated && !a.game.Coupled() {
 		return true
 	}
-	return a.M.Value > 0 && !a.game.Numeric && a.proveMonotone()
+	return a.M.Value > 0 && a.provable() && a.proveMonotone()
 }
 
 // Window gives the finite box that was searched in an episode.
 func (a *Analysis) Window(episode, position int) (from, to float64) {
-	lo, hi := a.game.Bounds(episode)
-	return a.game.Cover(lo[position], hi[position], a.game.Units()[position])
+	return a.game.Box(episode).Side(position).Window()
 }
 
 func movesWithActions(g *graph.Graph, nodes []graph.Node) bool {

@@ -8,6 +8,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // jumps is what a Jacobian cannot see: the places where F, or a cost itself, is discontinuous.
@@ -46,7 +47,7 @@ func findJumps(gm *reply.Game, jacobian game.Symbolic) jumps {
 		})
 		for _, step := range steps {
 			found.possible = true
-			found.harmless = found.harmless && !g.On(step, graph.OnOthers) && len(c.Own) == 1 && gm.Shapes[c.Index].Proved
+			found.harmless = found.harmless && !g.On(step, graph.OnOthers) && len(c.Own) == 1 && gm.Shapes[c.Index].Convex == search.Holds
 		}
 		jumped := func(at crossing) { mark(at, at.jumps(), at.jumps()) }
 		if scan(c, jacobian.Terms(c.Group), jumped) != nil {
@@ -106,12 +107,12 @@ func scan(c *game.Formulas, outputs []graph.Node, visit func(crossing)) []graph.
 	view := c.NewView(outputs)
 	s := &scanner{g: g, f: c.Game.Function(view.Leaves, slices.Concat(outputs, watched), linePoints), outputs: len(outputs), steps: switches}
 	point, variables := make([]float64, len(view.Leaves)), len(view.Leaves)-2
-	lines, line := min(max(20_000/len(steps), 24), 400), 0
+	lines, line := min(max(20_000/len(steps), 24), 800), 0
 	view.Explore(point, lines, func() {
 		for range min(len(view.Used), 3) {
 			k := view.Used[line%len(view.Used)]
 			if line++; k < variables {
-				from, to := view.Span(k, point)
+				from, to := view.Side(k, point).Window()
 				s.alongLine(point, k, from, to, visit)
 			}
 		}

@@ -6,15 +6,15 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // proofWork is the budget of interval operations for one claim about a small game.
-const proofWork = 250_000
+const proofWork = 1_000_000
 
 // A prover encloses the Jacobian of a small game over any box of profiles.
 type prover struct {
@@ -41,7 +41,7 @@ func (a *Analysis) newProver() *prover {
 	if a.jumps.possible && !a.jumps.harmless {
 		entries = append(entries, field...)
 		for _, c := range gm.Cohorts {
-			if g.Steps([]graph.Node{g.Varying(c.Cost, graph.OnOwn)}, graph.OnOwn) != nil && !gm.Shapes[c.Index].Proved {
+			if g.Steps([]graph.Node{g.Varying(c.Cost, graph.OnOwn)}, graph.OnOwn) != nil && gm.Shapes[c.Index].Convex != search.Holds {
 				entries = append(entries, joint.Costs...)
 			}
 		}
@@ -49,7 +49,7 @@ func (a *Analysis) newProver() *prover {
 	p.view = joint.NewView(entries)
 	p.enclosure = kernel.NewEnclosure(g, p.view.Leaves, entries)
 	for k := range p.free {
-		p.free[k] = p.view.Box[k].Lo < p.view.Box[k].Hi
+		p.free[k] = p.view.Domain[k].Lo < p.view.Domain[k].Hi
 	}
 	a.prover = p
 	return p
@@ -71,7 +71,7 @@ func (p *prover) least(entries []interval.Interval, positions []int, wanted floa
 	if n == 0 {
 		return inf
 	}
-	return extremum.LeastEigenvalue(p.packed, n, wanted)
+	return search.LeastEigenvalue(p.packed, n, wanted)
 }
 
 func (p *prover) norm(entries []interval.Interval, rows, columns []int) float64 {
@@ -90,15 +90,15 @@ func (p *prover) norm(entries []interval.Interval, rows, columns []int) float64 
 
 // prove checks a margin over the episodes from first to last. Fails is asked of each suspect
 // point once the survey stands at it; a refutation comes with the size of the box around it.
-func (p *prover) prove(first, last, budget int, margin func([]interval.Interval) float64, fails func(episode int) bool) (extremum.Verdict, float64) {
+func (p *prover) prove(first, last, budget int, margin func([]interval.Interval) float64, fails func(episode int) bool) (search.Verdict, float64) {
 	size, s := p.game.Size, p.survey
-	box := slices.Clone(p.view.Box)
-	box[size+1] = interval.Whole(first, last)
-	claim := extremum.Claim{Box: box, Sides: p.view.Used, Check: p.game.Crew.Check}
-	claim.Least = func(box []interval.Interval) float64 {
-		entries := p.enclosure.Over(box)
+	box := slices.Clone(p.view.Domain)
+	box[size+1] = search.WholeSide(float64(first), float64(last))
+	claim := search.Claim{Domain: box, Sides: p.view.Used}
+	claim.Lower = func(box []interval.Interval) float64 {
+		entries := p.enclosure.Over(p.view.Narrowed(box))
 		for k, z := range entries {
-			if z.Has(interval.Undefined) || k >= size*size && z.Has(interval.Broken) {
+			if z.Has(interval.Partial) || k >= size*size && z.Has(interval.Broken) {
 				return -inf
 			}
 		}
@@ -110,7 +110,7 @@ func (p *prover) prove(first, last, budget int, margin func([]interval.Interval)
 		p.game.Project(episode, s.x)
 		return p.view.Near(point) && fails(episode)
 	}
-	verdict, _, around := claim.Prove(budget / (p.enclosure.Cost() + 4*size*size))
+	verdict, around := search.Prove(claim, search.Goal{Work: budget / (p.enclosure.Cost() + 4*size*size), Check: p.game.Crew.Check})
 	reach := 0.3
 	for k := 0; k < size && around != nil; k++ {
 		if share := (around[k].Hi - around[k].Lo) / (box[k].Hi - box[k].Lo); share > 0 {
@@ -129,26 +129,26 @@ func (a *Analysis) proveCondition() bool {
 	}
 	p := a.newProver()
 	for range 4 {
-		verdict := extremum.Undecided
+		verdict := search.Undecided
 		if a.M.Value > a.L.Value*root {
 			verdict = p.separate(1, a.game.Episodes, proofWork, a.M.Value, a.L.Value*root)
 		} else if distinct := s.episodes.distinct; s.episodes.complete {
-			verdict = extremum.Proved
-			for k := 0; k < len(distinct) && verdict == extremum.Proved; k++ {
+			verdict = search.Holds
+			for k := 0; k < len(distinct) && verdict == search.Holds; k++ {
 				seen, known := s.byEpisode[distinct[k]]
-				if verdict = extremum.Undecided; known {
+				if verdict = search.Undecided; known {
 					verdict = p.separate(distinct[k], distinct[k], proofWork/len(distinct), -seen[monotonicity], seen[coupling]*root)
 				}
 			}
 		}
-		if a.collect(); verdict != extremum.Refuted || !a.Condition() {
-			return verdict == extremum.Proved
+		if a.collect(); verdict != search.Refuted || !a.Condition() {
+			return verdict == search.Holds
 		}
 	}
 	return false
 }
 
-func (p *prover) separate(first, last, budget int, m, scaledL float64) extremum.Verdict {
+func (p *prover) separate(first, last, budget int, m, scaledL float64) search.Verdict {
 	s, root, threshold := p.survey, math.Sqrt(float64(p.game.Players-1)), (min(m, 1e300)+scaledL)/2
 	everyone := make([]int, p.game.Size)
 	for k := range everyone {
@@ -171,7 +171,7 @@ func (p *prover) separate(first, last, budget int, m, scaledL float64) extremum.
 		}
 		return -s.probe(episode, monotonicity, nil) < threshold || broken == coupling
 	})
-	if verdict == extremum.Refuted {
+	if verdict == search.Refuted {
 		shares := s.sharesOf(s.aimed, s.x)
 		s.climb(s.aimed, broken, slices.Clone(shares), reach)
 		s.climb(s.aimed, 1-broken, shares, reach)
@@ -190,7 +190,7 @@ func (a *Analysis) proveMonotone() bool {
 			return p.least(entries, everyone, 1e-9*a.M.Value) - 1e-9*a.M.Value
 		},
 		func(episode int) bool { return a.survey.probe(episode, monotonicity, nil) >= 0 })
-	return verdict == extremum.Proved
+	return verdict == search.Holds
 }
 
 // proveSpectral shows that no entry of Γ exceeds its estimate by enough to lift the radius to 1.
@@ -236,8 +236,8 @@ func (a *Analysis) proveSpectral() bool {
 			}
 			return broken >= 0
 		})
-		if verdict != extremum.Refuted {
-			return verdict == extremum.Proved
+		if verdict != search.Refuted {
+			return verdict == search.Holds
 		}
 		if pairs.where != nil {
 			pairs.climb(broken, pairs.sharesOf(pairs.aimed, pairs.x), reach)

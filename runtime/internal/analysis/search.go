@@ -8,9 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // A family maps a few shares to a profile. In a small game each coordinate has its own. In a
@@ -21,27 +21,21 @@ type family struct {
 	dimensions int
 	levels     int // 0 for a small game
 	focus      int
-	zoom       float64
 }
 
 func newFamily(gm *game.Evaluator) family {
 	if gm.Size <= mostSearched {
-		return family{game: gm, dimensions: gm.Size, zoom: 1}
+		return family{game: gm, dimensions: gm.Size}
 	}
 	last := gm.Groups[len(gm.Groups)-1]
 	levels := min(last.FirstColumn+last.Dim(), 3)
-	return family{game: gm, dimensions: 2 * levels, levels: levels, zoom: 1}
+	return family{game: gm, dimensions: 2 * levels, levels: levels}
 }
 
 func (f *family) placeEach(x []float64, episode, from, to int, share func(position int) float64) {
-	lo, hi := f.game.Bounds(episode)
-	units := f.game.Units()
+	box := f.game.Box(episode)
 	for k := from; k < to; k++ {
-		if width := hi[k] - lo[k]; width < inf && f.zoom == 1 {
-			x[k] = min(lo[k]+share(k)*width, hi[k])
-		} else {
-			x[k] = f.game.Sample(lo[k], hi[k], units[k], share(k), f.zoom)
-		}
+		x[k] = box.Side(k).Sample(share(k))
 	}
 }
 
@@ -167,14 +161,7 @@ func (s *survey) search(quantities ...int) {
 		s.screen(picked, slices.Repeat([]float64{0.5}, s.family.dimensions), quantities)
 		return
 	}
-	for _, s.family.zoom = range s.game.Zooms() {
-		s.shares = [2][]float64{}
-		s.searchWindow(quantities)
-	}
-	s.family.zoom = 1
-}
 
-func (s *survey) searchWindow(quantities []int) {
 	candidates := s.sample(quantities)
 	climbs := min(s.probes/100, 3)
 	for _, quantity := range quantities {
@@ -238,7 +225,7 @@ func (s *survey) sample(quantities []int) (candidates [2][]candidate) {
 			}
 		}
 	}
-	extremum.Samples(s.family.dimensions, count, func(shares []float64) {
+	search.Samples(s.family.dimensions, count, func(shares []float64) {
 		s.game.Crew.Report("analysing", k, count)
 		episode := picked[k%len(picked)]
 		s.family.focus, k = s.worst[quantities[k%len(quantities)]].Player, k+1
@@ -263,21 +250,24 @@ func (s *survey) sample(quantities []int) (candidates [2][]candidate) {
 }
 
 func (s *survey) climb(episode, quantity int, shares []float64, reach float64) {
-	extremum.Climb(func(shares []float64) float64 {
+	s.climbShares(func(shares []float64) float64 {
 		s.family.place(s.x, episode, shares)
 		return s.probe(episode, quantity, shares)
 	}, shares, reach, min(s.probes/2, 25*(len(shares)+1)))
 }
 
+// climbShares refines a point of the unit cube toward a local maximum.
+func (s *survey) climbShares(height func(shares []float64) float64, shares []float64, reach float64, calls int) {
+	depth := search.Function{Value: func(shares []float64) float64 { return -height(shares) }, Noise: 1e-12}
+	cube := slices.Repeat(search.Domain{{Hi: 1, Unit: 1}}, len(shares))
+	search.Descend(depth, cube, search.Goal{Work: calls, Check: s.game.Crew.Check}, shares, reach)
+}
+
 // sharesOf inverts placeEach.
 func (s *survey) sharesOf(episode int, x []float64) []float64 {
-	shares, at := make([]float64, len(x)), make([]float64, len(x))
-	for k := range shares {
-		for step := 0.5; step > 1e-17; step /= 2 {
-			if s.family.placeEach(at, episode, k, k+1, func(int) float64 { return shares[k] + step }); at[k] <= x[k] {
-				shares[k] += step
-			}
-		}
+	shares, box := make([]float64, len(x)), s.game.Box(episode)
+	for k, at := range x {
+		shares[k] = box.Side(k).ShareOf(at)
 	}
 	return shares
 }

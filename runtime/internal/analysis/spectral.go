@@ -7,10 +7,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // Spectral is the spectral radius of Γ, the matrix of how far each player's reply can move with
@@ -71,7 +71,7 @@ func blockNorm(rows, columns []int, free []bool, at func(r, k int) float64) floa
 			}
 		}
 	}
-	_, top := extremum.SymmetricExtremes(gram, len(rows))
+	_, top := search.SymmetricExtremes(gram, len(rows))
 	return math.Sqrt(max(top, 0))
 }
 
@@ -138,7 +138,7 @@ func (p *pairs) refine() {
 
 func (p *pairs) climb(pair int, shares []float64, reach float64) {
 	episode := p.where[pair].Episode
-	extremum.Climb(func(shares []float64) float64 {
+	p.climbShares(func(shares []float64) float64 {
 		p.family.place(p.x, episode, shares)
 		return p.probe(episode, pair)
 	}, shares, reach, min(p.probes/p.game.Players+len(shares), 12*(len(shares)+1)))
@@ -224,12 +224,12 @@ func (a *Analysis) Spectral() Spectral {
 		return *a.spectral
 	}
 	result, p := Spectral{inf, Proved}, a.survey.pairs
-	if !a.jumps.inOthers && !a.jumps.breaksMonotonicity && floats.Min(p.own.least) > 0 && a.game.Convex() {
+	if !a.jumps.inOthers && !a.jumps.breaksMonotonicity && floats.Min(p.own.least) > 0 && a.game.Convex() != search.Refuted {
 		p.refine()
 		switch result.Radius = Snap(p.radius(), a.game.Numeric); {
 		case a.Basis == Exact:
 			result.Basis = Exact
-		case result.Radius < 1 && (a.game.Numeric || !a.proveSpectral()):
+		case result.Radius < 1 && (!a.provable() || !a.proveSpectral()):
 			if result.Radius = Snap(p.radius(), a.game.Numeric); result.Radius < 1 {
 				result.Basis = Estimated
 			}

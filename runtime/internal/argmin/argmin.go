@@ -1,5 +1,5 @@
-// Package argmin minimises an objective over a box. Local methods advance a block of players
-// together; Global searches one player's whole box.
+// Package argmin minimises an objective over a box. Its methods are local, and advance a block of
+// players together.
 package argmin
 
 import (
@@ -40,8 +40,8 @@ type Problem struct {
 // Far is where an unbounded interval is taken to end. A minimiser there is no minimiser.
 const Far = 1e50
 
-// nearZero, times a variable's unit, is the size below which accuracy is absolute.
-const nearZero = 1e-3
+// NearZero, times a variable's unit, is the size below which accuracy is absolute.
+const NearZero = 1e-3
 
 var inf = math.Inf(1)
 
@@ -50,6 +50,9 @@ type Local struct {
 	// Gain is the slot for how far the objective fell, and Pending the slot that is not 0 in the
 	// lanes where the method gave up.
 	Gain, Pending int
+	// Weights holds the slots of the weights, in the order of Problem.Lagrangian.
+	Weights []int
+
 	// Minimize starts from the variables' slots and leaves its result there. It reports whether
 	// any lane is pending.
 	Minimize func(m *tape.Memory, lanes int) (pending bool)
@@ -57,22 +60,18 @@ type Local struct {
 
 // NewLocal compiles the best local method for a problem. The plan must hold its variables.
 func NewLocal(p Problem, plan *kernel.Plan) *Local {
-	switch {
-	case len(p.Constraints) > 0:
-		return newConstrained(p, plan)
-	case len(p.Variables) > 1 && p.Class >= Kinked:
-		if local := newSmoothed(p, plan); local != nil {
-			return local
-		}
-	case len(p.Variables) == 1 && !p.Numeric:
-		return newScalarNewton(p, plan)
+	if local := newMultipliers(p, plan); local != nil {
+		return local
 	}
-	return newDirect(p, plan)
+	return newUnconstrained(p, plan)
 }
 
-func newDirect(p Problem, plan *kernel.Plan) *Local {
-	if p.Numeric {
+func newUnconstrained(p Problem, plan *kernel.Plan) *Local {
+	switch {
+	case p.Numeric:
 		return newQuasiNewton(p, plan)
+	case len(p.Variables) == 1:
+		return newScalarNewton(p, plan)
 	}
 	return newVectorNewton(p, plan)
 }

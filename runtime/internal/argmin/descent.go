@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
 // Descent is a projected quasi-Newton method: gonum's L-BFGS directions on the coordinates that
@@ -54,7 +56,7 @@ func (d *Descent) Start(tolerance float64) {
 		d.Lo[k], d.Hi[k] = max(d.Lo[k], -Far), min(d.Hi[k], Far)
 	}
 	// A variable near 0 shows nothing of its size, but others of the same interval do.
-	if d.typical = 0; len(d.X) > 1 && floats.Min(d.Lo) == floats.Max(d.Lo) && floats.Min(d.Hi) == floats.Max(d.Hi) {
+	if d.typical = 0; len(d.X) > 1 && d.Lo[0] <= 0 && d.Hi[0] >= 0 && floats.Min(d.Unit) == floats.Max(d.Unit) && floats.Min(d.Lo) == floats.Max(d.Lo) && floats.Min(d.Hi) == floats.Max(d.Hi) {
 		d.typical = 0.3 * floats.Norm(d.X, 1) / float64(len(d.X))
 	}
 	for k := range d.X {
@@ -63,7 +65,7 @@ func (d *Descent) Start(tolerance float64) {
 }
 
 func (d *Descent) usualSize(k int) float64 {
-	return max(min(math.Abs(d.X[k])+max(d.Unit[k], d.typical), d.Hi[k]-d.Lo[k]), 1e-300)
+	return max(min(graph.SizeAt(d.X[k], d.Lo[k], d.Hi[k], max(d.Unit[k], d.typical)), d.Hi[k]-d.Lo[k]), 1e-300)
 }
 
 // Next takes the value and gradient at X, and reports whether it wants another evaluation.
@@ -86,7 +88,7 @@ func (d *Descent) Next(value float64, gradient []float64) bool {
 	for k, x := range d.X {
 		move := x - d.base[k]
 		promised, ending = promised+d.slope[k]*move, ending+gradient[k]*move
-		length = max(length, math.Abs(move)/(math.Abs(x)+nearZero*d.Unit[k]))
+		length = max(length, math.Abs(move)/graph.SizeAt(x, d.Lo[k], d.Hi[k], NearZero*d.Unit[k]))
 	}
 	// Once values differ only by rounding, the slopes at both ends of the step decide.
 	level := math.Abs(value-d.Value) <= 1e-10*math.Abs(d.Value) && ending <= -0.9*promised

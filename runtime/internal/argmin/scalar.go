@@ -229,11 +229,8 @@ func (n *scalarNewton) correction() (correction, mild graph.Node) {
 func (n *scalarNewton) size() graph.Node {
 	v := n.y
 	across := n.And(n.AtMost(v.Lo, n.Scale(-0.25, v.Unit)), n.AtMost(n.Scale(0.25, v.Unit), v.Hi), n.AtMost(n.Sub(v.Hi, v.Lo), n.Scale(100, v.Unit)))
-	size := n.Add(n.Abs(v.Node), n.Mul(n.Select(across, n.Const(1), n.Const(nearZero)), v.Unit))
-	if n.On(v.Lo, graph.OnScratch) { // a cell of a search, whose width means nothing
-		return size
-	}
-	return n.Min(size, n.Sub(v.Hi, v.Lo))
+	v.Unit = n.Mul(n.Select(across, n.Const(1), n.Const(NearZero)), v.Unit)
+	return n.SizeOf(v, v.Node, 1)
 }
 
 func (n *scalarNewton) moved(when graph.Node, old end) end {

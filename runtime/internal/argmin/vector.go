@@ -191,7 +191,7 @@ func (n *vectorNewton) damping() graph.Node {
 	}
 	pulls := make([]graph.Node, len(n.Variables))
 	for d, v := range n.Variables {
-		pulls[d] = n.Select(n.held(d), n.Const(0), n.Div(n.Mul(n.Abs(n.gradient[d]), n.Power(v.Unit, 2)), n.Add(n.Abs(v.Node), v.Unit)))
+		pulls[d] = n.Select(n.held(d), n.Const(0), n.Div(n.Mul(n.Abs(n.gradient[d]), n.Power(v.Unit, 2)), n.SizeOf(v, v.Node, 1)))
 	}
 	return n.Add(n.Scale(1e-2, n.Fold(graph.Max, pulls...)), n.Const(1e-200))
 }
@@ -264,13 +264,13 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 // coordinates have one interval, and so one unit, and otherwise each against itself.
 func (n *vectorNewton) relativeLength(step, base []graph.Node) graph.Node {
 	first := n.Variables[0]
-	if !slices.ContainsFunc(n.Variables, func(v graph.Bounded) bool { return v.Lo != first.Lo || v.Hi != first.Hi }) && bounded(n.plan, first) {
-		size := n.Add(n.Dot(base, base), n.Power(n.Scale(30*nearZero, first.Unit), 2))
+	if !slices.ContainsFunc(n.Variables, func(v graph.Bounded) bool { return v.Lo != first.Lo || v.Hi != first.Hi || v.Unit != first.Unit }) && n.Is(n.Origin(first), 0) {
+		size := n.Add(n.Dot(base, base), n.Power(n.Scale(30*NearZero, first.Unit), 2))
 		return n.Power(n.Div(n.Dot(step, step), size), 0.5)
 	}
 	shares := make([]graph.Node, len(step))
 	for d, v := range n.Variables {
-		shares[d] = n.Div(step[d], n.Add(n.Abs(base[d]), n.Scale(30*nearZero, v.Unit)))
+		shares[d] = n.Div(step[d], n.SizeOf(v, base[d], 30*NearZero))
 	}
 	return n.Power(n.Dot(shares, shares), 0.5)
 }

@@ -203,38 +203,6 @@ func defaultStart(lo, hi float64) float64 {
 	return min(max(0, lo+1), hi-1)
 }
 
-// unit is the size below which an action counts as near 0: its own scale, whatever the units.
-func (c *Compiler) unit(column Column) graph.Node {
-	g := c.Graph
-	width := g.Sub(column.Hi, column.Lo)
-	size := g.Const(1)
-	for _, hint := range []graph.Node{column.Lo, column.Hi, column.Start} {
-		if hint != 0 {
-			size = g.Select(g.And(g.Finite(hint), g.Not(g.Equal(hint, g.Const(0)))), g.Abs(hint), size)
-		}
-	}
-	unit := g.Select(g.Finite(width), width, size)
-	return g.Select(g.Less(g.Const(0), unit), g.Min(unit, g.Max(g.Const(1), g.Scale(1e-6, unit))), g.Const(1))
-}
-
-// Units gives, for each coordinate, the size below which it counts as near 0.
-func (e *Evaluator) Units() []float64 {
-	m := &e.moving
-	if m.units != nil && (m.unitsAt == e.version || e.boxDeps&graph.OnParam == 0) {
-		return m.units
-	}
-	units := make([]float64, e.Size)
-	for _, gr := range e.Groups {
-		all := make([]int, gr.Dim())
-		for d := range all {
-			all[d] = d
-		}
-		e.tabulateColumns(units, gr, gr.box.units, all)
-	}
-	m.units, m.unitsAt = units, e.version
-	return units
-}
-
 // dataRanges encloses expressions of i and t, for the members from first to last.
 func (c *Compiler) dataRanges(first, last int, actions func(graph.Node) (interval.Interval, bool)) graph.Ranges {
 	return c.Graph.Ranges(func(n graph.Node) (interval.Interval, bool) {
@@ -276,5 +244,5 @@ func (c *Compiler) columnOf(column int, index graph.Node) Column {
 		return g.Replace(n, g.Player(), index)
 	}
 	general := gr.Columns[column-gr.FirstColumn]
-	return Column{whose(general.Lo), whose(general.Hi), whose(general.Start)}
+	return Column{whose(general.Lo), whose(general.Hi), whose(general.Start), whose(general.Unit)}
 }

@@ -20,6 +20,8 @@ type Cohort struct {
 	Excess []graph.Node
 	// Update is GroupSpec.Update in the same terms.
 	Update []graph.Node
+	// Watched is GroupSpec.Watched.
+	Watched []graph.Node
 	// Own lists the coordinates of the player's own action.
 	Own []graph.Bounded
 	// Inputs lists all other leaves: i, t and the ports.
@@ -92,7 +94,7 @@ func (c *Formulas) Variables() []graph.Bounded {
 		}
 		lo, hi := p.aggregate.bounds(c.Game, p.exclusive)
 		z := c.Ranges(p.leaf)
-		unit := min(z.Hi-z.Lo, float64(p.aggregate.group.Size))
+		unit := min(z.Hi-z.Lo, float64(p.aggregate.group.Size)*c.Game.termUnit(p.aggregate))
 		variables = append(variables, graph.Bounded{Node: p.leaf, Lo: lo, Hi: hi, Unit: g.Const(math.Max(unit, 1e-300))})
 	}
 	return variables
@@ -108,6 +110,27 @@ func (c *Formulas) gradient(n graph.Node) graph.Gradient {
 		c.derive = c.Game.Differentiator(c.Own, graph.FirstStep)
 	}
 	return c.derive(n)
+}
+
+// Opaque reports whether a cost or constraint calls a Go function on actions.
+func (c *Formulas) Opaque() bool {
+	return slices.ContainsFunc(append([]graph.Node{c.Cost}, c.Excess...), c.Game.Graph.Opaque)
+}
+
+// Smooth reports whether all costs are surely free of kinks and jumps.
+func (c *Compiler) Smooth() bool {
+	for _, a := range c.aggregates {
+		if a.op == graph.Min || a.op == graph.Max || !c.Graph.Smooth(a.term, graph.OnActions) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(c.Cohorts, func(f *Formulas) bool { return !c.Graph.Smooth(f.Cost, graph.OnActions) })
+}
+
+// Jumps reports whether the cost of the player who chooses a position may jump in their own action.
+func (c *Compiler) Jumps(position int) bool {
+	gr, _, _ := c.Locate(position)
+	return slices.ContainsFunc(gr.cohorts, func(cohort *Cohort) bool { return c.Graph.Steps([]graph.Node{cohort.Cost}, graph.OnOwn) != nil })
 }
 
 // OnBoundary undoes Inward for the player's own action, so that an expression may be infinite.

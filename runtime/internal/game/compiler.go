@@ -26,6 +26,9 @@ func (p *Program) newCompiler(g *graph.Graph, check func()) *Compiler {
 	return c
 }
 
+// Fork gives a compiler of the same program for another goroutine.
+func (e *Evaluator) Fork() *Compiler { return e.newCompiler(e.graph.Clone(), e.Crew.Check) }
+
 // Check fails the computation if its context has ended.
 func (c *Compiler) Check() { c.Graph.Check() }
 
@@ -53,7 +56,7 @@ func Compiled[T any](e *Evaluator, key string, build func(*Compiler) *T) *T {
 	c.Lock()
 	defer c.Unlock()
 	if c.value == nil {
-		c.value = build(e.newCompiler(e.graph.Clone(), e.Crew.Check))
+		c.value = build(e.Fork())
 	}
 	code, _ := c.value.(*T)
 	return code

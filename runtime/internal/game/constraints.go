@@ -2,6 +2,7 @@ package game
 
 import (
 	"math"
+	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -55,6 +56,20 @@ func (c *Formulas) ConvexConstraint(excess graph.Node, equality bool) bool {
 	return g.Degrees(graph.OnOwn)(excess) <= 1 || !equality && g.Convex(excess, graph.Leaves(c.Own), c.Ranges)
 }
 
+// LinearConstraints reports whether all are linear in the player's own action, so that every
+// minimiser has multipliers.
+func (gm *Compiler) LinearConstraints() bool {
+	degree := gm.Graph.Degrees(graph.OnOwn)
+	return !slices.ContainsFunc(gm.Cohorts, func(c *Formulas) bool {
+		return slices.ContainsFunc(c.Excess, func(excess graph.Node) bool { return degree(excess) > 1 })
+	})
+}
+
+// Moves reports whether a player's own action moves one of their constraints.
+func (c *Formulas) Moves(constraint int) bool {
+	return c.Game.Graph.On(c.Excess[constraint], graph.OnOwn)
+}
+
 // Breach is the worst broken constraint at a profile.
 type Breach struct {
 	// Amount is in the constraint's own units, and Relative in those of the actions' sizes.
@@ -73,7 +88,7 @@ func (gm *Evaluator) Breach(at Point, coupled bool) Breach {
 			g := c.Game.Graph
 			for k, constraint := range gm.ConstraintsOn(c.Group) {
 				amount := argmin.Constraint{Excess: c.Excess[k], Equality: constraint.Equality}.Breach(g)
-				size := argmin.Sway(g, c.Excess[k], c.Variables(), gm.Numeric)
+				size := g.Sway(c.Excess[k], c.Variables(), gm.Numeric)
 				if g.Degrees(graph.OnOwn)(c.Excess[k]) > 1 { // its slope may vanish just here
 					size = g.Max(size, argmin.Typical(g, argmin.Problem{Variables: c.Own, Numeric: gm.Numeric}, c.Excess[k]))
 				}

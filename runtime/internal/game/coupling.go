@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // An overlapping pair of aggregate links share some coordinate of the profile.
@@ -113,7 +113,7 @@ func topEigenvalue(gram []float64, n int, floor float64) float64 {
 	case discs <= floor || discs == diagonal:
 		return discs
 	}
-	_, top := extremum.SymmetricExtremes(gram, n)
+	_, top := search.SymmetricExtremes(gram, n)
 	return top
 }
 

@@ -32,9 +32,9 @@ type Evaluator struct {
 	aimedAt moment
 	totaler totaler
 
-	costs, field, breaches, spots *Outputs
-	fieldTo                       []float64
-	storeField                    func(l *Lanes, first int)
+	costs, varying, field, breaches, spots *Outputs
+	fieldTo                                []float64
+	storeField                             func(l *Lanes, first int)
 }
 
 // A moment tells apart the values of expressions of t and the runtime parameters.

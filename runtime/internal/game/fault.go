@@ -28,6 +28,8 @@ type Fault struct {
 	Episode                   int
 	Profile                   []float64
 	Source                    int
+	// Proved says that an Infeasible constraint surely cannot be met.
+	Proved bool
 }
 
 func (f *Fault) Error() string {

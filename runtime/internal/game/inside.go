@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // A singular game is evaluated this far inside its bounds: a share of the bound, plus so many units.
@@ -11,6 +12,16 @@ const (
 	insideShare = 0x1p-50
 	insideUnits = 1e-50
 )
+
+// Hair gives, for each bound of a side, a distance beyond which formulas read an action as it is.
+func (p *Program) Hair(side search.Side) (hair [2]float64) {
+	for k, bound := range [2]float64{side.Lo, side.Hi} {
+		if p.Singular && !math.IsInf(bound, 0) {
+			hair[k] = 2 * (insideShare*math.Abs(bound) + insideUnits*side.Unit)
+		}
+	}
+	return hair
+}
 
 // inside keeps an action slightly inside its interval.
 func (gm *Compiler) inside(action graph.Node, column Column) graph.Node {

@@ -1,8 +1,12 @@
 package game
 
 import (
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // Joint is a small game spelt out in full, with a leaf for each coordinate of the profile.
@@ -11,6 +15,8 @@ type Joint struct {
 	Costs     []graph.Node
 	Variables []graph.Bounded
 	Ranges    graph.Ranges
+	// Constraints holds each group's own, by member, and then the shared ones.
+	Constraints []Constraint
 
 	game *Compiler
 }
@@ -44,16 +50,66 @@ func (gm *Compiler) Joint() *Joint {
 		return 0
 	})
 	settle := g.Settler(joint.Ranges)
-	for _, gr := range gm.Groups {
-		cost := gm.Inward(gr.Cost)
-		for member := range gr.Size {
-			joint.Costs = append(joint.Costs, settle(r.resolve(g.Replace(cost, g.Player(), g.Const(float64(member+1))))))
+	spell := func(n graph.Node, member int) graph.Node {
+		return settle(r.resolve(g.Replace(gm.Inward(n), g.Player(), g.Const(float64(member+1)))))
+	}
+	add := func(constraints []Constraint, members int) {
+		for _, c := range constraints {
+			general := c.Excess
+			for member := range members {
+				c.Excess = spell(general, member)
+				joint.Constraints = append(joint.Constraints, c)
+			}
 		}
 	}
+	for _, gr := range gm.Groups {
+		for member := range gr.Size {
+			joint.Costs = append(joint.Costs, spell(gr.Cost, member))
+		}
+		add(gr.Constraints, gr.Size)
+	}
+	add(gm.Shared, 1)
 	return joint
 }
 
 // NewView makes a view of the whole profile for the given expressions.
 func (j *Joint) NewView(of []graph.Node) *View {
 	return j.game.Cohorts[0].newView(j.Variables, j.Ranges, of)
+}
+
+// Problem is the minimisation of an expression over all allowed profiles. Its one input is t.
+func (j *Joint) Problem(cost graph.Node) search.Problem {
+	gm := j.game
+	p := search.Problem{Graph: gm.Graph, Inputs: []graph.Node{gm.Graph.Episode()}, Ranges: j.Ranges, Problem: argmin.Problem{
+		Cost: cost, Variables: j.Variables, Class: argmin.Unknown, Numeric: gm.Numeric, Singular: gm.Singular, Tolerance: gm.Tolerance,
+	}}
+	for _, c := range j.Constraints {
+		p.Constraints = append(p.Constraints, c.Constraint)
+	}
+	return p
+}
+
+// Thresholds lists, by coordinate and rising, the numbers that costs compare it with in an episode.
+func (j *Joint) Thresholds(episode int) [][]float64 {
+	g := j.game.Graph
+	var coordinates []int
+	var levels []graph.Node
+	for _, test := range g.Steps(j.Costs, graph.OnOwn) {
+		args := g.Args(test)
+		for k := 0; k < 2 && len(args) == 2 && g.Op(test).IsCondition(); k++ {
+			if g.Op(args[k]) == graph.Own && !g.On(args[1-k], graph.OnOwn) && !g.Open(test) {
+				coordinates, levels = append(coordinates, g.Aux(args[k])), append(levels, args[1-k])
+			}
+		}
+	}
+	f := j.game.Function([]graph.Node{g.Episode()}, levels, 1)
+	f.In(0)[0] = float64(episode)
+	f.Run(1)
+	thresholds := make([][]float64, len(j.Variables))
+	for at, k := range coordinates {
+		thresholds[k] = append(thresholds[k], f.Out(at)[0])
+		slices.Sort(thresholds[k])
+		thresholds[k] = slices.Compact(thresholds[k])
+	}
+	return thresholds
 }

@@ -12,6 +12,8 @@ import (
 type Lanes struct {
 	*Block
 	Memory tape.Memory
+	// Worker is the number of the goroutine that they belong to.
+	Worker int
 
 	evaluator       *Evaluator
 	part            *part

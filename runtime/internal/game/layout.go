@@ -16,14 +16,16 @@ func (c *Compiler) layOut() {
 		gr.cohorts, gr.aggregates = nil, nil
 	}
 	for _, gr := range c.Groups {
-		roots := append(graph.Map(c.roots(gr), c.Inward), gr.Update...)
+		roots := append(graph.Map(append(c.roots(gr), gr.Watched...), c.Inward), gr.Update...)
 		for _, members := range c.partition(gr, roots) {
 			f := c.newCohort(gr, members)
 			r := newResolver(f)
 			r.resolve = r.Rewriter(r.rule)
 			resolved := graph.Map(graph.Map(roots, r.resolve), r.Settler(f.Ranges))
-			constraints := len(roots) - len(gr.Update)
-			f.Cost, f.Excess, f.Update = resolved[0], slices.Clip(resolved[1:constraints]), resolved[constraints:]
+			watched := len(c.roots(gr))
+			update := watched + len(gr.Watched)
+			f.Cost, f.Excess = resolved[0], slices.Clip(resolved[1:watched])
+			f.Watched, f.Update = slices.Clip(resolved[watched:update]), resolved[update:]
 			f.Index = len(c.Cohorts)
 			c.links += r.links
 			gr.cohorts = append(gr.cohorts, f.Cohort)

@@ -42,7 +42,8 @@ func (c *Compiler) canLoop(l graph.Loop) bool {
 // loopOrUnroll resolves a reduction that is no aggregate. Its ends are resolved already.
 func (r *resolver) loopOrUnroll(l graph.Loop) graph.Node {
 	shortest, longest := r.span(r.Length(l))
-	if !isLong(longest) || !r.cohort.Game.canLoop(l) {
+	// A sum in a product's terms may resolve to an aggregate, which moves.
+	if !isLong(longest) || !r.cohort.Game.canLoop(l) || l.Op == graph.Mul && r.On(r.resolve(l.Body), graph.Moving) {
 		return r.unroll(l, shortest, longest)
 	}
 	r.countTerms(l, longest)
@@ -134,6 +135,9 @@ func (c *Formulas) Unrolled() *Formulas {
 	twin.Cost, twin.Excess = r.resolve(c.Cost), graph.Map(c.Excess, r.resolve)
 	return twin
 }
+
+// ReadsProfile reports whether loops in the cost read actions themselves, and not through ports.
+func (c *Formulas) ReadsProfile() bool { return c.loopReads([]graph.Node{c.Cost}) != nil }
 
 // A loopRead is an action that loops read in each term, with a range that covers all those loops.
 type loopRead struct {

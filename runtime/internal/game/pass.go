@@ -105,7 +105,8 @@ func (p *Pass) load(worker int, b *Block) *Lanes {
 	l := pt.workers[worker]
 	if l == nil {
 		l = pt.newLanes(e)
-		pt.workers[worker] = l
+		l.Worker, pt.workers[worker] = worker, l
+
 	}
 	if l.Block != b {
 		l.moveTo(b)

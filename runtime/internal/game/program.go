@@ -40,7 +40,6 @@ func (gr *Group) Position(coordinate, member int) int { return gr.Offset + coord
 // Program is a Spec laid out for evaluation.
 type Program struct {
 	Settings
-	Window
 	Groups []*Group
 	Shared []Constraint
 	// Players and Size are the numbers of players and of coordinates in a profile.
@@ -71,7 +70,7 @@ type Program struct {
 
 // New lays a game out. It fails with a *Fault if a bound is undefined or an interval empty.
 func New(spec Spec, leader *crew.Crew) *Program {
-	p := &Program{Settings: spec.Settings, Window: spec.Window, Shared: spec.Shared, graph: spec.Graph, params: spec.Params}
+	p := &Program{Settings: spec.Settings, Shared: spec.Shared, graph: spec.Graph, params: spec.Params}
 	p.placeGroups(spec.Groups)
 	c := p.newCompiler(p.graph, leader.Check)
 	c.compileBox()
@@ -84,9 +83,13 @@ func New(spec Spec, leader *crew.Crew) *Program {
 	}
 	c.finishLayout()
 	p.graph.Check = nil
-	if p.Window == (Window{}) {
-		p.Window = p.fitWindow(leader)
+	if spec.Scaled {
+		return p
 	}
+	if units := p.NewEvaluator(leader).measureUnits(); units != nil {
+		return New(p.withUnits(units), leader)
+	}
+
 	return p
 }
 
@@ -111,7 +114,7 @@ func (p *Program) placeGroups(specs []GroupSpec) {
 
 // Spec gives a copy of what the program was made from, to derive another game.
 func (p *Program) Spec() Spec {
-	spec := Spec{Settings: p.Settings, Window: p.Window, Graph: p.graph.Clone(), Shared: p.Shared, Params: slices.Clone(p.params)}
+	spec := Spec{Settings: p.Settings, Scaled: true, Graph: p.graph.Clone(), Shared: p.Shared, Params: slices.Clone(p.params)}
 	for _, gr := range p.Groups {
 		spec.Groups = append(spec.Groups, gr.GroupSpec)
 	}

@@ -17,8 +17,8 @@ type Spec struct {
 	Shared []Constraint
 	// Params holds typical values of the graph's runtime parameters.
 	Params []float64
-	// Window is the zero Window to have one fitted.
-	Window Window
+	// Scaled says that the columns' units need no measuring.
+	Scaled bool
 }
 
 // Settings is all of a Spec that is no formula.
@@ -49,13 +49,15 @@ type GroupSpec struct {
 	// Update is a custom rule's next action, or nil. Beside all that a cost reads, it reads the
 	// variables Reply and Slope.
 	Update, Reply, Slope []graph.Node
+	// Watched lists further expressions to evaluate for each player.
+	Watched []graph.Node
 }
 
 // Column is one coordinate of a group's action. Its parts are expressions of i and t.
 type Column struct {
 	Lo, Hi graph.Node
-	// Start is 0 for the default.
-	Start graph.Node
+	// Start and Unit are 0 for the default.
+	Start, Unit graph.Node
 }
 
 // Constraint is one number that a require or shared statement constrains.

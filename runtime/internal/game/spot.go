@@ -130,10 +130,9 @@ func (e *Evaluator) OnSingularity(at Point) bool {
 	if !e.Singular {
 		return false
 	}
-	lo, hi := e.Bounds(at.Episode)
-	for k, unit := range e.Units() {
-		x := at.X[k]
-		if min(x-lo[k], hi[k]-x) <= 2*(insideShare*math.Abs(x)+insideUnits*unit) {
+	box := e.Box(at.Episode)
+	for k, x := range at.X {
+		if hair := e.Hair(box.Side(k)); x-box.Lo[k] <= hair[0] || box.Hi[k]-x <= hair[1] {
 			return true
 		}
 	}

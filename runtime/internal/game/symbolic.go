@@ -3,10 +3,10 @@ package game
 import (
 	"slices"
 
-	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // Symbolic is a Jacobian whose expressions are on its evaluator's own graph.
@@ -102,11 +102,11 @@ func (j Symbolic) enclose(s *sheet, work int, leastOwn []float64) bool {
 	for run := 0; run < runs && sound; run++ {
 		j.game.Crew.Check()
 		first, end, least := run*s.Count/runs, (run+1)*s.Count/runs, inf
-		box := slices.Clone(view.Box)
+		box := view.Box()
 		box[len(box)-2] = interval.Whole(s.Member(first)+1, s.Member(end-1)+1)
 		clear(sizes)
-		extremum.Cover(box, view.Used, min(boxes/runs, 1024), func(part []interval.Interval) {
-			bounds := enclosure.Over(part)
+		view.Domain.Cover(box, view.Used, min(boxes/runs, 1024), func(part []interval.Interval) {
+			bounds := enclosure.Over(view.Narrowed(part))
 			for k, z := range bounds {
 				sound = sound && !z.Has(interval.Undefined) && (k < sized || !z.Has(interval.Broken))
 				if k < sized {
@@ -118,7 +118,7 @@ func (j Symbolic) enclose(s *sheet, work int, leastOwn []float64) bool {
 					block[e.row*dim+d] = bounds[e.column]
 				}
 			}
-			least = min(least, extremum.LeastEigenvalue(block, dim, least))
+			least = min(least, search.LeastEigenvalue(block, dim, least))
 		})
 		for k := first; k < end; k++ {
 			leastOwn[s.Member(k)] = least

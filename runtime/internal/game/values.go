@@ -79,7 +79,10 @@ func (o *Outputs) Serially(at Point, wanted func(*Block) bool, use func(l *Lanes
 func (c *Formulas) ReportedCost() graph.Node {
 	g, exact := c.Game.Graph, c.OnBoundary(c.Cost)
 	cost := g.Select(g.Equal(exact, exact), exact, c.Cost)
-	for _, excess := range c.Excess {
+	for k, constraint := range c.Game.ConstraintsOn(c.Group) { // a cost need only be defined where it is allowed
+		excess := c.Excess[k]
+		constraint.Excess = excess
+		cost = g.Select(g.Or(g.Equal(cost, cost), g.Equal(constraint.Breach(g), g.Const(0))), cost, g.Const(inf))
 		cost = g.Select(g.Equal(excess, excess), cost, excess)
 	}
 	return cost
@@ -98,6 +101,14 @@ func (e *Evaluator) Costs(at Point, costs, own []float64) {
 		}
 		l.Scatter(costs[l.Cohort.Group.FirstPlayer:], l.Row(slot))
 	})
+}
+
+// Varying is Costs without the terms that a player's own action does not move, and never fails.
+func (e *Evaluator) Varying(at Point, costs, own []float64) {
+	if e.varying == nil {
+		e.varying = e.SharedOutputs("varying", e.Solves, func(c *Formulas) []graph.Node { return []graph.Node{c.Game.Graph.Varying(c.Cost, graph.OnOwn)} })
+	}
+	e.varying.Each(at, own, func(l *Lanes, slot int) { l.Scatter(costs[l.Cohort.Group.FirstPlayer:], l.Row(slot)) })
 }
 
 // Field sets F: each player's gradient in their own action.

@@ -4,11 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/bestreply/bestreply/runtime/internal/argmin"
-	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // View is the game as one player of a cohort sees it: a box of a few inputs, however many
@@ -18,17 +17,19 @@ type View struct {
 	Leaves []graph.Node
 	// Variables describes all leaves but the last two.
 	Variables []graph.Bounded
-	// Box covers all members and episodes.
-	Box []interval.Interval
+	// Domain covers all members and episodes.
+	Domain search.Domain
 	// Used lists the leaves that matter to the expressions that the view was made for.
 	Used []int
-	// Ranges encloses any expression over the box.
+	// Ranges encloses any expression over the domain.
 	Ranges graph.Ranges
 
-	bounds *kernel.Function // of i and t: each variable's lower bound, upper bound and unit
-	loaded [2]float64
-	zoom   float64
-	cohort *Formulas
+	// bounds and limits give, from i and t, each variable's lower bound, upper bound and unit.
+	bounds   *kernel.Function
+	limits   *kernel.Enclosure
+	loaded   [2]float64
+	narrowed []interval.Interval
+	cohort   *Formulas
 }
 
 // NewView makes a view for the given expressions.
@@ -43,18 +44,19 @@ func (c *Formulas) NewView(of []graph.Node) *View {
 
 func (c *Formulas) newView(variables []graph.Bounded, ranges graph.Ranges, of []graph.Node) *View {
 	g := c.Game.Graph
-	v := &View{Leaves: append(graph.Leaves(variables), g.Player(), g.Episode()), Variables: variables, Ranges: ranges, zoom: 1, cohort: c}
-	for _, leaf := range v.Leaves {
-		z := ranges(leaf)
-		z.Flags &^= interval.Broken
-		v.Box = append(v.Box, z)
-	}
-	v.Box[len(variables)+1].Hi = c.Game.lastPlayed()
+	v := &View{Leaves: append(graph.Leaves(variables), g.Player(), g.Episode()), Variables: variables, Ranges: ranges, cohort: c}
 	var bounds []graph.Node
 	for _, variable := range variables {
+		z := ranges(variable.Node)
+		v.Domain = append(v.Domain, search.Side{Lo: z.Lo, Hi: z.Hi, Unit: max(ranges(variable.Unit).Lo, 1e-100)})
 		bounds = append(bounds, variable.Lo, variable.Hi, variable.Unit)
 	}
+	players := ranges(g.Player())
+	v.Domain = append(v.Domain, search.WholeSide(players.Lo, players.Hi), search.WholeSide(1, c.Game.lastPlayed()))
 	v.bounds = c.Game.tabulator(bounds, 1).Bind(c.Game.Inputs)
+	if slices.ContainsFunc(bounds, func(n graph.Node) bool { return g.On(n, graph.OnPlayer|graph.OnEpisode) }) {
+		v.limits = kernel.NewEnclosure(g, v.Leaves[len(variables):], bounds)
+	}
 	v.Used = kernel.Used(g, v.Leaves, of)
 	for _, k := range kernel.Used(g, v.Leaves[len(variables):], bounds) {
 		if leaf := v.Leaves[len(variables)+k]; len(kernel.Used(g, []graph.Node{leaf}, of)) == 0 {
@@ -72,54 +74,68 @@ func (gm *Program) lastPlayed() float64 {
 	return float64(gm.Episodes)
 }
 
-// Interval gives the bounds of a variable for the player and episode of a point.
-func (v *View) Interval(k int, point []float64) (lo, hi, unit float64) {
+// Box is the whole domain, with its open ends.
+func (v *View) Box() []interval.Interval {
+	box := make([]interval.Interval, len(v.Domain))
+	for k, side := range v.Domain {
+		box[k] = side.Range()
+		box[k].Lo, box[k].Hi = side.Lo, side.Hi
+	}
+	return box
+}
+
+// Narrowed is a part of the domain within the bounds of its own players and episodes, until the next call.
+func (v *View) Narrowed(box []interval.Interval) []interval.Interval {
+	if v.limits == nil {
+		return box
+	}
+	v.narrowed = append(v.narrowed[:0], box...)
+	limits := v.limits.Over(box[len(v.Variables):])
+	for k := range v.Variables {
+		z, lo, hi := &v.narrowed[k], limits[3*k].Lo, limits[3*k+1].Hi
+		z.Lo, z.Hi = min(max(z.Lo, lo), hi), max(min(z.Hi, hi), lo)
+	}
+	return v.narrowed
+}
+
+// NewSpot returns a function that gives a point of the domain as a box, within its player's bounds.
+func (v *View) NewSpot() func(point []float64) []interval.Interval {
+	box := v.Box()
+	return func(point []float64) []interval.Interval {
+		for k, x := range point {
+			box[k].Lo, box[k].Hi = x, x
+		}
+		return v.Narrowed(box)
+	}
+}
+
+// Side gives the range of a variable for the player and episode of a point.
+func (v *View) Side(k int, point []float64) search.Side {
 	if who := [2]float64(point[len(point)-2:]); who != v.loaded {
 		v.bounds.In(0)[0], v.bounds.In(1)[0], v.loaded = who[0], who[1], who
 		v.bounds.Run(1)
 	}
-	return v.bounds.Out(3 * k)[0], v.bounds.Out(3*k + 1)[0], v.bounds.Out(3*k + 2)[0]
-}
-
-// Span is the window of Interval.
-func (v *View) Span(k int, point []float64) (from, to float64) {
-	lo, hi, unit := v.Interval(k, point)
-	from, to = v.cohort.Game.Cover(lo, hi, unit)
-	return argmin.Zoom(from, to, unit, v.zoom)
+	return search.Side{Lo: v.bounds.Out(3 * k)[0], Hi: v.bounds.Out(3*k + 1)[0], Unit: v.bounds.Out(3*k + 2)[0]}
 }
 
 // Near reports whether a point lies in its player's window.
 func (v *View) Near(point []float64) bool {
-	for _, k := range v.Used {
-		if k < len(point)-2 {
-			if from, to := v.Span(k, point); point[k] < from || point[k] > to {
-				return false
-			}
+	return !slices.ContainsFunc(v.Used, func(k int) bool {
+		if k >= len(v.Variables) {
+			return false
 		}
-	}
-	return true
+		from, to := v.Side(k, point).Window()
+		return point[k] < from || point[k] > to
+	})
 }
 
-// Beyond scales up a point's variables on their open sides, and reports whether it has any.
-func (v *View) Beyond(point []float64, factor float64) (moved bool) {
-	for k, x := range point[:len(point)-2] {
-		if lo, hi, _ := v.Interval(k, point); x > 0 && hi == inf || x < 0 && lo == -inf {
-			point[k], moved = factor*x, true
-		}
-	}
-	return moved
-}
-
-// Explore visits count samples at every scale, each placed in point.
+// Explore visits count samples, each placed in point.
 func (v *View) Explore(point []float64, count int, visit func()) {
-	for _, v.zoom = range v.cohort.Game.Zooms() {
-		extremum.Samples(len(v.Used), count, func(shares []float64) {
-			v.cohort.Game.Check()
-			v.Place(point, shares)
-			visit()
-		})
-	}
-	v.zoom = 1
+	search.Samples(len(v.Used), count, func(shares []float64) {
+		v.cohort.Game.Check()
+		v.Place(point, shares)
+		visit()
+	})
 }
 
 // Place sets a point from a share of each used leaf's range.
@@ -136,8 +152,7 @@ func (v *View) Place(point, shares []float64) {
 		point[variables+1] = min(math.Floor(share*last)+1, last)
 	}
 	for k := range variables {
-		lo, hi, unit := v.Interval(k, point)
-		point[k] = c.Game.Sample(lo, hi, unit, point[k], v.zoom)
+		point[k] = v.Side(k, point).Sample(point[k])
 	}
 }
 

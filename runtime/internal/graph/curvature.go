@@ -1,29 +1,34 @@
 package graph
 
-import iv "github.com/bestreply/bestreply/runtime/internal/interval"
+import (
+	"slices"
 
-// A bender proves convexity in the player's own action by the rules of composition, and by the
+	iv "github.com/bestreply/bestreply/runtime/internal/interval"
+)
+
+// A classifier proves convexity in the player's own action by the rules of composition, and by the
 // sign of the second derivative for smooth pieces of one coordinate.
-type bender struct {
+type classifier struct {
 	*Graph
 	ranges     Ranges
 	degree     func(Node) int
 	coordinate func(Node) int
 	derive     func(Node) Gradient
 	done       Memo[shape]
+	forms      Memo[Node]
 }
 
 const affine = convex | concave
 
 // Convex reports whether n is surely convex in the variables, which are the player's own action.
 func (g *Graph) Convex(n Node, variables []Node, ranges Ranges) bool {
-	b := &bender{Graph: g, ranges: ranges, degree: g.Degrees(OnOwn), coordinate: g.Coordinates(), derive: g.Exact(variables)}
-	return b.bend(n)&convex != 0
+	b := &classifier{Graph: g, ranges: ranges, degree: g.Degrees(OnOwn), coordinate: g.Coordinates(), derive: g.Exact(variables)}
+	return b.curvature(n)&convex != 0
 }
 
 func flip(s shape) shape { return s&convex<<1 | s&concave>>1 }
 
-// signed is the bend of a function times a factor in the given range.
+// signed is the curvature of a function times a factor in the given range.
 func signed(s shape, factor iv.Interval) shape {
 	switch {
 	case s == affine || factor.Lo >= 0:
@@ -34,10 +39,10 @@ func signed(s shape, factor iv.Interval) shape {
 	return 0
 }
 
-// compose is the bend of f(inner), where f has the given bend and its slope the given range.
+// compose is the curvature of f(inner), where f has the given curvature and its slope the given range.
 func compose(f shape, slope iv.Interval, inner shape) shape { return f & signed(inner, slope) }
 
-func (b *bender) bend(n Node) shape {
+func (b *classifier) curvature(n Node) shape {
 	if b.degree(n) <= 1 {
 		return affine
 	}
@@ -45,29 +50,65 @@ func (b *bender) bend(n Node) shape {
 		return known
 	}
 	s := b.byRules(n)
-	if s == 0 && b.Op(n) != Array && b.coordinate(n) != Several && b.Smooth(n, OnOwn) && !b.ranges(n).Has(iv.Broken) {
-		if slope := b.derive(n); len(slope) == 1 && len(b.derive(slope[0].Slope)) == 1 {
-			if second := b.ranges(b.derive(slope[0].Slope)[0].Slope); !second.Has(iv.Broken) {
-				s = signed(convex, second)
-			}
-		}
+	if s == 0 && b.Op(n) != Array && b.Smooth(n, OnOwn) && !b.ranges(n).Has(iv.Broken) {
+		s = b.bySecondDerivative(n)
 	}
 	return b.done.Set(n, s)
 }
 
-func (b *bender) byRules(n Node) shape {
+// bySecondDerivative serves a function of one coordinate, or of one affine form such as a sum.
+func (b *classifier) bySecondDerivative(n Node) shape {
+	derive := b.derive
+	if b.coordinate(n) == Several {
+		form := b.form(n)
+		if form == 0 {
+			return 0
+		}
+		derive = b.Exact([]Node{form})
+	}
+	slope := derive(n)
+	if len(slope) != 1 || len(derive(slope[0].Slope)) != 1 {
+		return 0
+	}
+	second := b.ranges(derive(slope[0].Slope)[0].Slope)
+	if second.Has(iv.Broken) {
+		return 0
+	}
+	return signed(convex, second)
+}
+
+// form is the one affine expression through which n depends on the own action, or 0.
+func (b *classifier) form(n Node) (form Node) {
+	if known, ok := b.forms.Get(n); ok {
+		return known
+	}
+	moving := slices.DeleteFunc(slices.Clone(b.Args(n)), func(arg Node) bool { return !b.On(arg, OnOwn) })
+	switch op := b.Op(n); {
+	case b.degree(n) == 1 && (len(moving) != 1 || op < Add):
+		return b.forms.Set(n, n)
+	case op < Add:
+		return b.forms.Set(n, 0)
+	}
+	form = b.form(moving[0])
+	if slices.ContainsFunc(moving[1:], func(arg Node) bool { return b.form(arg) != form }) {
+		form = 0
+	}
+	return b.forms.Set(n, form)
+}
+
+func (b *classifier) byRules(n Node) shape {
 	op, args := b.Op(n), b.Args(n)
 	switch {
 	case op == Reduce && b.Loop(n).Op == Add:
-		return b.bend(args[2])
+		return b.curvature(args[2])
 	case op == Reduce:
-		return b.shape(n) & b.bend(args[2]) & affine
+		return b.shape(n) & b.curvature(args[2]) & affine
 	case op == Pick:
-		return b.bend(args[0])
+		return b.curvature(args[0])
 	case op == Array:
 		all := affine
 		for _, item := range args {
-			all &= b.bend(item)
+			all &= b.curvature(item)
 		}
 		return all
 	case op < Add:
@@ -77,15 +118,15 @@ func (b *bender) byRules(n Node) shape {
 	own := operations[op].shape
 	switch {
 	case op == Add:
-		return b.bend(x) & b.bend(y)
+		return b.curvature(x) & b.curvature(y)
 	case op == Sub:
-		return b.bend(x) & flip(b.bend(y))
+		return b.curvature(x) & flip(b.curvature(y))
 	case op == Neg:
-		return flip(b.bend(x))
+		return flip(b.curvature(x))
 	case (op == Mul || op == Div) && !b.On(y, OnOwn):
-		return signed(b.bend(x), b.ranges(y))
+		return signed(b.curvature(x), b.ranges(y))
 	case op == Mul && !b.On(x, OnOwn):
-		return signed(b.bend(y), b.ranges(x))
+		return signed(b.curvature(y), b.ranges(x))
 	case op == Div && !b.On(x, OnOwn):
 		return signed(b.power(y, iv.Point(-1)), b.ranges(x))
 	case op == Mul:
@@ -93,23 +134,23 @@ func (b *bender) byRules(n Node) shape {
 	case op == Div:
 		return b.affineTimesPower(x, y, -1) | b.share(x, y)
 	case op == Select && !b.On(x, OnOwn):
-		return b.bend(args[1]) & b.bend(y)
+		return b.curvature(args[1]) & b.curvature(y)
 	case op == Pow && !b.On(y, OnOwn):
 		return b.power(x, b.ranges(y))
 	case op == Norm && b.squares(x):
 		return convex
 	case own&rising != 0:
-		return own & b.bend(x) & b.bend(y) & affine
+		return own & b.curvature(x) & b.curvature(y) & affine
 	case op == Abs || op == Huber && !b.On(y, OnOwn):
-		return compose(convex, b.ranges(x), b.bend(x))
-	case op == XLogX && b.bend(x) == affine:
+		return compose(convex, b.ranges(x), b.curvature(x))
+	case op == XLogX && b.curvature(x) == affine:
 		return convex
 	}
 	return 0
 }
 
-func (b *bender) power(base Node, p iv.Interval) shape {
-	inner, x := b.bend(base), b.ranges(base)
+func (b *classifier) power(base Node, p iv.Interval) shape {
+	inner, x := b.curvature(base), b.ranges(base)
 	switch even := p.Lo == p.Hi && p.Lo > 0 && Mod.Evaluate(p.Lo, 2) == 0; {
 	case p.Lo == 0 && p.Hi == 0:
 		return affine
@@ -129,21 +170,21 @@ func (b *bender) power(base Node, p iv.Interval) shape {
 	return 0
 }
 
-// share is the bend of a multiple of u/(u + others), which rises ever more slowly in u ≥ 0.
-func (b *bender) share(part, whole Node) shape {
+// share is the curvature of a multiple of u/(u + others), which rises ever more slowly in u ≥ 0.
+func (b *classifier) share(part, whole Node) shape {
 	if args := b.Args(part); b.Op(part) == Mul && !b.On(args[0], OnOwn) {
 		return signed(b.share(args[1], whole), b.ranges(args[0]))
 	} else if b.Op(part) == Mul && !b.On(args[1], OnOwn) {
 		return signed(b.share(args[0], whole), b.ranges(args[1]))
 	}
 	if others, ok := b.beside(part, whole); ok && others.Lo >= 0 && b.ranges(part).Lo >= 0 {
-		return b.bend(part) & concave
+		return b.curvature(part) & concave
 	}
 	return 0
 }
 
 // beside is the range of what a sum adds to part, if none of that moves with the own action.
-func (b *bender) beside(part, sum Node) (rest iv.Interval, ok bool) {
+func (b *classifier) beside(part, sum Node) (rest iv.Interval, ok bool) {
 	for k := 0; k < 2 && b.Op(sum) == Add; k++ {
 		if args := b.Args(sum); !b.On(args[k], OnOwn) {
 			rest, ok = b.beside(part, args[1-k])
@@ -153,9 +194,9 @@ func (b *bender) beside(part, sum Node) (rest iv.Interval, ok bool) {
 	return iv.Point(0), sum == part
 }
 
-// affineTimesPower is the bend of a·n^p, where a and a positive u are affine in one coordinate and n
+// affineTimesPower is the curvature of a·n^p, where a and a positive u are affine in one coordinate and n
 // is a multiple of a power of u, as in a share x/(x + others). Writing a as α·u + γ leaves two powers.
-func (b *bender) affineTimesPower(a, n Node, p float64) shape {
+func (b *classifier) affineTimesPower(a, n Node, p float64) shape {
 	u, exponent := b.asPower(n, iv.Point(p))
 	if u == 0 || b.degree(a) > 1 || b.coordinate(a) == Several || b.coordinate(a) != b.coordinate(u) || len(b.derive(a))*len(b.derive(u)) != 1 {
 		return 0
@@ -179,7 +220,7 @@ func (b *bender) affineTimesPower(a, n Node, p float64) shape {
 }
 
 // asPower writes n^p as a positive multiple of a power of a positive affine base, or gives 0.
-func (b *bender) asPower(n Node, p iv.Interval) (base Node, exponent iv.Interval) {
+func (b *classifier) asPower(n Node, p iv.Interval) (base Node, exponent iv.Interval) {
 	switch op, args := b.Op(n), b.Args(n); {
 	case b.ranges(n).Lo <= 0:
 	case b.degree(n) == 1:
@@ -197,7 +238,7 @@ func (b *bender) asPower(n Node, p iv.Interval) (base Node, exponent iv.Interval
 }
 
 // squares reports whether n is a sum of squares of affine terms, so that its root is a norm.
-func (b *bender) squares(n Node) bool {
+func (b *classifier) squares(n Node) bool {
 	switch op, args := b.Op(n), b.Args(n); {
 	case !b.On(n, OnOwn):
 		return b.ranges(n).Lo >= 0
@@ -210,4 +251,34 @@ func (b *bender) squares(n Node) bool {
 	default:
 		return op == Pow && b.Is(args[1], 2) && b.degree(args[0]) <= 1
 	}
+}
+
+// WithinWalls drops from a sum the walls of infinite cost that leave a convex set, so that n is convex
+// if what remains is.
+func (g *Graph) WithinWalls(n Node, variables []Node, ranges Ranges) Node {
+	var convexSet func(condition Node, holds bool) bool
+	convexSet = func(condition Node, holds bool) bool {
+		switch op, args := g.Op(condition), g.Args(condition); {
+		case !g.On(condition, OnOwn):
+			return true
+		case op == Not:
+			return convexSet(args[0], !holds)
+		case op == And && holds || op == Or && !holds:
+			return convexSet(args[0], holds) && convexSet(args[1], holds)
+		case op == Less || op == AtMost:
+			return g.Convex(g.Scale(2*Truth(holds)-1, g.Sub(args[0], args[1])), variables, ranges)
+		}
+		return false
+	}
+	return g.Rewriter(func(n Node, within func(Node) Node) Node {
+		switch op, args := g.Op(n), g.Args(n); {
+		case op == Add:
+			return 0
+		case op == Select && g.Is(args[2], inf) && convexSet(args[0], true):
+			return within(args[1])
+		case op == Select && g.Is(args[1], inf) && convexSet(args[0], false):
+			return within(args[2])
+		}
+		return n
+	})(n)
 }

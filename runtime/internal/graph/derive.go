@@ -182,7 +182,7 @@ func (g *Graph) Differences(variables []Bounded, step float64) func(Node) Gradie
 
 // stencil is a three-point difference: central where there is room, one-sided at a bound.
 func (g *Graph) stencil(v Bounded, step float64) func(Node) Node {
-	h := g.Scale(step, g.Min(g.Add(g.Abs(v.Node), v.Unit), g.Sub(v.Hi, v.Lo)))
+	h := g.Scale(step, g.Reach(v))
 	below, above := g.Sub(v.Node, h), g.Add(v.Node, h)
 	first := g.Select(g.Less(below, v.Lo), g.Add(above, h), below)
 	second := g.Select(g.Less(v.Hi, above), g.Sub(below, h), above)

@@ -8,7 +8,8 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
 
-// MaxBinders is how deeply a script's reductions may nest. One more level is kept for Term.
+// MaxBinders is how deeply a script's reductions may nest. One more level is kept for Term, and
+// one for a loop around a whole cost.
 const MaxBinders = 24
 
 // MostUnrolled is the longest reduction that is spelt out term by term. That lets all players run
@@ -177,3 +178,26 @@ func Repeated(op Op, z iv.Interval, count int64) iv.Interval {
 // EncloseExactly is Enclose without its rule that data is rounded as floats are: a long sum has no
 // one order of rounding.
 func (op Op) EncloseExactly(a, b iv.Interval) iv.Interval { return operations[op].enclose(a, b) }
+
+// SumFactored is Reduce for a sum that is not empty, with all that is free of the binder taken outside.
+func (g *Graph) SumFactored(l Loop) Node {
+	bound := g.Deps(l.Binder)
+	return g.Rewriter(func(n Node, sum func(Node) Node) Node {
+		switch op := g.Op(n); {
+		case !g.On(n, bound):
+			return g.Mul(g.Length(l), n)
+		case op == Reduce || !g.Linear(n, bound):
+			return g.Reduce(l.Over(Add, n))
+		case op == Select:
+			return g.Select(g.Args(n)[0], sum(g.Args(n)[1]), sum(g.Args(n)[2]))
+		case op == Mul || op == Div:
+			return g.Rebuild(n, func(factor Node) Node {
+				if g.On(factor, bound) {
+					return sum(factor)
+				}
+				return factor
+			})
+		}
+		return 0
+	})(l.Body)
+}

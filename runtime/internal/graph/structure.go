@@ -207,3 +207,41 @@ func (g *Graph) ComparesWithConstant(n Node) bool {
 func (g *Graph) TestsForNaN(n Node) bool {
 	return g.Op(n).IsCondition() && nil != g.Find([]Node{n}, OnActions, func(n Node) bool { return g.Op(n) == Equal && g.Args(n)[0] == g.Args(n)[1] })
 }
+
+// Terms splits what Varying keeps into the terms of a sum, through factors that are free of deps.
+func (g *Graph) Terms(n Node, deps Deps) (terms []Node) {
+	var split func(n, factor Node)
+	split = func(n, factor Node) {
+		switch op, args := g.Op(n), g.Args(n); {
+		case !g.On(n, deps):
+		case len(terms) > mostSplit:
+			terms = append(terms, g.Mul(factor, n))
+		case op == Add:
+			split(args[0], factor)
+			split(args[1], factor)
+		case op == Sub:
+			split(args[0], factor)
+			split(args[1], g.Neg(factor))
+		case op == Neg:
+			split(args[0], g.Neg(factor))
+		case op == Mul && !g.On(args[0], deps) && g.isSumOf(args[1], deps):
+			split(args[1], g.Mul(factor, args[0]))
+		case op == Mul && !g.On(args[1], deps) && g.isSumOf(args[0], deps):
+			split(args[0], g.Mul(factor, args[1]))
+		default:
+			terms = append(terms, g.Mul(factor, n))
+		}
+	}
+	split(n, g.Const(1))
+	return terms
+}
+
+// mostSplit stops Terms where a sum that is used again and again would double each time.
+const mostSplit = 100_000
+
+// isSumOf reports whether n adds up parts that all depend on deps, so that spreading a factor over
+// them loses no constant.
+func (g *Graph) isSumOf(n Node, deps Deps) bool {
+	op := g.Op(n)
+	return (op == Add || op == Sub) && g.Varying(n, deps) == n
+}

@@ -10,8 +10,19 @@ import (
 type Inputs struct {
 	// Params holds the runtime parameters, and Profile all players' actions.
 	Params, Profile []float64
+	// Radii, if not nil, has enclosures take the box of these radii about the profile.
+	Radii []float64
 	// Check, if set, is called now and then in long loops, and may fail the computation.
 	Check func()
+}
+
+// Action encloses the coordinate at a position of the profile.
+func (in *Inputs) Action(position int) interval.Interval {
+	z := interval.Action(in.Profile[position], in.Profile[position])
+	if in.Radii == nil {
+		return z
+	}
+	return interval.Add(z, interval.Action(-in.Radii[position], in.Radii[position]))
 }
 
 type source uint8
@@ -144,10 +155,9 @@ func (t *Table) Enclose(index interval.Interval, in *Inputs) interval.Interval {
 	first, last := Position(index.Lo, t.size), Position(index.Hi, t.size)
 	z := t.whole
 	if t.known(in) && last-first <= longestScan {
-		values := t.Values(in)
-		z = interval.Point(values[first])
-		for _, v := range values[first+1 : last+1] {
-			z = interval.Hull(z, interval.Point(v))
+		z = t.entry(first, in)
+		for k := first + 1; k <= last; k++ {
+			z = interval.Hull(z, t.entry(k, in))
 		}
 	}
 	z.Flags |= index.Flags & interval.Overflow
@@ -158,4 +168,11 @@ func (t *Table) Enclose(index interval.Interval, in *Inputs) interval.Interval {
 		}
 	}
 	return z
+}
+
+func (t *Table) entry(k int, in *Inputs) interval.Interval {
+	if t.source == fromProfile {
+		return in.Action(t.offset + k)
+	}
+	return interval.Point(t.Values(in)[k])
 }

@@ -100,6 +100,7 @@ func ReportsUnique(w *study.Workspace, e *study.Equilibrium) bool {
 	if e.Size > mostForUniqueness && !e.Analysed(w) {
 		return false
 	}
+
 	if e.Index > 0 {
 		if count, _, _ := e.Search(w); count != 1 {
 			return false

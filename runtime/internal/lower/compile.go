@@ -83,3 +83,25 @@ func (env *Env) Welfare(model *Model, layout *Layout, g *graph.Graph, reads Read
 	}
 	return l.number("welfare", d.Expr, d.Scope)
 }
+
+// Objective is an expression of params, on a graph of its own.
+type Objective struct {
+	Graph  *graph.Graph
+	Value  graph.Node
+	Params Params
+}
+
+// LowerObjective lowers an expression, with the params that have a range left symbolic. It fails for
+// one that reads a result.
+func (env *Env) LowerObjective(model *Model, e *dsl.Expr, scope *Scope, ranges map[string]Range) *Objective {
+	o := &Objective{Graph: graph.New()}
+	l := env.newLowering(model, &Layout{}, o.Graph, Reads{})
+	for name := range ranges {
+		if d := model.Get(name); d == nil || d.Kind != Param {
+			Fail(e.Errorf("%s is not a param", name))
+		}
+	}
+	o.Params, _ = l.symbolic.addParams(ranges)
+	o.Value = l.number("the objective", e, scope)
+	return o
+}

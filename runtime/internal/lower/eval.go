@@ -130,6 +130,10 @@ func checkLength(e *dsl.Expr, count float64) {
 func (ev *evaluator) field(e *dsl.Expr, scope *Scope) Value {
 	base := ev.eval(e.Args[0], scope)
 	record, ok := base.(Record)
+	if list, isList := base.(List); isList {
+		record = ev.wholeOf(e.Args[0], list)
+		ok = record != nil
+	}
 	if !ok {
 		err := e.Errorf("%s is %s, which has no field %s", e.Args[0].Brief(), Describe(base), e.Name)
 		Fail(err.Fix("Only results have fields, as in equilibrium.x. Write len(v) for a length, and sum(v) for a total."))
@@ -137,6 +141,21 @@ func (ev *evaluator) field(e *dsl.Expr, scope *Scope) Value {
 	at := e.Span
 	at.Start = max(at.Start, at.End-len(e.Name))
 	return record.Field(ev.env, at, e.Name)
+}
+
+// wholeOf gives the record with the fields of the list "equilibria", or nil for another list.
+func (ev *evaluator) wholeOf(e *dsl.Expr, list List) Record {
+	if e.Form == dsl.Name && e.Name == "equilibria" {
+		record, _ := ev.result(e, ListingName, 1).(Record)
+		return record
+	}
+	if len(list) == 0 {
+		return nil
+	}
+	if first, ok := list[0].(Listed); ok {
+		return first.Whole(ev.env, len(list))
+	}
+	return nil
 }
 
 func (ev *evaluator) conditional(e *dsl.Expr, scope *Scope) Value {

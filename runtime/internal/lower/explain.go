@@ -43,8 +43,12 @@ func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, varies 
 			if d.Group < 0 {
 				who = strings.TrimPrefix(who, "for "+g.Who(fault.Member))
 			}
-			explained = d.Span().Errorf("the constraint %s cannot be met", d.Name).Of(dsl.NoAnswer).
-				Fix("No action within the bounds keeps it together with the other constraints. Loosen it, or widen the bounds.")
+			explained = d.Span().Errorf("no point was found that meets the constraint %s", d.Name).Of(dsl.NoAnswer).
+				Fix("There may be none within the bounds and the other constraints. Loosen it, widen the bounds, or give a start that meets it.")
+			if fault.Proved {
+				explained = d.Span().Errorf("the constraint %s cannot be met", d.Name).Of(dsl.NoAnswer).
+					Fix("No action within the bounds keeps it together with the other constraints. Loosen it, or widen the bounds.")
+			}
 		default:
 			explained = ev.undefinedCost(layout, g)
 		}

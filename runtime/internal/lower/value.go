@@ -28,6 +28,15 @@ type Record interface {
 	Field(env *Env, at dsl.Span, name string) Value
 }
 
+// Listed is a result that stands in a list with fields of its own.
+type Listed interface {
+	// Whole gives those fields, if it is the first of so many, and otherwise nil.
+	Whole(env *Env, count int) Record
+}
+
+// ListingName is the name under which the Host gives the fields of the list "equilibria".
+const ListingName = "equilibria."
+
 // A condition is a truth value that is known only later.
 type condition graph.Node
 

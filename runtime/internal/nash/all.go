@@ -1,49 +1,104 @@
 package nash
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/proof"
 )
 
-// sameEquilibrium is how close, relative to the actions' sizes, two equilibria count as one.
+// List is the equilibria of an episode.
+type List struct {
+	Found []*Point
+	// Complete says that there is proved to be no other. Otherwise they were found from so many starts.
+	Complete bool
+	Starts   int
+}
+
+func nearestTo(x []float64) func(a, b *Point) int {
+	return func(a, b *Point) int { return cmp.Compare(floats.Distance(a.X, x, 2), floats.Distance(b.X, x, 2)) }
+}
+
+// enumerate has the judge branch over the profiles of a small game.
+func (s *Solver) enumerate() (found []*Point, complete bool) {
+	if s.game.Size > proof.MostEnumerated {
+		return nil, false
+	}
+	list := s.judge.Enumerate(s.episode, s.lift().Evaluator)
+	for _, z := range list.Points {
+		x := z[:s.game.Size]
+		if slices.ContainsFunc(found, func(p *Point) bool { return slices.Equal(p.X, x) }) || !s.accept(x) {
+			continue
+		}
+		p := s.accepted
+		if s.game.Constrained() {
+			p.Multipliers = s.lifted.multipliers(z)
+		} else {
+			s.finish(x)
+		}
+		found = append(found, p)
+	}
+	return found, list.Complete
+}
+
+// sameEquilibrium is how close, relative to the actions' sizes, two that were merely found count as one.
 const sameEquilibrium = 1e-6
 
-// All gives the distinct equilibria found from many starts, and the number of starts. Newton's
-// method is drawn to unstable equilibria as much as to stable ones.
-func (s *Solver) All(episode int) (found []*Point, starts int) {
-	gm := s.game
-	if starts = 1200; gm.Size > fewCoordinates {
+// A collector gathers equilibria from many starts.
+type collector struct {
+	*Solver
+	found []*Point
+	// tried holds the stationary points already judged, and searched the work as of the last find.
+	tried    [][]float64
+	searched int64
+}
+
+func (c *collector) same(a, b []float64) bool {
+	for k, x := range a {
+		if math.Abs(x-b[k]) > sameEquilibrium*c.box.Size(k, x) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *collector) keep(x []float64) {
+	if !slices.ContainsFunc(c.found, func(p *Point) bool { return c.same(p.X, x) }) {
+		c.found, c.searched = append(c.found, c.finish(x)), c.game.Best().Searched()
+	}
+}
+
+// judgeOnce asks about a stationary point, unless it has before.
+func (c *collector) judgeOnce(x []float64) {
+	if slices.ContainsFunc(c.tried, func(known []float64) bool { return c.same(known, x) }) {
+		return
+	}
+	c.tried = append(c.tried, x)
+	if c.newton.curvesUp(x) && c.accept(x) {
+		c.keep(x)
+	}
+}
+
+// All gives the distinct equilibria. Where the judge cannot list them all, it adds those that many
+// starts lead to: Newton's method is drawn to unstable equilibria as much as to stable ones. Its error
+// is that of constraints that cannot be met.
+func (s *Solver) All(episode int) (List, error) {
+	s.aim(episode)
+	c, gm := &collector{Solver: s}, s.game
+	found, complete := s.enumerate()
+	if complete && (found != nil || !gm.Constrained()) {
+		return List{Found: found, Complete: true}, nil
+	}
+	starts, x := 1200, kernel.Floats(gm.Size)
+	if gm.Size > fewCoordinates {
 		starts = max(36_000/gm.Size, 4)
 	}
-	s.aim(episode)
-	var tried [][]float64 // stationary points already judged
-	same := func(a, b []float64) bool {
-		for k, unit := range gm.Units() {
-			if math.Abs(a[k]-b[k]) > sameEquilibrium*(math.Abs(a[k])+unit) {
-				return false
-			}
-		}
-		return true
-	}
-	searched := gm.Best().Searched() // as of the last new find
-	keep := func(x []float64) {
-		if !slices.ContainsFunc(found, func(p *Point) bool { return same(p.X, x) }) {
-			found, searched = append(found, s.finish(x)), gm.Best().Searched()
-		}
-	}
-	polish := func(from []float64, solve func(x []float64, steps int) bool) {
-		x := slices.Clone(from)
-		if solve(x, 30) && !slices.ContainsFunc(tried, func(known []float64) bool { return same(known, x) }) {
-			if tried = append(tried, x); s.verify(x) {
-				keep(x)
-			}
-		}
-	}
-	x := kernel.Floats(gm.Size)
+	c.found, c.searched = found, gm.Best().Searched()
 	for k := 0; k < starts && !s.hopeless(); k++ {
 		gm.Crew.Report("searching for equilibria", k, starts)
 		if k == 0 {
@@ -52,33 +107,79 @@ func (s *Solver) All(episode int) (found []*Point, starts int) {
 		} else {
 			s.scatter(x, k)
 		}
-		if !gm.Constrained() {
-			if polish(x, s.newton.solve); gm.Worst() == argmin.Unknown && k%2 == 0 {
-				polish(x, func(x []float64, steps int) bool { return s.newton.solveOnFace(x, steps, k%4 == 0) })
-			}
-		}
-		// Once global replies have long found nothing new, the dear methods stop, and then the cheap.
-		spent := gm.Best().Searched() - searched
-		if gm.Constrained() || spent < searchWork && (k%(1+starts/20) == 0 || gm.Worst() >= argmin.Kinked && gm.Size <= 4 && k%4 == 0) {
-			if s.attempt(x, k == 0) {
-				keep(x)
-			}
-		} else if gm.Worst() >= argmin.Kinked && spent < 3*searchWork/2 { // replies lead into the wells that are global
-			for round := 0; round < 2+k%3 && s.reply(x); round++ {
-				if k%2 == 1 && gm.Players <= 6 { // rivals who reply at once may keep entering and leaving together
-					s.letSomeReply(x, round)
-				} else {
-					copy(x, s.replies)
-				}
-			}
-			polish(x, s.newton.solve)
-		}
+		c.tryFrom(x, k, starts)
 	}
 	if s.hopeless() {
-		crew.Fail(s.obstacle)
+		return List{}, s.obstacle
 	}
-	if found == nil && s.pinpoint(x) {
-		keep(x)
+	c.tryCorners()
+	if c.found == nil && s.pinpoint(x) {
+		c.keep(x)
 	}
-	return found, starts
+	return List{Found: c.found, Complete: complete && c.found == nil, Starts: starts}, nil
+}
+
+func (c *collector) polish(from []float64, solve func(x []float64) bool) {
+	if x := slices.Clone(from); solve(x) {
+		c.judgeOnce(x)
+	}
+}
+
+func (c *collector) tryFrom(x []float64, k, starts int) {
+	gm := c.game
+	if !gm.Constrained() {
+		c.polish(x, c.newton.finish)
+		if gm.Worst() == argmin.Unknown && k%2 == 0 {
+			c.polish(x, func(x []float64) bool { return c.newton.solveOnFace(x, k%4 == 0) })
+		}
+	}
+	// Once global replies have long found nothing new, the expensive methods stop, and then the cheap.
+	spent := gm.Best().Searched() - c.searched
+	often := gm.Constrained() || k%(1+starts/20) == 0 || gm.Worst() >= argmin.Kinked && gm.Size <= 4 && k%4 == 0
+	switch {
+	case often && spent < searchWork/8:
+		if c.attempt(x, k == 0) {
+			c.keep(x)
+		}
+	case gm.Worst() >= argmin.Kinked && !gm.Constrained() && spent < searchWork/4: // replies lead into the wells that are global
+		for round := 0; round < 2+k%3 && c.reply(x, nil); round++ {
+			if k%2 == 1 && gm.Players <= 6 { // rivals who reply at once may keep entering and leaving together
+				c.letSomeReply(x, round)
+			} else {
+				c.replyTogether(x, round)
+			}
+		}
+		c.polish(x, c.newton.finish)
+	}
+}
+
+// mostCorners is the most coordinates whose every subset is tried out.
+const mostCorners = 12
+
+// tryCorners solves the game of each set of coordinates with the rest at their lowest, from where an
+// equilibrium has the others: with fixed costs or increasing returns, who stays out is what differs.
+func (c *collector) tryCorners() {
+	gm := c.game
+	if gm.Constrained() || gm.Worst() != argmin.Unknown || gm.Size > mostCorners || slices.Contains(c.box.Lo, -inf) {
+		return
+	}
+	active := make([]float64, gm.Size)
+	for _, p := range c.found {
+		for k, x := range p.X {
+			active[k] = max(active[k], x-c.box.Lo[k])
+		}
+	}
+	for k, away := range active {
+		active[k] = min(c.box.Lo[k]+cmp.Or(away, floats.Max(active), c.box.Units[k]/2), c.box.Hi[k])
+	}
+	for set := range 1 << gm.Size {
+		gm.Crew.Check()
+		x := slices.Clone(active)
+		for k := range x {
+			if set>>k&1 == 0 {
+				x[k] = c.box.Lo[k]
+			}
+		}
+		c.polish(x, func(x []float64) bool { return c.newton.solveOnFace(x, false) })
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
@@ -33,10 +34,10 @@ func (s *Solver) contract(start []float64) bool {
 	}
 	copy(c.x, start)
 	allowed := inf
-	for round := 0; s.reply(c.x); round++ {
-		apart, weight := c.compare(s.replies, gm.Units())
+	for round := 0; s.reply(c.x, nil); round++ {
+		apart, weight := c.compare(s.judge.Replies, s.box)
 		if apart <= s.newton.tolerance()/100 {
-			copy(start, s.replies)
+			copy(start, s.judge.Replies)
 			c.failures = 0
 			return true
 		}
@@ -48,21 +49,21 @@ func (s *Solver) contract(start []float64) bool {
 		if round == 0 {
 			weight = 0
 		}
-		c.mix(s.replies, weight, s.newton.lo, s.newton.hi)
+		c.mix(s.judge.Replies, weight, s.box.Lo, s.box.Hi)
 	}
 	c.failures++
 	return false
 }
 
-// compare gives how far the replies lie from x, as distance does, and the weight on the last round
+// compare gives how far the replies lie from x, as Box.Distance does, and the weight on the last round
 // that makes the mixed move shortest.
-func (c *contraction) compare(replies, units []float64) (apart, weight float64) {
+func (c *contraction) compare(replies []float64, box game.Box) (apart, weight float64) {
 	var along, squares float64
 	for k, x := range c.x {
 		move := replies[k] - x
 		change := move - c.moves[k]
 		c.moves[k], along, squares = move, along+move*change, squares+change*change
-		if size := math.Abs(x) + 1e-3*units[k]; math.Abs(move) > apart*size {
+		if size := box.Fine(k, x); math.Abs(move) > apart*size {
 			apart = math.Abs(move) / size
 		}
 	}

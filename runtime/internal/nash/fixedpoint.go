@@ -7,59 +7,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-// iterate seeks a fixed point of the best replies: by replying all at once, then half way, then
-// one or a few players at a time, with Newton's method on x − reply(x) in between.
-func (s *Solver) iterate(x []float64, thorough bool) bool {
-	rounds := 6
-	if thorough {
-		rounds = 30
-	}
-	for phase := range 3 {
-		for round := range rounds + phase/2*min(s.game.Players, 10*rounds) {
-			if !s.reply(x) {
-				return false
-			}
-			if distance(s.game.Units(), x, s.replies) <= s.game.Tolerance/100 {
-				if s.verify(x) {
-					return true
-				}
-				break
-			}
-			switch phase {
-			case 0:
-				copy(x, s.replies)
-			case 1:
-				mix(x, s.replies, 1/float64(2+round/4))
-			default:
-				s.letSomeReply(x, round)
-			}
-		}
-		if s.polish(x) || s.fixedPoint(x) {
-			return true
-		}
-	}
-	return false
-}
-
-// letSomeReply moves the player who gains most and, in a large game, a scattered few others.
-func (s *Solver) letSomeReply(x []float64, round int) {
-	keenest := floats.MaxIdx(s.gains)
-	for player := range s.gains {
-		if player == keenest || s.game.Players > 50 && (player*2654435761+round*40503)>>7%8 == 0 {
-			gr, member := s.game.Member(player)
-			for d := range gr.Dim() {
-				x[gr.Position(d, member)] = s.replies[gr.Position(d, member)]
-			}
-		}
-	}
-}
-
 // A selfMap takes a box into itself. Its derivative is taken by differences.
 type selfMap struct {
-	lo, hi, units []float64
+	game.Box
+
 	// image maps z. Near, if not nil, is the image of a point close by. The result is valid until
 	// the next call, and nil if there is none.
 	image func(z, near []float64) []float64
@@ -69,27 +24,27 @@ type selfMap struct {
 
 // replyMap is the best replies as a selfMap.
 func (s *Solver) replyMap() selfMap {
-	return selfMap{s.newton.lo, s.newton.hi, s.game.Units(), func(x, near []float64) []float64 {
+	return selfMap{s.box, func(x, near []float64) []float64 {
 		if s.game.Worst() > argmin.Smooth { // where a search starts may then decide where it ends
 			near = nil
 		}
-		if !s.replyFrom(x, near) {
+		if !s.reply(x, near) {
 			return nil
 		}
-		return s.replies
+		return s.judge.Replies
 	}, math.Sqrt(s.newton.tolerance()) / 30}
 }
 
 // slope is the map's derivative at z, whose image is base, with each coordinate in units of its size.
 func (f selfMap) slope(z, base, sizes []float64) operator {
 	moved := kernel.Floats(len(z))
-	for k, unit := range f.units {
-		sizes[k] = math.Abs(z[k]) + unit
+	for k, x := range z {
+		sizes[k] = f.Size(k, x)
 	}
 	shift := func(v []float64, h float64) (clipped float64) {
-		for k, lo := range f.lo {
-			if moved[k] = z[k] + h*v[k]*sizes[k]; moved[k] < lo || moved[k] > f.hi[k] {
-				moved[k], clipped = min(max(moved[k], lo), f.hi[k]), clipped+math.Abs(v[k])
+		for k, lo := range f.Lo {
+			if moved[k] = z[k] + h*v[k]*sizes[k]; moved[k] < lo || moved[k] > f.Hi[k] {
+				moved[k], clipped = min(max(moved[k], lo), f.Hi[k]), clipped+math.Abs(v[k])
 			}
 		}
 		return clipped
@@ -114,7 +69,7 @@ func (f selfMap) settle(z []float64, accuracy float64, krylov *arnoldi) bool {
 	trial, step, sizes := kernel.Floats(len(z)), make([]float64, len(z)), make([]float64, len(z))
 	base := slices.Clone(f.image(z, nil))
 	for steps := 0; base != nil; steps++ {
-		left, apart := distance(f.units, z, base), floats.Distance(z, base, 2)
+		left, apart := f.Distance(z, base), floats.Distance(z, base, 2)
 		if left <= accuracy {
 			return true
 		}
@@ -128,8 +83,8 @@ func (f selfMap) settle(z []float64, accuracy float64, krylov *arnoldi) bool {
 			if noisy := left <= min(1e3*accuracy, 1e-5); fraction < 0.002 || steps >= 40 || floats.HasNaN(step) || noisy && fraction < 1 {
 				return noisy
 			}
-			for k, lo := range f.lo {
-				trial[k] = min(max(z[k]+fraction*step[k]*sizes[k], lo), f.hi[k])
+			for k, lo := range f.Lo {
+				trial[k] = min(max(z[k]+fraction*step[k]*sizes[k], lo), f.Hi[k])
 			}
 			if image := f.image(trial, base); image != nil && floats.Distance(trial, image, 2) < (1-0.1*fraction)*apart {
 				copy(z, trial)
@@ -141,12 +96,16 @@ func (f selfMap) settle(z []float64, accuracy float64, krylov *arnoldi) bool {
 	return false
 }
 
-// fixedPoint moves x only if settling the replies ends at an equilibrium.
-func (s *Solver) fixedPoint(start []float64) bool {
-	x := slices.Clone(start)
-	if s.replyMap().settle(x, s.game.Tolerance/100, &s.newton.krylov); !s.verify(x) {
-		return false
+// fixedPoint settles the replies as far as it can.
+func (s *Solver) fixedPoint(x []float64) bool {
+	searched, replies := s.game.Best().Searched(), s.replyMap()
+	image := replies.image
+	replies.image = func(z, near []float64) []float64 {
+		if s.game.Best().Searched()-searched > searchWork/4 {
+			return nil
+		}
+		return image(z, near)
 	}
-	copy(start, x)
+	replies.settle(x, s.game.Tolerance/100, &s.newton.krylov)
 	return true
 }

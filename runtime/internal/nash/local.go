@@ -1,42 +1,96 @@
 package nash
 
 import (
+	"cmp"
 	"math"
 	"math/cmplx"
 	"slices"
 
 	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
-// linearize evaluates the Jacobian at an equilibrium and marks the coordinates off their bounds.
-func (s *Solver) linearize(p *Point) {
+// linearize evaluates the Jacobian at an equilibrium, as newton.classify does.
+func (s *Solver) linearize(p *Point) (degenerate []bool) {
 	s.aim(p.Episode)
-	n := s.newton
-	n.evaluate(p.X)
-	for k, unit := range s.game.Units() {
-		n.free[k] = min(p.X[k]-n.lo[k], n.hi[k]-p.X[k]) > 1e-12*(math.Abs(p.X[k])+unit)
+	return s.newton.classify(p.X)
+}
+
+// clippedRate is the most that replies enlarge a disturbance which stays in the box, where some
+// coordinates are on a bound with no slope and so are clipped to it. It is NaN if that is undecided.
+func (n *newton) clippedRate(slope operator, x []float64, degenerate []bool) float64 {
+	const steps = 200
+	inward := make([]float64, len(x))
+	for k, is := range degenerate {
+		if is {
+			inward[k] = math.Copysign(1, (n.Hi[k]-x[k])-(x[k]-n.Lo[k]))
+		}
 	}
+	clip := func(v []float64) {
+		n.dropHeld(v)
+		for k, sign := range inward {
+			if v[k]*sign < 0 {
+				v[k] = 0
+			}
+		}
+	}
+	rate := 0.0
+	for trial := range 2 * min(len(x)+1, 16) {
+		v := scattered(len(x))
+		for k := range v {
+			v[k] *= n.size[k] * cmp.Or(inward[k], float64(1-2*(trial&1))) * graph.Truth(trial < 2 || k%15 == trial/2-1)
+		}
+		clip(v)
+		rate = max(rate, lateGrowth(func(out, v []float64) { slope(out, v); clip(out) }, v, steps))
+	}
+	if rate > 1 || len(x) > mostDense {
+		return rate
+	}
+	// No disturbance grows faster than under the sizes of the entries that clipping can let through.
+	largest := mat.NewDense(len(x), len(x), nil)
+	for k := range x {
+		v, column := make([]float64, len(x)), largest.RawRowView(k)
+		v[k] = cmp.Or(inward[k], 1) * graph.Truth(n.free[k])
+		slope(column, v)
+		n.dropHeld(column)
+		if degenerate[k] {
+			clip(column)
+		}
+		for r, entry := range column {
+			column[r] = math.Abs(entry)
+		}
+	}
+	switch bound := Radius(Eigenvalues(largest)); {
+	case bound <= 1.01*rate:
+		return bound
+	case bound < 1:
+		return rate
+	}
+	return math.NaN()
 }
 
 // ReplySpectrum gives the eigenvalues of the best replies' Jacobian at an equilibrium, over the
 // coordinates that no bound holds. See spectrumOf. Rough says that they come from differences.
 func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
-	s.linearize(p)
-	n := s.newton
+	degenerate, n := s.linearize(p), s.newton
 	slope := n.replySlope(func(out, v []float64) { n.jacobian.Apply(out, v, game.OthersPart) })
 	// On a kink, under a constraint, or for a player who is indifferent, only replying tells.
 	regular := !s.game.Constrained() && n.inverse.Factor(n.jacobian, n.free, nil)
+	if regular && slices.Contains(degenerate, true) && s.game.Smooth() {
+		return []complex128{complex(n.clippedRate(slope, p.X, degenerate), 0)}, true
+	}
 	if regular && s.game.Worst() <= argmin.Smooth {
 		return n.replySpectrum(), false
 	}
-	s.reply(p.X)
-	base := slices.Clone(s.replies)
-	for k, unit := range s.game.Units() { // a tie that rounding broke
-		if math.Abs(base[k]-p.X[k]) > 1e-4*(math.Abs(p.X[k])+unit) {
+	s.reply(p.X, nil)
+	base := slices.Clone(s.judge.Replies)
+	for k, x := range p.X { // a tie that rounding broke
+		if math.Abs(base[k]-x) > 1e-4*n.Size(k, x) {
 			base[k] = p.X[k]
 		}
 	}
@@ -74,7 +128,7 @@ func (n *newton) replySpectrum() []complex128 {
 		return spectrum
 	}
 	if steps := 20 * depth; steps*size <= mostWork {
-		share := lateGrowth(func(out, v []float64) { slope(out, v); n.dropHeld(out) }, size, steps) / Radius(spectrum)
+		share := lateGrowth(func(out, v []float64) { slope(out, v); n.dropHeld(out) }, scattered(size), steps) / Radius(spectrum)
 		if share < 0.99 {
 			cmplxs.ScaleReal(share, spectrum)
 		}

@@ -1,10 +1,8 @@
-// Package nash finds equilibria. Newton's method finds where the players' gradients vanish;
-// where they do not, at kinks, the solver seeks a fixed point of the best replies. Either way a
-// profile counts only once no player gains by a global best reply.
+// Package nash proposes equilibria and optima. One driver tries a short table of methods from a few
+// starts, and takes a profile only once the judge in package proof has passed it.
 package nash
 
 import (
-	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -12,10 +10,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/proof"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
 
@@ -24,23 +22,32 @@ type Point struct {
 	Episode    int
 	X, Replies []float64
 	// Gains is by player.
-	Gains []float64
+	Gains  []float64
+	Doubts reply.Doubts
 	// Multipliers runs over each group's own constraints, by member, and then the shared ones.
 	Multipliers [][]float64
 	// Residual is ‖x − P(x − F(x))‖∞.
 	Residual float64
+
+	// gap is worked out on demand.
+	gap *proof.Gap
 }
 
-// Gap is the most that any player gains by their reply, and who does.
-func (p *Point) Gap() (gap float64, player int) {
+// Gain is the most that any player gains by their reply, and who does.
+func (p *Point) Gain() (gain float64, player int) {
 	player = floats.MaxIdx(p.Gains)
+	if p.Doubts.Open >= 0 && p.Gains[player] <= 0 {
+		player = p.Doubts.Open
+	}
 	return p.Gains[player], player
 }
 
-// NotFound is the failure of a search, with the profile that came closest.
+// NotFound is the end of a search without an equilibrium, with the profile that came closest.
 type NotFound struct {
 	Closest *Point
 	Starts  int
+	// Proved says that there is none.
+	Proved bool
 }
 
 func (*NotFound) Error() string { return "no equilibrium found" }
@@ -48,84 +55,103 @@ func (*NotFound) Error() string { return "no equilibrium found" }
 // Solver finds the equilibria of one game.
 type Solver struct {
 	game   *reply.Game
+	judge  *proof.Judge
 	newton *newton
 	random *rand.Rand
 
-	episode        int
-	replies, gains []float64
-	closest        *Point
+	episode int
+	box     game.Box
+	// accepted is the last profile that the judge has passed, and closest the best that it has not.
+	accepted, closest *Point
+	// lead is a profile that the judge has found on its way, from which to start next.
+	lead []float64
 	// obstacle is the first sign that there is no answer: a reply without end, or a constraint unmet.
-	obstacle    error
-	priced      *priced
+	obstacle error
+
 	contraction contraction
+	// These are made on demand.
+	priced *priced
+	lifted *lifted
 }
 
 // New makes a solver.
 func New(gm *reply.Game) *Solver {
-	return &Solver{game: gm, newton: newNewton(gm.Evaluator), replies: kernel.Floats(gm.Size), gains: make([]float64, gm.Players)}
+	return &Solver{game: gm, judge: proof.NewJudge(gm), newton: newNewton(gm.Evaluator, mostDense)}
 }
 
 func (s *Solver) aim(episode int) {
-	s.episode, s.closest, s.obstacle = episode, nil, nil
+	s.episode, s.accepted, s.closest, s.lead, s.obstacle = episode, nil, nil, nil, nil
 	s.newton.aim(episode)
+	s.box = s.newton.Box
 }
 
-// Solve finds an equilibrium of an episode, near start if it can. It fails with a *NotFound.
-func (s *Solver) Solve(episode int, start []float64) *Point {
+func (s *Solver) at(x []float64) game.Point { return game.At(s.episode, x) }
+
+// Solve finds an equilibrium of an episode, near start if it can. Its error is a *NotFound, or the
+// *game.Fault that stood in the way.
+func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 	s.aim(episode)
 	x := kernel.Floats(len(start))
 	copy(x, start)
 	s.game.Project(episode, x)
 	s.contraction.failures = 0
-	starts, searched := s.starts(), s.game.Best().Searched()
+	starts, searched, none := min(max(600/s.game.Size, 3), 120), s.game.Best().Searched(), false
 	for k := range starts {
 		if k > 0 {
 			s.game.Crew.Report("searching for an equilibrium", k, starts)
 			s.scatter(x, k)
 		}
 		if s.attempt(x, k == 0) {
-			return s.finish(x)
+			return s.finish(x), nil
 		}
-		if s.hopeless() || s.obstacle != nil && k >= 10 || k >= 2 && s.game.Best().Searched()-searched > searchWork {
+		if k == 0 && !s.hopeless() {
+			found, complete := s.enumerate()
+			if len(found) > 0 {
+				return slices.MinFunc(found, nearestTo(start)), nil
+			}
+			none = complete
+		}
+		if none || s.hopeless() || s.obstacle != nil && k >= 10 || k >= 2 && s.game.Best().Searched()-searched > searchWork {
 			starts = k + 1
 			break
 		}
 	}
-	if s.pinpoint(x) {
-		return s.finish(x)
+	if !none && s.pinpoint(x) {
+		return s.finish(x), nil
 	}
 	if s.obstacle != nil {
-		crew.Fail(s.obstacle)
+		return nil, s.obstacle
 	}
-	crew.Fail(&NotFound{s.closest, starts})
-	return nil
+	return nil, &NotFound{s.closest, starts, none}
 }
 
-// searchWork is the number of evaluations in global replies after which no new start is tried.
-const searchWork = 2_000_000
+// searchWork is the number of operations in global replies after which no new start is tried.
+const searchWork = 50_000_000
 
-func (s *Solver) starts() int { return min(max(600/s.game.Size, 3), 120) }
-
-// Follow moves an equilibrium of one episode to one of the next, in place.
-func (s *Solver) Follow(episode int, x []float64) {
+// Follow moves an equilibrium of one episode to one of the next, in place. Its error is as for Solve.
+func (s *Solver) Follow(episode int, x []float64) error {
 	s.aim(episode)
 	s.game.Project(episode, x)
 	if s.game.Constrained() {
-		if s.attemptConstrained(x, true, true) {
-			return
+		if s.byPrices(x, true, true) && s.accept(x) {
+			return nil
 		}
 	} else if s.game.Worst() <= argmin.Smooth {
-		// For convex costs a stationary point is an equilibrium.
-		if s.contract(x) || s.newton.solve(x, 12) && (!s.game.Singular || s.interior(x) || s.verify(x)) {
-			return
+		// For costs that are proved convex, a stationary point is an equilibrium.
+		if s.contract(x) || s.newton.solve(x, 12) && (!s.game.Singular || s.interior(x) || s.accept(x)) {
+			return nil
 		}
 	}
-	copy(x, s.Solve(episode, x).X)
+	found, err := s.Solve(episode, x)
+	if err == nil {
+		copy(x, found.X)
+	}
+	return err
 }
 
 func (s *Solver) interior(x []float64) bool {
-	for k, unit := range s.game.Units() {
-		if min(x[k]-s.newton.lo[k], s.newton.hi[k]-x[k]) < 1e-9*unit {
+	for k, unit := range s.box.Units {
+		if min(x[k]-s.box.Lo[k], s.box.Hi[k]-x[k]) < 1e-9*unit {
 			return false
 		}
 	}
@@ -137,96 +163,84 @@ func (s *Solver) scatter(x []float64, k int) {
 	if k == 1 || s.random == nil {
 		s.random = rand.New(rand.NewPCG(s.game.Seed, uint64(s.episode)))
 	}
-	lo, hi, onBound := s.newton.lo, s.newton.hi, s.random.Float64()*graph.Truth(k%2 == 0)
-	zooms := s.game.Zooms()
-	for at, unit := range s.game.Units() {
+	if s.lead != nil {
+		copy(x, s.lead)
+		s.lead = nil
+		return
+	}
+	onBound := s.random.Float64() * graph.Truth(k%2 == 0)
+	for at := range x {
 		share := s.random.Float64()
 		if s.random.Float64() < onBound {
 			share = math.Round(share)
 		}
-		x[at] = s.game.Sample(lo[at], hi[at], unit, share, zooms[k/2%len(zooms)])
+		x[at] = s.box.Side(at).Sample(share)
 	}
 }
 
-// attempt tries each method from x, and on success leaves the equilibrium there.
-func (s *Solver) attempt(x []float64, thorough bool) bool {
-	if s.game.Constrained() {
-		return s.attemptConstrained(x, thorough, false)
+// reply has the judge find the replies and gains at x, and reports whether all exist.
+func (s *Solver) reply(x, from []float64) bool {
+	exist := s.judge.Reply(s.at(x), from)
+	s.noteObstacle()
+	return exist
+}
+
+func (s *Solver) noteObstacle() {
+	if s.obstacle == nil {
+		s.obstacle = s.judge.Obstacle
 	}
-	if s.game.Singular && !s.interior(x) || s.game.Worst() == argmin.Unknown {
-		if s.verify(x) && distance(s.game.Units(), x, s.replies) <= s.game.Tolerance/10 {
-			return true
-		}
-		if s.game.Worst() != argmin.Unknown && s.obstacle == nil {
-			mix(x, s.replies, 0.5)
-		}
-	}
-	if thorough && s.contract(x) && s.verify(x) || s.polish(x) {
+}
+
+// accept asks the judge. Where a reply was only searched, the judge searches further before it answers.
+func (s *Solver) accept(x []float64) bool {
+	if s.accepted != nil && slices.Equal(s.accepted.X, x) {
 		return true
 	}
-	if thorough || s.game.Worst() <= argmin.Smooth {
-		if trial := slices.Clone(x); s.newton.proximal(trial, 80) && s.verify(trial) {
-			copy(x, trial)
-			return true
-		}
-	}
-	return s.iterate(x, thorough)
-}
-
-// polish runs Newton's method from x, and moves x only if that ends at an equilibrium.
-func (s *Solver) polish(x []float64) bool {
-	trial := slices.Clone(x)
-	if !s.newton.solve(trial, 50) || !s.verify(trial) {
+	passed := s.judge.Screen(s.at(x))
+	s.noteObstacle()
+	if !passed && (s.judge.Obstacle != nil || s.closest != nil && floats.Max(s.judge.Gains) >= floats.Max(s.closest.Gains)) {
 		return false
 	}
-	copy(x, trial)
+	p := &Point{Episode: s.episode, X: slices.Clone(x), Replies: slices.Clone(s.judge.Replies), Gains: slices.Clone(s.judge.Gains), Doubts: s.judge.Doubts}
+	if !passed {
+		s.closest = p
+		return false
+	}
+	if p.Doubts.Unproved >= 0 && s.game.Worst() == argmin.Unknown && s.Gap(p).Better != nil {
+		s.lead = p.gap.Better
+		return false
+	}
+	s.accepted = p
 	return true
 }
 
-func mix(x, toward []float64, weight float64) {
-	for k, v := range toward {
-		x[k] = min(max(x[k]+weight*(v-x[k]), min(x[k], v)), max(x[k], v))
+// Gap is what the judge proves of the gains at an equilibrium.
+func (s *Solver) Gap(p *Point) proof.Gap {
+	if p.gap == nil {
+		p.gap = new(s.judge.Gap(game.At(p.Episode, p.X), p.Multipliers))
 	}
+	return *p.gap
 }
 
-// reply sets the replies and gains at x. A reply that does not exist is an infinite gain.
-func (s *Solver) reply(x []float64) (exists bool) { return s.replyFrom(x, nil) }
-
-func (s *Solver) replyFrom(x, from []float64) (exists bool) {
-	clear(s.gains)
-	err := crew.Catch(func() { s.game.Best().Reply(game.At(s.episode, x), s.replies, s.gains, from) })
-	if err == nil {
-		return true
-	}
-	if fault := (*game.Fault)(nil); !errors.As(err, &fault) || fault.Trouble != game.Unbounded {
-		crew.Fail(err)
-	}
-	if copy(s.replies, x); s.obstacle == nil {
-		s.obstacle = err
-	}
-	return false
-}
-
-func (s *Solver) point(x []float64) *Point {
-	return &Point{Episode: s.episode, X: slices.Clone(x), Replies: slices.Clone(s.replies), Gains: slices.Clone(s.gains)}
-}
-
-// finish describes a profile that verify has just passed.
+// finish describes the profile just accepted.
 func (s *Solver) finish(x []float64) *Point {
-	p := s.point(x)
-	n := s.newton
-	if s.game.Constrained() {
-		p.Multipliers, n = s.priced.multipliers(), s.priced.solver.newton
-	}
-	field := n.work
-	if n.jacobian != nil {
-		n.evaluate(x)
-		field = n.jacobian.F
-	} else {
-		n.game.Field(game.At(s.episode, x), field)
+	p, field := s.accepted, s.newton.work
+	switch {
+	case s.priced != nil && s.priced.settledAt(x):
+		p.Multipliers = s.priced.multipliers()
+		s.priced.augmented.Field(s.at(x), field)
+	case s.game.Constrained():
+		p.Multipliers = s.ownMultipliers(x)
+		copy(field, x)
+		floats.Sub(field, p.Replies)
+	case s.newton.jacobian != nil:
+		s.newton.evaluate(x)
+		field = s.newton.jacobian.F
+	default:
+		s.game.Field(s.at(x), field)
 	}
 	for k, f := range field {
-		if r := math.Abs(x[k] - min(max(x[k]-f, n.lo[k]), n.hi[k])); r > p.Residual {
+		if r := math.Abs(x[k] - min(max(x[k]-f, s.box.Lo[k]), s.box.Hi[k])); r > p.Residual {
 			p.Residual = r
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/proof"
 )
 
 const (
@@ -26,12 +27,14 @@ type newton struct {
 	game     *game.Evaluator
 	jacobian *game.Jacobian
 	episode  int
-	lo, hi   []float64
+	game.Box
 
 	metric, size, step, trial, work, product []float64
 	free                                     []bool
 	// pull and centre add the proximal term pull·(x − centre) to F, where pull is not nil.
 	pull, centre []float64
+	// left bounds the relative error at the end of solve.
+	left float64
 
 	dense   []float64
 	pivots  []int
@@ -39,20 +42,20 @@ type newton struct {
 	krylov  arnoldi
 }
 
-func newNewton(gm *game.Evaluator) *newton {
+// newNewton factors the Jacobian as a full matrix up to the given size.
+func newNewton(gm *game.Evaluator, dense int) *newton {
 	n := &newton{game: gm, free: make([]bool, gm.Size)}
 	for _, vector := range []*[]float64{&n.metric, &n.size, &n.step, &n.trial, &n.work, &n.product} {
 		*vector = kernel.Floats(gm.Size)
 	}
-	if gm.Size <= mostDense {
+	if gm.Size <= dense {
 		n.dense, n.pivots = make([]float64, gm.Size*gm.Size), make([]int, gm.Size)
 	}
 	return n
 }
 
 func (n *newton) aim(episode int) {
-	n.episode = episode
-	n.lo, n.hi = n.game.Bounds(episode)
+	n.episode, n.Box = episode, n.game.Box(episode)
 }
 
 func (n *newton) evaluate(x []float64) {
@@ -69,8 +72,8 @@ func (n *newton) evaluate(x []float64) {
 func (n *newton) measure(x []float64) {
 	n.jacobian.Diagonal(n.metric)
 	flat := false
-	for k, unit := range n.game.Units() {
-		n.size[k], n.metric[k] = math.Abs(x[k])+unit, math.Abs(n.metric[k])
+	for k, v := range x {
+		n.size[k], n.metric[k] = n.Size(k, v), math.Abs(n.metric[k])
 		flat = flat || !(n.metric[k]*n.size[k] > 1e-6*math.Abs(n.jacobian.F[k]))
 	}
 	if flat { // a cost that is linear in an action takes its scale from the rest of its row
@@ -90,10 +93,10 @@ func (n *newton) measure(x []float64) {
 // target is where a step of one over the metric would put a coordinate.
 func (n *newton) target(x []float64, k int) (at float64, free bool) {
 	switch at = x[k] - n.jacobian.F[k]/n.metric[k]; {
-	case at <= n.lo[k]:
-		return n.lo[k], false
-	case at >= n.hi[k]:
-		return n.hi[k], false
+	case at <= n.Lo[k]:
+		return n.Lo[k], false
+	case at >= n.Hi[k]:
+		return n.Hi[k], false
 	}
 	return at, true
 }
@@ -108,17 +111,13 @@ func (n *newton) merit(x []float64) (sum float64) {
 	return sum
 }
 
-func (n *newton) tolerance() float64 {
-	if n.game.Numeric {
-		return max(n.game.Tolerance, 100*argmin.NoiseFloor)
-	}
-	return max(n.game.Tolerance, 1e-14)
-}
+func (n *newton) tolerance() float64 { return proof.Tolerance(n.game.Program) }
 
 // solve moves x toward a stationary point, and reports whether it arrived.
 func (n *newton) solve(x []float64, steps int) bool {
 	n.evaluate(x)
-	units, last, wary := n.game.Units(), 0.0, len(x) > fewCoordinates
+	n.left = 0
+	last, wary := 0.0, len(x) > fewCoordinates
 	for ; steps > 0; steps-- {
 		n.measure(x)
 		merit := n.merit(x)
@@ -135,13 +134,11 @@ func (n *newton) solve(x []float64, steps int) bool {
 		if !n.solveLinear(n.step) {
 			return merit <= 1e-30
 		}
-		stride := 0.0
-		for k, step := range n.step {
-			stride = max(stride, math.Abs(step)/(math.Abs(x[k])+1e-3*units[k]))
-		}
+		stride := n.stride(x)
 		// Steps shrink at least as fast as they just did, which bounds the error left.
 		if stride <= n.tolerance() || stride <= 1e-6 && stride*stride <= 1e-3*n.tolerance()*last {
 			n.advance(x, x, 1)
+			n.left = stride * stride / max(last, stride)
 			return true
 		}
 		fraction := n.lineSearch(x, merit, 1e-5)
@@ -153,32 +150,91 @@ func (n *newton) solve(x []float64, steps int) bool {
 	return false
 }
 
-// solveOnFace is solve with the coordinates that stand on a bound held there, or at their lowest. A
-// fixed cost can keep a player out whom the slope would draw in.
-func (n *newton) solveOnFace(x []float64, steps int, lowest bool) bool {
-	defer n.aim(n.episode)
-	n.lo, n.hi = slices.Clone(n.lo), slices.Clone(n.hi)
+// stride is the relative length of the step.
+func (n *newton) stride(x []float64) (stride float64) {
+	for k, step := range n.step {
+		stride = max(stride, math.Abs(step)/n.Fine(k, x[k]))
+	}
+	return stride
+}
+
+// finish is solve down to rounding, which needs no scale: it goes on while steps shrink.
+func (n *newton) finish(x []float64) bool {
+	if !n.solve(x, 50) {
+		return false
+	}
+	for last := inf; n.left > 1e-15 && n.dense != nil && !n.game.Numeric; {
+		n.evaluate(x)
+		n.measure(x)
+		n.pin(x)
+		if !n.solveLinear(n.step) {
+			break
+		}
+		stride := n.stride(x)
+		if !(stride < min(0.7*last, n.tolerance())) {
+			break
+		}
+		n.advance(x, x, 1)
+		n.left, last = stride, stride
+	}
+	return true
+}
+
+// classify marks as free the coordinates that no bound holds at a solution, and gives those on a bound
+// with no slope, which are free too.
+func (n *newton) classify(x []float64) (degenerate []bool) {
+	n.evaluate(x)
+	n.measure(x)
+	degenerate = make([]bool, len(x))
 	for k, v := range x {
-		if v == n.lo[k] || v == n.hi[k] {
-			if lowest && n.lo[k] > -inf {
-				x[k] = n.lo[k]
-			}
-			n.lo[k], n.hi[k] = x[k], x[k]
+		onBound := min(v-n.Lo[k], n.Hi[k]-v) <= 1e-12*n.size[k]
+		level := math.Abs(n.jacobian.F[k]) <= 10*n.tolerance()*n.metric[k]*n.size[k]
+		degenerate[k] = onBound && level && n.Lo[k] < n.Hi[k] && !n.game.Singular
+		n.free[k] = !onBound || degenerate[k]
+	}
+	return degenerate
+}
+
+// curvesUp reports whether no cost curves down at x along a coordinate off its bounds.
+func (n *newton) curvesUp(x []float64) bool {
+	n.evaluate(x)
+	n.jacobian.Diagonal(n.metric)
+	clear(n.product)
+	n.jacobian.Apply(n.product, n.size, game.Whole|game.Absolute)
+	for k, second := range n.metric {
+		if x[k] > n.Lo[k] && x[k] < n.Hi[k] && second*n.size[k] < -1e-6*n.product[k] {
+			return false
 		}
 	}
-	return n.solve(x, steps)
+	return true
+}
+
+// solveOnFace is finish with the coordinates that stand on a bound held there, or at their lowest. A
+// fixed cost can keep a player out whom the slope would draw in.
+func (n *newton) solveOnFace(x []float64, lowest bool) bool {
+	defer n.aim(n.episode)
+	n.Lo, n.Hi = slices.Clone(n.Lo), slices.Clone(n.Hi)
+	for k, v := range x {
+		if v == n.Lo[k] || v == n.Hi[k] {
+			if lowest && n.Lo[k] > -inf {
+				x[k] = n.Lo[k]
+			}
+			n.Lo[k], n.Hi[k] = x[k], x[k]
+		}
+	}
+	return n.finish(x)
 }
 
 func (n *newton) advance(to, x []float64, fraction float64) {
 	for k, step := range n.step {
 		at := x[k] + fraction*step
 		if !n.free[k] && fraction == 1 { // land on the bound itself, whatever the rounding
-			if at = n.hi[k]; math.Abs(x[k]+step-n.lo[k]) <= math.Abs(x[k]+step-at) {
-				at = n.lo[k]
+			if at = n.Hi[k]; math.Abs(x[k]+step-n.Lo[k]) <= math.Abs(x[k]+step-at) {
+				at = n.Lo[k]
 			}
 		}
-		if !(at > n.lo[k] && at < n.hi[k] && math.Abs(at) < argmin.Far) { // the built-ins are slow
-			at = min(max(at, n.lo[k], -argmin.Far), n.hi[k], argmin.Far)
+		if !(at > n.Lo[k] && at < n.Hi[k] && math.Abs(at) < argmin.Far) { // the built-ins are slow
+			at = min(max(at, n.Lo[k], -argmin.Far), n.Hi[k], argmin.Far)
 		}
 		to[k] = at
 	}
@@ -204,7 +260,7 @@ func (n *newton) stranded(x []float64) bool {
 	}
 	n.jacobian.Diagonal(n.work)
 	for k, f := range n.jacobian.F {
-		if (x[k] == n.lo[k] && f < 0 || x[k] == n.hi[k] && f > 0) && n.lo[k] < n.hi[k] && math.Abs(n.work[k])*n.size[k] > 1e11*math.Abs(f) && math.Abs(n.work[k]) > 1e9*n.metric[k] {
+		if (x[k] == n.Lo[k] && f < 0 || x[k] == n.Hi[k] && f > 0) && n.Lo[k] < n.Hi[k] && math.Abs(n.work[k])*n.size[k] > 1e11*math.Abs(f) && math.Abs(n.work[k]) > 1e9*n.metric[k] {
 			return true
 		}
 	}
@@ -258,18 +314,10 @@ func (n *newton) proximal(x []float64, rounds int) bool {
 			weight *= 10
 			continue
 		}
-		if distance(n.game.Units(), x, n.centre)*max(weight, 1) <= n.tolerance()/10 {
+		if n.Distance(x, n.centre)*max(weight, 1) <= n.tolerance()/10 {
 			return true
 		}
 		weight = max(weight/4, 1e-8)
 	}
 	return false
-}
-
-// distance is the largest difference between two profiles, relative to each action's scale.
-func distance(units, a, b []float64) (apart float64) {
-	for k, unit := range units {
-		apart = max(apart, math.Abs(a[k]-b[k])/(math.Abs(a[k])+1e-3*unit))
-	}
-	return apart
 }

@@ -1,13 +1,14 @@
 package nash
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // pinpoint is the last resort. Where costs jump, an equilibrium can be one exact point, such as
@@ -25,7 +26,8 @@ func (s *Solver) roundOff(x, near []float64, mostDigits int) bool {
 		for k, v := range near {
 			x[k], _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
 		}
-		if s.game.Project(s.episode, x); s.verify(x) {
+		s.game.Project(s.episode, x)
+		if s.accept(x) {
 			return true
 		}
 	}
@@ -36,18 +38,18 @@ func (s *Solver) roundOff(x, near []float64, mostDigits int) bool {
 // costs most often jump at a tie.
 func (s *Solver) leastGapAlike() []float64 {
 	x := slices.Clone(s.closest.X)
-	gap := func(level float64) [2]float64 {
-		for k := range x {
-			x[k] = level
-		}
-		if s.game.Project(s.episode, x); !s.reply(x) {
-			return [2]float64{inf, level}
-		}
-		return [2]float64{floats.Max(s.gains), level}
+	side, level := s.box.Side(0), floats.Sum(x)/float64(len(x))
+	place := func(level []float64) {
+		kernel.Fill(x, level[0])
+		s.game.Project(s.episode, x)
 	}
-	unit := s.game.Units()[0]
-	from, to := s.game.Cover(s.newton.lo[0], s.newton.hi[0], unit)
-	level := floats.Sum(x) / float64(len(x))
-	gap(argmin.GoldenSection(min(from, level), level, max(to, level), unit, gap, func(a, b [2]float64) int { return cmp.Compare(a[0], b[0]) })[1])
+	gap := search.Function{Noise: 1e-16, Descents: 1, Value: func(level []float64) float64 {
+		place(level)
+		if !s.reply(x, nil) {
+			return inf
+		}
+		return floats.Max(s.judge.Gains)
+	}}
+	place(search.Minimize(gap, search.Domain{side}, search.Goal{Work: 600, Check: s.game.Crew.Check}, []float64{level}).Point)
 	return x
 }

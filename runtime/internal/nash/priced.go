@@ -9,29 +9,32 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
-// priced is the method of multipliers for a whole game (Kanzow and Steck, 2016). Constraints
-// become terms of the costs, with prices in runtime parameters, which leaves a game on a box. A shared
-// constraint has one price and adds the same term to every cost, so the limit is the variational
+// priced is the method of multipliers for a whole game (Kanzow and Steck, 2016). Constraints and convex
+// kinks become terms of the costs, with prices in runtime parameters, which leaves a game on a box. A
+// shared constraint has one price and adds the same term to every cost, so the limit is the variational
 // equilibrium.
 type priced struct {
 	original *game.Evaluator
 	// augmented is the game with the terms added.
 	augmented *game.Evaluator
 	solver    *Solver
-	prices    []*price   // each group's own constraints, then the shared ones
-	byGroup   [][]*price // matching Game.ConstraintsOn
+	prices    []*price   // each group's own, then the shared ones
+	byGroup   [][]*price // matching Cohort.Watched, which ends in the original cost
 	params    []float64
 	excesses  *game.Outputs
 	sizes     *game.Outputs
+	// settled is the last profile that the prices were found to hold.
+	settled []float64
 }
 
-// A price belongs to one constraint. Its slices run over members, or have one entry if shared.
+// A price's slices run over members, or have one entry if it is shared.
 type price struct {
-	game.Constraint
-	shared              bool
+	game.Price
 	multiplier, penalty []float64 // parts of params
 	excess, size        []float64
 }
+
+func (pr *price) shared() bool { return pr.Group < 0 }
 
 // The penalty, relative to the sizes of the costs and the constraint.
 const (
@@ -41,69 +44,66 @@ const (
 
 // firstPenalty is higher for a constraint of one player's, whose own reply copes with it.
 func (pr *price) firstPenalty() float64 {
-	if pr.shared {
+	if pr.shared() {
 		return firstPenalty
 	}
 	return 10 * firstPenalty
 }
 
-// newPriced adds the terms to the costs in spec. If planner is set, its last group alone gets
-// the terms of shared constraints.
+// newPriced adds the terms to the costs in spec. A planner's last group alone gets those of shared
+// constraints.
 func newPriced(original *game.Evaluator, spec game.Spec, planner bool) *priced {
-	p, g := &priced{original: original}, spec.Graph
+	p, g, costs := &priced{original: original}, spec.Graph, slices.Clone(spec.Groups)
 	var placed [][2]graph.Param
-	newPrice := func(c game.Constraint, count int, shared bool) (*price, graph.Node) {
-		pr := &price{Constraint: c, shared: shared, excess: make([]float64, count), size: make([]float64, count)}
-		index := g.Player()
-		if shared {
-			index = g.Const(1)
+	hasVectors := func(group int) bool { return !planner && len(spec.Groups[group].Columns) > 1 }
+	shared := spec.Relax(hasVectors, func(of game.Price) graph.Node {
+		count := 1
+		if of.Group >= 0 {
+			count = spec.Groups[of.Group].Size
 		}
 		ones := slices.Repeat([]float64{1}, count)
 		params := [2]graph.Param{spec.AddParam(ones, -1e100, 1e100), spec.AddParam(ones, 1e-100, 1e100)}
-		multiplier, penalty := g.Lookup(params[0].Table, index), g.Lookup(params[1].Table, index)
-		placed = append(placed, params)
-		p.prices = append(p.prices, pr)
-		term, _ := c.Augmented(g, c.Excess, multiplier, penalty)
-		return pr, term
-	}
-	spec.Groups, p.byGroup = slices.Clone(spec.Groups), make([][]*price, len(original.Groups))
-	for k, gr := range original.Groups {
-		for _, c := range gr.Constraints {
-			pr, term := newPrice(c, gr.Size, false)
-			spec.Groups[k].Cost, p.byGroup[k] = g.Add(spec.Groups[k].Cost, term), append(p.byGroup[k], pr)
-		}
-	}
-	var sharedTerms []graph.Node
-	for _, c := range original.Shared {
-		pr, term := newPrice(c, 1, true)
-		sharedTerms = append(sharedTerms, term)
-		for k := range p.byGroup {
-			p.byGroup[k] = append(p.byGroup[k], pr)
-		}
-	}
+		placed, p.prices = append(placed, params), append(p.prices, &price{Price: of, excess: make([]float64, count), size: make([]float64, count)})
+		term, _ := of.Augmented(g, g.Lookup(params[0].Table, of.Index(g)), g.Lookup(params[1].Table, of.Index(g)))
+		return term
+	})
+	p.byGroup = make([][]*price, len(spec.Groups))
 	for k := range spec.Groups {
-		if spec.Groups[k].Constraints, spec.Groups[k].Update = nil, nil; !planner || k == len(spec.Groups)-1 {
-			spec.Groups[k].Cost = g.Add(spec.Groups[k].Cost, g.Fold(graph.Add, sharedTerms...))
+		gr, last := &spec.Groups[k], k == len(spec.Groups)-1
+		for _, pr := range p.prices {
+			if pr.Group == k || pr.shared() {
+				p.byGroup[k], gr.Watched = append(p.byGroup[k], pr), append(gr.Watched, pr.Excess)
+			}
+		}
+		gr.Watched = append(gr.Watched, costs[k].Cost)
+		if planner && !last {
+			gr.Watched[len(gr.Watched)-1] = g.Add(costs[k].Cost, costs[len(costs)-1].Cost)
+		} else {
+			gr.Cost = g.Add(gr.Cost, shared)
 		}
 	}
-	spec.Shared, spec.Solves, spec.Rounds = nil, 20*(spec.Solves+1), max(spec.Rounds, 100)
+	spec.Solves, spec.Rounds = 20*(spec.Solves+1), max(spec.Rounds, 100)
 	p.params = slices.Clone(spec.Params)
 	for k, pr := range p.prices {
 		pr.multiplier, pr.penalty = placed[k][0].In(p.params), placed[k][1].In(p.params)
 	}
 	p.augmented = game.New(spec, original.Crew).NewEvaluator(original.Crew)
-	g = original.Graph
-	p.excesses = original.NewOutputs(20*original.Solves, func(c *game.Formulas) []graph.Node { return c.Excess })
-	p.sizes = original.NewOutputs(original.Solves, func(c *game.Formulas) []graph.Node {
-		problem := argmin.Problem{Variables: c.Own, Numeric: original.Numeric}
-		return graph.Map(append(slices.Clone(c.Excess), g.Varying(c.Cost, graph.OnOwn)), func(n graph.Node) graph.Node {
-			if !g.On(n, graph.OnOwn) && n != g.Varying(c.Cost, graph.OnOwn) {
-				return g.Const(0)
-			}
-			return argmin.Typical(g, problem, n)
-		})
-	})
+	p.excesses = p.augmented.NewOutputs(spec.Solves, func(c *game.Formulas) []graph.Node { return c.Watched[:len(c.Watched)-1] })
+	p.sizes = p.augmented.NewOutputs(original.Solves, sizesOf)
 	return p
+}
+
+// sizesOf gives the typical change of each excess, or 0 if the player does not move it, and then of the cost.
+func sizesOf(c *game.Formulas) (sizes []graph.Node) {
+	g := c.Game.Graph
+	for k, n := range c.Watched {
+		size := g.Const(0)
+		if g.On(n, graph.OnOwn) || k == len(c.Watched)-1 {
+			size = argmin.Typical(g, argmin.Problem{Variables: c.Own, Numeric: c.Game.Numeric}, g.Varying(n, graph.OnOwn))
+		}
+		sizes = append(sizes, size)
+	}
+	return sizes
 }
 
 // post gives the augmented game the prices, and the original's own parameters.
@@ -132,6 +132,8 @@ func (p *priced) gauge(episode int, x []float64) (yields [][]float64) {
 		for at, yield := range yields[k] {
 			if yield == 0 { // no action moves this constraint
 				yields[k][at], pr.size[at] = pr.firstPenalty(), 1
+			} else if pr.Constraint < 0 { // a kink's weight has no units
+				yields[k][at] = pr.firstPenalty() * pr.size[at]
 			}
 		}
 	}
@@ -141,6 +143,7 @@ func (p *priced) gauge(episode int, x []float64) (yields [][]float64) {
 // begin sets each penalty so that a price step is about Newton's, for players who answer the
 // price alone. Unless warm, prices start from 0.
 func (p *priced) begin(episode int, x []float64, warm bool) {
+	p.post()
 
 	for k, yields := range p.gauge(episode, x) {
 		pr := p.prices[k]
@@ -171,7 +174,7 @@ func (p *priced) shrunk(episode int, x []float64) bool {
 func (p *priced) measure(episode int, x []float64) {
 	p.excesses.Each(game.At(episode, x), nil, func(l *game.Lanes, slot int) {
 		for k, pr := range p.byGroup[l.Cohort.Group.Index] {
-			if !pr.shared {
+			if !pr.shared() {
 				l.Scatter(pr.excess, l.Row(slot+k))
 			} else if l.Cohort.Index == 0 && l.First == 0 {
 				pr.excess[0] = l.Row(slot + k)[0]
@@ -186,9 +189,10 @@ func (p *priced) update(episode int, x []float64) (miss float64) {
 	for _, pr := range p.prices {
 		for at, excess := range pr.excess {
 			multiplier, penalty := &pr.multiplier[at], pr.penalty[at]
-			next := *multiplier + penalty*excess
-			if !pr.Equality && next <= 0 {
-				next, excess = 0, *multiplier/penalty
+			wanted := *multiplier + penalty*excess
+			next := min(max(wanted, pr.Least), pr.Most)
+			if next != wanted {
+				excess = (next - *multiplier) / penalty
 			}
 			*multiplier, miss = next, max(miss, math.Abs(excess)/pr.size[at])
 		}
@@ -247,10 +251,13 @@ func (p *priced) stepPrices(episode int, x []float64, accuracy float64, solve fu
 	return false, false
 }
 
-func (p *priced) multipliers() [][]float64 {
-	all := make([][]float64, len(p.prices))
-	for k, pr := range p.prices {
-		all[k] = slices.Clone(pr.multiplier)
+func (p *priced) multipliers() (all [][]float64) {
+	for _, pr := range p.prices {
+		if pr.Constraint >= 0 {
+			all = append(all, slices.Clone(pr.multiplier))
+		}
 	}
 	return all
 }
+
+func (p *priced) settledAt(x []float64) bool { return slices.Equal(p.settled, x) }

@@ -148,8 +148,8 @@ func Radius(spectrum []complex128) float64 {
 }
 
 // lateGrowth is the factor by which a vector grows in a step, once so many steps have passed.
-func lateGrowth(apply operator, size, steps int) float64 {
-	v, next, logGrowth := scattered(size), make([]float64, size), 0.0
+func lateGrowth(apply operator, v []float64, steps int) float64 {
+	next, logGrowth := make([]float64, len(v)), 0.0
 	for step := range steps + steps/2 {
 		apply(next, v)
 		grown := length(next)

@@ -4,10 +4,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
-	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/reply"
+	"github.com/bestreply/bestreply/runtime/internal/search"
+	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
 
 // Hindsight is each player's best fixed action against what the others did, and the static
@@ -16,19 +18,10 @@ type Hindsight struct {
 	Regret []float64
 
 	*Run
-	// exact totals the costs, and descended is the same with the terms of any prices.
-	exact, descended objective
-	prices           *nash.Prices
-	best             []float64 // a profile
-	least            []float64 // by player: the total cost of best
-
-	totals, slopes []float64
-}
-
-// An objective gives each player's slopes and cost in one episode of a game.
-type objective struct {
-	game    *game.Evaluator
-	outputs *game.Outputs
+	costs   *game.Outputs
+	best    []float64 // a profile
+	endless []bool    // by player: whether their total cost falls without end
+	totals  []float64
 }
 
 // FixedSets reports whether each player has the same choices throughout, as static regret and
@@ -42,141 +35,168 @@ func FixedSets(gm *game.Evaluator) bool {
 	return !gm.BoxMoves()
 }
 
-// Hindsight minimises each player's total cost. One pass through the episodes serves a step of
-// every player's descent.
+// mostRecorded is the most numbers that are recorded in one replay of a run.
+var mostRecorded = threshold.New("numbers recorded for static regret", 1<<23, 300)
+
+// Hindsight minimises each player's total cost, by the search that finds their replies.
 func (r *Run) Hindsight() *Hindsight {
 	gm := r.game
-	h := &Hindsight{Run: r, best: slices.Clone(r.Final), totals: make([]float64, gm.Players), slopes: make([]float64, gm.Size)}
-	h.use(gm.Evaluator, func(c *game.Formulas) graph.Node { return c.Cost })
-	h.evaluate(nil, nil)
-	h.Regret, h.least = slices.Clone(h.totals), slices.Repeat([]float64{inf}, gm.Players)
-	for _, start := range h.starts() {
-		h.descend(start)
-	}
-	h.sweepCoordinates()
-	if Creased(gm.Evaluator) {
-		h.roundCreases()
-		h.followCreases()
-	}
-	for player, least := range h.least {
-		if h.Regret[player] -= least; math.IsNaN(h.Regret[player]) {
-			h.Regret[player] = 0
+	h := &Hindsight{Run: r, best: slices.Clone(r.Final), endless: make([]bool, gm.Players), totals: make([]float64, gm.Players)}
+	h.costs = gm.NewOutputs(2*gm.Rounds, func(c *game.Formulas) []graph.Node { return []graph.Node{gm.Graph.Varying(c.Cost, graph.OnOwn)} })
+	var profiles [][]float64
+	for _, c := range gm.Cohorts {
+		if profiles == nil && c.ReadsProfile() {
+			profiles = h.recordColumns()
 		}
+		h.searchCohort(c, profiles)
 	}
+	h.evaluate(nil, nil)
+	h.Regret = slices.Clone(h.totals)
+	h.evaluate(h.best, nil)
+	h.subtract(h.Regret, h.Regret, h.totals)
 	return h
 }
 
-func (h *Hindsight) use(gm *game.Evaluator, cost func(*game.Formulas) graph.Node) {
-	if gm.Constrained() {
-		h.prices = nash.NewPrices(gm)
-	}
-	of := func(gm *game.Evaluator) objective {
-		return objective{gm, gm.NewOutputs(10*gm.Rounds, func(c *game.Formulas) []graph.Node {
-			value := gm.Graph.Varying(cost(c), graph.OnOwn)
-			return append(c.Slopes(value), value)
-		})}
-	}
-	h.exact = of(gm)
-	if h.descended = h.exact; h.prices != nil {
-		h.descended = of(h.prices.Game())
+func (h *Hindsight) subtract(regret, played, fixed []float64) {
+	for player, endless := range h.endless {
+		regret[player] = played[player] - fixed[player]
+		if endless {
+			regret[player] = inf
+		} else if math.IsNaN(regret[player]) {
+			regret[player] = 0
+		}
 	}
 }
 
-// evaluate totals the costs and slopes of fixed actions, or of those played if own is nil.
+// recordColumns gives each column of the profile, episode after episode.
+func (h *Hindsight) recordColumns() (columns [][]float64) {
+	last := h.game.Groups[len(h.game.Groups)-1]
+	columns = make([][]float64, last.FirstColumn+last.Dim())
+	h.Each(func(_ int, x []float64) bool {
+		for _, gr := range h.game.Groups {
+			for d := range gr.Dim() {
+				columns[gr.FirstColumn+d] = append(columns[gr.FirstColumn+d], x[gr.Position(d, 0):][:gr.Size]...)
+			}
+		}
+		return true
+	})
+	return columns
+}
+
+// searchCohort records what as many players see as memory allows, and searches for them side by side.
+func (h *Hindsight) searchCohort(c *game.Formulas, profiles [][]float64) {
+	gm, ports := h.game, c.Inputs[2:]
+	seen := gm.NewOutputs(gm.Rounds, func(other *game.Formulas) []graph.Node { return ports[:len(ports)*int(graph.Truth(other == c))] })
+	width := len(ports) * h.Episodes
+	batch := max(mostRecorded.Get()/(width+1), 1)
+	record, searchers := make([]float64, min(batch, c.Count)*width), make([]*totalSearcher, gm.Crew.Threads)
+	for first := 0; first < c.Count; first += batch {
+		count := min(batch, c.Count-first)
+		wanted := func(b *game.Block) bool {
+			return b.Cohort == c.Cohort && b.First < first+count && b.First+b.Lanes > first
+		}
+		h.Each(func(episode int, x []float64) bool {
+			seen.Serially(game.At(episode, x), wanted, func(l *game.Lanes, slot int) {
+				for k := max(l.First, first); k < min(l.First+l.Lanes, first+count); k++ {
+					for port := range ports {
+						record[(k-first)*width+port*h.Episodes+episode-1] = l.Row(slot + port)[k-l.First]
+					}
+				}
+			})
+			return width > 0
+		})
+		gm.Crew.Each(count, func(worker, k int) {
+			if searchers[worker] == nil {
+				searchers[worker] = h.newTotalSearcher(c.Index, profiles)
+			}
+			h.searchPlayer(searchers[worker], c.Member(first+k), record[k*width:][:width])
+		})
+	}
+}
+
+// A totalSearcher minimises a cohort's cost summed over the episodes. What a player saw in them follows
+// the game's own runtime parameters.
+type totalSearcher struct {
+	*search.Searcher
+	group  *game.Group
+	inputs *graph.Inputs
+}
+
+func (h *Hindsight) newTotalSearcher(cohort int, profiles [][]float64) *totalSearcher {
+	gm := h.game
+	c := gm.Fork().Cohorts[cohort]
+	g, objective := c.Game.Graph, reply.Within(c, reply.Objective{Cost: c.Cost, Class: gm.Shapes[cohort].Class}, true)
+	episodes := graph.Loop{Op: graph.Add, Binder: g.Binder(graph.MaxBinders+1, 1, float64(h.Episodes)), First: g.Const(1), Last: g.Const(float64(h.Episodes))}
+	var past graph.Memo[graph.Node]
+	past.Set(g.Episode(), episodes.Binder)
+	for _, port := range c.Inputs[2:] {
+		z := c.Ranges(port)
+		past.Set(port, g.Lookup(g.AddParam(h.Episodes, z.Lo, z.Hi).Table, episodes.Binder))
+	}
+	tables := slices.Repeat([]int{-1}, len(profiles))
+	recall := g.Rewriter(func(n graph.Node, recall func(graph.Node) graph.Node) graph.Node {
+		if g.Op(n) != graph.Read {
+			known, _ := past.Get(n)
+			return known
+		}
+		column := g.Aux(n)
+		if tables[column] < 0 {
+			tables[column] = g.AddTable(profiles[column])
+		}
+		before := g.Scale(float64(len(profiles[column])/h.Episodes), g.Sub(episodes.Binder, g.Const(1)))
+		return g.Lookup(tables[column], g.Add(before, recall(g.Args(n)[0])))
+	})
+	total := func(cost graph.Node) graph.Node {
+		return g.SumFactored(episodes.Over(graph.Add, recall(g.Varying(cost, graph.OnOwn))))
+	}
+	objective.Cost = total(c.Cost)
+	s := &totalSearcher{group: c.Group, inputs: &graph.Inputs{Params: gm.Params(nil), Check: gm.Crew.Check}}
+	s.Searcher = search.New(search.Problem{
+		Problem: gm.Problem(c, objective), Graph: g, Inputs: c.Inputs[:2], Exact: total(c.OnBoundary(c.Cost)), Ranges: c.Ranges,
+		Target: gm.Backend.For(float64(c.Count)),
+	}, s.inputs)
+	return s
+}
+
+// hindsightWork is the budget of operations for all players' searches together.
+const hindsightWork = 50 * reply.Work
+
+func (h *Hindsight) searchPlayer(s *totalSearcher, member int, seen []float64) {
+	gm, gr := h.game, s.group
+	s.inputs.Params = append(s.inputs.Params[:len(gm.Inputs.Params)], seen...)
+	query := search.Query{
+		Goal:  search.Goal{Work: min(max(hindsightWork/gm.Players, 5000*h.Episodes), 8*reply.Work), Check: gm.Crew.Check},
+		Given: []interval.Interval{interval.Whole(member+1, member+1), interval.Whole(1, 1)},
+	}
+	for d := range gr.Dim() {
+		query.Start = append(query.Start, h.Final[gr.Position(d, member)])
+	}
+	m := s.Minimize(query)
+	h.endless[gr.FirstPlayer+member] = m.Status == search.Unbounded && !m.Fades
+	for d, x := range m.Point {
+		h.best[gr.Position(d, member)] = x
+	}
+}
+
+// evaluate totals the costs of fixed actions, or of those played if own is nil.
 func (h *Hindsight) evaluate(own []float64, after func(episode int)) {
 	clear(h.totals)
-	clear(h.slopes)
 	add := func(l *game.Lanes, slot int) {
 		gr := l.Cohort.Group
-		for d := range gr.Dim() {
-			l.Accumulate(h.slopes[gr.Position(d, 0):], l.Row(slot+d))
+		for lane, cost := range l.Row(slot) {
+			if math.IsNaN(cost) && own != nil && !h.endless[gr.FirstPlayer+l.Cohort.Member(l.First+lane)] {
+				l.Fail(game.Undefined, lane, l.Action(lane))
+			}
 		}
-		l.Accumulate(h.totals[gr.FirstPlayer:], l.Row(slot+gr.Dim()))
+		l.Accumulate(h.totals[gr.FirstPlayer:], l.Row(slot))
 	}
 	h.Each(func(episode int, x []float64) bool {
-		if h.exact.outputs.Each(game.At(episode, x), own, add); after != nil {
+		h.costs.Each(game.At(episode, x), own, add)
+		if after != nil {
 			after(episode)
 		}
 		return true
 	})
-}
-
-func (h *Hindsight) eachPlayer(visit func(player int, position func(d int) int, dim int)) {
-	for _, gr := range h.game.Groups {
-		var member int
-		position := func(d int) int { return gr.Position(d, member) }
-		for member = range gr.Size {
-			visit(gr.FirstPlayer+member, position, gr.Dim())
-		}
-	}
-}
-
-// offer moves the actions just evaluated into kept, for the players whose least they beat.
-func (h *Hindsight) offer(own, kept, least []float64) {
-	h.eachPlayer(func(player int, position func(int) int, dim int) {
-		if h.totals[player] < least[player] {
-			least[player] = h.totals[player]
-			for d := range dim {
-				kept[position(d)] = own[position(d)]
-			}
-		}
-	})
-}
-
-// descend improves on own, with constraints priced into the costs.
-func (h *Hindsight) descend(own []float64) {
-	if h.prices == nil {
-		h.descendInBox(own)
-		return
-	}
-	priced := *h
-	priced.exact, priced.best = h.descended, slices.Clone(own)
-	h.prices.Settle(own, func() {
-		priced.least = slices.Repeat([]float64{inf}, h.game.Players)
-		priced.descendInBox(own)
-		copy(own, priced.best)
-	})
-	h.try(own, h.best, h.least)
-}
-
-func (h *Hindsight) descendInBox(own []float64) {
-	gm := h.game
-	lo, hi := gm.Bounds(1)
-	descents, units := make([]*argmin.Descent, gm.Players), gm.Units()
-	h.eachPlayer(func(player int, position func(int) int, dim int) {
-		descent := argmin.NewDescent(dim)
-		for d := range dim {
-			at := position(d)
-			descent.X[d], descent.Lo[d], descent.Hi[d], descent.Unit[d] = own[at], lo[at], hi[at], units[at]
-		}
-		// A smooth cost is flat at its minimum, so half the digits in the action give all in the cost.
-		if descent.Start(math.Sqrt(gm.Tolerance) / 100); gm.Worst() >= argmin.Kinked {
-			descent.Start(gm.Tolerance / 100)
-		}
-		descents[player] = descent
-	})
-	var gradient []float64
-	for going := true; going; {
-		h.evaluate(own, nil)
-		h.offer(own, h.best, h.least)
-		going = false
-		h.eachPlayer(func(player int, position func(int) int, dim int) {
-			descent := descents[player]
-			if descent == nil {
-				return
-			}
-			gradient = gradient[:0]
-			for d := range dim {
-				gradient = append(gradient, h.slopes[position(d)])
-			}
-			if !descent.Next(h.totals[player], gradient) {
-				descents[player] = nil
-			}
-			for d, x := range descent.X {
-				own[position(d)], going = x, going || descents[player] != nil
-			}
-		})
-	}
 }
 
 // Running visits the static regret up to each episode, against the whole run's best action.
@@ -185,11 +205,7 @@ func (h *Hindsight) Running(visit func(episode int, regret []float64)) {
 	h.evaluate(h.best, func(int) { fixed = append(fixed, slices.Clone(h.totals)) })
 	h.evaluate(nil, func(episode int) {
 		regret := fixed[episode-1]
-		for player, played := range h.totals {
-			if regret[player] = played - regret[player]; math.IsNaN(regret[player]) {
-				regret[player] = 0
-			}
-		}
+		h.subtract(regret, h.totals, regret)
 		visit(episode, regret)
 	})
 }

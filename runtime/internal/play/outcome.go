@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
@@ -14,6 +12,7 @@ import (
 // The ways that play can end.
 const (
 	Converged   = "converged"
+	Stalled     = "stalled"
 	Cycle       = "cycle"
 	Diverged    = "diverged"
 	Unsettled   = "unsettled"
@@ -25,8 +24,10 @@ type Outcome struct {
 	Kind string
 	// Period is the length of a cycle.
 	Period int
-	// Settled is the episode from which converged play stood still.
+	// Settled is the episode from which converged or stalled play stood still.
 	Settled int
+	// Gainer is the player who gains by moving from stalled play.
+	Gainer int
 	// Step is the last step's length, and Rate the factor by which steps were changing, or 0.
 	Step, Rate float64
 }
@@ -39,27 +40,37 @@ const (
 
 // A watcher follows play in constant memory: it keeps the last few profiles and steps.
 type watcher struct {
-	game      *game.Evaluator
-	start     []float64
+	game  *game.Evaluator
+	box   game.Box
+	start []float64
+
 	open      bool // whether the box is unbounded
 	varies    bool
 	tolerance float64
 
-	recent   [][]float64 // the last profiles, the one after the horizon included
-	kept     int
-	steps    [64]float64 // by episode, in a ring
-	opening  float64     // the longest of the first steps
-	episode  int
+	recent           [][]float64 // the last profiles, the one after the horizon included
+	kept             int
+	steps            [64]float64 // by episode, in a ring
+	opening          float64     // the longest of the first steps
+	episode, horizon int
+
 	moved    int // the last episode whose step was not negligible
 	diverged bool
 }
 
-func newWatcher(gm *game.Evaluator, start []float64) *watcher {
+func newWatcher(gm *game.Evaluator, start []float64, horizon int) *watcher {
 
 	return &watcher{
-		game: gm, start: start, open: gm.Open(), varies: gm.Varies(),
+		game: gm, box: gm.Box(1), start: start, horizon: horizon, open: gm.Open(), varies: gm.Varies(),
 		tolerance: stillness(gm), kept: min(max(2_000_000/gm.Size, 5), longestPeriod+1),
 	}
+}
+
+// still is the step below which an action counts as still. Far from 0, the way that it has come tells
+// more of its scale than its size does.
+func (w *watcher) still(k int, x, gone float64) float64 {
+	size := w.box.Size(k, x)
+	return w.tolerance * min(size, 100*gone+size/100)
 }
 
 // see reports whether play should go on.
@@ -68,15 +79,16 @@ func (w *watcher) see(episode int, x, next []float64) bool {
 		return true
 	}
 	step, far, moving := 0.0, 0.0, false
-	for k, unit := range w.game.Units() {
+	for k := range x {
 		change := math.Abs(next[k] - x[k])
 		if change > step {
 			step = change
 		}
-		if gone := math.Abs(next[k] - w.start[k]); gone > far {
+		gone := math.Abs(next[k] - w.start[k])
+		if gone > far {
 			far = gone
 		}
-		moving = moving || change > w.tolerance*(math.Abs(x[k])+unit)
+		moving = moving || change > w.still(k, x[k], gone)
 	}
 	if w.steps[episode%len(w.steps)] = step; moving {
 		w.moved = episode
@@ -84,7 +96,7 @@ func (w *watcher) see(episode int, x, next []float64) bool {
 	if episode <= 3 {
 		w.opening = max(w.opening, step)
 	}
-	if left := w.game.Episodes - episode; left < w.kept-1 && !w.varies {
+	if left := w.horizon - episode; left < w.kept-1 && !w.varies {
 		if w.recent == nil {
 			w.recent = append(w.recent, slices.Clone(x))
 		}
@@ -127,14 +139,13 @@ func (w *watcher) outcome() Outcome {
 // coordinate by coordinate, so that a slowly dying oscillation is no cycle.
 func (w *watcher) period() int {
 	last := w.recent[len(w.recent)-1]
-	swings, units := make([]float64, len(last)), w.game.Units()
+	swings := make([]float64, len(last))
 	for period := 1; period < len(w.recent); period++ {
 		returned := period > 1
 		for k, v := range w.recent[len(w.recent)-1-period] {
 			miss := math.Abs(v - last[k])
-			size := math.Abs(v) + units[k]
-			still := max(swings[k], miss) <= w.tolerance*size
-			returned = returned && (still || miss <= w.tolerance*swings[k]+1e-4*w.tolerance*size)
+			still := w.still(k, v, math.Abs(v-w.start[k]))
+			returned = returned && (max(swings[k], miss) <= still || miss <= w.tolerance*swings[k]+1e-4*still)
 			swings[k] = max(swings[k], miss)
 		}
 		if returned {
@@ -144,26 +155,24 @@ func (w *watcher) period() int {
 	return 0
 }
 
-// Settles reports whether play under a rule, from the start of a game without t, stops moving
-// within so many episodes.
-func Settles(gm *reply.Game, rule Rule, episodes int) bool {
+// Try plays the game of episode 1 from its start, for at most so many episodes, and tells how that ends.
+func Try(gm *reply.Game, rule Rule, episodes int) Outcome {
 	stepper, x, next := NewStepper(gm, rule), gm.Start(), kernel.Floats(gm.Size)
 	gm.Admit(1, x)
-	for episode := 1; episode <= episodes && floats.Norm(x, inf) < 1e30; episode++ {
+	watch := newWatcher(gm.Evaluator, slices.Clone(x), episodes)
+	watch.varies = false
+	for episode := 1; episode <= episodes; episode++ {
 		gm.Crew.Check()
-		if stepper.Step(1, x, next, nil); gm.Constrained() {
+		stepper.Step(1, x, next, nil)
+		if gm.Constrained() {
 			gm.Admit(1, next)
 		}
-		moving := false
-		for k, unit := range gm.Units() {
-			moving = moving || math.Abs(next[k]-x[k]) > stillness(gm.Evaluator)*(math.Abs(x[k])+unit)
-		}
-		if !moving {
-			return true
+		if !watch.see(episode, x, next) || watch.moved < episode {
+			break
 		}
 		x, next = next, x
 	}
-	return false
+	return watch.outcome()
 }
 
 // stillness is the relative step below which an action counts as still.

@@ -3,6 +3,7 @@ package play
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -33,18 +34,20 @@ type Definition struct {
 	Most     float64
 
 	prepare func(s *Stepper) update
+	// replyless says that the rule needs no best reply.
+	replyless bool
 }
 
 // Rules holds every rule by name.
 var Rules = map[string]Definition{
 	BestResponse:    {prepare: func(*Stepper) update { return nil }},
 	"sequential":    {prepare: sequential},
-	"damped":        {"w", 2, damped},
-	"proximal":      {"w", math.MaxFloat64, proximal},
+	"damped":        {"w", 2, damped, false},
+	"proximal":      {"w", math.MaxFloat64, proximal, true},
 	"fictitious":    {prepare: fictitious},
-	"gradient":      {"step", math.MaxFloat64, gradient},
-	"optimistic":    {"step", math.MaxFloat64, optimistic},
-	"extragradient": {"step", math.MaxFloat64, extragradient},
+	"gradient":      {"step", math.MaxFloat64, gradient, true},
+	"optimistic":    {"step", math.MaxFloat64, optimistic, true},
+	"extragradient": {"step", math.MaxFloat64, extragradient, true},
 	"custom":        {Argument: "EXPR", prepare: custom},
 }
 
@@ -55,6 +58,9 @@ type Stepper struct {
 	Rule Rule
 
 	update update
+	// lenient says that play goes on where a player has no best reply.
+	lenient bool
+
 	// memory is what a rule carries from one episode to the next, and count for how many.
 	memory []float64
 	count  int
@@ -70,6 +76,7 @@ func NewStepper(gm *reply.Game, rule Rule) *Stepper {
 // Rebind goes on playing in another compilation of the same game.
 func (s *Stepper) Rebind(gm *reply.Game) {
 	s.Game = gm
+	s.lenient = Rules[s.Rule.Name].replyless
 	s.update = Rules[s.Rule.Name].prepare(s)
 }
 
@@ -81,7 +88,12 @@ func (s *Stepper) Restart() {
 
 // Step writes the answer to an episode's profile x into next, and adds each player's regret.
 func (s *Stepper) Step(episode int, x, next, regret []float64) {
-	s.Game.Best().Reply(game.At(episode, x), next, regret, nil)
+	if s.lenient {
+		s.Game.Best().ReplyIfAny(game.At(episode, x), next, regret)
+	} else {
+		s.Game.Best().Reply(game.At(episode, x), next, regret, nil)
+	}
+
 	if s.update != nil {
 		s.update(episode, x, next)
 	}
@@ -192,6 +204,7 @@ func custom(s *Stepper) update {
 		p.program = program.Compile()
 		parts = append(parts, p)
 	})
+	s.lenient = !slices.ContainsFunc(s.Game.Cohorts, func(c *game.Formulas) bool { return kernel.Used(s.Game.Graph, c.Group.Reply, c.Update) != nil })
 	var next []float64
 	slope := s.vector()
 	work := func(l *game.Lanes) {

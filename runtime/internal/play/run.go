@@ -7,6 +7,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/proof"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
 
@@ -26,6 +27,8 @@ type Run struct {
 	// Violation is the largest breach of a constraint.
 	Violation float64
 	Outcome
+	// Doubts is what is not sure of the best replies along the way.
+	Doubts reply.Doubts
 
 	game    *reply.Game
 	stepper *Stepper
@@ -39,8 +42,10 @@ func Play(gm *reply.Game, rule Rule) *Run {
 	r := &Run{game: gm, stepper: NewStepper(gm, rule), Episodes: gm.Episodes, First: gm.Start(), Regret: make([]float64, gm.Players)}
 	clear(r.Regret) // a fresh page that is read first faults twice
 	gm.Admit(1, r.First)
+	gm.Best().Doubts()
+
 	r.last = lastEpisode(gm, r.First)
-	watch, constrained := newWatcher(gm.Evaluator, r.First), gm.Constrained()
+	watch, constrained := newWatcher(gm.Evaluator, r.First, gm.Episodes), gm.Constrained()
 	r.Final, r.Next = r.play(keptAtFirst, r.Regret, func(episode int, x, next []float64) bool {
 		if constrained {
 			r.Violation = max(r.Violation, gm.Breach(game.At(episode, x), true).Amount)
@@ -50,7 +55,14 @@ func Play(gm *reply.Game, rule Rule) *Run {
 		}
 		return r.Episodes > episode
 	})
-	r.Outcome = watch.outcome()
+	r.Outcome, r.Doubts = watch.outcome(), gm.Best().Doubts()
+	if r.Kind == Converged {
+		r.Gainer = proof.NewJudge(gm).Stalled(game.At(r.Episodes, r.Final))
+		if r.Gainer >= 0 {
+			r.Kind = Stalled
+		}
+	}
+
 	return r
 }
 

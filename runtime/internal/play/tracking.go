@@ -75,14 +75,14 @@ func (r *Run) Track(solver *nash.Solver, first []float64, visit func(episode int
 
 // follow treats constraints that cannot be met after the horizon like data that ends there.
 func (r *Run) follow(solver *nash.Solver, episode int, x []float64) {
-	if episode <= r.game.Episodes {
-		solver.Follow(episode, x)
-		return
+	moved := x
+	if episode > r.game.Episodes {
+		moved = slices.Clone(x)
 	}
-	moved := slices.Clone(x)
-	if err := crew.Catch(func() { solver.Follow(episode, moved) }); err == nil {
+	err, fault := solver.Follow(episode, moved), (*game.Fault)(nil)
+	if err == nil {
 		copy(x, moved)
-	} else if fault := (*game.Fault)(nil); !errors.As(err, &fault) || fault.Trouble != game.Infeasible {
+	} else if episode <= r.game.Episodes || !errors.As(err, &fault) || fault.Trouble != game.Infeasible {
 		crew.Fail(err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
 // The largest profiles over which a change in cost is searched coordinate by coordinate: always,
@@ -19,7 +20,7 @@ const (
 // ports, whose extremes may exclude each other.
 func entangled(c *game.Formulas) bool {
 	c, g := c.Unrolled(), c.Game.Graph
-	return !c.Steady() || len(g.Find([]graph.Node{drift(g, c.Cost)}, graph.OnOthers, func(n graph.Node) bool { return g.Op(n) == graph.Port })) > 1
+	return !c.Steady() || len(g.Find([]graph.Node{drift(g, c.Ranges, c.Cost)}, graph.OnOthers, func(n graph.Node) bool { return g.Op(n) == graph.Port })) > 1
 }
 
 // FunctionVariation calls add with sup |C_t − C_{t+1}| for every player and episode, each
@@ -33,7 +34,7 @@ func (r *Run) FunctionVariation(add func(player, episode int, change float64)) b
 	if gm.Size <= mostJoint || gm.Size <= mostEntangled && slices.ContainsFunc(gm.Cohorts, entangled) {
 		joint := gm.Joint()
 		for player, cost := range joint.Costs {
-			change := drift(g, cost)
+			change := drift(g, joint.Ranges, cost)
 			s := newSupremum(gm.Evaluator, joint.NewView([]graph.Node{change}), change)
 			r.eachChange(s, 0, func(episode int, change float64) { add(player, episode, change) })
 		}
@@ -47,10 +48,10 @@ func (r *Run) FunctionVariation(add func(player, episode int, change float64)) b
 
 func (r *Run) cohortVariation(c *game.Formulas, add func(player, episode int, change float64)) (attained bool) {
 	gm, looped := r.game, c
-	if g := gm.Graph; g.On(drift(g, c.Cost), graph.OnOthers) {
+	if g := gm.Graph; g.On(drift(g, c.Ranges, c.Cost), graph.OnOthers) {
 		c = c.Unrolled()
 	}
-	change := drift(gm.Graph, c.Cost)
+	change := drift(gm.Graph, c.Ranges, c.Cost)
 	s, run, tangled := newSupremum(gm.Evaluator, c.NewView([]graph.Node{change}), change), 1, c.Tangled(change)
 	if c != looped && tangled != nil {
 		return false
@@ -64,7 +65,7 @@ func (r *Run) cohortVariation(c *game.Formulas, add func(player, episode int, ch
 		r.eachChange(s, c.Member(first), func(episode int, change float64) {
 			attained = attained && (change == 0 || slices.ContainsFunc(corners[:], func(ports [][]float64) bool {
 				return !slices.ContainsFunc(tangled, func(k int) bool {
-					return !(math.Abs(s.peak[k]-ports[k][first]) <= 1e-7*(s.view.Box[k].Hi-s.view.Box[k].Lo))
+					return !(math.Abs(s.peak[k]-ports[k][first]) <= 1e-7*(s.view.Domain[k].Hi-s.view.Domain[k].Lo))
 				})
 			}))
 			for k := first; k < first+run; k++ {
@@ -100,15 +101,15 @@ func (r *Run) cornerPorts(c *game.Formulas, variables []int) (corners [2][][]flo
 }
 
 func (r *Run) eachChange(s *supremum, member int, add func(episode int, change float64)) {
-	s.placeFor(member)
+
 	for episode := 1; episode <= r.Episodes && episode < r.last; episode++ {
 		r.game.Crew.Check()
-		add(episode, s.at(episode))
+		add(episode, s.at(member, episode))
 	}
 }
 
 // drift is C_t − C_{t+1}, with all that does not depend on t cancelled.
-func drift(g *graph.Graph, cost graph.Node) graph.Node {
+func drift(g *graph.Graph, ranges graph.Ranges, cost graph.Node) graph.Node {
 	later := g.Replacer([]graph.Node{g.Episode()}, []graph.Node{g.Add(g.Episode(), g.Const(1))})
 	return g.Rewriter(func(n graph.Node, drift func(graph.Node) graph.Node) graph.Node {
 		switch op, args := g.Op(n), g.Args(n); {
@@ -122,6 +123,8 @@ func drift(g *graph.Graph, cost graph.Node) graph.Node {
 			return g.Mul(args[0], drift(args[1]))
 		case op == graph.Select && !g.On(args[0], graph.OnEpisode):
 			return g.Select(args[0], drift(args[1]), drift(args[2]))
+		case !ranges(n).Has(interval.Infinite):
+			return g.Sub(n, later(n))
 		}
 		return g.Select(g.Equal(n, later(n)), g.Const(0), g.Sub(n, later(n)))
 	})(cost)

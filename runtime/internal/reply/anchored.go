@@ -11,8 +11,11 @@ import (
 type Anchored struct{ responder *Responder }
 
 func (gm *Game) newAnchored(name string, withCost, coupled bool) *Anchored {
-	return &Anchored{gm.NewResponder(name, func(c *game.Formulas, plan *kernel.Plan) Objective {
-		g, anchor := plan.Graph, plan.Variables(len(c.Own)+1, graph.OnOthers)
+	return &Anchored{gm.NewResponder(name, func(c *game.Formulas) Objective {
+		g, anchor := c.Game.Graph, make([]graph.Node, len(c.Own)+1)
+		for d := range anchor {
+			anchor[d] = g.Variable(graph.OnOthers)
+		}
 		squares := make([]graph.Node, len(c.Own))
 		for d, v := range c.Own {
 			squares[d] = g.Power(g.Sub(v.Node, anchor[d]), 2)
@@ -68,6 +71,6 @@ func (gm *Game) Admit(episode int, x []float64) {
 	}
 	gm.admit.Minimize(game.At(episode, inBox), x, x, 1)
 	if breach := gm.Breach(game.At(episode, x), false); breach.Broken(gm.Evaluator) {
-		crew.Fail(breach.Fault(episode))
+		crew.Fail(gm.Unmet(breach, episode))
 	}
 }

@@ -4,65 +4,73 @@ import (
 	"math"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
-	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // Shape is what is known of a cohort's cost in the player's own action.
 type Shape struct {
 	Class argmin.Class
-	// Proved says that convexity was proved, and not merely never contradicted.
-	Proved bool
+	// Convex is the verdict on convexity. A class other than Unknown has it proved, unless the cost
+	// calls a Go function.
+	Convex search.Verdict
 }
 
+// The budgets of interval operations for a proof of convexity: the least, what each reply that it would
+// spare a search adds, and the most.
 const (
-	// convexityWork is the budget of interval operations for one proof of convexity.
-	convexityWork = 40_000
-	// mostHessian is the longest action whose whole Hessian is examined.
-	mostHessian = 40
+	leastConvexityWork = 40_000
+	convexityWorkSaved = 200
+	mostConvexityWork  = 4_000_000
 )
 
-// Classify finds the shape of a cohort's cost. Terms with kinks count as convex only
-// when proved so; smooth ones also when a search of their Hessian finds nothing against it.
+// mostHessian is the longest action whose whole Hessian is examined.
+const mostHessian = 100
+
+// Classify finds the shape of a cohort's cost.
 func Classify(c *game.Formulas) Shape {
-	g, own := c.Game.Graph, graph.Leaves(c.Own)
+	g := c.Game.Graph
 	cost := g.Varying(c.Cost, graph.OnOwn)
-	class := argmin.Kinked
-	if g.Degrees(graph.OnOwn)(cost) <= 2 {
-		class = argmin.Quadratic
-	} else if g.Smooth(cost, graph.OnOwn) {
-		class = argmin.Smooth
-	}
-	ruled := g.Convex(cost, own, c.Ranges)
-	if ruled && !c.Ranges(cost).Has(interval.Undefined) {
-		return Shape{class, true}
-	}
-	c = c.Unrolled()
-	cost = g.Varying(c.Cost, graph.OnOwn)
-	// For a smooth cost, samples of the Hessian see all that segments would.
-	verdict, sampled := extremum.Undecided, class < argmin.Kinked && len(own) <= mostHessian
-	switch opaque := g.Opaque(cost); {
-	case opaque && g.Steps([]graph.Node{cost}, graph.OnOwn) == nil:
-		class = argmin.Smooth
-	case class == argmin.Kinked && !opaque:
-		kinked, smooth := splitAtKinks(g, cost)
-		if !g.Convex(kinked, own, c.Ranges) {
+	if g.Opaque(cost) {
+		c = c.Unrolled()
+		if g.Steps([]graph.Node{cost}, graph.OnOwn) != nil || chordPassesUnder(c, g.Varying(c.Cost, graph.OnOwn)) {
 			return Shape{Class: argmin.Unknown}
 		}
-		if !c.Ranges(kinked).Has(interval.Undefined) {
-			cost = smooth
-			verdict = examineHessian(c, cost, ruled)
+		return Shape{Class: argmin.Smooth}
+	}
+	work := min(leastConvexityWork+convexityWorkSaved*float64(c.Game.Rounds)*float64(c.Count), mostConvexityWork)
+	switch verdict := proveConvex(c, cost, int(work)); {
+	case verdict != search.Holds:
+		return Shape{argmin.Unknown, verdict}
+	case g.Degrees(graph.OnOwn)(cost) <= 2:
+		return Shape{argmin.Quadratic, verdict}
+	case g.Smooth(cost, graph.OnOwn):
+		return Shape{argmin.Smooth, verdict}
+	}
+	return Shape{argmin.Kinked, search.Holds}
+}
+
+// proveConvex goes by the rules of composition and, for the terms without kinks, by their Hessian.
+func proveConvex(c *game.Formulas, cost graph.Node, work int) search.Verdict {
+	g, own := c.Game.Graph, graph.Leaves(c.Own)
+	if g.Convex(cost, own, c.Ranges) {
+		if !c.Ranges(cost).Has(interval.Partial) {
+			return search.Holds
 		}
-	case class < argmin.Kinked:
-		verdict = examineHessian(c, cost, ruled)
+		return examineHessian(c, cost, g.Const(0), work)
 	}
-	if verdict == extremum.Refuted || verdict == extremum.Undecided && !sampled && !ConvexOnSegments(c, cost) {
-		return Shape{Class: argmin.Unknown}
+	kinked, smooth := splitAtKinks(g, cost)
+	if !g.Convex(kinked, own, c.Ranges) {
+		return search.Undecided
 	}
-	return Shape{class, verdict == extremum.Proved}
+	verdict := examineHessian(c, cost, smooth, work)
+	if verdict == search.Refuted && smooth != cost { // the other terms may make up for it
+		return search.Undecided
+	}
+	return verdict
 }
 
 // splitAtKinks sorts the terms of a sum into those with kinks and the rest.
@@ -80,114 +88,86 @@ func splitAtKinks(g *graph.Graph, cost graph.Node) (kinked, smooth graph.Node) {
 	return keep(false), keep(true)
 }
 
-// examineHessian tries to prove that the own Hessian is never indefinite. If the rules have shown
-// that, all that can fail is a cost with no value.
-func examineHessian(c *game.Formulas, cost graph.Node, ruled bool) extremum.Verdict {
+// examineHessian claims, for every player and episode, that a cost is defined and that the Hessian of
+// its smooth part is semidefinite.
+func examineHessian(c *game.Formulas, cost, smooth graph.Node, work int) search.Verdict {
 	g, dim := c.Game.Graph, len(c.Own)
 	if dim > mostHessian {
-		return extremum.Undecided
+		return search.Undecided
 	}
 	derive := g.Exact(graph.Leaves(c.Own))
 	var outputs []graph.Node
-	for _, slope := range g.Dense(derive(cost), dim) {
+	for _, slope := range g.Dense(derive(smooth), dim) {
 		outputs = append(outputs, g.Dense(derive(slope), dim)...)
 	}
-	outputs = append(outputs, cost)
-	view := c.NewView(outputs)
-	enclosure, hessian := kernel.NewEnclosure(g, view.Leaves, outputs), c.Game.Function(view.Leaves, outputs, 1)
-	matrix := make([]float64, dim*dim)
-	fails := func(point []float64) bool {
-		for k, x := range point {
-			hessian.In(k)[0] = x
-		}
-		hessian.Run(1)
-		for k := range matrix {
-			matrix[k] = hessian.Out(k)[0]
-		}
-		least, largest := extremum.SymmetricExtremes(matrix, dim)
-		if view.Near(point) && (least == math.Inf(-1) && !ruled || math.IsNaN(hessian.Out(dim * dim)[0])) { // further out it is overflow
-			return true
-		}
-		return !ruled && least < -1e-12*math.Abs(largest) && least < -roundingAt(enclosure, dim*dim, point)
+	if c.Ranges(cost).Has(interval.Partial) {
+		outputs = append(outputs, cost)
 	}
-	claim := extremum.Claim{Box: view.Box, Sides: view.Used, Fails: fails, Check: c.Game.Check, Least: func(box []interval.Interval) float64 {
-		bounds := enclosure.Over(box)
-		if bounds[dim*dim].Has(interval.Broken | interval.Undefined) {
-			return math.Inf(-1)
+	view := c.NewView(outputs)
+	enclosure, at := kernel.NewEnclosure(g, view.Leaves, outputs), view.NewSpot()
+	matrix, undefined := make([]float64, dim*dim), false
+	claim := search.Claim{Domain: view.Domain, Sides: view.Used}
+	claim.Lower = func(box []interval.Interval) float64 {
+		bounds := enclosure.Over(view.Narrowed(box))
+		for _, z := range bounds[dim*dim:] {
+			if z.Has(interval.Partial) {
+				return math.Inf(-1)
+			}
 		}
-		least := extremum.LeastEigenvalue(bounds, dim, 0)
-		if dim > 1 && least > -1e-11*bounds[0].Lo && bounds[0].Finite() { // singular, up to rounding
+		if dim > 1 && search.Semidefinite(bounds[:dim*dim], dim) {
 			return 0
 		}
-		return least
-	}}
-	verdict, _, _ := claim.Prove(convexityWork / (enclosure.Cost() + dim*dim*dim/4))
-	if verdict == extremum.Undecided {
-		point, count := make([]float64, len(view.Leaves)), 0
-		view.Explore(point, 60+3000/(dim*dim+10), func() {
-			if count++; fails(point) || view.Beyond(point, math.Pow(30, float64(1+count%4))) && fails(point) {
-				verdict = extremum.Refuted
+		return search.LeastEigenvalue(bounds[:dim*dim], dim, 0)
+	}
+	claim.Fails = func(point []float64) bool {
+		bounds, radius := enclosure.Over(at(point)), 0.0
+		for k, z := range bounds {
+			undefined = z.Has(interval.Partial) && z.Lo == math.Inf(-1) && z.Hi == math.Inf(1) && k == dim*dim
+			if k < len(matrix) {
+				matrix[k], radius = z.Lo/2+z.Hi/2, radius+(z.Hi-z.Lo)
 			}
-		})
+		}
+		least, largest := search.SymmetricExtremes(matrix, dim)
+		return undefined || least < -radius-1e-12*math.Abs(largest)
+	}
+	verdict, _ := search.Prove(claim, search.Goal{Work: work / (enclosure.Cost() + dim*dim*dim/4 + 20), Check: c.Game.Check})
+	if undefined {
+		return search.Undecided
 	}
 	return verdict
 }
 
-// roundingAt bounds the total error in an enclosure's first outputs at a point.
-func roundingAt(enclosure *kernel.Enclosure, count int, point []float64) (total float64) {
-	box := make([]interval.Interval, len(point))
-	for k, x := range point {
-		box[k] = interval.Point(x)
+// Convex is the verdict on whether every cost is convex in the player's own action. It tries harder
+// than Classify, and looks for a counter-example where that had none.
+func (gm *Game) Convex() search.Verdict {
+	if gm.convex != nil {
+		return *gm.convex
 	}
-	for _, z := range enclosure.Over(box)[:count] {
-		total += z.Hi - z.Lo
+	all := search.Holds
+	for k, c := range gm.Cohorts {
+		verdict := gm.Shapes[k].Convex
+		if verdict == search.Undecided {
+			verdict = reconsider(c.Unrolled())
+		}
+		all = min(all, verdict)
 	}
-	return total
+	gm.convex = &all
+	return all
 }
 
-// ConvexOnSegments looks for a chord that passes under the cost. Values along a segment see the
-// kinks and jumps that second derivatives miss.
-func ConvexOnSegments(c *game.Formulas, cost graph.Node) bool {
-	const points = 32
-	view, dim := c.NewView([]graph.Node{cost}), len(c.Own)
-	f := c.Game.Function(view.Leaves, []graph.Node{cost}, points)
-	from, to, convex, count := make([]float64, len(view.Leaves)), make([]float64, len(view.Leaves)), true, 0
-	other := argmin.NewSequence(len(view.Used))
-	view.Explore(from, 48+8*min(len(view.Used), 24), func() {
-		if count++; !convex {
-			return
-		}
-		view.Place(to, other.Next())
-		for k := range from {
-			if along := dim == 1 || count%2 == 0; k >= dim || along && k != count/2%dim {
-				to[k] = from[k]
-			} else if along && count%3 != 0 {
-				from[k], to[k] = view.Span(k, from)
-			}
-			for l := range points {
-				f.In(k)[l] = min(from[k]+(to[k]-from[k])*float64(l)/(points-1), max(from[k], to[k]))
-			}
-		}
-		f.Run(points)
-		convex = convexSequence(f.Out(0))
-	})
-	return convex
-}
-
-func convexSequence(values []float64) bool {
-	size := 0.0
-	for _, v := range values {
-		if math.IsNaN(v) {
-			return false
-		}
-		if !math.IsInf(v, 0) {
-			size = max(size, math.Abs(v))
-		}
+func reconsider(c *game.Formulas) search.Verdict {
+	g := c.Game.Graph
+	cost := g.Varying(c.Cost, graph.OnOwn)
+	if chordPassesUnder(c, cost) {
+		return search.Refuted
 	}
-	for l := 1; l+1 < len(values); l++ {
-		if values[l] > (values[l-1]+values[l+1])/2+1e-13*size {
-			return false
-		}
+	if g.Opaque(cost) {
+		return search.Undecided
 	}
-	return true
+	inside := g.WithinWalls(cost, graph.Leaves(c.Own), c.Ranges)
+	verdict := proveConvex(c, inside, 4*mostConvexityWork)
+	if verdict == search.Refuted && inside != cost { // it may lie beyond a wall
+		return search.Undecided
+	}
+	return verdict
 }

@@ -1,26 +1,26 @@
 package reply
 
 import (
-	"github.com/bestreply/bestreply/runtime/internal/extremum"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // probe evaluates the costs at a few profiles, which play itself might never visit.
 func (gm *Game) probe() {
 	x, own, costs := kernel.Floats(gm.Size), kernel.Floats(gm.Size), make([]float64, gm.Players)
 	gm.Costs(game.At(1, gm.Start()), costs, nil)
-	lo, hi := gm.Bounds(1)
-	units := gm.Units()
+	box := gm.Box(1)
+
 	place := func(profile []float64, share func(k int) float64) {
 		for k := range profile {
-			profile[k] = gm.Sample(lo[k], hi[k], units[k], share(k), 1)
+			profile[k] = box.Side(k).Sample(share(k))
 		}
 	}
 	dimensions := min(gm.Size, 12)
-	extremum.Samples(dimensions+1, min(5+20_000/gm.Size, 40), func(shares []float64) {
+	search.Samples(dimensions+1, min(5+20_000/gm.Size, 40), func(shares []float64) {
 		place(x, func(k int) float64 { return shares[k%dimensions] })
 		place(own, func(int) float64 { return 1 - shares[dimensions] })
 		gm.Costs(game.At(1, x), costs, own)

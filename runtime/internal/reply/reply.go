@@ -9,7 +9,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
-	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // Game is an evaluator with the shapes of its program's costs.
@@ -20,7 +20,9 @@ type Game struct {
 	// Stiff is as in argmin.Problem.
 	Stiff bool
 
-	best           *Responder
+	convex *search.Verdict
+	best   *Responder
+
 	nearest, admit *Anchored
 }
 
@@ -46,24 +48,10 @@ func (gm *Game) Worst() argmin.Class {
 	return worst
 }
 
-// Convex reports whether every cost passes the check of convexity in the player's own action.
-func (gm *Game) Convex() bool {
-	for k, c := range gm.Cohorts {
-		if gm.Shapes[k].Class != argmin.Unknown {
-			continue
-		}
-		c = c.Unrolled()
-		if g := gm.Graph; g.Smooth(c.Cost, graph.OnOwn) || !ConvexOnSegments(c, g.Varying(c.Cost, graph.OnOwn)) {
-			return false
-		}
-	}
-	return true
-}
-
 // Best is the responder for the costs themselves.
 func (gm *Game) Best() *Responder {
 	if gm.best == nil {
-		gm.best = gm.NewResponder("best", func(c *game.Formulas, _ *kernel.Plan) Objective {
+		gm.best = gm.NewResponder("best", func(c *game.Formulas) Objective {
 			return Within(c, Objective{Cost: c.Cost, Class: gm.Shapes[c.Index].Class}, true)
 		})
 	}
@@ -75,7 +63,7 @@ type Objective struct {
 	Cost        graph.Node
 	Class       argmin.Class
 	Constraints []argmin.Constraint
-	// Anchor lists variables of the plan that Cost reads: a point in the own action, then a weight.
+	// Anchor lists variables that Cost reads: a point in the own action, then a weight.
 	Anchor []graph.Node
 }
 
@@ -84,7 +72,7 @@ type Objective struct {
 func Within(c *game.Formulas, objective Objective, coupled bool) Objective {
 	gm := c.Game
 	for k, constraint := range gm.ConstraintsOn(c.Group) {
-		if excess := c.Excess[k]; gm.Graph.On(excess, graph.OnOwn) && (coupled || k < len(c.Group.Constraints) && !gm.Graph.On(excess, graph.OnOthers)) {
+		if excess := c.Excess[k]; c.Moves(k) && (coupled || k < len(c.Group.Constraints) && !gm.Graph.On(excess, graph.OnOthers)) {
 			objective.Constraints = append(objective.Constraints, argmin.Constraint{Excess: excess, Equality: constraint.Equality})
 			if !c.ConvexConstraint(excess, constraint.Equality) {
 				objective.Class = argmin.Unknown

@@ -1,84 +1,89 @@
 package reply
 
 import (
+	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // responderCode minimises one objective for all players. All evaluators of a program share it.
 type responderCode struct {
 	kernel *game.Kernel
 	parts  []*part // by cohort
-	// searching guards the compiler, which goes on to compile searches as they are needed.
-	searching sync.Mutex
 }
 
 type part struct {
-	Objective
-	formulas *game.Formulas
-	problem  argmin.Problem
-	local    *argmin.Local // nil where only a search will do
+	local *argmin.Local // nil where only a search will do
 	// gain and pending are slots, as in argmin.Local, and anchor is the first of the Anchor's.
 	gain, pending, anchor int
-
-	newSearcher func() argmin.Searcher
-	searchers   sync.Pool
+	anchors               int
 }
 
 // Responder is an evaluator's means of minimising one objective for all players.
 type Responder struct {
 	*responderCode
-	game *Game
-	pass *game.Pass
+
+	game      *Game
+	objective func(*game.Formulas) Objective
+	pass      *game.Pass
+	searchers [][]*Searcher // by worker and cohort
 
 	// These are the operands of the Reply in progress.
 	from, next, gains, anchor []float64
 	weight                    float64
+	lenient                   bool
 
 	work     func(*game.Lanes)
 	searched atomic.Int64
+	// unproved and open each hold a player, as in Doubts.
+	unproved, open firstPlayer
 }
 
 // NewResponder compiles the minimisation of the objective that goes by the given name.
-func (gm *Game) NewResponder(name string, of func(*game.Formulas, *kernel.Plan) Objective) *Responder {
+func (gm *Game) NewResponder(name string, of func(*game.Formulas) Objective) *Responder {
 	code := game.Compiled(gm.Evaluator, name, func(compiler *game.Compiler) *responderCode {
 		code := &responderCode{}
 		code.kernel = compiler.NewKernel(3*gm.Rounds, func(c *game.Formulas, plan *kernel.Plan) {
-			code.parts = append(code.parts, gm.newPart(c, plan, of(c, plan)))
+			code.parts = append(code.parts, gm.newPart(c, plan, of(c)))
 		})
 		return code
 	})
-	r := &Responder{responderCode: code, game: gm, pass: gm.Bind(code.kernel)}
+	r := &Responder{responderCode: code, game: gm, objective: of, pass: gm.Bind(code.kernel), searchers: make([][]*Searcher, gm.Crew.Threads)}
 	r.work = r.respond
 	return r
 }
 
+// Problem is the minimisation of an objective by one of a cohort.
+func (gm *Game) Problem(c *game.Formulas, objective Objective) argmin.Problem {
+	return argmin.Problem{
+		Cost: objective.Cost, Variables: c.Own, Constraints: objective.Constraints, Class: objective.Class,
+		Numeric: gm.Numeric, Singular: gm.Singular, Stiff: gm.Stiff, Often: gm.Rounds >= 8, Tolerance: gm.Tolerance,
+	}
+}
+
 func (gm *Game) newPart(c *game.Formulas, plan *kernel.Plan, objective Objective) *part {
-	p, g := &part{Objective: objective, formulas: c}, plan.Graph
-	p.problem = argmin.Problem{
-		Cost: p.Cost, Variables: c.Own, Constraints: p.Constraints, Class: p.Class, Numeric: gm.Numeric, Singular: gm.Singular, Stiff: gm.Stiff,
-		Often: gm.Rounds >= 8, Tolerance: gm.Tolerance,
+	p, g, problem := &part{anchor: plan.Slots(), anchors: len(objective.Anchor)}, plan.Graph, gm.Problem(c, objective)
+	for _, n := range objective.Anchor {
+		plan.Hold(n)
 	}
 	switch {
-	case p.Class == argmin.Unknown && (gm.Backend.Always || float64(gm.Rounds)*float64(c.Count) >= 500):
-		p.local = argmin.NewPiecewise(p.problem, plan)
-	case p.Class != argmin.Unknown && (p.Class != argmin.Kinked || !gm.Numeric):
-		p.local = argmin.NewLocal(p.problem, plan)
+	case problem.Class == argmin.Unknown && (gm.Backend.Always || float64(gm.Rounds)*float64(c.Count) >= 500):
+		p.local = argmin.NewPiecewise(problem, plan)
+	case problem.Class != argmin.Unknown && (problem.Class != argmin.Kinked || !gm.Numeric):
+		p.local = argmin.NewLocal(problem, plan)
 	}
 	p.gain, p.pending = plan.NewSlot(), plan.NewSlot()
 	if p.local != nil {
 		p.gain, p.pending = p.local.Gain, p.local.Pending
 	}
-	if p.Anchor != nil {
-		p.anchor = plan.Slot(p.Anchor[0])
-	}
-	for _, leaf := range g.Find(append([]graph.Node{p.Cost}, c.Excess...), graph.OnOthers, func(n graph.Node) bool { return g.Op(n) == graph.Port }) {
+	for _, leaf := range g.Find(append([]graph.Node{problem.Cost}, c.Excess...), graph.OnOthers, func(n graph.Node) bool { return g.Op(n) == graph.Port }) {
 		plan.Locate(leaf)
 	}
 	return p
@@ -92,6 +97,13 @@ func (r *Responder) Reply(at game.Point, next, gains, from []float64) {
 	r.next, r.gains, r.from = nil, nil, nil
 }
 
+// ReplyIfAny is Reply, but a player who has no best reply stays, and gains infinitely much.
+func (r *Responder) ReplyIfAny(at game.Point, next, gains []float64) {
+	r.lenient = true
+	defer func() { r.lenient = false }()
+	r.Reply(at, next, gains, nil)
+}
+
 // ReplyInTurn has the players reply one by one, in the point's own profile.
 func (r *Responder) ReplyInTurn(at game.Point) {
 	r.next = at.X
@@ -99,12 +111,38 @@ func (r *Responder) ReplyInTurn(at game.Point) {
 	r.next = nil
 }
 
-// Searched counts the evaluations of all global searches so far.
+// Searched counts the operations of all global searches so far.
 func (r *Responder) Searched() int64 { return r.searched.Load() }
+
+// Doubts names the first player whose reply was not proved global, and the first whose reply is only
+// the last number before a jump, or −1.
+type Doubts struct{ Unproved, Open int }
+
+// Doubts tells of the replies since it was last called.
+func (r *Responder) Doubts() Doubts {
+	doubts := Doubts{r.unproved.take(), r.open.take()}
+	for k, c := range r.game.Cohorts {
+		if shape := r.game.Shapes[k]; doubts.Unproved < 0 && shape.Class != argmin.Unknown && shape.Convex != search.Holds {
+			doubts.Unproved = c.Group.FirstPlayer + c.Member(0)
+		}
+	}
+	return doubts
+}
+
+// A firstPlayer keeps the least of the players that any goroutine names, plus 1.
+type firstPlayer struct{ atomic.Int64 }
+
+func (f *firstPlayer) name(player int) {
+	for known := f.Load(); (known == 0 || int64(player+1) < known) && !f.CompareAndSwap(known, int64(player+1)); {
+		known = f.Load()
+	}
+}
+
+func (f *firstPlayer) take() int { return int(f.Swap(0)) - 1 }
 
 func (r *Responder) respond(l *game.Lanes) {
 	p := r.parts[l.Cohort.Index]
-	if p.Anchor != nil {
+	if p.anchors > 0 {
 		l.LoadProfile(p.anchor, r.anchor)
 		kernel.Fill(l.Row(p.anchor+len(l.Cohort.Own)), r.weight)
 	}
@@ -120,56 +158,116 @@ func (r *Responder) respond(l *game.Lanes) {
 	}
 }
 
+// Work is the budget of operations for one global reply.
+const Work = 8_000_000
+
 // search handles, one by one, the lanes that no local method has settled.
 func (r *Responder) search(p *part, l *game.Lanes) {
-	c, gm := l.Cohort, r.game
-	search, ok := p.searchers.Get().(argmin.Searcher)
-	if !ok {
-		search = r.compileSearch(p)()
-	}
-	fixed, evaluations := len(c.Inputs), 0
-	inputs, point, start := make([]float64, fixed+len(p.Anchor)), make([]float64, len(c.Own)), r.from
+	c, fixed := l.Cohort, len(l.Cohort.Inputs)
+	searcher, inputs, start := r.Searcher(l.Worker, c.Index), make([]float64, fixed), r.from
+	query := search.Query{Goal: search.Goal{Work: Work, Check: r.game.Crew.Check}, Start: make([]float64, len(c.Own))}
 	if start == nil {
 		start = l.Memory.Inputs.Profile
 	}
+	*searcher.Inputs = *l.Memory.Inputs
 	for lane, pending := range l.Row(p.pending) {
 		if p.local != nil && pending == 0 {
 			continue
 		}
-		gm.Crew.Check()
 		l.Inputs(lane, inputs)
-		for k := range p.Anchor {
-			inputs[fixed+k] = l.Row(p.anchor + k)[lane]
+		query.Given = query.Given[:0]
+		for _, value := range inputs {
+			query.Given = append(query.Given, interval.Point(value))
 		}
-		for d := range point {
-			point[d] = start[c.Group.Position(d, c.Member(l.First+lane))]
+		for k := range p.anchors {
+			query.Given = append(query.Given, interval.Point(l.Row(p.anchor + k)[lane]))
 		}
-		gain, status := search(l.Memory.Inputs, inputs, point, &evaluations)
-		switch status {
-		case argmin.Undefined:
-			l.Fail(game.Undefined, lane, point)
-		case argmin.Unbounded:
-			l.Fail(game.Unbounded, lane, point)
+		member := c.Member(l.First + lane)
+		for d := range query.Start {
+			query.Start[d] = start[c.Group.Position(d, member)]
 		}
-		l.Row(p.gain)[lane] = gain
-		for d, x := range point {
+		query.Check()
+		m := searcher.reply(query)
+		r.searched.Add(int64(m.Work))
+		switch {
+		case m.Status == search.Undefined:
+			l.Fail(game.Undefined, lane, m.Point)
+		case m.Status == search.Unbounded && !r.lenient:
+			l.Fail(game.Unbounded, lane, m.Point)
+		case m.Status == search.Unbounded && m.Fades:
+			m.Point = query.Start
+		case m.Status == search.Unbounded:
+			m.Point, m.Value = query.Start, math.Inf(-1)
+		case m.Status == search.Searched:
+			r.unproved.name(c.Group.FirstPlayer + member)
+		}
+		if m.Open {
+			r.open.name(c.Group.FirstPlayer + member)
+		}
+		l.Row(p.gain)[lane] = searcher.gain(m)
+		for d, x := range m.Point {
 			l.Row(d)[lane] = x
 		}
 	}
-	p.searchers.Put(search)
-	r.searched.Add(int64(evaluations))
+	searcher.Inputs.Profile = nil
 }
 
-func (r *Responder) compileSearch(p *part) func() argmin.Searcher {
-	r.searching.Lock()
-	defer r.searching.Unlock()
-	if p.newSearcher == nil {
-		c, gm, problem := p.formulas, p.formulas.Game, p.problem
-		problem.Class, gm.Graph.Check = argmin.Unknown, r.game.Crew.Check
-		p.newSearcher = argmin.Global{
-			Problem: problem, Graph: gm.Graph, Inputs: slices.Concat(c.Inputs, p.Anchor), Exact: c.OnBoundary(p.Cost),
-			Ranges: c.Ranges, Window: gm.Cover, Zooms: gm.Zooms(), Target: gm.Backend.For(100 * float64(gm.Rounds*c.Count)),
-		}.Compile()
+// Searcher is one worker's global search for the players of one cohort.
+type Searcher struct {
+	*search.Searcher
+	// Inputs is for the caller to set.
+	Inputs *graph.Inputs
+
+	problem search.Problem
+	// least, made on demand, finds the action that breaks the constraints least.
+	least *search.Searcher
+}
+
+// Searcher gives a worker's search for a cohort.
+func (r *Responder) Searcher(worker, cohort int) *Searcher {
+	gm := r.game
+	if r.searchers[worker] == nil {
+		r.searchers[worker] = make([]*Searcher, len(gm.Cohorts))
 	}
-	return p.newSearcher
+	if r.searchers[worker][cohort] == nil {
+		c := gm.Fork().Cohorts[cohort]
+		objective := r.objective(c)
+		s := &Searcher{Inputs: new(graph.Inputs), problem: search.Problem{
+			Problem: gm.Problem(c, objective), Graph: c.Game.Graph, Inputs: slices.Concat(c.Inputs, objective.Anchor),
+			Exact: c.OnBoundary(objective.Cost), Ranges: c.Ranges,
+		}}
+		s.Searcher = search.New(s.problem, s.Inputs)
+		r.searchers[worker][cohort] = s
+	}
+	return r.searchers[worker][cohort]
+}
+
+// reply is Minimize, but a player who has no allowed action takes the one that breaks the constraints least.
+func (s *Searcher) reply(q search.Query) search.Minimum {
+	m := s.Minimize(q)
+	if m.Value < math.Inf(1) || m.Status >= search.Undefined || s.problem.Constraints == nil {
+		return m
+	}
+	if s.least == nil {
+		p, g := s.problem, s.problem.Graph
+		p.Cost = g.Const(0)
+		for _, c := range p.Constraints {
+			p.Cost = g.Add(p.Cost, g.Power(c.Breach(g), 2))
+		}
+		p.Constraints, p.Exact, p.Class = nil, 0, argmin.Unknown
+		s.least = search.New(p, s.Inputs)
+	}
+	q.Work /= 10
+	q.Start = s.least.Minimize(q).Point
+	m.Point, m.Value = q.Start, s.Minimize(q).Played
+	return m
+}
+
+// gain is how far a reply lowers the cost. Only a start that breaks a constraint can lose by it.
+func (s *Searcher) gain(m search.Minimum) float64 {
+	gain := m.Played - m.Value
+	if math.IsNaN(gain) || gain < 0 && s.problem.Constraints == nil {
+		return 0
+	}
+	return gain
 }

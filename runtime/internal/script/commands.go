@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/bestreply/bestreply/runtime/internal/command"
+	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/plot"
@@ -33,6 +34,11 @@ func printValues(c *command.Command) {
 		values[k] = c.Export(c.Eval(e))
 	}
 	c.Emit("print", values)
+	if w := c.Workspace; w.Doubt != "" && !w.Told {
+		w.Told = true
+		c.Emit("note", fmt.Sprintf("Note: the best reply of %s was searched, not proved, so results that rest on it are estimated. A narrower box would help.", w.Doubt))
+	}
+
 }
 
 func analyze(c *command.Command) {
@@ -46,12 +52,14 @@ func solve(c *command.Command) {
 		episode = lower.Whole(st.Value.Span, "the episode", c.Eval(st.Value), 1, lower.MaxHorizon+1)
 	}
 	c.Emit("solve", c.Export(&study.Equilibrium{View: c.View(episode)}))
+	c.Workspace.Told = c.Workspace.Doubt != ""
 }
 
 func play(c *command.Command) {
 	view := c.View(1)
 	c.Emit("forecast", c.Export(command.Forecast{View: view}))
 	c.Emit("play", c.Export(study.Run{View: view}))
+	c.Workspace.Told = c.Workspace.Doubt != ""
 }
 
 // mostFailuresShown is how many of a sweep's failed points are explained.
@@ -76,11 +84,18 @@ func sweep(c *command.Command) {
 
 func tune(c *command.Command) {
 	st := c.Statement
-	keys, values, objective := c.Workspace.Tune(c.Model, st, c.Scope)
-	tuning := command.Tuning{Values: values, Objective: objective, Expression: st.Value.Brief()}
-	for k, key := range keys {
-		study.Assign(c.Model, key, values[k])
-		tuning.Names = append(tuning.Names, st.Clauses[k].Name.Name)
+	found := c.Workspace.Tune(c.Model, st, c.Scope)
+	tuning := command.Tuning{Values: found.Values, Objective: found.Objective, Expression: st.Value.Brief()}
+	for _, clause := range st.Clauses {
+		tuning.Names = append(tuning.Names, clause.Name.Name)
+	}
+	if found.Stopped != nil {
+		c.Emit("warning", "tune was stopped; this is its best setting so far")
+		c.Emit("tune", c.Export(tuning))
+		crew.Fail(found.Stopped)
+	}
+	for k, key := range found.Keys {
+		study.Assign(c.Model, key, found.Values[k])
 	}
 	c.Emit("tune", c.Export(tuning))
 }

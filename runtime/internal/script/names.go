@@ -32,6 +32,11 @@ func Names(w *study.Workspace, present *lower.Model, result string) []string {
 	default:
 		fields, readsActions := study.FieldNames(kind)
 		names = fields
+		if result == "equilibria" {
+			whole, _ := study.FieldNames(result)
+			names = append(names, whole...)
+		}
+
 		if readsActions {
 			declared(model.All(), lower.Action, lower.Formula)
 		}

@@ -92,7 +92,7 @@ func optimumRows(w *study.Workspace, o study.Optimum) []record {
 func equilibriumRows(c *command.Command, e *study.Equilibrium) []record {
 	w := c.Workspace
 	point, costs := e.Point(w), e.Costs(w)
-	gap, _ := point.Gap()
+	gap := e.Gap(w).Bound
 	var multipliers record
 	for k, constraint := range e.Layout.Constraints {
 		multipliers = append(multipliers, field{constraint.Name, Read(c, e.Multiplier(w, k), constraint.Span())})

@@ -51,7 +51,7 @@ func (v View) Advise(w *Workspace) (advice *Advice) {
 	return advice
 }
 
-// tryOut plays a rule for as long as its rate says is needed, unless that is too dear.
+// tryOut plays a rule for as long as its rate says is needed, unless that is too expensive.
 func (v View) tryOut(w *Workspace, advice *Advice) (settles, tried bool) {
 	v.with(w, func(m *machine, _ *results) {
 		episodes, work := 100+60/(1-advice.Rate), float64(v.Size)
@@ -59,7 +59,8 @@ func (v View) tryOut(w *Workspace, advice *Advice) (settles, tried bool) {
 			work *= 20
 		}
 		if tried = !v.Varies() && episodes*work <= trialWork; tried {
-			settles = play.Settles(m.shaped, play.Rule{Name: advice.Rule, Argument: func(int) float64 { return advice.Step }}, int(episodes))
+			rule := play.Rule{Name: advice.Rule, Argument: func(int) float64 { return advice.Step }}
+			settles = play.Try(m.shaped, rule, int(episodes)).Kind == play.Converged
 		}
 	})
 	return settles, tried

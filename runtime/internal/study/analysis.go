@@ -5,6 +5,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/analysis"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // Analysis is the result "analysis".
@@ -14,16 +15,21 @@ type Analysis struct{ View }
 func (Analysis) Kind() string { return "analysis" }
 
 var analysisFields = []field[Analysis]{
-	{"m", func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).M.Value }},
-	{"L", func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).L.Value }},
-	{"rho", func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).Rho }},
-	{"condition", func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).Condition() }},
-	{"basis", func(w *Workspace, a Analysis) lower.Value { return string(a.Paper(w).Basis) }},
-	{"convex", func(w *Workspace, a Analysis) lower.Value { return a.Convex(w) }},
-	{"L0", func(w *Workspace, a Analysis) lower.Value { return a.L0(w) }},
-	{"spectral", func(w *Workspace, a Analysis) lower.Value { return a.Spectral(w).Radius }},
-	{"local_rate", func(w *Workspace, a Analysis) lower.Value { return Optional(a.LocalRate(w)) }},
-	{"verdict", func(w *Workspace, a Analysis) lower.Value { verdict, _ := a.Verdict(w); return verdict }},
+	{name: "m", get: func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).M.Value }},
+	{name: "L", get: func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).L.Value }},
+	{name: "rho", get: func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).Rho }},
+	{name: "condition", get: func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).Condition() }},
+	{name: "basis", get: func(w *Workspace, a Analysis) lower.Value { return string(a.Paper(w).Basis) }},
+	{name: "convex", get: func(w *Workspace, a Analysis) lower.Value {
+		if convex := a.Convex(w); convex != nil {
+			return *convex
+		}
+		return nil
+	}},
+	{name: "L0", get: func(w *Workspace, a Analysis) lower.Value { return a.L0(w) }},
+	{name: "spectral", get: func(w *Workspace, a Analysis) lower.Value { return a.Spectral(w).Radius }},
+	{name: "local_rate", get: func(w *Workspace, a Analysis) lower.Value { return Optional(a.LocalRate(w)) }},
+	{name: "verdict", get: func(w *Workspace, a Analysis) lower.Value { verdict, _ := a.Verdict(w); return verdict }},
 }
 
 // Field implements lower.Record.
@@ -70,15 +76,15 @@ func (v View) Window(w *Workspace) (from, to []float64) {
 	return from, to
 }
 
-// Convex reports whether every cost is convex in the player's own action.
-func (v View) Convex(w *Workspace) bool {
+// Convex reports whether every cost is convex in the player's own action, and is nil if that is undecided.
+func (v View) Convex(w *Workspace) (convex *bool) {
 	v.NeedHorizon()
-	v.withExact(w, func(m *machine, r *results) {
-		if r.convex == nil {
-			r.convex = new(m.shaped.Convex())
+	v.withExact(w, func(m *machine, _ *results) {
+		if verdict := m.shaped.Convex(); verdict != search.Undecided {
+			convex = new(verdict == search.Holds)
 		}
 	})
-	return *v.results(w).convex
+	return convex
 }
 
 func (v View) first() *Equilibrium { return &Equilibrium{View: View{v.Study, v.Model, 1}} }
@@ -93,6 +99,7 @@ func (v View) LocalRate(w *Workspace) (rate *float64) {
 // The verdicts.
 const (
 	Converges = "converges"
+	Likely    = "likely"
 	Unstable  = "unstable"
 	Unknown   = "unknown"
 )
@@ -126,10 +133,22 @@ func (v View) Verdict(w *Workspace) (verdict, test string) {
 	case rate != nil && *rate > 1:
 		return Unstable, "local_rate"
 	case rate == nil:
-	case v.Paper(w).Condition():
-		return Converges, "condition"
-	case v.Spectral(w).Radius < 1:
-		return Converges, "spectral"
+	case v.Paper(w).Condition() && v.survivesTrial(w):
+		return Likely, "condition"
+	case v.Spectral(w).Radius < 1 && v.survivesTrial(w):
+		return Likely, "spectral"
 	}
 	return Unknown, ""
+}
+
+// survivesTrial reports whether a short play from the start neither cycles nor diverges.
+func (v View) survivesTrial(w *Workspace) (survives bool) {
+	const episodes = 60
+	_ = Possibly(func() {
+		v.with(w, func(m *machine, _ *results) {
+			outcome := play.Try(m.shaped, play.Rule{Name: play.BestResponse}, episodes)
+			survives = outcome.Kind == play.Converged || outcome.Kind == play.Unsettled && outcome.Rate < 1
+		})
+	})
+	return survives
 }

@@ -1,10 +1,7 @@
 package study
 
 import (
-	"cmp"
 	"math"
-	"math/cmplx"
-	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/analysis"
@@ -12,15 +9,16 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/proof"
 )
 
 // A solution is an equilibrium with what has been worked out about it, or the failure to find one.
 type solution struct {
 	*nash.Point
-	failure       error
-	costs         []float64
-	replySpectrum []complex128
-	rate          *float64
+	failure        error
+	costs          []float64
+	replySpectrum  []complex128
+	rate, accuracy *float64
 }
 
 // Equilibrium is the result "equilibrium", or one of "equilibria".
@@ -35,19 +33,16 @@ type Equilibrium struct {
 func (*Equilibrium) Kind() string { return "equilibrium" }
 
 var equilibriumFields = []field[*Equilibrium]{
-	{"costs", func(w *Workspace, e *Equilibrium) lower.Value { return vector(e.Costs(w)) }},
-	{"payoffs", func(w *Workspace, e *Equilibrium) lower.Value { return vector(Negated(e.Costs(w))) }},
-	{"gap", func(w *Workspace, e *Equilibrium) lower.Value { gap, _ := e.Point(w).Gap(); return gap }},
-	{"residual", func(w *Workspace, e *Equilibrium) lower.Value { return e.Point(w).Residual }},
-	{"unique", func(w *Workspace, e *Equilibrium) lower.Value {
-		if e.Unique(w) {
-			return true
-		}
-		return nil
-	}},
-	{"multipliers", func(_ *Workspace, e *Equilibrium) lower.Value { return multipliers{e} }},
-	{"local_rate", func(w *Workspace, e *Equilibrium) lower.Value { return Optional(e.knownRate(w)) }},
-	{"attracts", func(w *Workspace, e *Equilibrium) lower.Value {
+	{name: "costs", get: func(w *Workspace, e *Equilibrium) lower.Value { return vector(e.Costs(w)) }},
+	{name: "payoffs", get: func(w *Workspace, e *Equilibrium) lower.Value { return vector(Negated(e.Costs(w))) }},
+	{name: "gap", get: func(w *Workspace, e *Equilibrium) lower.Value { return e.Gap(w).Bound }},
+	{name: "basis", yields: true, get: func(w *Workspace, e *Equilibrium) lower.Value { return Basis(e.Gap(w).Proved()) }},
+	{name: "accuracy", yields: true, get: func(w *Workspace, e *Equilibrium) lower.Value { return Optional(e.Accuracy(w)) }},
+	{name: "residual", get: func(w *Workspace, e *Equilibrium) lower.Value { return e.Point(w).Residual }},
+	{name: "unique", get: func(w *Workspace, e *Equilibrium) lower.Value { return shown(e.Unique(w)) }},
+	{name: "multipliers", get: func(_ *Workspace, e *Equilibrium) lower.Value { return multipliers{e} }},
+	{name: "local_rate", get: func(w *Workspace, e *Equilibrium) lower.Value { return Optional(e.knownRate(w)) }},
+	{name: "attracts", get: func(w *Workspace, e *Equilibrium) lower.Value {
 		if rate := e.knownRate(w); rate != nil {
 			return *rate < 1
 		}
@@ -82,8 +77,9 @@ func (e *Equilibrium) solution(w *Workspace) *solution {
 		found = &solution{}
 		found.failure = Possibly(func() {
 			e.with(w, func(m *machine, _ *results) {
-				found.Point = m.equilibria().Solve(episode, m.game.Start())
-				e.confirm(w, m, game.At(episode, found.X))
+				if found.Point = w.tangents.at(e.Study, episode); found.Point == nil {
+					found.Point = e.solve(w, m, episode)
+				}
 			})
 		})
 		if r.solved == nil || len(r.solved)*e.Size > 1<<20 {
@@ -95,6 +91,41 @@ func (e *Equilibrium) solution(w *Workspace) *solution {
 		crew.Fail(found.failure)
 	}
 	return found
+}
+
+func (e *Equilibrium) solve(w *Workspace, m *machine, episode int) *nash.Point {
+	p, err := m.equilibria().Solve(episode, m.game.Start())
+	if err != nil {
+		crew.Fail(err)
+	}
+	e.confirm(w, m, game.At(episode, p.X))
+	if p.Doubts.Unproved >= 0 {
+		w.doubt(m, m.equilibria().Gap(p).Unproved)
+	}
+	return p
+}
+
+// Gap is what is proved of the most that any player gains. Where that is nothing, its bound is the
+// most that any was found to.
+func (e *Equilibrium) Gap(w *Workspace) (gap proof.Gap) {
+	p := e.Point(w)
+	e.with(w, func(m *machine, _ *results) { gap = m.equilibria().Gap(p) })
+	if !gap.Proved() {
+		gap.Bound, _ = p.Gain()
+	}
+	return gap
+}
+
+// Accuracy is a distance within which an exact equilibrium is proved to lie, or nil.
+func (e *Equilibrium) Accuracy(w *Workspace) *float64 {
+	found := e.solution(w)
+	if found.accuracy == nil && e.Gap(w).Proved() {
+		e.with(w, func(m *machine, _ *results) { found.accuracy = new(m.equilibria().Accuracy(found.Point)) })
+	}
+	if found.accuracy == nil || math.IsNaN(*found.accuracy) {
+		return nil
+	}
+	return found.accuracy
 }
 
 // Point is the equilibrium itself.
@@ -178,7 +209,7 @@ func (multipliers) Kind() string { return "equilibrium.multipliers" }
 
 func (m multipliers) fields() (fields []field[multipliers]) {
 	for k, c := range m.Layout.Constraints {
-		fields = append(fields, field[multipliers]{c.Name, func(w *Workspace, m multipliers) lower.Value { return m.Multiplier(w, k) }})
+		fields = append(fields, field[multipliers]{name: c.Name, get: func(w *Workspace, m multipliers) lower.Value { return m.Multiplier(w, k) }})
 	}
 	return fields
 }
@@ -199,57 +230,4 @@ func IndexOf(record lower.Record) int {
 		return r.Index
 	}
 	return 0
-}
-
-type allEquilibria struct {
-	found  []*nash.Point
-	starts int
-}
-
-func (v View) all(w *Workspace) *allEquilibria {
-	v.with(w, func(m *machine, r *results) {
-		if r.all != nil {
-			return
-		}
-		points, starts := m.equilibria().All(1)
-		for _, p := range points {
-			v.confirm(w, m, game.At(1, p.X))
-		}
-		all := &allEquilibria{points, starts}
-		order := v.Layout.ScriptOrder()
-		slices.SortStableFunc(all.found, func(a, b *nash.Point) int {
-			for _, k := range order {
-				if math.Abs(a.X[k]-b.X[k]) > 1e-6*(math.Abs(a.X[k])+m.game.Units()[k]) {
-					return cmp.Compare(a.X[k], b.X[k])
-				}
-			}
-			return 0
-		})
-		r.all = all
-	})
-	return v.results(w).all
-}
-
-// Equilibria is the result "equilibria".
-func (v View) Equilibria(w *Workspace) lower.Value {
-	all := v.all(w)
-	list := make(lower.List, len(all.found))
-	for k, found := range all.found {
-		list[k] = &Equilibrium{v, found, k + 1}
-	}
-	return list
-}
-
-// Search describes how the list that this equilibrium belongs to was found.
-func (e *Equilibrium) Search(w *Workspace) (count, starts int, continuum bool) {
-	// Where equilibria form a curve, moving along it is a reply to itself.
-	all, neutral := e.all(w), 0
-	for _, found := range all.found[:min(len(all.found), 40)] {
-		one := &Equilibrium{View: e.View, listed: found}
-		one.LocalRate(w)
-		if slices.ContainsFunc(one.solution(w).replySpectrum, func(z complex128) bool { return cmplx.Abs(z-1) < 1e-4 }) {
-			neutral++
-		}
-	}
-	return len(all.found), all.starts, neutral >= 10
 }

@@ -2,6 +2,7 @@ package study
 
 import (
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/analysis"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 )
 
@@ -9,6 +10,8 @@ import (
 type field[R any] struct {
 	name string
 	get  func(w *Workspace, record R) lower.Value
+	// yields says that an action or formula of the same name is read instead; otherwise that is an error.
+	yields bool
 }
 
 // readField finds a field in a table, or else an action or formula through read.
@@ -19,10 +22,11 @@ func readField[R lower.Record](env *lower.Env, at dsl.Span, name string, record 
 	}
 	names := make([]string, len(fields))
 	for k, f := range fields {
-		if names[k] = f.name; f.name != name {
+		names[k] = f.name
+		if f.name != name || f.yields && reading != nil {
 			continue
 		}
-		if d := v.Model.Get(name); reading != nil && (d.Kind == lower.Action || d.Kind == lower.Formula) {
+		if d := v.Model.Get(name); reading != nil && (d.Kind == lower.Action || d.Kind == lower.Formula) && !f.yields {
 			lower.Fail(at.Errorf("%s is both your own name and a field of %s", name, record.Kind()).Fix("Rename yours, declared on line %d.", d.Span().Line))
 		}
 		return f.get(workspaceOf(env), record)
@@ -45,6 +49,22 @@ func Optional(x *float64) lower.Value {
 		return nil
 	}
 	return *x
+}
+
+// shown is true for what is proved, and otherwise nil.
+func shown(proved bool) lower.Value {
+	if proved {
+		return true
+	}
+	return nil
+}
+
+// Basis names what stands behind a result.
+func Basis(proved bool) string {
+	if proved {
+		return string(analysis.Proved)
+	}
+	return string(analysis.Estimated)
 }
 
 func vector(numbers []float64) lower.Value {
@@ -91,6 +111,8 @@ func FieldNames(kind string) (names []string, readsActions bool) {
 		return namesOf(analysisFields), false
 	case "equilibrium":
 		return namesOf(equilibriumFields), true
+	case "equilibria":
+		return namesOf(listingFields), false
 	case "optimum":
 		return namesOf(optimumFields), true
 	case "run":

@@ -79,7 +79,7 @@ func (r Run) FunctionVariation(w *Workspace) (variation []float64) {
 	return variation
 }
 
-// Cheap reports which of the dearer measures take no more than a moment.
+// Cheap reports which of the more expensive measures take no more than a moment.
 func (r Run) Cheap(w *Workspace) (tracking, static, variation bool) {
 	r.using(w, func(m *machine, p *played) {
 		work := float64(p.Episodes) * float64(r.Size)
@@ -87,8 +87,8 @@ func (r Run) Cheap(w *Workspace) (tracking, static, variation bool) {
 			work *= 20
 		}
 		tracking = p.tracking != nil || work <= 2e6 || !r.Varies() && work <= 1e8
-		if dim := float64(r.Size) / float64(r.Players); play.Creased(m.game) {
-			work *= 3 * dim * dim
+		if dim := float64(r.Size) / float64(r.Players); !m.game.Smooth() {
+			work *= dim * dim
 		}
 		static = p.hindsight != nil || work <= 4e5
 		variation = p.variation != nil || !r.Varies() || p.Episodes*r.Players <= 1e5 && r.Size <= 20*r.Players
@@ -102,16 +102,16 @@ type series struct{ Run }
 func (series) Kind() string { return "run.series" }
 
 var seriesFields = []field[series]{
-	{"tracking_error", func(w *Workspace, s series) lower.Value { return s.trackedSeries(w)[1] }},
-	{"equilibrium_variation", func(w *Workspace, s series) lower.Value { return s.trackedSeries(w)[2] }},
-	{"dynamic_regret", func(w *Workspace, s series) lower.Value {
+	{name: "tracking_error", get: func(w *Workspace, s series) lower.Value { return s.trackedSeries(w)[1] }},
+	{name: "equilibrium_variation", get: func(w *Workspace, s series) lower.Value { return s.trackedSeries(w)[2] }},
+	{name: "dynamic_regret", get: func(w *Workspace, s series) lower.Value {
 		return s.byEpisode(func(add func(int, []float64)) { s.using(w, func(_ *machine, p *played) { p.RunningRegret(add) }) })
 	}},
-	{"static_regret", func(w *Workspace, s series) (rows lower.Value) {
+	{name: "static_regret", get: func(w *Workspace, s series) (rows lower.Value) {
 		s.withHindsight(w, func(h *play.Hindsight) { rows = s.byEpisode(h.Running) })
 		return rows
 	}},
-	{"function_variation", func(w *Workspace, s series) lower.Value { return s.variationSeries(w) }},
+	{name: "function_variation", get: func(w *Workspace, s series) lower.Value { return s.variationSeries(w) }},
 }
 
 func (s series) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
@@ -144,7 +144,7 @@ type Bounds struct{ Run }
 func (Bounds) Kind() string { return "run.bounds" }
 
 var boundFields = []field[Bounds]{
-	{"distance", func(w *Workspace, b Bounds) lower.Value {
+	{name: "distance", get: func(w *Workspace, b Bounds) lower.Value {
 		if b.Distance(w, 1) == nil {
 			return nil
 		}
@@ -155,9 +155,9 @@ var boundFields = []field[Bounds]{
 		}
 		return bounds
 	}},
-	{"tracking_error", func(w *Workspace, b Bounds) lower.Value { return Optional(b.TrackingError(w)) }},
-	{"dynamic_regret", func(w *Workspace, b Bounds) lower.Value { return vector(b.DynamicRegret(w)) }},
-	{"static_regret", func(w *Workspace, b Bounds) lower.Value { return vector(b.StaticRegret(w)) }},
+	{name: "tracking_error", get: func(w *Workspace, b Bounds) lower.Value { return Optional(b.TrackingError(w)) }},
+	{name: "dynamic_regret", get: func(w *Workspace, b Bounds) lower.Value { return vector(b.DynamicRegret(w)) }},
+	{name: "static_regret", get: func(w *Workspace, b Bounds) lower.Value { return vector(b.StaticRegret(w)) }},
 }
 
 // Field implements lower.Record.

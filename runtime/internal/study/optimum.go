@@ -2,8 +2,10 @@ package study
 
 import (
 	"math"
+	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
@@ -17,17 +19,18 @@ type Optimum struct{ View }
 type planned struct {
 	reads   lower.Reads
 	planner *nash.Planner
-	optima  map[int][]float64
+	optima  map[int]nash.Optimum
 }
 
 // Kind implements lower.Record.
 func (Optimum) Kind() string { return "optimum" }
 
 var optimumFields = []field[Optimum]{
-	{"welfare", func(w *Workspace, o Optimum) lower.Value { return o.Welfare(w, o.Profile(w)) }},
-	{"costs", func(w *Workspace, o Optimum) lower.Value { return vector(o.Costs(w)) }},
-	{"payoffs", func(w *Workspace, o Optimum) lower.Value { return vector(Negated(o.Costs(w))) }},
-	{"price_of_anarchy", func(w *Workspace, o Optimum) lower.Value { return Optional(o.PriceOfAnarchy(w)) }},
+	{name: "welfare", get: func(w *Workspace, o Optimum) lower.Value { return o.Welfare(w, o.Profile(w)) }},
+	{name: "basis", yields: true, get: func(w *Workspace, o Optimum) lower.Value { return Basis(o.Proved(w)) }},
+	{name: "costs", get: func(w *Workspace, o Optimum) lower.Value { return vector(o.Costs(w)) }},
+	{name: "payoffs", get: func(w *Workspace, o Optimum) lower.Value { return vector(Negated(o.Costs(w))) }},
+	{name: "price_of_anarchy", get: func(w *Workspace, o Optimum) lower.Value { return Optional(o.PriceOfAnarchy(w)) }},
 }
 
 // Field implements lower.Record.
@@ -43,29 +46,37 @@ func (o Optimum) plan(w *Workspace, use func(*machine, *planned)) {
 			if r.planned == nil || !r.planned.reads.Hold(o.Model) {
 				reads := lower.Reads{}
 				welfare := func(g *graph.Graph) graph.Node { return w.Welfare(o.Model, o.Layout, g, reads) }
-				r.planned = &planned{reads, m.equilibria().NewPlanner(welfare), map[int][]float64{}}
+				r.planned = &planned{reads, nash.NewPlanner(m.shaped, welfare), map[int]nash.Optimum{}}
 			}
 			use(m, r.planned)
 		})
 	})
 }
 
-// Profile is the profile of most welfare. The search starts from the equilibrium too, so that the
-// optimum is never the worse of the two.
-func (o Optimum) Profile(w *Workspace) (x []float64) {
+// found searches from the equilibrium too, so that the optimum is never the worse of the two.
+func (o Optimum) found(w *Workspace) (best nash.Optimum) {
 	o.plan(w, func(m *machine, p *planned) {
-		if p.optima[o.Episode] == nil {
-			starts := [][]float64{m.game.Start()}
-			_ = Possibly(func() { starts = append(starts, (&Equilibrium{View: o.View}).Point(w).X) })
-			best := p.planner.Optimum(o.Episode, starts...)
-			o.confirm(w, m, game.At(o.Episode, best))
-			o.confirmWelfare(w, p.planner, best)
-			p.optima[o.Episode] = best
+		if best = p.optima[o.Episode]; best.X != nil {
+			return
 		}
-		x = p.optima[o.Episode]
+		starts := [][]float64{m.game.Start()}
+		_ = Possibly(func() { starts = append(starts, slices.Clone((&Equilibrium{View: o.View}).Point(w).X)) })
+		var err error
+		if best, err = p.planner.Optimum(o.Episode, starts...); err != nil {
+			crew.Fail(err)
+		}
+		o.confirm(w, m, game.At(o.Episode, best.X))
+		o.confirmWelfare(w, p.planner, best.X)
+		p.optima[o.Episode] = best
 	})
-	return x
+	return best
 }
+
+// Profile is the profile of most welfare.
+func (o Optimum) Profile(w *Workspace) []float64 { return o.found(w).X }
+
+// Proved reports whether no profile has more.
+func (o Optimum) Proved(w *Workspace) bool { return o.found(w).Proved }
 
 // Welfare is the welfare at any profile.
 func (o Optimum) Welfare(w *Workspace, x []float64) (welfare float64) {

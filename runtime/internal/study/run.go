@@ -36,6 +36,7 @@ func (r Run) using(w *Workspace, use func(*machine, *played)) {
 			p.Run = play.Play(m.shaped, rule)
 			r.confirm(w, m, game.At(1, p.First))
 			r.confirm(w, m, game.At(p.Episodes, p.Final))
+			w.doubt(m, p.Doubts.Unproved)
 			known.played = p
 		}
 
@@ -88,31 +89,32 @@ func (r Run) byEpisode(each func(add func(episode int, byPlayer []float64))) low
 }
 
 var runFields = []field[Run]{
-	{"final", func(w *Workspace, r Run) lower.Value {
+	{name: "final", get: func(w *Workspace, r Run) lower.Value {
 		return profile{View{r.Study, r.Model, r.Basics(w).Episodes}, "run.final", r.Basics(w).Final}
 	}},
-	{"next", func(w *Workspace, r Run) lower.Value {
+	{name: "next", get: func(w *Workspace, r Run) lower.Value {
 		return profile{View{r.Study, r.Model, r.Basics(w).NextEpisode()}, "run.next", r.Basics(w).Next}
 	}},
-	{"outcome", func(w *Workspace, r Run) lower.Value { return r.Basics(w).Kind }},
-	{"period", func(w *Workspace, r Run) lower.Value {
+	{name: "outcome", get: func(w *Workspace, r Run) lower.Value { return r.Basics(w).Kind }},
+	{name: "basis", yields: true, get: func(w *Workspace, r Run) lower.Value { return Basis(r.Basics(w).Doubts.Unproved < 0) }},
+	{name: "period", get: func(w *Workspace, r Run) lower.Value {
 		if period := r.Basics(w).Period; period > 0 {
 			return float64(period)
 		}
 		return nil
 	}},
-	{"violation", func(w *Workspace, r Run) lower.Value { return r.Basics(w).Violation }},
-	{"costs", func(w *Workspace, r Run) lower.Value { return r.costSeries(w, slices.Clone) }},
-	{"payoffs", func(w *Workspace, r Run) lower.Value { return r.costSeries(w, Negated) }},
-	{"distance", func(w *Workspace, r Run) lower.Value { return r.trackedSeries(w)[0] }},
-	{"equilibria", func(_ *Workspace, r Run) lower.Value { return movingEquilibria{r} }},
-	{"tracking_error", func(w *Workspace, r Run) lower.Value { return r.Tracking(w).Error }},
-	{"equilibrium_variation", func(w *Workspace, r Run) lower.Value { return r.Tracking(w).Variation }},
-	{"dynamic_regret", func(w *Workspace, r Run) lower.Value { return vector(r.Basics(w).Regret) }},
-	{"static_regret", func(w *Workspace, r Run) lower.Value { return vector(r.StaticRegret(w)) }},
-	{"function_variation", func(w *Workspace, r Run) lower.Value { return vector(r.FunctionVariation(w)) }},
-	{"series", func(_ *Workspace, r Run) lower.Value { return series{r} }},
-	{"bounds", func(_ *Workspace, r Run) lower.Value { return Bounds{r} }},
+	{name: "violation", get: func(w *Workspace, r Run) lower.Value { return r.Basics(w).Violation }},
+	{name: "costs", get: func(w *Workspace, r Run) lower.Value { return r.costSeries(w, slices.Clone) }},
+	{name: "payoffs", get: func(w *Workspace, r Run) lower.Value { return r.costSeries(w, Negated) }},
+	{name: "distance", get: func(w *Workspace, r Run) lower.Value { return r.trackedSeries(w)[0] }},
+	{name: "equilibria", get: func(_ *Workspace, r Run) lower.Value { return movingEquilibria{r} }},
+	{name: "tracking_error", get: func(w *Workspace, r Run) lower.Value { return r.Tracking(w).Error }},
+	{name: "equilibrium_variation", get: func(w *Workspace, r Run) lower.Value { return r.Tracking(w).Variation }},
+	{name: "dynamic_regret", get: func(w *Workspace, r Run) lower.Value { return vector(r.Basics(w).Regret) }},
+	{name: "static_regret", get: func(w *Workspace, r Run) lower.Value { return vector(r.StaticRegret(w)) }},
+	{name: "function_variation", get: func(w *Workspace, r Run) lower.Value { return vector(r.FunctionVariation(w)) }},
+	{name: "series", get: func(_ *Workspace, r Run) lower.Value { return series{r} }},
+	{name: "bounds", get: func(_ *Workspace, r Run) lower.Value { return Bounds{r} }},
 }
 
 // Field implements lower.Record.
@@ -140,8 +142,8 @@ type profile struct {
 func (p profile) Kind() string { return p.kind }
 
 var profileFields = []field[profile]{
-	{"costs", func(w *Workspace, p profile) lower.Value { return vector(p.costsAt(w, p.x)) }},
-	{"payoffs", func(w *Workspace, p profile) lower.Value { return vector(Negated(p.costsAt(w, p.x))) }},
+	{name: "costs", get: func(w *Workspace, p profile) lower.Value { return vector(p.costsAt(w, p.x)) }},
+	{name: "payoffs", get: func(w *Workspace, p profile) lower.Value { return vector(Negated(p.costsAt(w, p.x))) }},
 }
 
 func (p profile) Field(env *lower.Env, at dsl.Span, name string) lower.Value {

@@ -11,21 +11,23 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 )
 
-// Sensitivity implements lower.Host. It solves again on both sides of the param, so bounds and
-// constraints that hold stay held, and it refuses where the two sides' slopes differ. For a list
-// param it gives one derivative for each element.
+// Sensitivity implements lower.Host. It takes differences of the expression on both sides of the param,
+// and refuses where their slopes differ. An equilibrium moves along its tangent, and is solved for
+// again only where it has none. For a list param it gives one derivative for each element.
 func (w *Workspace) Sensitivity(_ *lower.Env, model *lower.Model, of, param *dsl.Expr, scope *lower.Scope) lower.Value {
 	d := model.Get(param.Name)
 	if d == nil || d.Kind != lower.Param {
 		lower.Fail(NotAParam(model, param.Span, param.Name))
 	}
 	value := w.Constant(model, d, nil)
-	if _, ok := lower.RangeOf(value); !ok {
+	r, ok := lower.RangeOf(value)
+	if !ok {
 		lower.Fail(param.Errorf("%s is %s", param.Name, lower.Describe(value)).Fix("A derivative needs a param that is a finite number, or a list of them."))
 	}
 	base, noise := w.sharpened(model)
 	forked := w.Fork(w.Crew.Threads)
 	forked.settled, w.Studied = true, w.Studied+1
+	forked.followTangents(w, model, &base, param.Name, r)
 	centre := forked.Eval(&base, of, scope)
 	slope := func(at float64, with func(float64) lower.Value) lower.Value {
 		return differentiate(of, param, centre, at, noise, func(x float64) (lower.Value, *dsl.Error) {
@@ -57,29 +59,39 @@ func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, e
 	var sides [2][]float64
 	var failure *dsl.Error
 	size, largest := paramScale(middle, at, evaluate), floats.Norm(middle, math.Inf(1))
-	for h := 1e-3 * size; h > 0.5e-6*min(size, cmp.Or(math.Abs(at), 1)); h /= 10 {
+	for h := 1e-3 * size; h > 0.5e-9*min(size, cmp.Or(math.Abs(at), 1)); h /= 10 {
+		// One-sided differences of third order, and of second order to tell whether the step is short enough.
+		var rough [2][]float64
 		for side, step := range [2]float64{-h, h} {
-			// A one-sided difference of third order.
-			sides[side] = make([]float64, len(middle))
-			for k, weight := range [3]float64{3, -1.5, 1.0 / 3} {
+			sides[side], rough[side] = make([]float64, len(middle)), make([]float64, len(middle))
+			for k, weights := range [3][2]float64{{3, 2}, {-1.5, -0.5}, {1.0 / 3, 0}} {
 				value, err := evaluate(at + float64(k+1)*step)
 				numbers, _ := lower.Numbers(value)
-				if failure = cmp.Or(err, failure); len(numbers) != len(middle) || err != nil {
+				failure = cmp.Or(err, failure)
+				if len(numbers) != len(middle) || err != nil {
 					sides[side] = nil
 					break
 				}
 				for n, x := range numbers {
-					sides[side][n] += weight * (x - middle[n]) / step
+					sides[side][n] += weights[0] * (x - middle[n]) / step
+					rough[side][n] += weights[1] * (x - middle[n]) / step
 				}
 			}
 		}
-		agree, slopes := sides[0] != nil && sides[1] != nil, make([]float64, len(middle))
-		for n := 0; agree && n < len(slopes); n++ {
+		agree, straight, slopes := sides[0] != nil && sides[1] != nil, true, make([]float64, len(middle))
+		for n := 0; n < len(slopes) && sides[0] != nil && sides[1] != nil; n++ {
 			slopes[n] = (sides[0][n] + sides[1][n]) / 2
-			agree = math.Abs(sides[0][n]-sides[1][n]) <= (1e-7+1e4*noise)*math.Abs(slopes[n])+10*noise*(math.Abs(middle[n])+1e-3*largest)/h
+			rounding := 10 * noise * (math.Abs(middle[n]) + 1e-3*largest) / h
+			agree = agree && math.Abs(sides[0][n]-sides[1][n]) <= (1e-7+1e4*noise)*math.Abs(slopes[n])+rounding
+			for side := range sides {
+				straight = straight && math.Abs(sides[side][n]-rough[side][n]) <= 1e-4*math.Abs(sides[side][n])+rounding
+			}
 		}
-		if agree {
+		if agree && straight {
 			return lower.Shaped(centre, slopes)
+		}
+		if straight && h < 1e-5*size { // a shorter step would only hide the kink in rounding
+			break
 		}
 	}
 	err := param.Errorf("%s has no derivative in %s at %s", of.Brief(), param.Name, lower.Brief(at)).Of(dsl.NoAnswer)
@@ -100,7 +112,7 @@ func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, e
 func paramScale(middle []float64, at float64, evaluate func(float64) (lower.Value, *dsl.Error)) float64 {
 	size := cmp.Or(math.Abs(at), 1)
 	for ; size < 1e3*max(math.Abs(at), 1); size *= 10 {
-		for _, step := range [2]float64{0.03 * size, -0.03 * size} {
+		for _, step := range [2]float64{longestStep * size, -longestStep * size} {
 			value, err := evaluate(at + step)
 			moved, _ := lower.Numbers(value)
 			if err != nil || len(moved) != len(middle) || floats.Distance(moved, middle, 1) >= 1e-4*floats.Norm(middle, 1) {

@@ -35,13 +35,13 @@ type results struct {
 	// exact has no runtime parameters, as the analysis needs. Both are made on demand.
 	quick, exact *machine
 
-	analysis              *analysis.Analysis
-	convex, plainlyUnique *bool
-	solved                map[int]*solution
-	listed                map[*nash.Point]*solution
-	all                   *allEquilibria
-	planned               *planned
-	played                *played
+	analysis      *analysis.Analysis
+	plainlyUnique *bool
+	solved        map[int]*solution
+	listed        map[*nash.Point]*solution
+	all           *nash.List
+	planned       *planned
+	played        *played
 }
 
 func (s *Study) results(w *Workspace) *results {
@@ -107,21 +107,29 @@ func (w *Workspace) explain(model *lower.Model, compiled *lower.Compiled, err er
 func noEquilibrium(compiled *lower.Compiled, failure *nash.NotFound) *dsl.Error {
 	err, layout := dsl.Span{}.Errorf("no equilibrium was found, from %d starts", failure.Starts).Of(dsl.NoAnswer), compiled.Layout
 	advice := "The game may have none in pure strategies, as happens when a cost is not convex or jumps. Try play to see what the players do."
-	if err.Cause = failure; failure.Closest == nil {
+	if failure.Proved {
+		err.Message = "there is no equilibrium in pure strategies, which is proved"
+		advice = "That happens when a cost is not convex or jumps, or a box is open. Try play to see what the players do."
+	}
+	err.Cause = failure
+	if failure.Closest == nil {
 		return err.Fix("%s", advice)
 	}
 	p := failure.Closest
 	if compiled.Varies {
 		err.Message += fmt.Sprintf(", in episode %d", p.Episode)
 	}
-	gain, player := p.Gap()
+	gain, player := p.Gain()
 	group, member := layout.Member(player)
 	var moves []string
 	for _, a := range group.Actions {
 		moves = append(moves, a.Name+" = "+lower.Brief(layout.OfMember(a, p.Replies, member)))
 	}
-	return err.Fix("The closest profile is %s.\nThere %s gains %s by moving to %s.\n%s",
-		lower.Point(layout, p.X, group, member), group.Who(member), lower.Brief(gain), strings.Join(moves, ", "), advice)
+	reason := fmt.Sprintf("gains %s by moving to %s", lower.Brief(gain), strings.Join(moves, ", "))
+	if player == p.Doubts.Open {
+		reason = "has no best reply: the cost is lowest just below or just above a jump, near " + strings.Join(moves, ", ")
+	}
+	return err.Fix("The closest profile is %s.\nThere %s %s.\n%s", lower.Point(layout, p.X, group, member), group.Who(member), reason, advice)
 }
 
 // noAnswer reports whether an error says that the game has no such result, as opposed to a

@@ -4,6 +4,7 @@ package study
 
 import (
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
@@ -18,7 +19,15 @@ type Workspace struct {
 	// Studied counts how often a game has been asked for.
 	Studied int
 
+	// Doubt names the first player whose reply to a cost not shown convex was only searched, or is empty.
+	Doubt string
+	// Told says that the user has heard of it.
+	Told bool
+
 	current *Study
+	// tangents is nil unless the workspace takes a derivative.
+	tangents *tangents
+
 	// borrowed holds the results for studies that other workspaces made.
 	borrowed map[*Study]*results
 	// adjustable is a compilation in which the params that keep changing are runtime parameters.
@@ -50,6 +59,14 @@ func workspaceOf(env *lower.Env) *Workspace {
 	return w
 }
 
+// doubt notes a player whose reply was only searched, unless that is −1.
+func (w *Workspace) doubt(m *machine, player int) {
+	if player >= 0 && w.Doubt == "" && m.shaped.Worst() == argmin.Unknown {
+		group, member := m.Layout.Member(player)
+		w.Doubt = group.Who(member)
+	}
+}
+
 // ReadFile implements lower.Host.
 func (w *Workspace) ReadFile(at dsl.Span, path string) []byte { return w.Read(at, path) }
 
@@ -70,6 +87,8 @@ func (w *Workspace) Result(_ *lower.Env, model *lower.Model, name string, episod
 		return &Equilibrium{View: v}
 	case "equilibria":
 		return v.Equilibria(w)
+	case lower.ListingName:
+		return Listing{v}
 	case "optimum":
 		return Optimum{v}
 	}

@@ -1,4 +1,4 @@
-package argmin
+package search
 
 import "math"
 
@@ -30,4 +30,29 @@ func (s *Sequence) Next() []float64 {
 		}
 	}
 	return s.point
+}
+
+// Samples calls visit for count points of the unit cube: the lowest and highest corners and the
+// centre, then other corners and low-discrepancy points in turn.
+func Samples(dimensions, count int, visit func(point []float64)) {
+	point, inside, corners := make([]float64, dimensions), NewSequence(dimensions), NewSequence(dimensions)
+	for k := range count {
+		switch corner := k / 3; {
+		case k < 3:
+			for d := range point {
+				point[d] = [3]float64{0, 1, 0.5}[k]
+			}
+		case k%3 != 0 || dimensions < 30 && corner >= 1<<dimensions-1:
+			copy(point, inside.Next())
+		case dimensions < 30 && 1<<dimensions <= count/3+1:
+			for d := range point {
+				point[d] = float64(corner >> d & 1)
+			}
+		default:
+			for d, share := range corners.Next() {
+				point[d] = math.Round(share)
+			}
+		}
+		visit(point)
+	}
 }

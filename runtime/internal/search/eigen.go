@@ -1,4 +1,4 @@
-package extremum
+package search
 
 import (
 	"math"

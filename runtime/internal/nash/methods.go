@@ -1,0 +1,131 @@
+package nash
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+)
+
+// A method moves a profile toward an equilibrium, and reports whether it seems to have got there.
+type method struct {
+	suits   func(s *Solver, thorough bool) bool
+	propose func(s *Solver, x []float64, thorough bool) bool
+	// advances says that later methods go on from where this one ends.
+	advances bool
+}
+
+var methods []method
+
+func init() {
+	unconstrained := func(s *Solver, _ bool) bool { return !s.game.Constrained() }
+	// Replies find an equilibrium under shared constraints too, but not the one with a common price.
+	unshared := func(s *Solver, _ bool) bool { return len(s.game.Shared) == 0 && !s.hopeless() }
+	newton := method{suits: unconstrained, propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.finish(x) }}
+	methods = []method{
+		{suits: (*Solver).mayStay, propose: (*Solver).stay, advances: true},
+		{
+			suits:   func(s *Solver, thorough bool) bool { return thorough && !s.game.Constrained() },
+			propose: func(s *Solver, x []float64, _ bool) bool { return s.contract(x) },
+		},
+		newton,
+		{
+			suits: func(s *Solver, thorough bool) bool {
+				return !s.game.Constrained() && (thorough || s.game.Worst() <= argmin.Smooth)
+			},
+			propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.proximal(x, 80) },
+		},
+		{
+			suits:   func(s *Solver, _ bool) bool { return s.game.Constrained() || s.hasVectorKinks() },
+			propose: func(s *Solver, x []float64, thorough bool) bool { return s.byPrices(x, thorough, false) },
+		},
+	}
+	for _, step := range []func(s *Solver, x []float64, round int){(*Solver).replyTogether, (*Solver).replyHalfway, (*Solver).letSomeReply} {
+		methods = append(methods,
+			method{unshared, func(s *Solver, x []float64, thorough bool) bool { return s.iterate(x, thorough, step) }, true},
+			newton,
+			method{suits: unshared, propose: func(s *Solver, x []float64, _ bool) bool { return s.fixedPoint(x) }},
+		)
+	}
+}
+
+// attempt tries each method from x, and on success leaves the equilibrium there.
+func (s *Solver) attempt(x []float64, thorough bool) bool {
+	trial := slices.Clone(x)
+	for _, m := range methods {
+		if !m.suits(s, thorough) {
+			continue
+		}
+		copy(trial, x)
+		passed := m.propose(s, trial, thorough) && s.accept(trial)
+		if passed || m.advances {
+			copy(x, trial)
+		}
+		if passed {
+			return true
+		}
+	}
+	return false
+}
+
+// mayStay reports whether a start may be an equilibrium that slopes would lead away from.
+func (s *Solver) mayStay(bool) bool {
+	return len(s.game.Shared) == 0 && (s.game.Singular || s.game.Worst() == argmin.Unknown || s.game.Generalised() || !s.game.ConvexSets())
+}
+
+// stay proposes the start itself. If that will not do, it steps off a singular boundary.
+func (s *Solver) stay(x []float64, _ bool) bool {
+	convex := s.game.Worst() != argmin.Unknown && !s.game.Constrained()
+	if convex && s.interior(x) || !s.reply(x, nil) {
+		return false
+	}
+	if s.box.Distance(x, s.judge.Replies) <= s.game.Tolerance/10 {
+		return true
+	}
+	if convex {
+		mix(x, s.judge.Replies, 0.5)
+	}
+	return false
+}
+
+func mix(x, toward []float64, weight float64) {
+	for k, v := range toward {
+		x[k] = min(max(x[k]+weight*(v-x[k]), min(x[k], v)), max(x[k], v))
+	}
+}
+
+// iterate seeks a fixed point of the best replies, by steps toward them.
+func (s *Solver) iterate(x []float64, thorough bool, step func(s *Solver, x []float64, round int)) bool {
+	rounds, searched := 6, s.game.Best().Searched()
+	if thorough {
+		rounds = 30
+	}
+	for round := 0; round < rounds+min(s.game.Players, 3*rounds) && s.reply(x, nil); round++ {
+		if s.box.Distance(x, s.judge.Replies) <= s.game.Tolerance/100 {
+			return true
+		}
+		step(s, x, round)
+		if s.game.Best().Searched()-searched > searchWork/4 {
+			break
+		}
+	}
+	return false
+}
+
+func (s *Solver) replyTogether(x []float64, _ int) { copy(x, s.judge.Replies) }
+
+func (s *Solver) replyHalfway(x []float64, round int) { mix(x, s.judge.Replies, 1/float64(2+round/4)) }
+
+// letSomeReply moves the player who gains most and, in a large game, a scattered few others.
+func (s *Solver) letSomeReply(x []float64, round int) {
+	keenest := floats.MaxIdx(s.judge.Gains)
+	for player := range s.game.Players {
+		if player == keenest || s.game.Players > 50 && (player*2654435761+round*40503)>>7%8 == 0 {
+			gr, member := s.game.Member(player)
+			for d := range gr.Dim() {
+				x[gr.Position(d, member)] = s.judge.Replies[gr.Position(d, member)]
+			}
+		}
+	}
+}

@@ -1,0 +1,179 @@
+// Package proof is the judge. Solvers propose profiles, and only this package says what they are:
+// whether anyone can gain, whether an exact equilibrium is near, and whether there is another. All
+// that it calls proved rests on interval arithmetic over the formulas.
+package proof
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/reply"
+)
+
+var inf = math.Inf(1)
+
+// The judge's tolerances. A stake is how much a player's own action changes their cost nearby.
+const (
+	// negligible is the share of their stake that a player may gain at an equilibrium.
+	negligible = 1e-9
+	// tie is the share that they may gain by a distant reply. Under constraints, the little slack
+	// that a solver leaves is worth its price, and negligible takes its place.
+	tie = 1e-12
+	// nearby is the share of an action's size over which a stake is measured, and mostUnits the most
+	// units that this size counts for: large numbers do not make a gain small.
+	nearby    = 0.05
+	mostUnits = 1e3
+	// coarsest is the most units by which a reply may differ from an action and count as the same.
+	coarsest = 1e-3
+)
+
+// Judge examines the profiles of one game.
+type Judge struct {
+	game *reply.Game
+	// Replies and Gains are those of the profile last replied to, and Doubts what is not sure of them.
+	Replies, Gains []float64
+	Doubts         reply.Doubts
+	// Obstacle is the fault that kept a player from having a best reply there, or nil.
+	Obstacle error
+}
+
+// NewJudge makes a judge.
+func NewJudge(gm *reply.Game) *Judge {
+	return &Judge{game: gm, Replies: kernel.Floats(gm.Size), Gains: make([]float64, gm.Players)}
+}
+
+// Tolerance is the relative accuracy to ask of a game's solvers.
+func Tolerance(gm *game.Program) float64 {
+	if gm.Numeric {
+		return max(gm.Tolerance, 100*argmin.NoiseFloor)
+	}
+	return max(gm.Tolerance, 1e-14)
+}
+
+// Reply finds every player's global best reply, as in Responder.Reply, and reports whether all have one.
+func (j *Judge) Reply(at game.Point, from []float64) bool {
+	best := j.game.Best()
+	clear(j.Gains)
+	best.Doubts()
+	j.Obstacle = crew.Catch(func() { best.Reply(at, j.Replies, j.Gains, from) })
+	j.Doubts = best.Doubts()
+	if j.Obstacle == nil {
+		return true
+	}
+	if fault := (*game.Fault)(nil); !errors.As(j.Obstacle, &fault) || fault.Trouble != game.Unbounded {
+		crew.Fail(j.Obstacle)
+	}
+	copy(j.Replies, at.X)
+	return false
+}
+
+// Screen reports whether a profile is an equilibrium as far as plain numbers can tell: it is allowed,
+// and each player's best reply is their action, or ties with it. Gap then proves that.
+func (j *Judge) Screen(at game.Point) bool {
+	gm := j.game
+	if !j.Reply(at, nil) || gm.Constrained() && gm.Breach(at, true).Broken(gm.Evaluator) {
+		return false
+	}
+	return j.Doubts.Open < 0 && j.gainer(at, 100*Tolerance(gm.Program)) < 0
+}
+
+// Stalled gives a player who, where play stands still, gains far more than its tolerance explains, or −1.
+func (j *Judge) Stalled(at game.Point) int {
+	if !j.Reply(at, nil) {
+		fault := (*game.Fault)(nil)
+		errors.As(j.Obstacle, &fault)
+		return j.game.Groups[fault.Group].FirstPlayer + fault.Member
+	}
+	if j.Doubts.Open >= 0 {
+		return j.Doubts.Open
+	}
+	return j.gainer(at, max(math.Sqrt(Tolerance(j.game.Program)), 1e-3))
+}
+
+// gainer gives the first player whose reply is neither within a relative distance nor a tie, or −1.
+func (j *Judge) gainer(at game.Point, near float64) int {
+	gm, box := j.game, j.game.Box(at.Episode)
+	far := make([]bool, gm.Players)
+	for k, x := range at.X {
+		// Where neighbouring numbers lie far apart, a reply equals the action only by rounding.
+		blur := max(math.Abs(x-j.Replies[k]), 1e-15*(box.Size(k, x)-box.Units[k])*inside(box, k, x))
+		if !(blur <= min(near*box.Fine(k, x), max(coarsest, near)*box.Units[k])) {
+			gr, _, member := gm.Locate(k)
+			far[gr.FirstPlayer+member] = true
+			if x == j.Replies[k] {
+				j.Gains[gr.FirstPlayer+member] = inf
+			}
+		}
+	}
+	for player, gain := range j.Gains {
+		j.Gains[player] = max(gain, 0)
+	}
+	if gm.Worst() <= argmin.Kinked && !gm.Singular && !slices.Contains(far, true) {
+		return -1
+	}
+	tied := tie
+	if gm.Constrained() {
+		tied = negligible
+	}
+	for player, stake := range j.stakes(at) {
+		allowed := 10 * near
+		if far[player] {
+			allowed = tied * near / 1e-7
+		}
+		if math.IsNaN(stake) {
+			j.Gains[player] = inf
+		}
+		if !(j.Gains[player] <= allowed*stake) {
+			return player
+		}
+	}
+	return -1
+}
+
+// inside is 1 for a coordinate off its bounds, and else 0.
+func inside(box game.Box, k int, x float64) float64 {
+	if x == box.Lo[k] || x == box.Hi[k] {
+		return 0
+	}
+	return 1
+}
+
+// stakes is by player, and NaN for one whose cost is infinite.
+func (j *Judge) stakes(at game.Point) []float64 {
+	gm, box := j.game, j.game.Box(at.Episode)
+	stakes, held, changed := make([]float64, gm.Players), make([]float64, gm.Players), make([]float64, gm.Players)
+	moved := kernel.Floats(gm.Size)
+	gm.Varying(at, held, nil)
+	// A change that runs into a wall of infinite cost tells nothing, so try a smaller one.
+	for scale, walled := nearby, true; walled && scale > 1e-8; scale /= 30 {
+		walled = false
+		for _, side := range [2]float64{-1, 1} {
+			for k, x := range at.X {
+				size := min(box.Size(k, x), mostUnits*box.Units[k])
+				moved[k] = x + side*scale*(1+math.Abs(math.Sin(float64(k+1))))*size
+			}
+			gm.Project(at.Episode, moved)
+			gm.Varying(at, changed, moved)
+			for player := range stakes {
+				if change := math.Abs(changed[player] - held[player]); change < inf {
+					stakes[player] = max(stakes[player], change)
+				} else {
+					walled = true
+				}
+			}
+		}
+		walled = walled && slices.Contains(stakes, 0)
+	}
+	gm.Costs(at, held, nil)
+	for player, cost := range held {
+		if math.IsInf(cost, 0) {
+			stakes[player] = math.NaN()
+		}
+	}
+	return stakes
+}

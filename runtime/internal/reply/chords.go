@@ -1,0 +1,58 @@
+package reply
+
+import (
+	"math"
+
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/search"
+)
+
+// chordPassesUnder looks for a counter-example to convexity. Values along a segment see the kinks and
+// jumps that second derivatives miss.
+func chordPassesUnder(c *game.Formulas, cost graph.Node) (found bool) {
+	const points, work = 32, 2e8
+	view, dim := c.NewView([]graph.Node{cost}), len(c.Own)
+	f := c.Game.Function(view.Leaves, []graph.Node{cost}, points)
+	from, to, count := make([]float64, len(view.Leaves)), make([]float64, len(view.Leaves)), 0
+	other := search.NewSequence(len(view.Used))
+	view.Explore(from, max(min(144+24*min(len(view.Used), 24), work/points/(dim*dim)), 6), func() {
+		count++
+		if found {
+			return
+		}
+		view.Place(to, other.Next())
+		for k := range from {
+			if along := dim == 1 || count%2 == 0; k >= dim || along && k != count/2%dim {
+				to[k] = from[k]
+			} else if along && count%3 == 0 {
+				from[k], to[k] = view.Side(k, from).Window()
+			}
+			for l := range points {
+				f.In(k)[l] = min(from[k]+(to[k]-from[k])*float64(l)/(points-1), max(from[k], to[k]))
+			}
+		}
+		f.Run(points)
+		found = bulges(f.Out(0))
+	})
+	return found
+}
+
+// bulges reports whether evenly spaced values rise above a chord by more than rounding.
+func bulges(values []float64) bool {
+	size, last := 0.0, -1
+	for l, v := range values {
+		if math.Abs(v) < math.Inf(1) {
+			if last >= 0 && values[l-1] == math.Inf(1) { // a wall between two allowed points
+				return true
+			}
+			size, last = max(size, math.Abs(v)), l
+		}
+	}
+	for l := 1; l+1 < len(values); l++ {
+		if values[l] > (values[l-1]+values[l+1])/2+1e-9*size {
+			return true
+		}
+	}
+	return false
+}

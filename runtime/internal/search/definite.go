@@ -1,0 +1,137 @@
+package search
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+)
+
+// LeastEigenvalue bounds from below the least eigenvalue of the symmetric part of every matrix
+// in an interval matrix: by Gershgorin's discs or, if wanted is above that, by the midpoint's least
+// eigenvalue less the norm of the radii.
+func LeastEigenvalue(entries []interval.Interval, n int, wanted float64) float64 {
+	discs, radius, size := inf, 0.0, 0.0
+	var centre []float64
+	if n > 1 {
+		centre = make([]float64, n*n)
+	}
+	for r := range n {
+		off, spread := 0.0, 0.0
+		for k := range n {
+			if k != r {
+				z := interval.Add(entries[r*n+k], entries[k*n+r])
+				off, spread, centre[r*n+k] = off+z.Magnitude()/2, spread+(z.Hi-z.Lo)/4, (z.Lo+z.Hi)/4
+			}
+		}
+		own := entries[r*n+r].Lo // raising the diagonal can only raise eigenvalues
+		discs, radius, size = min(discs, own-off*(1+1e-14)), max(radius, spread), max(size, off)
+		if n > 1 {
+			centre[r*n+r] = own
+		}
+	}
+	if n == 1 || discs >= wanted || math.IsInf(discs, 0) || math.IsNaN(discs) {
+		return discs
+	}
+	least, largest := SymmetricExtremes(centre, n)
+	return max(discs, least-radius*(1+1e-14)-1e-14*float64(n)*max(math.Abs(largest), math.Abs(least), size))
+}
+
+// A curvature bounds a Hessian from below: d·Hd ≥ least·Σ (d_k/scale_k)², over some coordinates.
+type curvature struct {
+	least  float64
+	scale  []float64
+	packed []interval.Interval
+}
+
+// set scales the Hessian by powers of two, which is exact, so that units play no part. Widths serve
+// where its diagonal tells nothing.
+func (c *curvature) set(hessian []interval.Interval, free []int, box []interval.Interval) {
+	count := int(math.Sqrt(float64(len(hessian))))
+	c.scale, c.packed = c.scale[:0], c.packed[:0]
+	definite := true
+	for _, k := range free {
+		definite = definite && hessian[k*count+k].Lo > 0
+	}
+	for _, k := range free {
+		scale := box[k].Hi - box[k].Lo
+		if definite {
+			scale = 1 / math.Sqrt(hessian[k*count+k].Lo)
+		}
+		_, exponent := math.Frexp(scale)
+		c.scale = append(c.scale, math.Ldexp(1, exponent))
+	}
+	for a, r := range free {
+		for b, k := range free {
+			c.packed = append(c.packed, interval.Mul(hessian[r*count+k], interval.Point(c.scale[a]*c.scale[b])))
+		}
+	}
+	c.least = LeastEigenvalue(c.packed, len(free), math.SmallestNonzeroFloat64)
+	if math.IsNaN(c.least) {
+		c.least = -inf
+	}
+	if c.least < 0 && c.least > -1e-9*c.packed[0].Magnitude() && exactlySemidefinite(c.packed, len(free)) {
+		c.least = 0
+	}
+
+}
+
+// Semidefinite reports whether every matrix in a symmetric interval matrix surely is.
+func Semidefinite(entries []interval.Interval, n int) bool {
+	var c curvature
+	var free []int
+	for k := range n {
+		for _, z := range entries[k*n:][:n] {
+			if z.Magnitude() > 0 {
+				free = append(free, k)
+				break
+			}
+		}
+	}
+	if free == nil {
+		return true
+	}
+	ones := make([]interval.Interval, n)
+	for k := range ones {
+		ones[k].Hi = 1
+	}
+	c.set(entries, free, ones)
+	return c.least >= 0
+}
+
+// mostExact is the largest matrix that is factored in rational numbers.
+const mostExact = 64
+
+// exactlySemidefinite decides a singular matrix, as rounded arithmetic cannot, by Gaussian elimination
+// in rational numbers. Only the diagonal may be uncertain.
+func exactlySemidefinite(entries []interval.Interval, n int) bool {
+	if n > mostExact {
+		return false
+	}
+	a := make([]big.Rat, n*n)
+	for at, z := range entries {
+		if z.Lo != z.Hi && at%(n+1) != 0 || a[at].SetFloat64(z.Lo) == nil {
+			return false
+		}
+	}
+	var factor, product big.Rat
+	for p := range n {
+		pivot := &a[p*n+p]
+		if pivot.Sign() < 0 {
+			return false
+		}
+		for r := p + 1; r < n; r++ {
+			if a[p*n+r].Sign() == 0 {
+				continue
+			}
+			if pivot.Sign() == 0 {
+				return false
+			}
+			factor.Quo(&a[p*n+r], pivot)
+			for k := r; k < n; k++ {
+				a[r*n+k].Sub(&a[r*n+k], product.Mul(&factor, &a[p*n+k]))
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,187 @@
+package search
+
+import (
+	"math"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+)
+
+// Members says which numbers of an interval a variable may take. The zero value allows all.
+type Members struct {
+	Whole bool
+	// Values lists them in rising order, unless it is nil.
+	Values []float64
+}
+
+func (m Members) discrete() bool { return m.Whole || m.Values != nil }
+
+// Side is the range of one variable. Its unit is the size at which it happens; see graph.SizeAt.
+type Side struct {
+	Lo, Hi, Unit float64
+	Members
+}
+
+// Domain is a box, some of whose sides may be discrete or open-ended.
+type Domain []Side
+
+// WholeSide is a range of whole numbers.
+func WholeSide(lo, hi float64) Side { return Side{lo, hi, 1, Members{Whole: true}} }
+
+// Origin is the point nearest 0.
+func (s Side) Origin() float64 { return min(max(0, s.Lo), s.Hi) }
+
+// Size is what a change at x is measured against.
+func (s Side) Size(x float64) float64 { return graph.SizeAt(x, s.Lo, s.Hi, s.Unit) }
+
+// Range is the side as an interval, with an open end brought in to argmin.Far.
+func (s Side) Range() interval.Interval {
+	if s.Whole {
+		return interval.Interval{Lo: max(s.Lo, -argmin.Far), Hi: min(s.Hi, argmin.Far)}
+	}
+	return interval.Action(max(s.Lo, -argmin.Far), min(s.Hi, argmin.Far))
+}
+
+// above is the least member from x up, and below the greatest up to x.
+func (m Members) above(x float64) float64 {
+	if m.Whole {
+		return math.Ceil(x)
+	}
+	if at, _ := slices.BinarySearch(m.Values, x); at < len(m.Values) {
+		return m.Values[at]
+	} else if m.Values != nil {
+		return inf
+	}
+	return x
+}
+
+func (m Members) below(x float64) float64 {
+	if m.Whole {
+		return math.Floor(x)
+	}
+	at, found := slices.BinarySearch(m.Values, x)
+	switch {
+	case found || m.Values == nil:
+		return x
+	case at == 0:
+		return -inf
+	}
+	return m.Values[at-1]
+}
+
+// nearest is the member of the side that is closest to x.
+func (s Side) nearest(x float64) float64 {
+	x = min(max(x, s.Lo), s.Hi)
+	if !s.discrete() {
+		return x
+	}
+	down, up := s.below(x), s.above(x)
+	if up > s.Hi || down >= s.Lo && x-down <= up-x {
+		return down
+	}
+	return up
+}
+
+// finest is the share of a unit below which a range is not cut.
+const finest = 1e-60
+
+// Cut is where to split a part of the side: at the origin, by magnitude if it spans many, or else in
+// the middle. A float's exponent has 11 bits, so any size is about 11 cuts away.
+func (s Side) Cut(z interval.Interval) float64 {
+	origin := s.Origin()
+	near, far, sign := z.Lo-origin, z.Hi-origin, 1.0
+	if near < 0 && far > 0 {
+		if far-near > 1e3*s.Unit || min(-near, far) > (far-near)/8 {
+			return origin
+		}
+		return z.Lo + (z.Hi-z.Lo)/2
+	}
+	if near < 0 {
+		near, far, sign = -far, -near, -1
+	}
+	cut := z.Lo
+	switch {
+	case near < s.Unit && far > 32*s.Unit:
+		cut = origin + sign*math.Sqrt(s.Unit)*math.Sqrt(far)
+	case near == 0 && far < s.Unit/64:
+		cut = origin + sign*far*(far/s.Unit)
+	case near > 0 && far > 32*near:
+		cut = origin + sign*math.Sqrt(near)*math.Sqrt(far)
+	}
+	if cut <= z.Lo || cut >= z.Hi {
+		return z.Lo + (z.Hi-z.Lo)/2
+	}
+	return cut
+}
+
+// Breadth is how far a part of the side is from being a point: about 1 for the whole of a snug side,
+// more for each magnitude beyond, and 0 if it cannot be cut.
+func (s Side) Breadth(z interval.Interval) float64 {
+	width := z.Hi - z.Lo
+	if middle := z.Lo + width/2; !s.discrete() && (middle <= z.Lo || middle >= z.Hi || width < finest*s.Unit) {
+		return 0
+	}
+	if s.Whole && s.Hi-s.Lo < 1e6 {
+		return width / max(s.Hi-s.Lo, 1)
+	}
+	return math.Log1p(width / s.Size(min(max(s.Origin(), z.Lo), z.Hi)))
+}
+
+// Window is the finite part of the side that samples cover.
+func (s Side) Window() (from, to float64) {
+	origin := s.Origin()
+	reach := 100 * s.Size(origin)
+	from, to = s.Lo, s.Hi
+	if from == -inf {
+		from = origin - reach
+	}
+	if to == inf {
+		to = origin + reach
+	}
+	return from, to
+}
+
+// Sample is the point at a share of the window. In a generous window all that matters may happen
+// near the origin, so half the shares go to the magnitudes below its size.
+func (s Side) Sample(share float64) float64 {
+	const snug, part = 24, 1.0 / 12
+	from, to := s.Window()
+	if share >= 1 {
+		return to
+	}
+	if to-from <= snug*s.Unit || s.discrete() {
+		return s.nearest(from + share*(to-from))
+	}
+	origin, middle := s.Origin(), 0.0
+	if from < origin {
+		middle = 1 - graph.Truth(origin < to)/2
+	}
+	room, out := to-origin, (share-middle)/(1-middle)
+	if share < middle {
+		room, out = from-origin, (middle-share)/middle
+	}
+	if out >= 0.5 {
+		return s.nearest(origin + room*(part+(1-part)*(2*out-1)))
+	}
+	return s.nearest(origin + math.Copysign(s.Unit*math.Sinh(2*out*math.Asinh(part*math.Abs(room)/s.Unit)), room))
+}
+
+// ShareOf inverts Sample.
+func (s Side) ShareOf(x float64) (share float64) {
+	for step := 0.5; step > 1e-17; step /= 2 {
+		if s.Sample(share+step) <= x {
+			share += step
+		}
+	}
+	return share
+}
+
+// distance is the largest difference between two points, relative to their size.
+func (d Domain) distance(a, b []float64) (apart float64) {
+	for k, x := range a {
+		apart = max(apart, math.Abs(x-b[k])/d[k].Size(x))
+	}
+	return apart
+}

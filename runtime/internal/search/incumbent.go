@@ -1,0 +1,219 @@
+package search
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+)
+
+// A candidate is a point with its value.
+type candidate struct {
+	point []float64
+	value float64
+	// open is as in Minimum, and provisional says that the point is no local minimiser.
+	open, provisional bool
+
+	// weights are as in lagrangian.roles, or nil.
+	weights []float64
+}
+
+// An incumbent is the best that a search has met.
+type incumbent struct {
+	best candidate
+	// candidates holds the local minimisers. A mere sample near one must not win a tie with it.
+	candidates []candidate
+	// leader is the best of them, and noise the rounding at the best point, or NaN until it is needed.
+	leader int
+	noise  float64
+	// played is the value at the start, and infinite if that is not allowed.
+	played float64
+	// ceiling, unless it is −∞, is the value that all cells must be shown to lie above.
+	ceiling float64
+}
+
+func (b *incumbent) forget() {
+	b.best = candidate{point: b.best.point[:0], value: inf}
+	b.candidates, b.leader, b.noise, b.ceiling = b.candidates[:0], -1, 0, -inf
+}
+
+// The search tells values apart by their rounding, and so needs no scale.
+const (
+	// resolution is the share of a point's size by which a local method's rounding may leave it off.
+	resolution = 1e-15
+	// TieNoise times their rounding is how far apart values may tie. A cell closes within slackNoise times.
+	TieNoise   = 32
+	slackNoise = 1e4
+	// exactly is how far a sample may break a constraint, relative to its sway.
+	exactly = 1e-15
+)
+
+// solved is how far the result of a solver may.
+func (s *searcher) solved() float64 {
+	if s.Numeric {
+		return max(s.Tolerance, 1e3*argmin.NoiseFloor)
+	}
+	return s.Tolerance
+}
+
+// encloseAt surveys a point, with the switches as they truly stand there, and room for a share of its size.
+func (s *searcher) encloseAt(point []float64, share float64) []interval.Interval {
+	for k, x := range point {
+		side := s.domain[k]
+		room := min(share*side.Size(x), (x-side.Lo)/2, (side.Hi-x)/2)
+		s.spot[k] = interval.Action(x-room, x+room)
+	}
+	if len(s.switches()) > 0 {
+		_, switches := s.evaluator.at(s.evaluator.program, point)
+		for k, state := range switches {
+			s.spot[len(point)+k] = interval.Point(state)
+		}
+	}
+	s.work += s.survey.main.Cost()
+	return s.survey.over(s.spot, nil)
+}
+
+// rounding is how far rounding may move the best value.
+func (s *searcher) rounding() float64 {
+	if math.IsNaN(s.noise) {
+		s.noise = resolution * math.Abs(s.best.value)
+		for _, share := range [2]float64{resolution, 0} {
+			if z := s.encloseAt(s.best.point, share)[0]; z.Finite() && !z.Has(interval.Broken) {
+				s.noise += z.Hi - z.Lo
+				break
+			}
+		}
+	}
+	return s.noise
+}
+
+func (s *searcher) slack() float64 {
+	if s.Certify {
+		return max(s.Gap, TieNoise*s.rounding())
+	}
+	return max(s.Gap, slackNoise*s.rounding())
+}
+
+// sample gives the value at a point, which is infinite if that breaks a constraint by more than allowed.
+func (s *searcher) sample(point []float64, allowed float64) float64 {
+	value, _ := s.evaluator.at(s.evaluator.program, point)
+	s.work += 1 + s.survey.main.Cost()/8
+	breach := s.evaluator.breach()
+	switch {
+	case breach > allowed || breach > 0 && math.IsNaN(value):
+		return inf
+	case !(math.Abs(value) < inf) || math.IsNaN(breach):
+		s.diagnose(point, value+breach)
+		return inf
+	case value < s.best.value:
+		s.best = candidate{point: append(s.best.point[:0], point...), value: value, weights: s.best.weights}
+		s.noise = math.NaN()
+	}
+	return value
+}
+
+// diagnose fails the search at a point whose value is no number, unless it is a wall, or an overflow
+// too high to matter.
+func (s *searcher) diagnose(point []float64, value float64) {
+	bounds := s.encloseAt(point, 0)
+	z := bounds[0]
+	overflows := slices.ContainsFunc(bounds, func(z interval.Interval) bool { return z.Has(interval.Overflow) })
+	switch {
+	case z.Has(interval.Overflow) && !z.Has(interval.Infinite|interval.Partial) && z.Lo > -inf:
+		if z.Lo <= s.best.value {
+			s.fail(Undefined, point)
+		}
+	case value == -inf:
+		s.fail(Unbounded, point)
+	case math.IsNaN(value) && (!overflows || s.inWindow(point)):
+		s.fail(Undefined, point)
+	}
+}
+
+func (s *searcher) inWindow(point []float64) bool {
+	for k, x := range point {
+		if from, to := s.domain[k].Window(); x < from || x > to {
+			return false
+		}
+	}
+	return true
+}
+
+// propose keeps a local minimiser that has been sampled, if it may be the best.
+func (s *searcher) propose(c candidate) {
+	if c.provisional || c.value == inf || c.value > s.best.value && c.value > s.best.value+TieNoise*s.rounding() {
+		return
+	}
+	c.point, c.weights = slices.Clone(c.point), slices.Clone(c.weights)
+	if s.leader < 0 || s.prefers(c, s.candidates[s.leader]) {
+		s.leader = len(s.candidates)
+	}
+	s.candidates = append(s.candidates, c)
+}
+
+// prefers orders candidates by value and, in a tie, by distance from the start.
+func (s *searcher) prefers(a, b candidate) bool {
+	if math.Abs(a.value-b.value) > TieNoise*s.rounding() || s.domain.distance(a.point, b.point) < 1e3*resolution {
+		return a.value < b.value
+	}
+	return floats.Distance(a.point, s.start, 2) < floats.Distance(b.point, s.start, 2)
+}
+
+// farthest is how many times the best point's size a search goes out along an open side, at least.
+const farthest = 1e12
+
+// wanted implements examiner.
+func (s *searcher) wanted(c *cell) bool {
+	if c.lower == inf || c.lower > max(s.best.value, s.ceiling) && c.lower > s.best.value+TieNoise*s.rounding() {
+		return false
+	}
+	if s.best.value == inf {
+		return true
+	}
+	for k, x := range s.best.point {
+		side, reach := s.domain[k], farthest*s.domain[k].Size(x)
+		if side.Hi == inf && c.box[k].Lo >= x+reach || side.Lo == -inf && c.box[k].Hi <= x-reach {
+			c.lower, s.truncated = inf, true
+			return false
+		}
+	}
+	if s.ceiling > -inf {
+		return c.lower <= s.ceiling
+	}
+	if s.Certify {
+		return c.lower < s.best.value-s.slack()
+	}
+	if s.leader < 0 || c.lower < s.candidates[s.leader].value-s.slack() {
+		return true
+	}
+	// Only a tie is left to find, which matters if it is nearer.
+	squares := 0.0
+	for k, x := range s.start {
+		away := max(c.box[k].Lo-x, x-c.box[k].Hi, 0)
+		squares += away * away
+	}
+	return math.Sqrt(squares) < 0.99*floats.Distance(s.candidates[s.leader].point, s.start, 2) && s.work < s.Work/hardShare
+}
+
+// apart is the relative distance at which two minimisers are not one that rounding has blurred.
+const apart = 1e-3
+
+// choose takes, among the minimisers that tie, the one nearest the start.
+func (s *searcher) choose() candidate {
+	start := candidate{point: s.start, value: s.played}
+	if s.best.value == inf {
+		return start
+	}
+	chosen := s.best
+	if s.leader >= 0 && s.candidates[s.leader].value <= s.best.value+s.slack() {
+		chosen = s.candidates[s.leader]
+	}
+	// A start that ties with a distant minimiser is one itself, even if no cell showed it.
+	if s.played <= chosen.value && s.domain.distance(chosen.point, s.start) > apart {
+		return start
+	}
+	return chosen
+}

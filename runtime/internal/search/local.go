@@ -1,0 +1,198 @@
+package search
+
+import (
+	"math"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+)
+
+// A descent takes about as long as so many surveys, without links and with them.
+var descentWork = [2]int{10, 150}
+
+// descend moves a cell's point to a local minimiser of its piece, sets the weights, and reports
+// whether the method converged. A switch that is not set stands as it does at the best point.
+func (s *searcher) descend(c *cell) (converged bool) {
+	if s.count() == 1 && !slices.Contains(s.binding, true) {
+		c.point[0] = s.start[0]
+	}
+	for k, x := range c.point {
+		c.point[k] = min(max(x, c.box[k].Lo), c.box[k].Hi)
+	}
+	s.weights = s.weights[:0]
+	if !s.opaque && s.isFlat() {
+		return true
+	}
+	return s.runLocal(c)
+}
+
+func (s *searcher) runLocal(c *cell) (converged bool) {
+	s.weights = s.weights[:0]
+	tied := 0
+
+	for k := range s.links {
+		if s.binding[k] && s.isSet(c, k) {
+			tied = 1
+		}
+	}
+	if s.descenders[tied] == nil {
+		s.descenders[tied] = s.newDescender(&s.given, tied == 1)
+	}
+	d := s.descenders[tied]
+	frame := d.load()
+	copy(frame, c.point)
+	for k := range c.point {
+		frame[d.ends[2*k]], frame[d.ends[2*k+1]] = c.box[k].Lo, c.box[k].Hi
+	}
+	truths := s.truthsAtBest()
+	for k, state := range c.box[s.count():] {
+		frame[d.states[k]], frame[d.signs[k]] = min(max(truths[k], state.Lo), state.Hi), s.sign(c, k)
+	}
+	s.work += descentWork[tied] * s.survey.main.Cost()
+	converged = !d.local.Minimize(&d.memory, 1)
+	if slices.ContainsFunc(frame[:s.count()], math.IsNaN) {
+		return false
+	}
+	copy(c.point, frame)
+	for _, slot := range d.local.Weights {
+		s.weights = append(s.weights, frame[slot])
+		s.weighted()
+	}
+	return converged
+}
+
+func (s *searcher) truthsAtBest() []float64 {
+	if len(s.switches()) == 0 {
+		return nil
+	}
+	point := s.start
+	if s.best.value < inf {
+		point = s.best.point
+	}
+	_, truths := s.evaluator.at(s.evaluator.program, point)
+	return truths
+}
+
+// descendFreely moves a point to a local minimiser, with the switches as they stand there.
+func (s *searcher) descendFreely(point []float64) {
+	c := s.root(point)
+	_, truths := s.evaluator.at(s.evaluator.program, point)
+	for k, truth := range truths {
+		c.box[s.count()+k].Lo, c.box[s.count()+k].Hi = truth, truth
+	}
+	for k := range s.binding {
+		s.binding[k] = true
+	}
+	if s.opaque || s.narrow(c) {
+		s.descend(c)
+		found := s.admit(c)
+		copy(point, found.point)
+		s.propose(found)
+	}
+	c.lower = inf
+	s.close(c)
+}
+
+// admit makes a candidate of a cell's point: the nearest member, on the cell's side of each switch.
+// A point from which the cost falls on into a neighbour is only sampled.
+func (s *searcher) admit(c *cell) candidate {
+	found := candidate{point: make([]float64, s.count()), weights: s.weights}
+	for k, x := range c.point {
+		found.point[k] = s.domain[k].nearest(x)
+	}
+	var beyond [][]float64 // the points just across the strict comparisons that it touches
+	for k := range s.switches() {
+		state := c.box[s.count()+k]
+		if state.Lo != state.Hi {
+			continue
+		}
+		strict := (state.Lo == 1) == (s.switches()[k].op == graph.Less)
+		if strict && s.touches(found.point, k) {
+			across := slices.Clone(found.point)
+			s.cross(across, k, 1-state.Lo)
+			beyond = append(beyond, across)
+		}
+		s.cross(found.point, k, state.Lo)
+	}
+	before := s.best.value
+	found.value = s.sample(found.point, s.solved())
+	if found.value < before {
+		s.best.weights = slices.Clone(s.weights)
+	}
+	for _, across := range beyond {
+		value := s.sample(across, s.solved())
+		found.open = found.open || value > found.value+slackNoise*s.rounding()
+	}
+	s.best.open = s.best.open || found.open && found.value == s.best.value
+	if s.fallsOn(c, found.point) {
+		found.provisional = true
+	}
+	return found
+}
+
+// fallsOn reports whether a point lies on an end that a neighbour holds, with the cost falling toward it.
+func (s *searcher) fallsOn(c *cell, point []float64) bool {
+	for k, x := range point {
+		if x == c.box[k].Lo && c.shared[k][0] && s.encloseAt(point, 0)[1+k].Lo > 0 {
+			return true
+		}
+		if x == c.box[k].Hi && c.shared[k][1] && s.encloseAt(point, 0)[1+k].Hi < 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// steepest gives a switch's excess at a point, how much it changes as the variables move by their
+// size, and the step that raises it by 1.
+func (s *searcher) steepest(point []float64, k int) (excess, sway float64, step []float64) {
+	l := &s.switches()[k]
+	bounds := s.encloseAt(point, 0)[l.first:]
+	step = make([]float64, len(point))
+	for at, variable := range l.reads {
+		size, slope := s.domain[variable].Size(point[variable]), middleOf(bounds[1+at])
+		step[variable] = slope * size * size
+		sway = math.Hypot(sway, slope*size)
+	}
+	for variable := range step {
+		step[variable] /= sway * sway
+	}
+	return middleOf(bounds[0]), sway, step
+}
+
+// touches reports whether a point lies where a switch flips, as far as a solver can tell.
+func (s *searcher) touches(point []float64, k int) bool {
+	if l := &s.switches()[k]; l.direction != 0 {
+		return s.bounds[l.first+2].Contains(point[l.reads[0]])
+	}
+	excess, sway, _ := s.steepest(point, k)
+	return math.Abs(excess) <= s.solved()*sway
+}
+
+// cross moves a point that touches a switch by as little as gives the switch the wanted value.
+func (s *searcher) cross(point []float64, k int, wanted float64) {
+	holds := func() bool {
+		_, truths := s.evaluator.at(s.evaluator.program, point)
+		return truths[k] == wanted
+	}
+	if holds() {
+		return
+	}
+	from := slices.Clone(point)
+	excess, sway, step := s.steepest(point, k)
+	for margin := 0.0; margin < 1e3*s.solved() && math.Abs(excess) < 1e3*s.solved()*sway; margin = max(8*margin, 1e-18) {
+		for _, side := range [2]float64{-1, 1} {
+			for variable, x := range from {
+				to := x + (side*margin*sway-excess)*step[variable]
+				if margin > 0 && to == x && step[variable] != 0 {
+					to = math.Nextafter(x, side*step[variable]*inf)
+				}
+				point[variable] = s.domain[variable].nearest(to)
+			}
+			if holds() {
+				return
+			}
+		}
+	}
+	copy(point, from)
+}

@@ -1,0 +1,345 @@
+package search
+
+import (
+	"math"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+)
+
+// Query is one search of a Problem.
+type Query struct {
+	Goal
+	// Given encloses the problem's inputs.
+	Given []interval.Interval
+	// Start is the current point. Of several minimisers, the search takes the nearest.
+	Start []float64
+	// Multipliers, if not nil, is a guess at the constraints' multipliers at the start.
+	Multipliers []float64
+}
+
+// Minimum is the answer to a Query. Its values leave out the terms that no variable moves.
+type Minimum struct {
+	Result
+	// Played is the value at the start, even where that breaks a constraint, and Rounding how far
+	// rounding may move the values.
+	Played, Rounding float64
+	// Constant is the terms left out.
+	Constant float64
+
+	// Open says that the least value is only approached: the point is the last number before a jump.
+	Open bool
+	// Fades says that an Unbounded cost does have a least value, toward an open end.
+	Fades bool
+	// Truncated says that the far end of an open side, 1e12 times the point's size away, was left out.
+	Truncated bool
+	// Multipliers is by constraint.
+	Multipliers []float64
+}
+
+// Searcher minimises one formula again and again, on one goroutine. It compiles what it turns out to need.
+type Searcher struct {
+	// blocks holds the searches of independent sets of variables, which variables lists.
+	blocks    []*searcher
+	variables [][]int
+	problem   Problem
+}
+
+// New prepares a search, which reads runtime parameters and the profile from inputs.
+func New(p Problem, inputs *graph.Inputs) *Searcher {
+	s, problems := &Searcher{problem: p}, []Problem{p}
+	if len(p.Variables) > 1 && p.Class == argmin.Unknown {
+		if variables, parts := p.blocks(); len(parts) > 1 {
+			s.variables, problems = variables, parts
+		}
+	}
+	for _, part := range problems {
+		s.blocks = append(s.blocks, newSearcher(part, inputs))
+	}
+	return s
+}
+
+// Minimize searches the whole domain. The result's slices are valid until the next call.
+func (s *Searcher) Minimize(q Query) Minimum {
+	if s.variables == nil {
+		return s.blocks[0].minimize(q)
+	}
+	all := Minimum{Result: Result{Point: slices.Clone(q.Start)}, Multipliers: make([]float64, len(s.problem.Constraints))}
+	part := Query{Goal: q.Goal, Given: q.Given}
+	part.Gap /= float64(len(s.blocks))
+	for b, block := range s.blocks {
+		part.Start = part.Start[:0]
+		for _, k := range s.variables[b] {
+			part.Start = append(part.Start, q.Start[k])
+		}
+		m := block.minimize(part)
+		for at, k := range s.variables[b] {
+			all.Point[k] = m.Point[at]
+		}
+		for at, c := range block.Constraints {
+			all.Multipliers[slices.Index(s.problem.Constraints, c)] = m.Multipliers[at]
+		}
+		all.Value, all.Played, all.Constant = all.Value+m.Value, all.Played+m.Played, all.Constant+m.Constant
+		all.Rounding, all.Work = all.Rounding+m.Rounding, all.Work+m.Work
+		all.Lower = interval.Add(interval.Point(all.Lower), interval.Point(m.Lower)).Lo
+		all.Fades = m.Fades || all.Fades && m.Status < Undefined
+		all.Status, all.Open, all.Truncated = max(all.Status, m.Status), all.Open || m.Open, all.Truncated || m.Truncated
+		if m.Status >= Undefined && !m.Fades {
+			break
+		}
+	}
+	return all
+}
+
+// Gain bounds from above how much lower than at the start of the last search the cost can be.
+func (s *Searcher) Gain() float64 {
+	gain := interval.Point(0)
+	for _, block := range s.blocks {
+		gain = interval.Add(gain, block.gain())
+	}
+	return gain.Hi
+}
+
+// A searcher is the branch and bound for one formula.
+type searcher struct {
+	*formula
+	tree
+	incumbent
+	given     given
+	evaluator *evaluator
+	opaque    bool
+	// These are made on demand: the descenders without and with the links, and the enclosures.
+	descenders [2]*descender
+	survey     *enclosure
+	lagrangian *lagrangian
+
+	start            []float64
+	trouble          Status
+	troubleAt        []float64
+	truncated, fades bool
+
+	// bounds is the survey of the cell at hand, and binding says by link whether it may bind there.
+	bounds  []interval.Interval
+	binding []bool
+	// hessian is what leastCurvature last enclosed, with the gradient after it, and free the variables that it covers.
+	hessian []interval.Interval
+	free    []int
+	// The rest is scratch memory.
+	z, weights           []float64
+	spot, near, weighing []interval.Interval
+	curvature            curvature
+}
+
+func newSearcher(p Problem, inputs *graph.Inputs) *searcher {
+	s := &searcher{formula: newFormula(p), given: given{inputs: inputs}}
+	count := len(p.Variables)
+	s.opaque, s.evaluator = p.opaque(), s.newEvaluator(&s.given)
+	s.domain = make(Domain, count, count+len(s.switches()))
+	for range s.switches() {
+		s.domain = append(s.domain, WholeSide(0, 1))
+	}
+	s.survey, s.binding, s.z = s.newSurvey(&s.given), make([]bool, len(s.links)), make([]float64, count)
+	s.spot, s.near = make([]interval.Interval, len(s.domain)), make([]interval.Interval, len(s.domain))
+	return s
+}
+
+func (s *searcher) count() int { return len(s.Variables) }
+
+// load reads a query's domain, and reports whether the constant terms are defined.
+func (s *searcher) load(q Query) bool {
+	s.given.values = q.Given
+	s.given.search++
+	s.evaluator.load()
+	statics := s.evaluator.memory.Uniform
+	for k := range s.Variables {
+		box := s.evaluator.box[3*k:]
+		s.domain[k] = Side{Lo: statics[box[0]], Hi: statics[box[1]], Unit: statics[box[2]]}
+		if s.Members != nil {
+			s.domain[k].Members = s.Members[k]
+		}
+	}
+	s.start = append(s.start[:0], q.Start...)
+	for k, x := range s.start {
+		s.start[k] = s.domain[k].nearest(x)
+	}
+	s.begin(q.Goal)
+	s.forget()
+	s.trouble, s.truncated, s.fades = Proved, false, false
+	return !math.IsNaN(statics[s.evaluator.rest])
+}
+
+// hardShare is the part of a budget that goes to the cells of several variables where no piece is
+// convex. Those seldom all close, and descents from samples then find more.
+const hardShare = 8
+
+func (s *searcher) minimize(q Query) Minimum {
+	if !s.load(q) {
+		return Minimum{Result: Result{Point: s.start, Status: Undefined}, Multipliers: make([]float64, len(s.Constraints))}
+	}
+	played, _ := s.evaluator.at(s.evaluator.program, s.start)
+	s.played = s.sample(s.start, s.solved())
+	if !s.Certify && s.count() > 1 && !s.convex {
+		s.Work /= hardShare
+	}
+	switch {
+	case s.count() == 0:
+	case !s.Certify && s.Class != argmin.Unknown && s.trustDescent():
+	case s.opaque:
+		s.lower = -inf
+	case !s.Certify || !s.certifyStart(q.Multipliers):
+		s.seed()
+		s.run(s.root(s.start), s)
+	}
+	if !s.closed() && !s.stopped && (s.count() > 1 || s.opaque) {
+		s.explore()
+	}
+	m := s.conclude()
+	m.Played = played
+	return m
+}
+
+// trustDescent takes the end of a descent for the minimiser of a convex problem, if it converges.
+func (s *searcher) trustDescent() bool {
+	c := s.root(s.start)
+	for k := range s.binding {
+		s.binding[k] = true
+	}
+	trusted := s.Members == nil && s.runLocal(c)
+	if value := s.sample(c.point, s.solved()); trusted && value < inf {
+		s.best = candidate{point: append(s.best.point[:0], c.point...), value: value, weights: slices.Clone(s.weights)}
+		s.noise = resolution * math.Abs(value)
+	} else {
+		trusted = false
+	}
+	c.lower = inf
+	s.close(c)
+	return trusted
+}
+
+// closed reports whether the bounds leave no room for a better point.
+func (s *searcher) closed() bool { return s.lower >= s.best.value-s.slack() }
+
+func (s *searcher) fail(status Status, at []float64) {
+	if !s.stopped {
+		s.stopped, s.trouble, s.troubleAt = true, status, append(s.troubleAt[:0], at...)
+	}
+}
+
+// seed tries the points at which minimisers often lie: the corners where all are alike, and the origin.
+func (s *searcher) seed() {
+	if s.Class != argmin.Unknown && s.count() > 1 {
+		return
+	}
+	for _, place := range []func(Side) float64{Side.lowest, Side.highest, Side.Origin}[:min(1+s.count(), 3)] {
+		for k := range s.z {
+			s.z[k] = s.domain[k].nearest(place(s.domain[k]))
+		}
+		if value := s.sample(s.z, exactly); s.count() == 1 {
+			s.propose(candidate{point: s.z, value: value})
+		}
+	}
+	if !s.convex && s.count() > 1 {
+		s.descendFreely(append(s.z[:0], s.start...))
+	}
+}
+
+func (s Side) lowest() float64  { return s.Range().Lo }
+func (s Side) highest() float64 { return s.Range().Hi }
+
+// explore is what is left when the cells do not close: descents from samples, and then a search of
+// each variable's whole line.
+func (s *searcher) explore() {
+	const calls, sweeps = 1500, 20
+	goal, lower, work := s.Goal, s.lower, s.work
+	f := Function{Value: func(point []float64) float64 { return s.sample(point, s.solved()) }, Noise: 1e-15}
+	if !s.opaque || s.Constraints != nil {
+		f.Descend = s.descendFreely
+	}
+	affordable := min(calls, 16+goal.Work/s.survey.main.Cost())
+	f.Descents = min(affordable/descentWork[0]/4, 16)
+	Minimize(f, s.domain[:s.count()], Goal{Work: affordable, Check: s.Check}, s.start)
+	goal.Work /= 4 * s.count()
+	for range sweeps {
+		before := s.best.value
+		for k := 0; k < s.count() && !s.opaque && before < inf && !s.stopped; k++ {
+			work += s.work
+			s.begin(goal)
+			s.run(s.line(k), s)
+		}
+		if s.best.value >= before-s.slack() || s.stopped {
+			break
+		}
+		s.descendFreely(slices.Clone(s.best.point))
+	}
+	s.lower, s.work = lower, work+s.work
+}
+
+// line is the cell of one variable's whole side, through the best point.
+func (s *searcher) line(k int) *cell {
+	c := s.root(s.best.point)
+	for other, x := range s.best.point {
+		if other != k {
+			c.box[other].Lo, c.box[other].Hi = x, x
+		}
+	}
+	return c
+}
+
+func (s *searcher) conclude() Minimum {
+	chosen := s.choose()
+	s.checkEnds(chosen)
+	m := Minimum{
+		Result:   Result{Point: chosen.point, Value: chosen.value, Lower: min(s.lower, chosen.value), Work: s.work},
+		Rounding: s.rounding(), Open: chosen.open, Truncated: s.truncated, Fades: s.fades, Constant: s.evaluator.memory.Uniform[s.evaluator.rest],
+	}
+	if s.Constraints != nil {
+		m.Multipliers = make([]float64, len(s.Constraints))
+	}
+	for k, weight := range chosen.weights {
+		if at := s.lagrangian.roles[k].Constraint; at >= 0 && at < len(s.Constraints) {
+			m.Multipliers[at] = weight
+		}
+	}
+	switch {
+	case s.stopped:
+		m.Status, m.Point = s.trouble, s.troubleAt
+	case !s.closed():
+		m.Status = Searched
+	case chosen.value == inf && s.Constraints != nil:
+		m.Status = Infeasible
+	}
+	return m
+}
+
+// checkEnds fails a cost that has no minimiser: it falls toward an open end, or is −∞ on the boundary.
+func (s *searcher) checkEnds(chosen candidate) {
+	far := func(x float64) bool { return math.Abs(x) > argmin.Far/4 }
+	if slices.ContainsFunc(chosen.point, far) && chosen.value < s.played {
+		s.fail(Unbounded, chosen.point)
+	}
+	if s.evaluator.exact != nil && chosen.value < inf {
+		if value, _ := s.evaluator.at(s.evaluator.exact, chosen.point); value == -inf {
+			s.fail(Unbounded, chosen.point)
+		}
+	}
+	// A smooth cost that fades away seems to reach its least value, by underflowing.
+	for _, end := range s.candidates {
+		if s.count() == 1 && far(end.point[0]) && end.value <= chosen.value && s.Graph.Smooth(s.value, graph.OnOwn) {
+			if s.sample([]float64{s.domain[0].Origin()}, exactly) > end.value {
+				s.fades = s.fades || !s.stopped
+				s.fail(Unbounded, end.point)
+			}
+		}
+	}
+}
+
+// gain encloses the start's value less the lower bound.
+func (s *searcher) gain() interval.Interval {
+	if s.opaque {
+		return interval.Point(inf)
+	}
+	played := s.encloseAt(s.start, 0)[0].Hi
+	return interval.Sub(interval.Point(played), interval.Point(min(s.lower, played)))
+}

@@ -1,0 +1,99 @@
+package study
+
+import (
+	"cmp"
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/nash"
+)
+
+// Listing holds the fields of the list "equilibria".
+type Listing struct{ View }
+
+// Kind implements lower.Record.
+func (Listing) Kind() string { return "equilibria" }
+
+var listingFields = []field[Listing]{
+	{name: "complete", get: func(w *Workspace, l Listing) lower.Value { return shown(l.Complete(w)) }},
+}
+
+// Field implements lower.Record.
+func (l Listing) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
+	if name != listingFields[0].name {
+		lower.Fail(at.Errorf("equilibria is a list, whose only field is complete").Fix("Pick one of them, as in equilibria[1].%s.", name))
+	}
+	return readField(env, at, name, l, l.View, listingFields, nil)
+}
+
+// Whole implements lower.Listed.
+func (e *Equilibrium) Whole(env *lower.Env, count int) lower.Record {
+	if e.Index != 1 || count != len(e.all(workspaceOf(env)).Found) {
+		return nil
+	}
+	return Listing{e.View}
+}
+
+func (v View) all(w *Workspace) *nash.List {
+	v.with(w, func(m *machine, r *results) {
+		if r.all != nil {
+			return
+		}
+		all, err := m.equilibria().All(1)
+		if err != nil {
+			crew.Fail(err)
+		}
+		for _, p := range all.Found {
+			v.confirm(w, m, game.At(1, p.X))
+		}
+		order, box := v.Layout.ScriptOrder(), m.game.Box(1)
+		slices.SortStableFunc(all.Found, func(a, b *nash.Point) int {
+			for _, k := range order {
+				if math.Abs(a.X[k]-b.X[k]) > 1e-8*box.Size(k, a.X[k]) {
+					return cmp.Compare(a.X[k], b.X[k])
+				}
+			}
+			return 0
+		})
+		r.all = &all
+	})
+	return v.results(w).all
+}
+
+// Equilibria is the result "equilibria".
+func (v View) Equilibria(w *Workspace) lower.Value {
+	all := v.all(w)
+	list := make(lower.List, len(all.Found))
+	for k, found := range all.Found {
+		list[k] = &Equilibrium{v, found, k + 1}
+	}
+	return list
+}
+
+// Complete reports whether there is proved to be no equilibrium beside those listed.
+func (v View) Complete(w *Workspace) bool {
+	all := v.all(w)
+	return all.Complete || len(all.Found) == 1 && (&Equilibrium{v, all.Found[0], 1}).Unique(w)
+}
+
+// Enumerated reports whether the list was proved complete as it was made.
+func (v View) Enumerated(w *Workspace) bool { return v.all(w).Complete }
+
+// Search describes how the list of equilibria was found.
+func (v View) Search(w *Workspace) (count, starts int, continuum bool) {
+	// Where equilibria form a curve, moving along it is a reply to itself.
+	all, neutral := v.all(w), 0
+	for k := 0; k < min(len(all.Found), 40) && !all.Complete; k++ {
+		one := &Equilibrium{View: v, listed: all.Found[k]}
+		one.LocalRate(w)
+		if slices.ContainsFunc(one.solution(w).replySpectrum, func(z complex128) bool { return cmplx.Abs(z-1) < 1e-4 }) {
+			neutral++
+		}
+	}
+	return len(all.Found), all.Starts, neutral >= 10
+}
