@@ -40,7 +40,7 @@ func (n *vectorNewton) iterate(judge *kernel.Program, now judged, s system) func
 	return func() func(*tape.Memory, int, bool) bool {
 		refined, moved := refine.Compile(), move.Compile()
 		return func(m *tape.Memory, lanes int, rough bool) bool {
-			for left := 2*len(search) + 10; rough && left > 0; left-- {
+			for left := 2*len(search) + 10; rough && left > 0 && m.Spend(); left-- {
 				rough = refined.Run(m, lanes)
 			}
 			return moved.Run(m, lanes)

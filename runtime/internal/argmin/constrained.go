@@ -145,9 +145,11 @@ func newMultipliers(p Problem, plan *kernel.Plan) *Local {
 	if m.misses == nil {
 		return nil
 	}
-	local, value, begin := newUnconstrained(inner, plan), g.Varying(p.Cost, graph.OnOwn), plan.NewProgram()
+	local, value := newUnconstrained(inner, plan), g.Varying(p.Cost, graph.OnOwn)
+	begin, again := plan.NewProgram(), plan.NewProgram()
 	begin.Set(played, value)
-	m.open.Flag(g.Or(m.shrunk...))
+	again.Flag(g.Or(m.shrunk...))
+
 	m.open.Set(m.costSize, Typical(g, p, value))
 	m.open.Set(m.strength, g.Const(firstStrength))
 	m.open.Set(lastMiss, g.Const(inf))
@@ -164,14 +166,14 @@ func newMultipliers(p Problem, plan *kernel.Plan) *Local {
 	m.update.Set(going, more)
 	m.update.Store(local.Gain, g.Sub(played, value))
 	m.update.Flag(more)
-	begun, opened, updated := begin.Compile(), m.open.Compile(), m.update.Compile()
+	begun, opened, updated, shrunk := begin.Compile(), m.open.Compile(), m.update.Compile(), again.Compile()
 	return &Local{Gain: local.Gain, Pending: local.Pending, Weights: m.weights, Minimize: func(m *tape.Memory, lanes int) (pending bool) {
 		begun.Run(m, lanes)
-		for run := 0; (opened.Run(m, lanes) || run == 0) && run <= MostReruns; run++ {
+		for run := 0; run == 0 || run <= MostReruns && shrunk.Run(m, lanes); run++ {
+			opened.Run(m, lanes)
 			for range mostUpdates {
-				m.Inputs.Check()
 				pending = local.Minimize(m, lanes)
-				if !updated.Run(m, lanes) {
+				if !updated.Run(m, lanes) || !m.Spend() {
 					break
 				}
 			}

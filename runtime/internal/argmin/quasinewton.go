@@ -57,7 +57,9 @@ func (q *quasiNewton) minimize(m *tape.Memory, lanes int) (pending bool) {
 	}
 	gradient := make([]float64, len(q.variables))
 	for round, left := 0, lanes; left > 0; round++ {
-		if q.evaluate.Run(m, lanes); round == 0 {
+		m.Spend()
+		q.evaluate.Run(m, lanes)
+		if round == 0 {
 			copy(gains, values)
 		}
 		for l, descent := range descents {

@@ -29,6 +29,12 @@ func Rounder(g *graph.Graph, deps graph.Deps, width func(graph.Node) graph.Node)
 			return n
 		}
 		switch op, args := g.Op(n), g.Args(n); op {
+		case graph.Pow: // a square takes the edge off a kink at 0
+			base := args[0]
+			atZero := g.Op(base) == graph.Abs || (g.Op(base) == graph.Max || g.Op(base) == graph.Min) && g.Is(g.Args(base)[0], 0)
+			if power, _ := g.Value(args[1]); atZero && g.Op(args[1]) == graph.Const && power >= 2 {
+				return g.Apply(op, g.Rebuild(base, round), args[1])
+			}
 		case graph.Abs:
 			return softRoot(g.Power(round(args[0]), 2), args[0])
 		case graph.Norm:

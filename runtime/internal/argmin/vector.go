@@ -91,7 +91,7 @@ func newVectorNewton(p Problem, plan *kernel.Plan) *Local {
 	}
 	return &Local{Gain: plan.Slot(n.gain), Pending: plan.Slot(n.active), Minimize: func(m *tape.Memory, lanes int) bool {
 		start.Run(m, lanes)
-		for range steps {
+		for step := 0; step < steps && m.Spend(); step++ {
 			if !finish(m, lanes, round.Run(m, lanes)) {
 				return false
 			}

@@ -127,6 +127,11 @@ func (c *Compiler) Smooth() bool {
 	return !slices.ContainsFunc(c.Cohorts, func(f *Formulas) bool { return !c.Graph.Smooth(f.Cost, graph.OnActions) })
 }
 
+// Partial reports whether some cost may be undefined in the box.
+func (c *Compiler) Partial() bool {
+	return slices.ContainsFunc(c.Cohorts, func(f *Formulas) bool { return f.Ranges(f.Cost).Has(interval.Partial) })
+}
+
 // Jumps reports whether the cost of the player who chooses a position may jump in their own action.
 func (c *Compiler) Jumps(position int) bool {
 	gr, _, _ := c.Locate(position)

@@ -1,5 +1,7 @@
 package graph
 
+import iv "github.com/bestreply/bestreply/runtime/internal/interval"
+
 // A Kink is the largest of weight·Excess over the weights from Least to Most. So are a convex max or
 // abs, and a constraint, whose weight is its multiplier and has no upper limit.
 type Kink struct {
@@ -31,11 +33,25 @@ func (k Kink) Augmented(g *Graph, multiplier, penalty Node) (term, weight Node) 
 }
 
 // Relaxer returns a function that replaces the convex kinks of a sum by the given terms. It takes
-// those that depend on deps and pass the test, under factors of known sign and under one another,
+// those that depend on deps and pass the test, under monotone functions and under one another,
 // outside loops. With a term of weight·Excess, the result is nowhere above the original.
 func (g *Graph) Relaxer(deps Deps, ranges Ranges, wanted func(Node) bool, term func(Kink) Node) func(Node) Node {
 	var done [2]Memo[Node]
+	// With any weights, a kink lies between its operands.
+	var loose Ranges
+	loose = g.Ranges(func(n Node) (iv.Interval, bool) {
+		switch op, args := g.Op(n), g.Args(n); {
+		case !g.On(n, deps) || op < Add:
+			return ranges(n), true
+		case op == Min || op == Max:
+			return iv.Hull(loose(args[0]), loose(args[1])), true
+		case op == Abs:
+			return iv.Hull(loose(args[0]), iv.Neg(loose(args[0]))), true
+		}
+		return iv.Interval{}, false
+	})
 	var relax func(n Node, rising bool) Node
+
 	relax = func(n Node, rising bool) Node {
 		if !g.On(n, deps) {
 			return n
@@ -62,6 +78,10 @@ func (g *Graph) Relaxer(deps Deps, ranges Ranges, wanted func(Node) bool, term f
 			if z := ranges(factor); z.Lo >= 0 || z.Hi <= 0 {
 				return memo.Set(n, g.Apply(op, relax(moving, rising == (z.Lo >= 0)), factor))
 			}
+		case op == Exp || op == Expm1 || (op == Log || op == Log2 || op == Log10 || op == Log1p) && loose(args[0]).Lo >= 0:
+			return memo.Set(n, g.Apply(op, relax(args[0], rising)))
+		case op == Pow && !g.On(args[1], deps) && loose(args[0]).Lo >= 0 && !ranges(args[1]).Contains(0):
+			return memo.Set(n, g.Apply(op, relax(args[0], rising == (ranges(args[1]).Lo > 0)), args[1]))
 		case op == Abs && rising && wanted(n):
 			return memo.Set(n, term(Kink{args[0], -1, 1}))
 		case (op == Max && rising || op == Min && !rising) && wanted(n) && ranges(args[0]).Lo < inf && ranges(args[0]).Hi > -inf:

@@ -42,6 +42,7 @@ func (p *Program) CompileIteration(active graph.Node) *Iteration {
 // Run makes at most so many rounds, and reports whether the flag is still up.
 func (l *Iteration) Run(m *tape.Memory, lanes, rounds int) bool {
 	for ; rounds > 0; rounds-- {
+		m.Rounds++
 		if !l.program.Run(m, lanes) {
 			return false
 		}

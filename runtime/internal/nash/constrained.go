@@ -19,7 +19,7 @@ const clearBreach = 1e-4
 // hasVectorKinks reports whether a convex cost has kinks in several numbers, where replies are often
 // not unique and so have no fixed point to find.
 func (s *Solver) hasVectorKinks() bool {
-	return slices.ContainsFunc(s.game.Cohorts, func(c *game.Formulas) bool { return len(c.Own) > 1 && s.game.Shapes[c.Index].Class == argmin.Kinked })
+	return !s.game.Stiff && slices.ContainsFunc(s.game.Cohorts, func(c *game.Formulas) bool { return len(c.Own) > 1 && s.game.Shapes[c.Index].Class == argmin.Kinked })
 }
 
 func (s *Solver) preparePrices() *priced {

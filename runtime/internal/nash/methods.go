@@ -16,6 +16,7 @@ type method struct {
 	advances bool
 }
 
+// methods lists them in the order in which they are tried.
 var methods []method
 
 func init() {
@@ -23,32 +24,43 @@ func init() {
 	// Replies find an equilibrium under shared constraints too, but not the one with a common price.
 	unshared := func(s *Solver, _ bool) bool { return len(s.game.Shared) == 0 && !s.hopeless() }
 	newton := method{suits: unconstrained, propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.finish(x) }}
-	methods = []method{
-		{suits: (*Solver).mayStay, propose: (*Solver).stay, advances: true},
-		{
-			suits:   func(s *Solver, thorough bool) bool { return thorough && !s.game.Constrained() },
-			propose: func(s *Solver, x []float64, _ bool) bool { return s.contract(x) },
+	contraction := method{
+		suits:   func(s *Solver, thorough bool) bool { return thorough && !s.game.Constrained() },
+		propose: func(s *Solver, x []float64, _ bool) bool { return s.contract(x) },
+	}
+	proximal := method{
+		suits: func(s *Solver, thorough bool) bool {
+			return !s.game.Constrained() && (thorough || s.game.Worst() <= argmin.Smooth)
 		},
-		newton,
-		{
-			suits: func(s *Solver, thorough bool) bool {
-				return !s.game.Constrained() && (thorough || s.game.Worst() <= argmin.Smooth)
-			},
-			propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.proximal(x, 80) },
-		},
-		{
-			suits:   func(s *Solver, _ bool) bool { return s.game.Constrained() || s.hasVectorKinks() },
-			propose: func(s *Solver, x []float64, thorough bool) bool { return s.byPrices(x, thorough, false) },
+		propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.proximal(x, 80) },
+	}
+	prices := method{
+		suits: func(s *Solver, _ bool) bool { return s.game.Constrained() || s.hasVectorKinks() },
+		propose: func(s *Solver, x []float64, thorough bool) bool {
+			return s.byPrices(x, thorough && s.isConvex(), false)
 		},
 	}
-	for _, step := range []func(s *Solver, x []float64, round int){(*Solver).replyTogether, (*Solver).replyHalfway, (*Solver).letSomeReply} {
-		methods = append(methods,
-			method{unshared, func(s *Solver, x []float64, thorough bool) bool { return s.iterate(x, thorough, step) }, true},
-			newton,
-			method{suits: unshared, propose: func(s *Solver, x []float64, _ bool) bool { return s.fixedPoint(x) }},
-		)
+	// Where a game is not convex, each step of the prices may need global replies.
+	globalPrices := method{
+		suits: func(s *Solver, thorough bool) bool {
+			return thorough && s.game.Constrained() && !s.isConvex() && !s.hopeless()
+		},
+		propose: func(s *Solver, x []float64, _ bool) bool { return s.byPrices(x, true, false) },
+	}
+	fixedPoint := method{suits: unshared, propose: func(s *Solver, x []float64, _ bool) bool { return s.fixedPoint(x) }}
+	replying := func(step func(s *Solver, x []float64, round int)) method {
+		return method{unshared, func(s *Solver, x []float64, thorough bool) bool { return s.iterate(x, thorough, step) }, true}
+	}
+	methods = []method{
+		{(*Solver).mayStay, (*Solver).stay, true}, contraction, newton, proximal, prices,
+		replying((*Solver).replyTogether), newton, fixedPoint,
+		replying((*Solver).replyHalfway), newton, fixedPoint,
+		replying((*Solver).letSomeReply), newton, fixedPoint,
+		globalPrices,
 	}
 }
+
+func (s *Solver) isConvex() bool { return s.game.Worst() != argmin.Unknown && s.game.ConvexSets() }
 
 // attempt tries each method from x, and on success leaves the equilibrium there.
 func (s *Solver) attempt(x []float64, thorough bool) bool {

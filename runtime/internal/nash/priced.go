@@ -55,6 +55,12 @@ func (pr *price) firstPenalty() float64 {
 func newPriced(original *game.Evaluator, spec game.Spec, planner bool) *priced {
 	p, g, costs := &priced{original: original}, spec.Graph, slices.Clone(spec.Groups)
 	var placed [][2]graph.Param
+	if original.Constrained() && original.Partial() { // a cost need only be defined where it is allowed
+		spec.Groups = slices.Clone(spec.Groups)
+		for k, gr := range spec.Groups {
+			spec.Groups[k].Cost = g.Select(g.Equal(gr.Cost, gr.Cost), gr.Cost, g.Const(inf))
+		}
+	}
 	hasVectors := func(group int) bool { return !planner && len(spec.Groups[group].Columns) > 1 }
 	shared := spec.Relax(hasVectors, func(of game.Price) graph.Node {
 		count := 1

@@ -66,7 +66,7 @@ func newFormula(p Problem) *formula {
 		if z, added := f.own.Get(n); added {
 			return z, true
 		}
-		if op := g.Op(n); op >= graph.Player && op <= graph.Read && op != graph.Binder {
+		if op := g.Op(n); op == graph.Own || op == graph.Read || slices.Contains(p.Inputs, n) {
 			return p.Ranges(n), true
 		}
 		return interval.Interval{}, false

@@ -28,7 +28,10 @@ type incumbent struct {
 	candidates []candidate
 	// leader is the best of them, and noise the rounding at the best point, or NaN until it is needed.
 	leader int
-	noise  float64
+
+	noise float64
+	// ties counts the looks at cells that can only tie.
+	ties int
 	// played is the value at the start, and infinite if that is not allowed.
 	played float64
 	// ceiling, unless it is −∞, is the value that all cells must be shown to lie above.
@@ -37,7 +40,7 @@ type incumbent struct {
 
 func (b *incumbent) forget() {
 	b.best = candidate{point: b.best.point[:0], value: inf}
-	b.candidates, b.leader, b.noise, b.ceiling = b.candidates[:0], -1, 0, -inf
+	b.candidates, b.leader, b.noise, b.ties, b.ceiling = b.candidates[:0], -1, 0, 0, -inf
 }
 
 // The search tells values apart by their rounding, and so needs no scale.
@@ -165,6 +168,9 @@ func (s *searcher) prefers(a, b candidate) bool {
 // farthest is how many times the best point's size a search goes out along an open side, at least.
 const farthest = 1e12
 
+// mostTies ends the search for a nearer minimiser, on ground that is level within rounding.
+const mostTies = 1000
+
 // wanted implements examiner.
 func (s *searcher) wanted(c *cell) bool {
 	if c.lower == inf || c.lower > max(s.best.value, s.ceiling) && c.lower > s.best.value+TieNoise*s.rounding() {
@@ -190,12 +196,18 @@ func (s *searcher) wanted(c *cell) bool {
 		return true
 	}
 	// Only a tie is left to find, which matters if it is nearer.
+	s.ties++
 	squares := 0.0
+
 	for k, x := range s.start {
 		away := max(c.box[k].Lo-x, x-c.box[k].Hi, 0)
 		squares += away * away
 	}
-	return math.Sqrt(squares) < 0.99*floats.Distance(s.candidates[s.leader].point, s.start, 2) && s.work < s.Work/hardShare
+	nearer := 1 - 1e-15
+	if s.count() > 1 { // cells would multiply along a curve of minimisers
+		nearer = 0.99
+	}
+	return math.Sqrt(squares) < nearer*floats.Distance(s.candidates[s.leader].point, s.start, 2) && s.Class == argmin.Unknown && s.ties < mostTies
 }
 
 // apart is the relative distance at which two minimisers are not one that rounding has blurred.

@@ -7,8 +7,8 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
-// A descent takes about as long as so many surveys, without links and with them.
-var descentWork = [2]int{10, 150}
+// leastRounds is how many rounds a local method gets, however small the budget.
+const leastRounds = 300
 
 // descend moves a cell's point to a local minimiser of its piece, sets the weights, and reports
 // whether the method converged. A switch that is not set stands as it does at the best point.
@@ -48,8 +48,11 @@ func (s *searcher) runLocal(c *cell) (converged bool) {
 	for k, state := range c.box[s.count():] {
 		frame[d.states[k]], frame[d.signs[k]] = min(max(truths[k], state.Lo), state.Hi), s.sign(c, k)
 	}
-	s.work += descentWork[tied] * s.survey.main.Cost()
+	round := s.survey.main.Cost()/2 + 20*s.count() // in interval operations
+	d.memory.Rounds, d.memory.MostRounds = 0, max(s.Work/round/4, leastRounds)
 	converged = !d.local.Minimize(&d.memory, 1)
+	s.work += (2 + d.memory.Rounds) * round
+
 	if slices.ContainsFunc(frame[:s.count()], math.IsNaN) {
 		return false
 	}
@@ -116,7 +119,8 @@ func (s *searcher) admit(c *cell) candidate {
 	}
 	before := s.best.value
 	found.value = s.sample(found.point, s.solved())
-	if found.value < before {
+	if found.value < before || found.value < inf && s.domain.distance(found.point, s.best.point) < apart {
+
 		s.best.weights = slices.Clone(s.weights)
 	}
 	for _, across := range beyond {

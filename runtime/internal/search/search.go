@@ -5,6 +5,7 @@ package search
 import (
 	"math"
 
+	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
@@ -77,9 +78,11 @@ type examiner interface {
 type tree struct {
 	Goal
 	domain Domain
-	queue  interval.Queue[*cell]
-	spare  []*cell
-	// lower is the least bound of the cells that have left the queue.
+	// queues holds the cells that have a bound, and those that have none.
+	queues [2]interval.Queue[*cell]
+
+	spare []*cell
+	// lower is the least bound of the cells that have left the queues.
 	lower   float64
 	work    int
 	stopped bool
@@ -147,8 +150,13 @@ const diveEvery = 32
 func (t *tree) run(root *cell, e examiner) {
 	e.examine(root)
 	t.keep(root, e)
-	for pops := 0; t.queue.Len() > 0; pops++ {
-		_, c := t.queue.Pop()
+	for pops := 0; t.queues[0].Len()+t.queues[1].Len() > 0; pops++ {
+		// Cells may never get a bound, as where floats overflow, and must not starve the others.
+		turn := pops & 1
+		if t.queues[turn].Len() == 0 {
+			turn = 1 - turn
+		}
+		_, c := t.queues[turn].Pop()
 		for c != nil {
 			if t.stopped || t.work > t.Work || !e.wanted(c) {
 				t.close(c)
@@ -181,7 +189,7 @@ func (t *tree) keep(c *cell, e examiner) {
 		t.close(c)
 		return
 	}
-	t.queue.Push(c.lower, c)
+	t.queues[int(graph.Truth(c.lower == -inf))].Push(c.lower, c)
 }
 
 // splitBroadest aims at the middle of the broadest among the first sides, and closes a cell that has none.

@@ -170,8 +170,8 @@ func (s *searcher) load(q Query) bool {
 	return !math.IsNaN(statics[s.evaluator.rest])
 }
 
-// hardShare is the part of a budget that goes to the cells of several variables where no piece is
-// convex. Those seldom all close, and descents from samples then find more.
+// hardShare is the part of a budget that goes to the cells, except for convex pieces of several variables.
+// One variable needs no more. Other cells seldom all close, and descents from samples then find more.
 const hardShare = 8
 
 func (s *searcher) minimize(q Query) Minimum {
@@ -180,7 +180,7 @@ func (s *searcher) minimize(q Query) Minimum {
 	}
 	played, _ := s.evaluator.at(s.evaluator.program, s.start)
 	s.played = s.sample(s.start, s.solved())
-	if !s.Certify && s.count() > 1 && !s.convex {
+	if s.count() == 1 || !s.Certify && !s.convex {
 		s.Work /= hardShare
 	}
 	switch {
@@ -192,7 +192,7 @@ func (s *searcher) minimize(q Query) Minimum {
 		s.seed()
 		s.run(s.root(s.start), s)
 	}
-	if !s.closed() && !s.stopped && (s.count() > 1 || s.opaque) {
+	if !s.closed() && !s.stopped && (s.Class == argmin.Unknown || s.opaque) {
 		s.explore()
 	}
 	m := s.conclude()
@@ -255,15 +255,21 @@ func (s *searcher) explore() {
 	goal, lower, work := s.Goal, s.lower, s.work
 	f := Function{Value: func(point []float64) float64 { return s.sample(point, s.solved()) }, Noise: 1e-15}
 	if !s.opaque || s.Constraints != nil {
-		f.Descend = s.descendFreely
+		f.Descend = func(point []float64) {
+			if s.work < work+goal.Work || s.opaque {
+				s.descendFreely(point)
+			}
+		}
 	}
 	affordable := min(calls, 16+goal.Work/s.survey.main.Cost())
-	f.Descents = min(affordable/descentWork[0]/4, 16)
+	f.Descents = min(affordable/40, 16)
 	Minimize(f, s.domain[:s.count()], Goal{Work: affordable, Check: s.Check}, s.start)
 	goal.Work /= 4 * s.count()
+	work = 0
+
 	for range sweeps {
 		before := s.best.value
-		for k := 0; k < s.count() && !s.opaque && before < inf && !s.stopped; k++ {
+		for k := 0; k < s.count() && s.count() > 1 && !s.opaque && before < inf && !s.stopped; k++ {
 			work += s.work
 			s.begin(goal)
 			s.run(s.line(k), s)
@@ -296,6 +302,9 @@ func (s *searcher) conclude() Minimum {
 	}
 	if s.Constraints != nil {
 		m.Multipliers = make([]float64, len(s.Constraints))
+	}
+	if chosen.weights == nil {
+		chosen.weights = s.best.weights
 	}
 	for k, weight := range chosen.weights {
 		if at := s.lagrangian.roles[k].Constraint; at >= 0 && at < len(s.Constraints) {

@@ -56,6 +56,8 @@ func (s *Spec) Roots() []graph.Node {
 
 // Memory is what one goroutine runs programs on.
 type Memory struct {
+	// Rounds counts the rounds of iterative methods, which give up at MostRounds unless that is 0.
+	Rounds, MostRounds   int
 	Frame, Data, Uniform []float64
 	Inputs               *graph.Inputs
 	// Scratch belongs to whichever program is running, and grows as needed.
@@ -71,4 +73,13 @@ type Memory struct {
 type Runner interface {
 	// Run computes the first lanes lanes. It may leave rubbish in the others.
 	Run(m *Memory, lanes int) (flag bool)
+}
+
+// Spend counts a round, and reports whether the method may make it.
+func (m *Memory) Spend() bool {
+	m.Rounds++
+	if m.Rounds%64 == 0 && m.Inputs != nil && m.Inputs.Check != nil {
+		m.Inputs.Check()
+	}
+	return m.MostRounds == 0 || m.Rounds < m.MostRounds
 }
