@@ -72,7 +72,7 @@ func TestNamesFollowDeclarationsAndKeptResults(t *testing.T) {
 		"run.final":               "costs payoffs q total",
 		"old.final":               "costs payoffs q",
 		"equilibrium.multipliers": "cap",
-		"optimum_at":              "costs payoffs price_of_anarchy q total welfare",
+		"optimum_at":              "basis costs payoffs price_of_anarchy q total welfare",
 		"a":                       "",
 		"no.such.thing":           "",
 	} {

@@ -41,9 +41,9 @@ func inOrder(t *testing.T, text string, parts ...string) {
 func TestReports(t *testing.T) {
 	for command, parts := range map[string][]string{
 		"analyze":          {"2 players (exact)", "m 1", "L 1", "rho 1", "spectral 0.5", "Verdict: converges"},
-		"solve":            {"Equilibrium", "q payoff", "firm 1 4 16", "firm 2 4 16", "Checked"},
+		"solve":            {"Equilibrium", "q payoff", "firm 1 4 16", "firm 2 4 16", "Proved: no player gains"},
 		"play":             {"50 episodes under best_response", "m 1, L 1, rho 1", "Converged", "firm 1 4 48", "tracking error 42.6667"},
-		"print equilibria": {"Equilibria: 1 found", "q = [4, 4]"},
+		"print equilibria": {"Equilibria: 1", "q = [4, 4]"},
 		"print optimum":    {"Optimum", "36", "firm 1 3 18", "price of anarchy is 1.125"},
 		"":                 {"Analysis", "Equilibrium", "Play"},
 

@@ -67,7 +67,7 @@ func Snap(rate float64, numeric bool) float64 {
 // New runs the paper's test.
 func New(gm *reply.Game) *Analysis {
 
-	a := &Analysis{game: gm, survey: newSurvey(gm.Evaluator, gm.NewJacobian)}
+	a := &Analysis{game: gm, survey: newSurvey(gm.Evaluator, gm.SymbolicJacobian)}
 	a.jumps = findJumps(gm, a.survey.jacobian)
 	a.Constant, a.Windowed = a.survey.constant, a.survey.windowed && (!a.survey.constant || a.jumps.possible)
 	a.survey.searchMonotonicityAndCoupling()
@@ -92,6 +92,12 @@ func New(gm *reply.Game) *Analysis {
 		a.Basis = Estimated
 	}
 	return a
+}
+
+// Exactly reports whether a small game's Jacobian is the same all over the box and nothing jumps. Its
+// analysis then reads only the present values of any runtime parameters.
+func Exactly(gm *game.Evaluator) bool {
+	return gm.Size <= mostSearched && !gm.Numeric && gm.Smooth() && !movesWithActions(gm.Graph, gm.SymbolicJacobian(300).Expressions())
 }
 
 // provable reports whether formulas alone make the game.

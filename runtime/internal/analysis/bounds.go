@@ -59,7 +59,7 @@ func PlainlyUnique(gm *game.Evaluator) bool {
 	if gm.Numeric || gm.Generalised() || !gm.ConvexSets() {
 		return false
 	}
-	j := gm.NewJacobian(1)
+	j := gm.SymbolicJacobian(1)
 	for _, c := range gm.Cohorts {
 		if slices.ContainsFunc(append(j.Terms(c.Group), c.Cost), func(n graph.Node) bool { return !gm.Graph.Smooth(n, graph.OnActions) }) {
 			return false

@@ -71,7 +71,7 @@ func (p *prover) least(entries []interval.Interval, positions []int, wanted floa
 	if n == 0 {
 		return inf
 	}
-	return search.LeastEigenvalue(p.packed, n, wanted)
+	return interval.LeastEigenvalue(p.packed, n, wanted)
 }
 
 func (p *prover) norm(entries []interval.Interval, rows, columns []int) float64 {

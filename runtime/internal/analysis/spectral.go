@@ -9,6 +9,7 @@ import (
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
 	"github.com/bestreply/bestreply/runtime/internal/search"
 )
@@ -71,7 +72,7 @@ func blockNorm(rows, columns []int, free []bool, at func(r, k int) float64) floa
 			}
 		}
 	}
-	_, top := search.SymmetricExtremes(gram, len(rows))
+	_, top := interval.SymmetricExtremes(gram, len(rows))
 	return math.Sqrt(max(top, 0))
 }
 

@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
-	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // The quantities that a survey maximises.
@@ -154,7 +154,7 @@ func (s *survey) leastEigenvalue() (least float64, player int) {
 	if n == 0 {
 		return inf, player
 	}
-	joint, largest := search.SymmetricExtremes(packed, n)
+	joint, largest := interval.SymmetricExtremes(packed, n)
 	if math.Abs(joint) <= 1e-14*float64(n)*math.Abs(largest) && math.Abs(largest) < 1e6*math.Abs(least) {
 		joint = 0
 	}
@@ -181,7 +181,7 @@ func (s *survey) lanczos() float64 {
 	} else if s.thorough {
 		steps, tolerance = min(max(5*s.probes, 60), 1500), 1e-9
 	}
-	least, largest, settled := search.Lanczos(func(out, v []float64) {
+	least, largest, settled := lanczos(func(out, v []float64) {
 		clear(out)
 		s.jacobian.Apply(out, v, game.Whole)
 		s.jacobian.Apply(out, v, game.Whole|game.Transposed)
@@ -221,7 +221,7 @@ func (o *ownBlocks) see(s *survey) (least float64, softest int) {
 			lastValue, last = block[0], last[:0]
 		case !slices.Equal(block, last):
 			last = append(last[:0], block...)
-			lastValue, _ = search.SymmetricExtremes(block, len(positions))
+			lastValue, _ = interval.SymmetricExtremes(block, len(positions))
 		}
 		if math.IsNaN(lastValue) {
 			lastValue = -inf

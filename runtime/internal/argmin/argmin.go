@@ -45,7 +45,8 @@ const NearZero = 1e-3
 
 var inf = math.Inf(1)
 
-// Local is a compiled local method. It is safe for concurrent use on different memories.
+// Local is a compiled local method. Unless its stride is 1, it is safe for concurrent use on
+// different memories.
 type Local struct {
 	// Gain is the slot for how far the objective fell, and Pending the slot that is not 0 in the
 	// lanes where the method gave up.
@@ -72,6 +73,9 @@ func newUnconstrained(p Problem, plan *kernel.Plan) *Local {
 		return newQuasiNewton(p, plan)
 	case len(p.Variables) == 1:
 		return newScalarNewton(p, plan)
+	case plan.Stride == 1 && len(p.Variables) <= mostDense:
+		return newDenseNewton(p, plan)
+
 	}
 	return newVectorNewton(p, plan)
 }

@@ -56,14 +56,7 @@ func arrayUnroller(g *graph.Graph, roots []graph.Node) func(graph.Node) graph.No
 			return 0
 		}
 		l := g.Loop(n)
-		first, _ := g.Value(l.First)
-		last, _ := g.Value(l.Last)
-		body := rewrite(l.Body)
-		var spelt []graph.Node
-		for index := first; index <= last; index++ {
-			spelt = append(spelt, g.Replace(body, l.Binder, g.Const(index)))
-		}
-		return g.Fold(l.Op, spelt...)
+		return g.Spell(l.Over(l.Op, rewrite(l.Body)))
 	})
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
-	"github.com/bestreply/bestreply/runtime/internal/search"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
 // An overlapping pair of aggregate links share some coordinate of the profile.
@@ -113,7 +113,7 @@ func topEigenvalue(gram []float64, n int, floor float64) float64 {
 	case discs <= floor || discs == diagonal:
 		return discs
 	}
-	_, top := search.SymmetricExtremes(gram, n)
+	_, top := interval.SymmetricExtremes(gram, n)
 	return top
 }
 

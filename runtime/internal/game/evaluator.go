@@ -28,9 +28,10 @@ type Evaluator struct {
 	moving  movingBox
 	sums    []sums // by aggregate
 	// aims holds the positions of the roaming ports, which are those of aimedAt.
-	aims    map[*port]*aim
-	aimedAt moment
-	totaler totaler
+	aims     map[*port]*aim
+	aimedAt  moment
+	totaler  totaler
+	symbolic Symbolic
 
 	costs, varying, field, breaches, spots *Outputs
 	fieldTo                                []float64

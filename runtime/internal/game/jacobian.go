@@ -77,12 +77,16 @@ func (e *Evaluator) Jacobian() *Jacobian {
 	return e.bindJacobian(Compiled(e, "jacobian", func(c *Compiler) *derivatives { return c.compileField(8 + 3*c.Solves) }))
 }
 
-// NewJacobian compiles the Jacobian of F on the evaluator's own graph.
-func (e *Evaluator) NewJacobian(rounds int) Symbolic {
-	return Symbolic{e.bindJacobian(e.compileField(rounds))}
+// SymbolicJacobian is Jacobian with expressions on the evaluator's own graph. There is only one, so its
+// values are those of its last use.
+func (e *Evaluator) SymbolicJacobian(rounds int) Symbolic {
+	if e.symbolic.Jacobian == nil {
+		e.symbolic = Symbolic{e.bindJacobian(e.compileField(rounds))}
+	}
+	return e.symbolic
 }
 
-// NewCostSlopes is NewJacobian for the derivatives of the costs themselves, as one row a player.
+// NewCostSlopes is SymbolicJacobian for the derivatives of the costs themselves, as one row a player.
 func (e *Evaluator) NewCostSlopes(rounds int) Symbolic {
 	rows := func(c *Formulas) []graph.Node { return []graph.Node{c.Cost} }
 	return Symbolic{e.bindJacobian(e.compileDerivatives(rounds, rows, graph.FirstStep))}

@@ -23,9 +23,9 @@ func (p Price) Index(g *graph.Graph) graph.Node {
 	return g.Player()
 }
 
-// Relax replaces a spec's constraints by terms in the costs and, in the groups that pass the test,
+// Relax replaces a spec's constraints by terms in the costs and, if asked,
 // its convex kinks too. It gives the sum of the shared constraints' terms, for the caller to add.
-func (s *Spec) Relax(kinks func(group int) bool, term func(Price) graph.Node) (shared graph.Node) {
+func (s *Spec) Relax(kinks bool, term func(Price) graph.Node) (shared graph.Node) {
 	g, firstColumn := s.Graph, 0
 	lagrangian := func(group, size int, wanted func(graph.Node) bool, cost graph.Node, constraints []Constraint) graph.Node {
 		ranges := g.Ranges(func(n graph.Node) (interval.Interval, bool) {
@@ -46,11 +46,11 @@ func (s *Spec) Relax(kinks func(group int) bool, term func(Price) graph.Node) (s
 		isOwn := func(n graph.Node) bool {
 			return g.Op(n) == graph.Read && g.Aux(n) >= firstColumn && g.Aux(n) < firstColumn+len(gr.Columns)
 		}
-		wanted := func(n graph.Node) bool { return kinks(k) && g.Find([]graph.Node{n}, graph.OnOthers, isOwn) != nil }
+		wanted := func(n graph.Node) bool { return kinks && g.Find([]graph.Node{n}, graph.OnOthers, isOwn) != nil }
 		gr.Cost, gr.Constraints, gr.Update = lagrangian(k, gr.Size, wanted, gr.Cost, gr.Constraints), nil, nil
 		firstColumn += len(gr.Columns)
 	}
-	shared = lagrangian(-1, 1, func(graph.Node) bool { return kinks(0) }, g.Const(0), s.Shared)
+	shared = lagrangian(-1, 1, func(graph.Node) bool { return kinks }, g.Const(0), s.Shared)
 	s.Shared = nil
 	return shared
 }
@@ -68,7 +68,7 @@ func (e *Evaluator) Lift() Lifted {
 	spec, lifted := e.Spec(), Lifted{Evaluator: e}
 	g, columns := spec.Graph, slices.Clone(e.ranges)
 	var weights []GroupSpec
-	shared := spec.Relax(func(int) bool { return true }, func(p Price) graph.Node {
+	shared := spec.Relax(true, func(p Price) graph.Node {
 		size := 1
 		if p.Group >= 0 {
 			size = e.Groups[p.Group].Size

@@ -84,6 +84,15 @@ func (b Box) Side(k int) search.Side { return search.Side{Lo: b.Lo[k], Hi: b.Hi[
 // Size is what a change in a coordinate at x is measured against.
 func (b Box) Size(k int, x float64) float64 { return graph.SizeAt(x, b.Lo[k], b.Hi[k], b.Units[k]) }
 
+// Plausible is Size, but no more than so many units on a generous side: far out there, large numbers
+// are no sign of a large scale.
+func (b Box) Plausible(k int, x, units float64) float64 {
+	if b.Hi[k]-b.Lo[k] <= snug {
+		return b.Size(k, x)
+	}
+	return min(b.Size(k, x), units*b.Units[k])
+}
+
 // Fine is Size for a test of accuracy, which stays relative down to a small part of the unit.
 func (b Box) Fine(k int, x float64) float64 {
 	return graph.SizeAt(x, b.Lo[k], b.Hi[k], argmin.NearZero*b.Units[k])
@@ -138,12 +147,17 @@ func newProber(e *Evaluator) *prober {
 	return p
 }
 
+// away is a point at a distance from an origin, and at least so far that rounding does not hide the side.
+func away(origin, distance float64) float64 {
+	return origin + math.Copysign(max(math.Abs(distance), 1e-12*math.Abs(origin)), distance)
+}
+
 // pull sets the slopes with the chosen coordinates at a distance from their origin. The others stand
 // as in the given profile, or move along if that is nil.
 func (p *prober) pull(others []float64, chosen func(k int) bool, distance func(k int) float64) {
 	for k, origin := range p.origin {
 		if chosen(k) {
-			p.moved[k] = min(max(origin+distance(k), p.lo[k]), p.hi[k])
+			p.moved[k] = min(max(away(origin, distance(k)), p.lo[k]), p.hi[k])
 		} else {
 			p.moved[k] = others[k]
 		}
@@ -176,7 +190,7 @@ func (p *prober) climb(others []float64, chosen func(k int) bool, side float64) 
 					p.turns[k] = turn
 				}
 				fallthrough
-			case p.moved[k] != p.origin[k]+distance: // the end of the interval
+			case p.moved[k] != away(p.origin[k], distance): // the end of the interval
 				p.signs[k] = math.NaN()
 				waiting--
 			case sign == 0 && math.Abs(slope) > 0:

@@ -6,7 +6,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
-	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // Symbolic is a Jacobian whose expressions are on its evaluator's own graph.
@@ -118,7 +117,7 @@ func (j Symbolic) enclose(s *sheet, work int, leastOwn []float64) bool {
 					block[e.row*dim+d] = bounds[e.column]
 				}
 			}
-			least = min(least, search.LeastEigenvalue(block, dim, least))
+			least = min(least, interval.LeastEigenvalue(block, dim, least))
 		})
 		for k := first; k < end; k++ {
 			leastOwn[s.Member(k)] = least

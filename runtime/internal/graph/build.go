@@ -50,6 +50,10 @@ func (g *Graph) simplify(op Op, a, b Node) Node {
 		if g.Is(b, 0) {
 			return g.Const(1)
 		}
+		if g.Op(a) == Norm && g.Is(b, 2) { // which has no kink
+			return g.Args(a)[0]
+		}
+
 	case Min, Max, And, Or, LogAddExp:
 		if a == b && op != LogAddExp || g.Is(a, op.Identity()) {
 			return b

@@ -16,6 +16,7 @@ type classifier struct {
 	derive     func(Node) Gradient
 	done       Memo[shape]
 	forms      Memo[Node]
+	logs       Memo[bool]
 }
 
 const affine = convex | concave
@@ -31,6 +32,8 @@ func flip(s shape) shape { return s&convex<<1 | s&concave>>1 }
 // signed is the curvature of a function times a factor in the given range.
 func signed(s shape, factor iv.Interval) shape {
 	switch {
+	case factor.Magnitude() == 0:
+		return affine
 	case s == affine || factor.Lo >= 0:
 		return s
 	case factor.Hi <= 0:
@@ -130,7 +133,7 @@ func (b *classifier) byRules(n Node) shape {
 	case op == Div && !b.On(x, OnOwn):
 		return signed(b.power(y, iv.Point(-1)), b.ranges(x))
 	case op == Mul:
-		return b.affineTimesPower(x, y, 1) | b.affineTimesPower(y, x, 1)
+		return b.affineTimesPower(x, y, 1) | b.affineTimesPower(y, x, 1) | b.affineTimesLog(x, y) | b.affineTimesLog(y, x) | b.monomial(n)
 	case op == Div:
 		return b.affineTimesPower(x, y, -1) | b.share(x, y)
 	case op == Select && !b.On(x, OnOwn):
@@ -138,6 +141,8 @@ func (b *classifier) byRules(n Node) shape {
 	case op == Pow && !b.On(y, OnOwn):
 		return b.power(x, b.ranges(y))
 	case op == Norm && b.squares(x):
+		return convex
+	case (op == Log || op == Log2 || op == Log10 || op == Log1p) && b.logConvex(x):
 		return convex
 	case own&rising != 0:
 		return own & b.curvature(x) & b.curvature(y) & affine
@@ -149,6 +154,27 @@ func (b *classifier) byRules(n Node) shape {
 	return 0
 }
 
+// logConvex reports whether n is built, by sums and products, of exponentials of convex terms.
+func (b *classifier) logConvex(n Node) bool {
+	if known, ok := b.logs.Get(n); ok {
+		return known
+	}
+	is := false
+	switch op, args := b.Op(n), b.Args(n); {
+	case !b.On(n, OnOwn):
+		is = b.ranges(n).Lo >= 0
+	case op == Exp:
+		is = b.curvature(args[0])&convex != 0
+	case op == Add || op == Mul:
+		is = b.logConvex(args[0]) && b.logConvex(args[1])
+	case op == Div && !b.On(args[1], OnOwn):
+		is = b.logConvex(args[0]) && b.ranges(args[1]).Lo >= 0
+	case b.IsSum(n):
+		is = b.logConvex(args[2])
+	}
+	return b.logs.Set(n, is)
+}
+
 func (b *classifier) power(base Node, p iv.Interval) shape {
 	inner, x := b.curvature(base), b.ranges(base)
 	switch even := p.Lo == p.Hi && p.Lo > 0 && Mod.Evaluate(p.Lo, 2) == 0; {
@@ -158,7 +184,7 @@ func (b *classifier) power(base Node, p iv.Interval) shape {
 		return inner
 	case even:
 		return compose(convex, x, inner)
-	case p.Lo >= 0.5 && b.squares(base):
+	case p.Lo >= 0.5 && (b.squares(base) || b.semidefinite(base)):
 		return convex
 	case x.Lo < 0:
 		return 0
@@ -166,6 +192,30 @@ func (b *classifier) power(base Node, p iv.Interval) shape {
 		return compose(convex, p, inner)
 	case p.Lo >= 0 && p.Hi <= 1:
 		return compose(concave, p, inner)
+	}
+	return 0
+}
+
+// monomial finds a product of powers of concave terms, such as a Cobb–Douglas utility, concave if the
+// powers are positive and add up to at most 1.
+func (b *classifier) monomial(n Node) shape {
+	var degree func(n Node) iv.Interval
+	degree = func(n Node) iv.Interval {
+		switch op, args := b.Op(n), b.Args(n); {
+		case b.ranges(n).Lo < 0:
+		case !b.On(n, OnOwn):
+			return iv.Point(0)
+		case op == Mul:
+			return Add.Enclose(degree(args[0]), degree(args[1]))
+		case op == Pow && !b.On(args[1], OnOwn) && b.ranges(args[1]).Lo > 0:
+			return Mul.Enclose(degree(args[0]), b.ranges(args[1]))
+		case b.curvature(n)&concave != 0:
+			return iv.Point(1)
+		}
+		return iv.Point(inf)
+	}
+	if Add.Enclose(degree(b.Args(n)[0]), degree(b.Args(n)[1])).Hi <= 1 {
+		return concave
 	}
 	return 0
 }
@@ -198,10 +248,38 @@ func (b *classifier) beside(part, sum Node) (rest iv.Interval, ok bool) {
 // is a multiple of a power of u, as in a share x/(x + others). Writing a as α·u + γ leaves two powers.
 func (b *classifier) affineTimesPower(a, n Node, p float64) shape {
 	u, exponent := b.asPower(n, iv.Point(p))
-	if u == 0 || b.degree(a) > 1 || b.coordinate(a) == Several || b.coordinate(a) != b.coordinate(u) || len(b.derive(a))*len(b.derive(u)) != 1 {
+	alpha, gamma, ok := b.inTermsOf(a, u)
+	if !ok {
 		return 0
 	}
-	alpha, atZero := b.Div(b.derive(a)[0].Slope, b.derive(u)[0].Slope), b.Rewriter(func(n Node, atZero func(Node) Node) Node {
+	return signed(b.power(u, iv.Add(exponent, iv.Point(1))), alpha) & signed(b.power(u, exponent), gamma)
+}
+
+// affineTimesLog is the same for a·log u, as in an entropy: u·log u is convex, and log u concave.
+func (b *classifier) affineTimesLog(a, n Node) shape {
+	if op := b.Op(n); op != Log && op != Log2 && op != Log10 || b.degree(b.Args(n)[0]) > 1 {
+		return 0
+	}
+	alpha, gamma, ok := b.inTermsOf(a, b.Args(n)[0])
+	if !ok {
+		return 0
+	}
+	return signed(convex, alpha) & signed(concave, gamma)
+}
+
+// inTermsOf writes a as α·u + γ, if both are affine in one coordinate.
+func (b *classifier) inTermsOf(a, u Node) (slope, offset iv.Interval, ok bool) {
+	if u == 0 || b.degree(a) != 1 || b.coordinate(a) == Several || b.coordinate(a) != b.coordinate(u) || len(b.derive(a))*len(b.derive(u)) != 1 {
+		return slope, offset, false
+	}
+	alpha, atZero := b.Div(b.derive(a)[0].Slope, b.derive(u)[0].Slope), b.atZero()
+	slope, offset = b.ranges(alpha), b.ranges(b.Sub(atZero(a), b.Mul(alpha, atZero(u))))
+	return slope, offset, slope.Finite() && offset.Finite()
+}
+
+// atZero returns a function that sets the own action to 0.
+func (b *classifier) atZero() func(Node) Node {
+	return b.Rewriter(func(n Node, atZero func(Node) Node) Node {
 		switch op := b.Op(n); {
 		case !b.On(n, OnOwn):
 			return n
@@ -212,11 +290,6 @@ func (b *classifier) affineTimesPower(a, n Node, p float64) shape {
 		}
 		return 0
 	})
-	gamma := b.ranges(b.Sub(atZero(a), b.Mul(alpha, atZero(u))))
-	if !gamma.Finite() || !b.ranges(alpha).Finite() {
-		return 0
-	}
-	return signed(b.power(u, iv.Add(exponent, iv.Point(1))), b.ranges(alpha)) & signed(b.power(u, exponent), gamma)
 }
 
 // asPower writes n^p as a positive multiple of a power of a positive affine base, or gives 0.
@@ -235,6 +308,30 @@ func (b *classifier) asPower(n Node, p iv.Interval) (base Node, exponent iv.Inte
 		return b.asPower(args[0], p)
 	}
 	return 0, p
+}
+
+// mostInForm is the most coordinates of a quadratic form whose matrix is examined.
+const mostInForm = 64
+
+// semidefinite reports whether n is a quadratic that is nowhere below 0, so that its root is a norm.
+func (b *classifier) semidefinite(n Node) bool {
+	slopes := b.derive(n)
+	size := len(slopes) + 1
+	if b.degree(n) != 2 || size > mostInForm {
+		return false
+	}
+	atZero := b.atZero()
+	matrix := make([]iv.Interval, size*size) // of the form in (x, 1)
+	matrix[size*size-1] = iv.Mul(iv.Point(2), b.ranges(atZero(n)))
+	for r, slope := range slopes {
+		second := b.Dense(b.derive(slope.Slope), int(slopes[size-2].Var)+1)
+		for k, other := range slopes {
+			matrix[r*size+k] = b.ranges(second[other.Var])
+		}
+		matrix[r*size+size-1] = b.ranges(atZero(slope.Slope))
+		matrix[(size-1)*size+r] = matrix[r*size+size-1]
+	}
+	return iv.Semidefinite(matrix, size)
 }
 
 // squares reports whether n is a sum of squares of affine terms, so that its root is a norm.

@@ -34,7 +34,7 @@ func (k Kink) Augmented(g *Graph, multiplier, penalty Node) (term, weight Node) 
 
 // Relaxer returns a function that replaces the convex kinks of a sum by the given terms. It takes
 // those that depend on deps and pass the test, under monotone functions and under one another,
-// outside loops. With a term of weight·Excess, the result is nowhere above the original.
+// but in no long loop. With a term of weight·Excess, the result is nowhere above the original.
 func (g *Graph) Relaxer(deps Deps, ranges Ranges, wanted func(Node) bool, term func(Kink) Node) func(Node) Node {
 	var done [2]Memo[Node]
 	// With any weights, a kink lies between its operands.
@@ -50,6 +50,7 @@ func (g *Graph) Relaxer(deps Deps, ranges Ranges, wanted func(Node) bool, term f
 		}
 		return iv.Interval{}, false
 	})
+	spell := g.KinkSpeller(deps)
 	var relax func(n Node, rising bool) Node
 
 	relax = func(n Node, rising bool) Node {
@@ -62,6 +63,10 @@ func (g *Graph) Relaxer(deps Deps, ranges Ranges, wanted func(Node) bool, term f
 		}
 		op, args := g.Op(n), g.Args(n)
 		switch {
+		case op == Reduce && wanted(n):
+			if spelt := spell(n); spelt != 0 {
+				return memo.Set(n, relax(spelt, rising))
+			}
 		case op == Add:
 			return memo.Set(n, g.Add(relax(args[0], rising), relax(args[1], rising)))
 		case op == Sub:

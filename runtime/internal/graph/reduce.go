@@ -201,3 +201,36 @@ func (g *Graph) SumFactored(l Loop) Node {
 		return 0
 	})(l.Body)
 }
+
+// Spell writes out a loop whose ends are constants, term by term.
+func (g *Graph) Spell(l Loop) Node {
+	first, _ := g.Value(l.First)
+	last, _ := g.Value(l.Last)
+	var terms []Node
+	for index := first; index <= last; index++ {
+		terms = append(terms, g.Replace(l.Body, l.Binder, g.Const(index)))
+	}
+	return g.Fold(l.Op, terms...)
+}
+
+// mostSpeltKinks is the most terms with kinks or jumps that a solver spells out to treat them one by one.
+const mostSpeltKinks = 2000
+
+// KinkSpeller returns a function that spells out a loop with kinks or jumps in deps, while it can afford
+// to. For any other expression it gives 0.
+func (g *Graph) KinkSpeller(deps Deps) func(Node) Node {
+	left := float64(mostSpeltKinks)
+	return func(n Node) Node {
+		if g.Op(n) != Reduce || g.Open(n) || g.Smooth(n, deps) {
+			return 0
+		}
+		l := g.Loop(n)
+		length, fixed := g.Value(g.Length(l))
+		readsPlayers := g.Find([]Node{l.Body}, g.Deps(l.Binder), func(n Node) bool { return g.Op(n) == Read && g.On(n, deps) }) != nil
+		if !fixed || length > left || readsPlayers || l.Op == ArgMin || l.Op == ArgMax {
+			return 0
+		}
+		left -= length
+		return g.Spell(l)
+	}
+}

@@ -53,9 +53,12 @@ const sameEquilibrium = 1e-6
 type collector struct {
 	*Solver
 	found []*Point
-	// tried holds the stationary points already judged, and searched the work as of the last find.
+	// tried holds the stationary points already judged, and lastFind the work as of the last find.
 	tried    [][]float64
-	searched int64
+	lastFind int64
+	// patience is how much work may go by without a find.
+	patience  int64
+	fruitless int
 }
 
 func (c *collector) same(a, b []float64) bool {
@@ -69,7 +72,7 @@ func (c *collector) same(a, b []float64) bool {
 
 func (c *collector) keep(x []float64) {
 	if !slices.ContainsFunc(c.found, func(p *Point) bool { return c.same(p.X, x) }) {
-		c.found, c.searched = append(c.found, c.finish(x)), c.game.Best().Searched()
+		c.found, c.lastFind, c.fruitless = append(c.found, c.finish(x)), c.searched(), 0
 	}
 }
 
@@ -79,9 +82,19 @@ func (c *collector) judgeOnce(x []float64) {
 		return
 	}
 	c.tried = append(c.tried, x)
-	if c.newton.curvesUp(x) && c.accept(x) {
+	if c.newton.curvesUp(x) && !c.gainsByLeaving(x) && c.accept(x) {
 		c.keep(x)
 	}
+}
+
+// gainsByLeaving reports whether some player is plainly better off at their origin, which spares a search.
+func (c *collector) gainsByLeaving(x []float64) bool {
+	gm := c.game
+	origin, held, left := kernel.Floats(gm.Size), make([]float64, gm.Players), make([]float64, gm.Players)
+	gm.Project(c.episode, origin)
+	gm.Varying(c.at(x), held, nil)
+	gm.Varying(c.at(x), left, origin)
+	return !slices.EqualFunc(held, left, func(staying, leaving float64) bool { return !(leaving < staying-1e-6*math.Abs(staying)) })
 }
 
 // All gives the distinct equilibria. Where the judge cannot list them all, it adds those that many
@@ -98,8 +111,11 @@ func (s *Solver) All(episode int) (List, error) {
 	if gm.Size > fewCoordinates {
 		starts = max(36_000/gm.Size, 4)
 	}
-	c.found, c.searched = found, gm.Best().Searched()
-	for k := 0; k < starts && !s.hopeless(); k++ {
+	c.found, c.lastFind, c.patience = found, c.searched(), searchWork/8
+	for k := 0; k < starts && (c.found != nil || !s.hopeless()); k++ {
+		if c.found != nil {
+			s.obstacle = nil
+		}
 		gm.Crew.Report("searching for equilibria", k, starts)
 		if k == 0 {
 			copy(x, gm.Start())
@@ -108,11 +124,14 @@ func (s *Solver) All(episode int) (List, error) {
 			s.scatter(x, k)
 		}
 		c.tryFrom(x, k, starts)
+		if k == cornersAfter && c.tryCorners() {
+			c.patience /= 16
+		}
+
 	}
-	if s.hopeless() {
+	if c.found == nil && s.hopeless() {
 		return List{}, s.obstacle
 	}
-	c.tryCorners()
 	if c.found == nil && s.pinpoint(x) {
 		c.keep(x)
 	}
@@ -134,34 +153,47 @@ func (c *collector) tryFrom(x []float64, k, starts int) {
 		}
 	}
 	// Once global replies have long found nothing new, the expensive methods stop, and then the cheap.
-	spent := gm.Best().Searched() - c.searched
+	spent := c.searched() - c.lastFind
 	often := gm.Constrained() || k%(1+starts/20) == 0 || gm.Worst() >= argmin.Kinked && gm.Size <= 4 && k%4 == 0
 	switch {
-	case often && spent < searchWork/8:
+	case often && spent < c.patience:
 		if c.attempt(x, k == 0) {
 			c.keep(x)
 		}
-	case gm.Worst() >= argmin.Kinked && !gm.Constrained() && spent < searchWork/4: // replies lead into the wells that are global
+	case gm.Worst() < argmin.Kinked || gm.Constrained() || spent >= 2*c.patience && c.fruitless >= mostFruitless:
+	case k%2 == 1: // replies lead into the wells that are global, but rivals who reply at once may keep entering together
+		c.fruitless++
+		if c.iterate(x, false, (*Solver).letSomeReply) && c.accept(x) {
+			c.keep(x)
+			return
+		}
+		c.polish(x, func(x []float64) bool { return c.newton.solveOnFace(x, false) })
+	default:
 		for round := 0; round < 2+k%3 && c.reply(x, nil); round++ {
-			if k%2 == 1 && gm.Players <= 6 { // rivals who reply at once may keep entering and leaving together
-				c.letSomeReply(x, round)
-			} else {
-				c.replyTogether(x, round)
-			}
+			c.replyTogether(x, round)
 		}
 		c.polish(x, c.newton.finish)
 	}
 }
 
-// mostCorners is the most coordinates whose every subset is tried out.
-const mostCorners = 12
+// mostFruitless is how many starts in a row may find nothing, however much work they take.
+const mostFruitless = 6
+
+// Of at most mostCorners coordinates every subset is tried out, after so many starts.
+const (
+	mostCorners  = 12
+	cornersAfter = 3
+)
 
 // tryCorners solves the game of each set of coordinates with the rest at their lowest, from where an
 // equilibrium has the others: with fixed costs or increasing returns, who stays out is what differs.
-func (c *collector) tryCorners() {
+// It reports whether that suits the game.
+
+func (c *collector) tryCorners() bool {
 	gm := c.game
 	if gm.Constrained() || gm.Worst() != argmin.Unknown || gm.Size > mostCorners || slices.Contains(c.box.Lo, -inf) {
-		return
+		return false
+
 	}
 	active := make([]float64, gm.Size)
 	for _, p := range c.found {
@@ -182,4 +214,6 @@ func (c *collector) tryCorners() {
 		}
 		c.polish(x, func(x []float64) bool { return c.newton.solveOnFace(x, false) })
 	}
+	return true
+
 }

@@ -110,7 +110,7 @@ func (s *Solver) settlePrices(x []float64, thorough, warm bool) bool {
 			return true
 		}
 		inner.accepted = nil // the prices have moved
-		stationary := s.game.Worst() <= argmin.Kinked && s.game.Size > s.game.Players || smooth || !thorough
+		stationary := s.game.Worst() <= argmin.Kinked && p.relaxed || smooth || !thorough
 		if trial := slices.Clone(x); stationary && inner.newton.solve(trial, 50) && (!s.game.Singular || inner.interior(trial) || inner.accept(trial)) {
 			copy(x, trial)
 			return true

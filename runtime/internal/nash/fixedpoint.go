@@ -98,10 +98,10 @@ func (f selfMap) settle(z []float64, accuracy float64, krylov *arnoldi) bool {
 
 // fixedPoint settles the replies as far as it can.
 func (s *Solver) fixedPoint(x []float64) bool {
-	searched, replies := s.game.Best().Searched(), s.replyMap()
+	searched, replies := s.searched(), s.replyMap()
 	image := replies.image
 	replies.image = func(z, near []float64) []float64 {
-		if s.game.Best().Searched()-searched > searchWork/4 {
+		if s.searched()-searched > searchWork/4 {
 			return nil
 		}
 		return image(z, near)

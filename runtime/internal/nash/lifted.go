@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/lapack/gonum"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -86,9 +87,11 @@ type Tangent struct {
 	episode int
 	z       []float64
 	// held is −1 or +1 for an unknown on its lower or upper bound, and else 0.
-	held    []float64
-	factors []float64
-	pivots  []int
+	held []float64
+	// matrix is the scaled Jacobian, and factors its factorisation.
+	matrix, factors []float64
+
+	pivots []int
 	// scales holds the factor on each free row, and sizes that on each column.
 	scales, sizes []float64
 }
@@ -126,6 +129,7 @@ func (s *Solver) Tangent(p *Point) *Tangent {
 			row[r], t.held[r] = 1, math.Copysign(1, (t.z[r]-n.Lo[r])-(n.Hi[r]-t.z[r]))
 		}
 	}
+	t.matrix = slices.Clone(t.factors)
 	if !(gonum.Implementation{}).Dgetrf(size, size, t.factors, size, t.pivots) {
 		return nil
 	}
@@ -135,6 +139,33 @@ func (s *Solver) Tangent(p *Point) *Tangent {
 		}
 	}
 	return t
+}
+
+// replySpectrum gives the eigenvalues of the best replies' Jacobian. Each player moves their own actions
+// and weights together, so that holds where no constraint is shared.
+func (t *Tangent) replySpectrum() []complex128 {
+	size, count := t.Size, t.original.Size
+	owners := make([]int, size)
+	for k := range owners {
+		gr, _, member := t.Locate(k)
+		if price := gr.Index - len(t.original.Groups); price >= 0 {
+			gr = t.Groups[t.Prices[price].Group]
+		}
+		owners[k] = gr.FirstPlayer + member
+	}
+	own, others := mat.NewDense(size, size, nil), mat.NewDense(size, count, nil)
+	for at, entry := range t.matrix {
+		if r, k := at/size, at%size; owners[r] == owners[k] {
+			own.Set(r, k, entry)
+		} else if k < count {
+			others.Set(r, k, -entry)
+		}
+	}
+	var slopes mat.Dense
+	if slopes.Solve(own, others) != nil {
+		return nil
+	}
+	return Eigenvalues(mat.DenseCopyOf(slopes.Slice(0, count, 0, count)))
 }
 
 // At gives a point that agrees, to first order, with the equilibrium at other parameters.

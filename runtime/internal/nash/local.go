@@ -77,7 +77,15 @@ func (n *newton) clippedRate(slope operator, x []float64, degenerate []bool) flo
 // ReplySpectrum gives the eigenvalues of the best replies' Jacobian at an equilibrium, over the
 // coordinates that no bound holds. See spectrumOf. Rough says that they come from differences.
 func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
+	if s.game.Size <= mostDense && len(s.game.Shared) == 0 && s.game.Worst() != argmin.Unknown && (s.game.Constrained() || s.game.Worst() == argmin.Kinked) {
+		if tangent := s.Tangent(p); tangent != nil {
+			if spectrum := tangent.replySpectrum(); spectrum != nil {
+				return spectrum, false
+			}
+		}
+	}
 	degenerate, n := s.linearize(p), s.newton
+
 	slope := n.replySlope(func(out, v []float64) { n.jacobian.Apply(out, v, game.OthersPart) })
 	// On a kink, under a constraint, or for a player who is indifferent, only replying tells.
 	regular := !s.game.Constrained() && n.inverse.Factor(n.jacobian, n.free, nil)

@@ -109,7 +109,7 @@ func mix(x, toward []float64, weight float64) {
 
 // iterate seeks a fixed point of the best replies, by steps toward them.
 func (s *Solver) iterate(x []float64, thorough bool, step func(s *Solver, x []float64, round int)) bool {
-	rounds, searched := 6, s.game.Best().Searched()
+	rounds, searched := 6, s.searched()
 	if thorough {
 		rounds = 30
 	}
@@ -118,7 +118,7 @@ func (s *Solver) iterate(x []float64, thorough bool, step func(s *Solver, x []fl
 			return true
 		}
 		step(s, x, round)
-		if s.game.Best().Searched()-searched > searchWork/4 {
+		if s.searched()-searched > searchWork/4 {
 			break
 		}
 	}

@@ -95,7 +95,7 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 	copy(x, start)
 	s.game.Project(episode, x)
 	s.contraction.failures = 0
-	starts, searched, none := min(max(600/s.game.Size, 3), 120), s.game.Best().Searched(), false
+	starts, searched, none := min(max(600/s.game.Size, 3), 120), s.searched(), false
 	for k := range starts {
 		if k > 0 {
 			s.game.Crew.Report("searching for an equilibrium", k, starts)
@@ -111,7 +111,7 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 			}
 			none = complete
 		}
-		if none || s.hopeless() || s.obstacle != nil && k >= 10 || k >= 2 && s.game.Best().Searched()-searched > searchWork {
+		if none || s.hopeless() || s.obstacle != nil && k >= 10 || k >= 2 && s.searched()-searched > searchWork {
 			starts = k + 1
 			break
 		}
@@ -123,6 +123,14 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 		return nil, s.obstacle
 	}
 	return nil, &NotFound{s.closest, starts, none}
+}
+
+// searched counts the operations of global replies so far, also those to prices.
+func (s *Solver) searched() int64 {
+	if s.priced == nil {
+		return s.game.Searched()
+	}
+	return s.game.Searched() + s.priced.solver.searched()
 }
 
 // searchWork is the number of operations in global replies after which no new start is tried.

@@ -119,6 +119,10 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) (Optimum, error) {
 		found = search.Minimize(p.descender.function(episode, cost), domain, goal, starts...)
 	}
 	at := slices.Clone(p.extended(episode, found.Point).X)
+	if gm.Singular && math.Abs(found.Value) < inf && found.Status <= search.Searched {
+		p.stepInside(episode, at[:gm.Size])
+	}
+
 	switch {
 	case found.Status == search.Undefined:
 		p.Welfare(episode, found.Point) // this fails, and names the player
@@ -131,12 +135,25 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) (Optimum, error) {
 	return Optimum{at[:gm.Size], proved}, nil
 }
 
+// stepInside moves a profile off a singular boundary, if the welfare that the search saw there is only
+// approached from inside.
+func (p *Planner) stepInside(episode int, x []float64) {
+	box, inside := p.original.Box(episode), slices.Clone(x)
+	for k, v := range x {
+		hair := p.original.Hair(box.Side(k))
+		inside[k] = min(max(v, box.Lo[k]+hair[0]/2), box.Hi[k]-hair[1]/2)
+	}
+	if p.Welfare(episode, inside) > p.Welfare(episode, x)+p.Rounding(episode, inside) {
+		copy(x, inside)
+	}
+}
+
 // stake is how much a modest move from x changes the welfare.
 func (p *Planner) stake(episode int, x []float64) (stake float64) {
 	box, moved := p.original.Box(episode), slices.Clone(x)
 	for _, side := range [2]float64{-0.05, 0.05} {
 		for k := range moved {
-			moved[k] = x[k] + side*(1+math.Sin(float64(k*k+1))/2)*min(box.Size(k, x[k]), 1e3*box.Units[k])
+			moved[k] = x[k] + side*(1+math.Sin(float64(k*k+1))/2)*box.Plausible(k, x[k], 1e3)
 		}
 		p.original.Project(episode, moved)
 		game.Attempt(func() {

@@ -23,6 +23,8 @@ type priced struct {
 	params    []float64
 	excesses  *game.Outputs
 	sizes     *game.Outputs
+	// relaxed says that some kink has a price.
+	relaxed bool
 	// settled is the last profile that the prices were found to hold.
 	settled []float64
 }
@@ -61,9 +63,10 @@ func newPriced(original *game.Evaluator, spec game.Spec, planner bool) *priced {
 			spec.Groups[k].Cost = g.Select(g.Equal(gr.Cost, gr.Cost), gr.Cost, g.Const(inf))
 		}
 	}
-	hasVectors := func(group int) bool { return !planner && len(spec.Groups[group].Columns) > 1 }
-	shared := spec.Relax(hasVectors, func(of game.Price) graph.Node {
+	shared := spec.Relax(!planner, func(of game.Price) graph.Node {
+		p.relaxed = p.relaxed || of.Constraint < 0
 		count := 1
+
 		if of.Group >= 0 {
 			count = spec.Groups[of.Group].Size
 		}

@@ -47,6 +47,8 @@ type region struct {
 	box     []interval.Interval
 	stances []stance
 	depth   int
+	// face numbers the cells that have the same stances.
+	face int
 }
 
 func (r region) with(k int, lo, hi float64, how stance) region {
@@ -67,6 +69,9 @@ type enumerator struct {
 	costs      *kernel.Enclosure
 	thresholds [][]float64 // by coordinate
 	stack      []region
+	// faces counts those made, and abandoned is the last that was left in doubt.
+	faces, abandoned int
+
 	// isolated holds, for each stationary point judged, a box in which it is the only one.
 	isolated [][]interval.Interval
 }
@@ -77,7 +82,7 @@ func (j *Judge) Enumerate(episode int, lifted *game.Evaluator) List {
 	if lifted.Size > MostEnumerated || !gm.LinearConstraints() || slices.ContainsFunc(gm.Cohorts, (*game.Formulas).Opaque) {
 		return List{}
 	}
-	e := &enumerator{system: newSystem(lifted, episode), judge: j, lifted: lifted, episode: episode, List: List{Complete: true}}
+	e := &enumerator{system: newSystem(lifted, episode), judge: j, lifted: lifted, episode: episode, List: List{Complete: true}, abandoned: -1}
 	joint := gm.Joint()
 	e.costs = kernel.NewEnclosure(gm.Graph, append(graph.Leaves(joint.Variables), gm.Graph.Episode()), joint.Costs).Bind(gm.Inputs)
 	e.thresholds = append(joint.Thresholds(episode), make([][]float64, lifted.Size-gm.Size)...)
@@ -100,13 +105,15 @@ func (j *Judge) Enumerate(episode int, lifted *game.Evaluator) List {
 	if e.size > fewEnumerated {
 		budget = longListWork
 	}
-	for e.stack = []region{root}; len(e.stack) > 0 && e.Complete; {
+	for e.stack = []region{root}; len(e.stack) > 0 && e.work < budget; {
 		gm.Crew.Check()
 		r := e.stack[len(e.stack)-1]
 		e.stack = e.stack[:len(e.stack)-1]
-		e.examine(r)
-		e.Complete = e.Complete && e.work < budget
+		if r.face != e.abandoned {
+			e.examine(r)
+		}
 	}
+	e.Complete = e.Complete && len(e.stack) == 0
 	return e.List
 }
 
@@ -127,7 +134,13 @@ func (e *enumerator) examine(r region) {
 		}
 	}
 	if k := slices.Index(r.stances, mixed); k >= 0 {
+		first := len(e.stack)
 		e.splitStances(r, k)
+		for at := first; at < len(e.stack); at++ {
+			e.faces++
+			e.stack[at].face = e.faces
+		}
+
 		return
 	}
 	continuous := e.continuous(field, free)
@@ -266,7 +279,9 @@ func (e *enumerator) split(r region, free []int, continuous bool) {
 	best := slices.MaxFunc(free, func(a, b int) int { return int(math.Copysign(1, breadth(a)-breadth(b))) })
 	broadest := breadth(best)
 	if broadest == 0 {
-		e.Complete = e.beaten(r.box)
+		if !e.beaten(r.box) { // its neighbours would fare no better
+			e.Complete, e.abandoned = false, r.face
+		}
 		return
 	}
 	if continuous && broadest < 2 {
@@ -317,9 +332,9 @@ func (e *enumerator) beaten(box []interval.Interval) bool {
 	if gm.Coupled() {
 		return false
 	}
-	searched := gm.Best().Searched()
+	searched := gm.Searched()
 	replied := e.judge.Reply(game.At(e.episode, e.profileIn(box, false)[:gm.Size]), nil)
-	e.work += int(gm.Best().Searched()-searched) + 3*e.costs.Cost()*gm.Players
+	e.work += int(gm.Searched()-searched) + 3*e.costs.Cost()*gm.Players
 	leaves := append(slices.Clone(box[:gm.Size]), e.leaves[e.size])
 	played := slices.Clone(e.costs.Over(leaves))
 	for player := 0; player < gm.Players && replied; player++ {
@@ -361,7 +376,7 @@ func (e *enumerator) settle(tight, wider []interval.Interval) {
 	}
 	if e.judge.Screen(game.At(e.episode, z[:gm.Size])) {
 		e.Points = append(e.Points, z)
-	} else {
-		e.Complete = e.beaten(tight)
+	} else if !e.beaten(tight) {
+		e.Complete = false
 	}
 }

@@ -102,7 +102,7 @@ func (j *Judge) gainer(at game.Point, near float64) int {
 	for k, x := range at.X {
 		// Where neighbouring numbers lie far apart, a reply equals the action only by rounding.
 		blur := max(math.Abs(x-j.Replies[k]), 1e-15*(box.Size(k, x)-box.Units[k])*inside(box, k, x))
-		if !(blur <= min(near*box.Fine(k, x), max(coarsest, near)*box.Units[k])) {
+		if !(blur <= min(near*box.Fine(k, x), max(coarsest, near)*box.Plausible(k, x, 1))) {
 			gr, _, member := gm.Locate(k)
 			far[gr.FirstPlayer+member] = true
 			if x == j.Replies[k] {
@@ -148,24 +148,30 @@ func (j *Judge) stakes(at game.Point) []float64 {
 	gm, box := j.game, j.game.Box(at.Episode)
 	stakes, held, changed := make([]float64, gm.Players), make([]float64, gm.Players), make([]float64, gm.Players)
 	moved := kernel.Floats(gm.Size)
-	gm.Varying(at, held, nil)
+	// A player may be indifferent just here, so the others move too.
+	compare := func(at game.Point, own []float64) (walled bool) {
+		gm.Varying(at, held, nil)
+		gm.Varying(at, changed, own)
+		for player := range stakes {
+			if change := math.Abs(changed[player] - held[player]); change < inf {
+				stakes[player] = max(stakes[player], change)
+			} else {
+				walled = true
+			}
+		}
+		return walled
+	}
 	// A change that runs into a wall of infinite cost tells nothing, so try a smaller one.
 	for scale, walled := nearby, true; walled && scale > 1e-8; scale /= 30 {
 		walled = false
 		for _, side := range [2]float64{-1, 1} {
 			for k, x := range at.X {
-				size := min(box.Size(k, x), mostUnits*box.Units[k])
+				size := box.Plausible(k, x, mostUnits)
 				moved[k] = x + side*scale*(1+math.Abs(math.Sin(float64(k+1))))*size
 			}
 			gm.Project(at.Episode, moved)
-			gm.Varying(at, changed, moved)
-			for player := range stakes {
-				if change := math.Abs(changed[player] - held[player]); change < inf {
-					stakes[player] = max(stakes[player], change)
-				} else {
-					walled = true
-				}
-			}
+			walled = compare(at, moved) || walled
+			compare(game.At(at.Episode, moved), at.X)
 		}
 		walled = walled && slices.Contains(stakes, 0)
 	}

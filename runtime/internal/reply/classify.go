@@ -114,10 +114,10 @@ func examineHessian(c *game.Formulas, cost, smooth graph.Node, work int) search.
 				return math.Inf(-1)
 			}
 		}
-		if dim > 1 && search.Semidefinite(bounds[:dim*dim], dim) {
+		if dim > 1 && interval.Semidefinite(bounds[:dim*dim], dim) {
 			return 0
 		}
-		return search.LeastEigenvalue(bounds[:dim*dim], dim, 0)
+		return interval.LeastEigenvalue(bounds[:dim*dim], dim, 0)
 	}
 	claim.Fails = func(point []float64) bool {
 		bounds, radius := enclosure.Over(at(point)), 0.0
@@ -127,7 +127,7 @@ func examineHessian(c *game.Formulas, cost, smooth graph.Node, work int) search.
 				matrix[k], radius = z.Lo/2+z.Hi/2, radius+(z.Hi-z.Lo)
 			}
 		}
-		least, largest := search.SymmetricExtremes(matrix, dim)
+		least, largest := interval.SymmetricExtremes(matrix, dim)
 		return undefined || least < -radius-1e-12*math.Abs(largest)
 	}
 	verdict, _ := search.Prove(claim, search.Goal{Work: work / (enclosure.Cost() + dim*dim*dim/4 + 20), Check: c.Game.Check})

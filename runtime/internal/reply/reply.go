@@ -32,7 +32,9 @@ func Examine(gm *game.Evaluator) *Game {
 	for _, c := range gm.Cohorts {
 		examined.Shapes = append(examined.Shapes, Classify(c))
 	}
-	if slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool { return c.Ranges(c.Cost).Has(interval.Undefined) }) || gm.Constrained() {
+	if slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool {
+		return c.Ranges(c.Cost).Has(interval.Partial) || !gm.Open() && c.Ranges(c.Cost).Has(interval.Undefined)
+	}) || gm.Constrained() {
 		examined.probe()
 		examined.probeEpisodes()
 	}
@@ -56,6 +58,14 @@ func (gm *Game) Best() *Responder {
 		})
 	}
 	return gm.best
+}
+
+// Searched counts the operations of all global best replies so far.
+func (gm *Game) Searched() int64 {
+	if gm.best == nil {
+		return 0
+	}
+	return gm.best.searched.Load()
 }
 
 // Objective is what a cohort's players minimise.

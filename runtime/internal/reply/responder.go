@@ -111,9 +111,6 @@ func (r *Responder) ReplyInTurn(at game.Point) {
 	r.next = nil
 }
 
-// Searched counts the operations of all global searches so far.
-func (r *Responder) Searched() int64 { return r.searched.Load() }
-
 // Doubts names the first player whose reply was not proved global, and the first whose reply is only
 // the last number before a jump, or −1.
 type Doubts struct{ Unproved, Open int }

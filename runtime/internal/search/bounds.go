@@ -106,8 +106,8 @@ func (s *searcher) leastCurvature(c *cell) float64 {
 			s.free = append(s.free, k)
 		}
 	}
-	s.curvature.set(s.hessian[:s.count()*s.count()], s.free, box)
-	return s.curvature.least
+	s.curvature.Set(s.hessian[:s.count()*s.count()], s.free, box)
+	return s.curvature.Least
 }
 
 func (s *searcher) encloseHessian(c *cell, box []interval.Interval) bool {
@@ -147,19 +147,19 @@ func (s *searcher) boundNearby(c *cell) float64 {
 				s.free = append(s.free, k)
 			}
 		}
-		if s.curvature.set(s.hessian[:count*count], s.free, s.near); !(s.curvature.least > 0) {
+		if s.curvature.Set(s.hessian[:count*count], s.free, s.near); !(s.curvature.Least > 0) {
 			continue
 		}
 		at, squares := s.lagrangianAt(c, c.point, true), 0.0
 		for place, k := range s.free {
-			squares += math.Pow(at[1+k].Magnitude()*s.curvature.scale[place], 2)
+			squares += math.Pow(at[1+k].Magnitude()*s.curvature.Scale[place], 2)
 		}
 		inside := !at[0].Has(rough)
 		for place, k := range s.free {
-			inside = inside && 4*math.Sqrt(squares)/s.curvature.least*s.curvature.scale[place] < share*s.domain[k].Size(c.point[k])
+			inside = inside && 4*math.Sqrt(squares)/s.curvature.Least*s.curvature.Scale[place] < share*s.domain[k].Size(c.point[k])
 		}
 		if inside {
-			return interval.Sub(at[0], interval.Point(upward*squares/(2*s.curvature.least))).Lo
+			return interval.Sub(at[0], interval.Point(upward*squares/(2*s.curvature.Least))).Lo
 		}
 	}
 	return -inf
@@ -181,7 +181,7 @@ func (s *searcher) taylor(c *cell, least float64) float64 {
 	}
 	fall := 0.0
 	for place, k := range s.free {
-		curve := least / s.curvature.scale[place] / s.curvature.scale[place]
+		curve := least / s.curvature.Scale[place] / s.curvature.Scale[place]
 		fall += max(parabolaFall(at[1+k].Lo, curve, c.box[k].Hi-c.point[k]), parabolaFall(-at[1+k].Hi, curve, c.point[k]-c.box[k].Lo))
 	}
 	if math.IsNaN(fall) {

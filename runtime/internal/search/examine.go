@@ -36,9 +36,11 @@ func (s *searcher) examine(c *cell) {
 		s.branchOnSwitch(c, s.count()+unset)
 	case c.side < 0:
 		s.settleLeaf(c)
+	case s.convex && s.linksConvex(c) && !value.Has(interval.Broken) && (!partial || s.Constraints != nil):
+		s.closeConvex(c) // a convex piece has a convex domain, to which the constraints may keep it
 	case partial || value.Has(rough):
 		s.probe(c)
-	case s.isFlat() || s.convex && s.linksConvex(c):
+	case s.isFlat():
 		s.closeConvex(c)
 	default:
 		s.boundCurved(c)
@@ -136,7 +138,7 @@ func (s *searcher) settleLeaf(c *cell) {
 // values rounding cannot tell apart closes there.
 func (s *searcher) probe(c *cell) {
 	s.middle(c.point, c)
-	copy(s.z, c.point)
+
 	before, value := s.best.value, s.bounds[0]
 	found := s.sample(c.point, exactly)
 	if value.Hi-value.Lo <= TieNoise*s.rounding() && found < inf {
@@ -148,10 +150,8 @@ func (s *searcher) probe(c *cell) {
 		return
 	}
 	tied := slices.Contains(s.binding, true)
-	if found < before && (s.count() > 1 || tied) || tied && c.depth%8 == 0 {
-		s.descend(c)
-		s.propose(s.admit(c))
-		copy(c.point, s.z)
+	if found < before && (s.count() > 1 || tied) || tied && s.best.value == inf && c.depth%4 == 0 {
+		s.improve(c)
 	}
 }
 
@@ -239,21 +239,31 @@ func (s *searcher) boundCurved(c *cell) {
 		s.closeConvex(c)
 		return
 	}
-	if least >= 0 {
-		s.descend(c)
-		s.propose(s.admit(c))
-		least = s.leastCurvature(c)
-	} else {
-		s.probe(c)
-		if !plain {
-			s.borrowWeights()
-			least = s.leastCurvature(c)
-		} else {
-			clear(s.weights)
-		}
+	s.middle(c.point, c)
+	s.raise(c, s.taylor(c, least))
+	if !s.wanted(c) {
+		return
 	}
-	if s.wanted(c) {
-		s.raise(c, s.taylor(c, least))
+	if least < 0 {
+		s.probe(c)
+		return
+	}
+	// The Lagrangian is convex here, so its least value bounds the cell, with the cell's own weights.
+	s.improve(c)
+	s.raise(c, s.taylor(c, s.leastCurvature(c)))
+}
+
+// improve descends within a cell. If that leads to the best point yet and on into a neighbour, it follows.
+func (s *searcher) improve(c *cell) {
+	before := s.best.value
+	s.descend(c)
+	found := s.admit(c)
+	s.propose(found)
+	if found.value < before && found.provisional && s.count() > 1 {
+		weights := slices.Clone(s.weights)
+		s.descendFreely(found.point)
+		s.weights = weights
+		s.narrow(c)
 	}
 }
 

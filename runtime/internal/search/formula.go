@@ -72,6 +72,7 @@ func newFormula(p Problem) *formula {
 		return interval.Interval{}, false
 	})
 	f.piece = f.value
+
 	for _, c := range p.Constraints {
 		l := link{excess: c.Excess, op: graph.AtMost}
 		if c.Equality {
@@ -79,7 +80,17 @@ func newFormula(p Problem) *formula {
 		}
 		f.links = append(f.links, l)
 	}
+	if !f.convex && !p.opaque() && len(p.Variables) > 1 {
+		spell := g.KinkSpeller(graph.OnOwn)
+		f.rewrite(func(n graph.Node, rewrite func(graph.Node) graph.Node) graph.Node {
+			if spelt := spell(n); spelt != 0 {
+				return rewrite(spelt)
+			}
+			return 0
+		})
+	}
 	if !f.convex && !p.opaque() {
+
 		f.rewrite(f.takeComparison)
 		f.convex = g.Convex(f.piece, f.leaves(), f.Ranges)
 	}

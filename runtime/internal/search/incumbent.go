@@ -45,7 +45,7 @@ func (b *incumbent) forget() {
 
 // The search tells values apart by their rounding, and so needs no scale.
 const (
-	// resolution is the share of a point's size by which a local method's rounding may leave it off.
+	// resolution is the share of a number by which a local method's rounding may leave it off.
 	resolution = 1e-15
 	// TieNoise times their rounding is how far apart values may tie. A cell closes within slackNoise times.
 	TieNoise   = 32
@@ -62,11 +62,11 @@ func (s *searcher) solved() float64 {
 	return s.Tolerance
 }
 
-// encloseAt surveys a point, with the switches as they truly stand there, and room for a share of its size.
+// encloseAt surveys a point, with the switches as they truly stand there, and room for a share of itself.
 func (s *searcher) encloseAt(point []float64, share float64) []interval.Interval {
 	for k, x := range point {
 		side := s.domain[k]
-		room := min(share*side.Size(x), (x-side.Lo)/2, (side.Hi-x)/2)
+		room := min(share*math.Abs(x), (x-side.Lo)*1e-9, (side.Hi-x)*1e-9)
 		s.spot[k] = interval.Action(x-room, x+room)
 	}
 	if len(s.switches()) > 0 {
@@ -79,18 +79,32 @@ func (s *searcher) encloseAt(point []float64, share float64) []interval.Interval
 	return s.survey.over(s.spot, nil)
 }
 
-// rounding is how far rounding may move the best value.
-func (s *searcher) rounding() float64 {
-	if math.IsNaN(s.noise) {
-		s.noise = resolution * math.Abs(s.best.value)
-		for _, share := range [2]float64{resolution, 0} {
-			if z := s.encloseAt(s.best.point, share)[0]; z.Finite() && !z.Has(interval.Broken) {
-				s.noise += z.Hi - z.Lo
-				break
-			}
+// roundingOf is how far rounding may move a candidate's value.
+func (s *searcher) roundingOf(c candidate) float64 {
+	noise := resolution * math.Abs(c.value)
+	for _, share := range [2]float64{resolution, 0} {
+		if z := s.encloseAt(c.point, share)[0]; z.Finite() && !z.Has(interval.Broken) {
+			return noise + (z.Hi - z.Lo)
 		}
 	}
+	return noise
+}
+
+// rounding is that of the best value.
+func (s *searcher) rounding() float64 {
+	if math.IsNaN(s.noise) {
+		s.noise = s.roundingOf(s.best)
+	}
 	return s.noise
+}
+
+// tied reports whether rounding explains the difference between two candidates' values.
+func (s *searcher) tied(a, b candidate) bool {
+	apart := math.Abs(a.value - b.value)
+	if apart == 0 || apart <= TieNoise*s.rounding() {
+		return true
+	}
+	return apart <= 1e-20*math.Abs(s.played) && apart <= TieNoise*(s.roundingOf(a)+s.roundingOf(b))
 }
 
 func (s *searcher) slack() float64 {
@@ -147,8 +161,9 @@ func (s *searcher) inWindow(point []float64) bool {
 
 // propose keeps a local minimiser that has been sampled, if it may be the best.
 func (s *searcher) propose(c candidate) {
-	if c.provisional || c.value == inf || c.value > s.best.value && c.value > s.best.value+TieNoise*s.rounding() {
+	if c.provisional || c.value == inf || !s.tied(c, s.best) {
 		return
+
 	}
 	c.point, c.weights = slices.Clone(c.point), slices.Clone(c.weights)
 	if s.leader < 0 || s.prefers(c, s.candidates[s.leader]) {
@@ -159,7 +174,7 @@ func (s *searcher) propose(c candidate) {
 
 // prefers orders candidates by value and, in a tie, by distance from the start.
 func (s *searcher) prefers(a, b candidate) bool {
-	if math.Abs(a.value-b.value) > TieNoise*s.rounding() || s.domain.distance(a.point, b.point) < 1e3*resolution {
+	if !s.tied(a, b) || s.domain.distance(a.point, b.point) < 1e3*resolution {
 		return a.value < b.value
 	}
 	return floats.Distance(a.point, s.start, 2) < floats.Distance(b.point, s.start, 2)
@@ -220,11 +235,12 @@ func (s *searcher) choose() candidate {
 		return start
 	}
 	chosen := s.best
-	if s.leader >= 0 && s.candidates[s.leader].value <= s.best.value+s.slack() {
+	if s.leader >= 0 && (s.candidates[s.leader].value <= s.best.value+s.slack() || s.tied(s.candidates[s.leader], s.best)) {
 		chosen = s.candidates[s.leader]
 	}
-	// A start that ties with a distant minimiser is one itself, even if no cell showed it.
-	if s.played <= chosen.value && s.domain.distance(chosen.point, s.start) > apart {
+	// A start that ties with a distant minimiser, or with its neighbour, is one itself.
+	distance := s.domain.distance(chosen.point, s.start)
+	if s.played <= chosen.value && (distance > apart || distance < resolution && !chosen.open) {
 		return start
 	}
 	return chosen

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
 // leastRounds is how many rounds a local method gets, however small the budget.
@@ -19,11 +20,33 @@ func (s *searcher) descend(c *cell) (converged bool) {
 	for k, x := range c.point {
 		c.point[k] = min(max(x, c.box[k].Lo), c.box[k].Hi)
 	}
+	if !s.opaque && s.bounds[0].Has(interval.Partial|interval.Infinite) {
+		s.startWhereFinite(c)
+	}
+
 	s.weights = s.weights[:0]
 	if !s.opaque && s.isFlat() {
 		return true
 	}
 	return s.runLocal(c)
+}
+
+// startWhereFinite moves a cell's point, if need be, to the best point, the middle, or near the lowest corner.
+func (s *searcher) startWhereFinite(c *cell) {
+	for try := range 3 {
+		if value, _ := s.evaluator.at(s.evaluator.program, c.point); math.Abs(value) < inf {
+			return
+		}
+		s.middle(c.point, c)
+		for k, x := range c.point {
+			switch {
+			case try == 0 && s.best.value < inf:
+				c.point[k] = min(max(s.best.point[k], c.box[k].Lo), c.box[k].Hi)
+			case try == 2:
+				c.point[k] = c.box[k].Lo + (x-c.box[k].Lo)/float64(s.count()+1)
+			}
+		}
+	}
 }
 
 func (s *searcher) runLocal(c *cell) (converged bool) {
@@ -48,8 +71,8 @@ func (s *searcher) runLocal(c *cell) (converged bool) {
 	for k, state := range c.box[s.count():] {
 		frame[d.states[k]], frame[d.signs[k]] = min(max(truths[k], state.Lo), state.Hi), s.sign(c, k)
 	}
-	round := s.survey.main.Cost()/2 + 20*s.count() // in interval operations
-	d.memory.Rounds, d.memory.MostRounds = 0, max(s.Work/round/4, leastRounds)
+	round := s.survey.main.Cost()/4 + 10*s.count() // in interval operations
+	d.memory.Rounds, d.memory.MostRounds = 0, max(s.Work/round/2, leastRounds)
 	converged = !d.local.Minimize(&d.memory, 1)
 	s.work += (2 + d.memory.Rounds) * round
 
@@ -119,8 +142,8 @@ func (s *searcher) admit(c *cell) candidate {
 	}
 	before := s.best.value
 	found.value = s.sample(found.point, s.solved())
-	if found.value < before || found.value < inf && s.domain.distance(found.point, s.best.point) < apart {
-
+	found.provisional = s.fallsOn(c, found.point)
+	if !found.provisional && found.value < inf && (found.value < before || s.domain.distance(found.point, s.best.point) < apart) {
 		s.best.weights = slices.Clone(s.weights)
 	}
 	for _, across := range beyond {
@@ -128,19 +151,19 @@ func (s *searcher) admit(c *cell) candidate {
 		found.open = found.open || value > found.value+slackNoise*s.rounding()
 	}
 	s.best.open = s.best.open || found.open && found.value == s.best.value
-	if s.fallsOn(c, found.point) {
-		found.provisional = true
-	}
+
 	return found
 }
 
-// fallsOn reports whether a point lies on an end that a neighbour holds, with the cost falling toward it.
+// fallsOn reports whether a point lies on an end that a neighbour holds, and may fall on there.
 func (s *searcher) fallsOn(c *cell, point []float64) bool {
 	for k, x := range point {
-		if x == c.box[k].Lo && c.shared[k][0] && s.encloseAt(point, 0)[1+k].Lo > 0 {
-			return true
+		lower, upper := x == c.box[k].Lo && c.shared[k][0], x == c.box[k].Hi && c.shared[k][1]
+		if !lower && !upper {
+			continue
 		}
-		if x == c.box[k].Hi && c.shared[k][1] && s.encloseAt(point, 0)[1+k].Hi < 0 {
+		slope := s.encloseAt(point, 0)[1+k]
+		if lower && slope.Lo > 0 || upper && slope.Hi < 0 || slices.Contains(s.binding, true) {
 			return true
 		}
 	}

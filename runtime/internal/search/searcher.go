@@ -129,7 +129,7 @@ type searcher struct {
 	// The rest is scratch memory.
 	z, weights           []float64
 	spot, near, weighing []interval.Interval
-	curvature            curvature
+	curvature            interval.Curvature
 }
 
 func newSearcher(p Problem, inputs *graph.Inputs) *searcher {

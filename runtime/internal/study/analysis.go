@@ -39,7 +39,16 @@ func (a Analysis) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
 
 func (v View) analysed(w *Workspace, use func(*analysis.Analysis)) {
 	v.NeedHorizon()
-	v.withExact(w, func(m *machine, r *results) {
+	with := v.withExact
+	v.with(w, func(m *machine, _ *results) {
+		if m.exactly == nil && v.params != nil {
+			m.exactly = new(analysis.Exactly(m.game))
+		}
+		if v.params != nil && *m.exactly {
+			with = v.with
+		}
+	})
+	with(w, func(m *machine, r *results) {
 		if r.analysis == nil {
 			r.analysis = analysis.New(m.shaped)
 		}

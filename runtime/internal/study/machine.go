@@ -22,6 +22,8 @@ type machine struct {
 	solver *nash.Solver
 	// confirmed says that the script has agreed with it at some point.
 	confirmed bool
+	// exactly caches analysis.Exactly.
+	exactly *bool
 }
 
 func (w *Workspace) compile(model *lower.Model, ranges map[string]lower.Range, reach, solves int) *machine {

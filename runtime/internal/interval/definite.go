@@ -1,16 +1,14 @@
-package search
+package interval
 
 import (
 	"math"
 	"math/big"
-
-	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
 // LeastEigenvalue bounds from below the least eigenvalue of the symmetric part of every matrix
 // in an interval matrix: by Gershgorin's discs or, if wanted is above that, by the midpoint's least
 // eigenvalue less the norm of the radii.
-func LeastEigenvalue(entries []interval.Interval, n int, wanted float64) float64 {
+func LeastEigenvalue(entries []Interval, n int, wanted float64) float64 {
 	discs, radius, size := inf, 0.0, 0.0
 	var centre []float64
 	if n > 1 {
@@ -20,7 +18,7 @@ func LeastEigenvalue(entries []interval.Interval, n int, wanted float64) float64
 		off, spread := 0.0, 0.0
 		for k := range n {
 			if k != r {
-				z := interval.Add(entries[r*n+k], entries[k*n+r])
+				z := Add(entries[r*n+k], entries[k*n+r])
 				off, spread, centre[r*n+k] = off+z.Magnitude()/2, spread+(z.Hi-z.Lo)/4, (z.Lo+z.Hi)/4
 			}
 		}
@@ -37,18 +35,18 @@ func LeastEigenvalue(entries []interval.Interval, n int, wanted float64) float64
 	return max(discs, least-radius*(1+1e-14)-1e-14*float64(n)*max(math.Abs(largest), math.Abs(least), size))
 }
 
-// A curvature bounds a Hessian from below: d·Hd ≥ least·Σ (d_k/scale_k)², over some coordinates.
-type curvature struct {
-	least  float64
-	scale  []float64
-	packed []interval.Interval
+// Curvature bounds a Hessian from below: d·Hd ≥ Least·Σ (d_k/Scale_k)², over some coordinates.
+type Curvature struct {
+	Least  float64
+	Scale  []float64
+	packed []Interval
 }
 
-// set scales the Hessian by powers of two, which is exact, so that units play no part. Widths serve
+// Set scales the Hessian by powers of two, which is exact, so that units play no part. Widths serve
 // where its diagonal tells nothing.
-func (c *curvature) set(hessian []interval.Interval, free []int, box []interval.Interval) {
+func (c *Curvature) Set(hessian []Interval, free []int, box []Interval) {
 	count := int(math.Sqrt(float64(len(hessian))))
-	c.scale, c.packed = c.scale[:0], c.packed[:0]
+	c.Scale, c.packed = c.Scale[:0], c.packed[:0]
 	definite := true
 	for _, k := range free {
 		definite = definite && hessian[k*count+k].Lo > 0
@@ -59,26 +57,26 @@ func (c *curvature) set(hessian []interval.Interval, free []int, box []interval.
 			scale = 1 / math.Sqrt(hessian[k*count+k].Lo)
 		}
 		_, exponent := math.Frexp(scale)
-		c.scale = append(c.scale, math.Ldexp(1, exponent))
+		c.Scale = append(c.Scale, math.Ldexp(1, exponent))
 	}
 	for a, r := range free {
 		for b, k := range free {
-			c.packed = append(c.packed, interval.Mul(hessian[r*count+k], interval.Point(c.scale[a]*c.scale[b])))
+			c.packed = append(c.packed, Mul(hessian[r*count+k], Point(c.Scale[a]*c.Scale[b])))
 		}
 	}
-	c.least = LeastEigenvalue(c.packed, len(free), math.SmallestNonzeroFloat64)
-	if math.IsNaN(c.least) {
-		c.least = -inf
+	c.Least = LeastEigenvalue(c.packed, len(free), math.SmallestNonzeroFloat64)
+	if math.IsNaN(c.Least) {
+		c.Least = -inf
 	}
-	if c.least < 0 && c.least > -1e-9*c.packed[0].Magnitude() && exactlySemidefinite(c.packed, len(free)) {
-		c.least = 0
+	if c.Least < 0 && c.Least > -1e-9*c.packed[0].Magnitude() && exactlySemidefinite(c.packed, len(free)) {
+		c.Least = 0
 	}
 
 }
 
 // Semidefinite reports whether every matrix in a symmetric interval matrix surely is.
-func Semidefinite(entries []interval.Interval, n int) bool {
-	var c curvature
+func Semidefinite(entries []Interval, n int) bool {
+	var c Curvature
 	var free []int
 	for k := range n {
 		for _, z := range entries[k*n:][:n] {
@@ -91,12 +89,12 @@ func Semidefinite(entries []interval.Interval, n int) bool {
 	if free == nil {
 		return true
 	}
-	ones := make([]interval.Interval, n)
+	ones := make([]Interval, n)
 	for k := range ones {
 		ones[k].Hi = 1
 	}
-	c.set(entries, free, ones)
-	return c.least >= 0
+	c.Set(entries, free, ones)
+	return c.Least >= 0
 }
 
 // mostExact is the largest matrix that is factored in rational numbers.
@@ -104,7 +102,7 @@ const mostExact = 64
 
 // exactlySemidefinite decides a singular matrix, as rounded arithmetic cannot, by Gaussian elimination
 // in rational numbers. Only the diagonal may be uncertain.
-func exactlySemidefinite(entries []interval.Interval, n int) bool {
+func exactlySemidefinite(entries []Interval, n int) bool {
 	if n > mostExact {
 		return false
 	}
