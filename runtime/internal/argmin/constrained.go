@@ -136,13 +136,18 @@ func newMultipliers(p Problem, plan *kernel.Plan) *Local {
 	inner.Constraints, inner.Class, inner.Tolerance, inner.Stiff = nil, max(p.Class, Smooth), p.Tolerance/10, true
 	if len(p.Variables) == 1 {
 		inner.Class = max(p.Class, Kinked)
-	} else if radius := g.Div(g.Const(0.1*firstStrength), m.strength); roundKinks(g, &inner, radius) {
-		if p.Numeric { // differences see no finer curve
-			radius = g.Scale(accuracy/graph.FirstStep, radius)
-		}
-		m.misses = append(m.misses, radius)
 	}
-	if m.misses == nil {
+	settled := g.Const(1)
+	if radius := plan.Variable(graph.OnOthers); len(p.Variables) > 1 && roundKinks(g, &inner, radius) {
+		finest := accuracy
+		if p.Numeric { // differences see no finer curve
+			finest = graph.FirstStep
+		}
+		settled = g.AtMost(radius, g.Const(finest))
+		m.open.Set(radius, g.Const(0.1))
+		m.update.Set(radius, g.Select(settled, radius, g.Scale(0.1, radius)))
+	}
+	if m.misses == nil && g.Is(settled, 1) {
 		return nil
 	}
 	local, value := newUnconstrained(inner, plan), g.Varying(p.Cost, graph.OnOwn)
@@ -160,8 +165,9 @@ func newMultipliers(p Problem, plan *kernel.Plan) *Local {
 	limit := g.Select(g.Less(miss, g.Scale(0.5, lastMiss)), g.Const(lastStrength*lastStrength*1e3), g.Const(lastStrength))
 	slow, capped := g.Less(g.Scale(0.09, lastMiss), miss), g.AtMost(limit, m.strength)
 	stuck := g.And(capped, g.Less(g.Scale(0.99, lastMiss), miss))
-	more := g.And(m.live, g.Less(g.Const(accuracy), miss), g.Not(stuck))
-	m.update.Set(m.strength, g.Select(g.And(more, slow, g.Not(capped)), g.Scale(10, m.strength), m.strength))
+	unmet := g.And(g.Less(g.Const(accuracy), miss), g.Not(stuck))
+	more := g.And(m.live, g.Or(unmet, g.Not(settled)))
+	m.update.Set(m.strength, g.Select(g.And(m.live, unmet, slow, g.Not(capped)), g.Scale(10, m.strength), m.strength))
 	m.update.Set(lastMiss, miss)
 	m.update.Set(going, more)
 	m.update.Store(local.Gain, g.Sub(played, value))

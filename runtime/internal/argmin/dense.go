@@ -22,7 +22,7 @@ const mostDense = 100
 type denseNewton struct {
 	Problem
 	setup, first, second tape.Runner
-	// Slots: of the variables; of each one's lower bound, upper bound and unit; of the value, which the
+	// Slots: of the variables; of each one's lower bound, upper bound, unit and origin; of the value, which the
 	// gradient follows; and of the Hessian's entries, which lie at places in its upper triangle.
 	variables, box, entries, places []int
 	value, gain, pending            int
@@ -49,7 +49,7 @@ func newDenseNewton(p Problem, plan *kernel.Plan) *Local {
 	}
 	for r, v := range p.Variables {
 		lo, hi := reachable(g, v)
-		n.variables, n.box = append(n.variables, plan.Slot(v.Node)), append(n.box, setup.Output(lo), setup.Output(hi), setup.Output(v.Unit))
+		n.variables, n.box = append(n.variables, plan.Slot(v.Node)), append(n.box, setup.Output(lo), setup.Output(hi), setup.Output(v.Unit), setup.Output(g.Origin(v)))
 		for _, partial := range derive(gradient[r]) {
 			if int(partial.Var) >= r {
 				n.entries, n.places = append(n.entries, second.Output(partial.Slope)), append(n.places, r*count+int(partial.Var))
@@ -79,7 +79,7 @@ func (n *denseNewton) minimize(m *tape.Memory, _ int) (pending bool) {
 	n.m = m
 	n.setup.Run(m, 1)
 	for k, slot := range n.variables {
-		n.x[k], n.lo[k], n.hi[k] = m.Frame[slot], m.Frame[n.box[3*k]], m.Frame[n.box[3*k+1]]
+		n.x[k], n.lo[k], n.hi[k] = m.Frame[slot], m.Frame[n.box[4*k]], m.Frame[n.box[4*k+1]]
 	}
 	n.moveTo(n.x)
 	played, converged := n.f, false
@@ -113,7 +113,7 @@ func (n *denseNewton) leaves(k int, step float64) bool {
 func (n *denseNewton) aim() {
 	for k, slot := range n.variables {
 		n.m.Frame[slot] = n.x[k]
-		n.size[k] = min(graph.SizeAt(n.x[k], n.lo[k], n.hi[k], n.m.Frame[n.box[3*k+2]]), n.hi[k]-n.lo[k])
+		n.size[k] = graph.SizeAt(n.x[k], n.m.Frame[n.box[4*k+3]], n.m.Frame[n.box[4*k+2]])
 	}
 	n.second.Run(n.m, 1)
 	for at, slot := range n.entries {

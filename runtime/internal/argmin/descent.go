@@ -17,8 +17,8 @@ type Descent struct {
 	// X is the point to evaluate next, and in the end the best one found, whose value is Value.
 	X     []float64
 	Value float64
-	// Lo and Hi are the box, and Unit each variable's size near 0. Set them and X before Start.
-	Lo, Hi, Unit []float64
+	// Lo and Hi are the box, and Unit and Origin as in graph.SizeAt. Set them and X before Start.
+	Lo, Hi, Unit, Origin []float64
 	// Failed says that the method ran out of steps, off to infinity, or into an undefined value.
 	Failed bool
 
@@ -41,7 +41,7 @@ type Descent struct {
 func NewDescent(count int) *Descent {
 	d := &Descent{free: make([]bool, count), lbfgs: optimize.LBFGS{Store: min(count+1, 12)}}
 	for _, vector := range []*[]float64{
-		&d.X, &d.Lo, &d.Hi, &d.Unit, &d.base, &d.slope, &d.direction, &d.size, &d.cliff, &d.packed.X, &d.packed.Gradient, &d.packedDirection,
+		&d.X, &d.Lo, &d.Hi, &d.Unit, &d.Origin, &d.base, &d.slope, &d.direction, &d.size, &d.cliff, &d.packed.X, &d.packed.Gradient, &d.packedDirection,
 	} {
 		*vector = make([]float64, count)
 	}
@@ -56,7 +56,7 @@ func (d *Descent) Start(tolerance float64) {
 		d.Lo[k], d.Hi[k] = max(d.Lo[k], -Far), min(d.Hi[k], Far)
 	}
 	// A variable near 0 shows nothing of its size, but others of the same interval do.
-	if d.typical = 0; len(d.X) > 1 && d.Lo[0] <= 0 && d.Hi[0] >= 0 && floats.Min(d.Unit) == floats.Max(d.Unit) && floats.Min(d.Lo) == floats.Max(d.Lo) && floats.Min(d.Hi) == floats.Max(d.Hi) {
+	if d.typical = 0; len(d.X) > 1 && floats.Norm(d.Origin, 1) == 0 && floats.Min(d.Unit) == floats.Max(d.Unit) && floats.Min(d.Lo) == floats.Max(d.Lo) && floats.Min(d.Hi) == floats.Max(d.Hi) {
 		d.typical = 0.3 * floats.Norm(d.X, 1) / float64(len(d.X))
 	}
 	for k := range d.X {
@@ -65,7 +65,7 @@ func (d *Descent) Start(tolerance float64) {
 }
 
 func (d *Descent) usualSize(k int) float64 {
-	return max(min(graph.SizeAt(d.X[k], d.Lo[k], d.Hi[k], max(d.Unit[k], d.typical)), d.Hi[k]-d.Lo[k]), 1e-300)
+	return max(min(graph.SizeAt(d.X[k], d.Origin[k], max(d.Unit[k], d.typical)), d.Hi[k]-d.Lo[k]), 1e-300)
 }
 
 // Next takes the value and gradient at X, and reports whether it wants another evaluation.
@@ -88,7 +88,7 @@ func (d *Descent) Next(value float64, gradient []float64) bool {
 	for k, x := range d.X {
 		move := x - d.base[k]
 		promised, ending = promised+d.slope[k]*move, ending+gradient[k]*move
-		length = max(length, math.Abs(move)/graph.SizeAt(x, d.Lo[k], d.Hi[k], NearZero*d.Unit[k]))
+		length = max(length, math.Abs(move)/graph.SizeAt(x, d.Origin[k], NearZero*d.Unit[k]))
 	}
 	// Once values differ only by rounding, the slopes at both ends of the step decide.
 	level := math.Abs(value-d.Value) <= 1e-10*math.Abs(d.Value) && ending <= -0.9*promised

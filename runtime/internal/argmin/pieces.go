@@ -88,7 +88,7 @@ func NewPiecewise(p Problem, plan *kernel.Plan) *Local {
 	enter.Set(to, right)
 	enter.Set(y.Node, g.Clamp(start, left, right))
 	within := p
-	within.Class, within.Cost, within.Variables = Smooth, value, []graph.Bounded{{Node: y.Node, Lo: from, Hi: to, Unit: y.Unit}}
+	within.Class, within.Cost, within.Variables = Smooth, value, []graph.Bounded{{Node: y.Node, Lo: from, Hi: to, Unit: y.Unit, Centre: g.Origin(y)}}
 	newton := newScalarNewton(within, plan)
 	lower := g.Less(value, least)
 	keep.Set(best, g.Select(lower, y.Node, best))

@@ -16,7 +16,7 @@ type quasiNewton struct {
 	Problem
 	plan            *kernel.Plan
 	setup, evaluate tape.Runner
-	// Slots. The box's hold each variable's lower bound, upper bound and unit in turn.
+	// Slots. The box's hold each variable's lower bound, upper bound, unit and origin in turn.
 	variables, gradient, box []int
 	value, gain, pending     int
 	descents                 sync.Pool
@@ -30,7 +30,7 @@ func newQuasiNewton(p Problem, plan *kernel.Plan) *Local {
 	for d, slope := range g.Dense(g.Differences(p.Variables, graph.FirstStep)(value), len(p.Variables)) {
 		v := p.Variables[d]
 		q.variables, q.gradient = append(q.variables, plan.Slot(v.Node)), append(q.gradient, evaluate.Output(slope))
-		q.box = append(q.box, setup.Output(v.Lo), setup.Output(v.Hi), setup.Output(v.Unit))
+		q.box = append(q.box, setup.Output(v.Lo), setup.Output(v.Hi), setup.Output(v.Unit), setup.Output(g.Origin(v)))
 	}
 	setup.Prepare(evaluate, graph.OnOwn)
 	q.setup, q.evaluate = setup.Compile(), evaluate.Compile()
@@ -50,7 +50,9 @@ func (q *quasiNewton) minimize(m *tape.Memory, lanes int) (pending bool) {
 	for l, descent := range descents {
 		for d, slot := range q.variables {
 			descent.X[d] = m.Frame[slot*stride+l]
-			descent.Lo[d], descent.Hi[d], descent.Unit[d] = m.Frame[q.box[3*d]*stride+l], m.Frame[q.box[3*d+1]*stride+l], m.Frame[q.box[3*d+2]*stride+l]
+			for part, vector := range [4][]float64{descent.Lo, descent.Hi, descent.Unit, descent.Origin} {
+				vector[d] = m.Frame[q.box[4*d+part]*stride+l]
+			}
 		}
 		descent.Start(max(q.Tolerance, NoiseFloor))
 		going[l] = 1

@@ -12,7 +12,7 @@ import (
 )
 
 // boxCode computes a group's bounds, starts and units from i and t.
-type boxCode struct{ bounds, starts, units *kernel.Code }
+type boxCode struct{ bounds, starts, units, origins *kernel.Code }
 
 type box struct{ lo, hi []float64 }
 
@@ -22,6 +22,7 @@ type movingBox struct {
 	at      moment
 	bounds  []*kernel.Function // by group
 	units   []float64
+	origins []float64
 	unitsAt int
 }
 
@@ -34,14 +35,15 @@ func (p *Program) BoxTurns() bool { return p.boxDeps&graph.OnTime != 0 }
 // compileBox works out the first box, and gives each column its range.
 func (c *Compiler) compileBox() {
 	for _, gr := range c.Groups {
-		var bounds, starts, units []graph.Node
+		var bounds, starts, units, origins []graph.Node
 		for _, column := range gr.Columns {
 			bounds, units = append(bounds, column.Lo, column.Hi), append(units, c.unit(column))
+			origins = append(origins, c.Graph.Origin(c.bounded(0, column)))
 			if column.Start != 0 && c.Graph.Op(column.Start) != graph.Const {
 				starts = append(starts, column.Start)
 			}
 		}
-		gr.box = boxCode{c.tabulator(bounds, gr.Size), c.tabulator(starts, gr.Size), c.tabulator(units, gr.Size)}
+		gr.box = boxCode{c.tabulator(bounds, gr.Size), c.tabulator(starts, gr.Size), c.tabulator(units, gr.Size), c.tabulator(origins, gr.Size)}
 	}
 	if c.boxDeps != 0 {
 		first := c.newBox()
@@ -244,5 +246,5 @@ func (c *Compiler) columnOf(column int, index graph.Node) Column {
 		return g.Replace(n, g.Player(), index)
 	}
 	general := gr.Columns[column-gr.FirstColumn]
-	return Column{whose(general.Lo), whose(general.Hi), whose(general.Start), whose(general.Unit)}
+	return Column{whose(general.Lo), whose(general.Hi), whose(general.Start), whose(general.Unit), whose(general.Centre)}
 }

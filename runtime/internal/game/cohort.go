@@ -65,7 +65,7 @@ func (c *Compiler) newCohort(gr *Group, members []int32) *Formulas {
 		cohort.Count = len(members)
 	}
 	for d, column := range gr.Columns {
-		cohort.Own = append(cohort.Own, graph.Bounded{Node: g.Own(d), Lo: column.Lo, Hi: column.Hi, Unit: c.unit(column)})
+		cohort.Own = append(cohort.Own, c.bounded(g.Own(d), column))
 	}
 	return c.formulasOf(cohort)
 }
@@ -89,7 +89,7 @@ func (c *Formulas) Variables() []graph.Bounded {
 	for _, p := range c.ports {
 		if p.aggregate == nil {
 			column := c.Game.columnOf(p.column, p.whose)
-			variables = append(variables, graph.Bounded{Node: p.leaf, Lo: column.Lo, Hi: column.Hi, Unit: c.Game.unit(column)})
+			variables = append(variables, c.Game.bounded(p.leaf, column))
 			continue
 		}
 		lo, hi := p.aggregate.bounds(c.Game, p.exclusive)

@@ -32,7 +32,7 @@ func (gm *Compiler) Joint() *Joint {
 	for position := range gm.Size {
 		gr, d, member := gm.Locate(position)
 		column := gm.columnOf(gr.FirstColumn+d, g.Const(float64(member+1)))
-		joint.Variables = append(joint.Variables, graph.Bounded{Node: g.Own(position), Lo: column.Lo, Hi: column.Hi, Unit: gm.unit(column)})
+		joint.Variables = append(joint.Variables, gm.bounded(g.Own(position), column))
 	}
 	r := newResolver(&Formulas{Cohort: &Cohort{Count: 1}, Game: gm, Ranges: data})
 	r.resolve = g.Rewriter(func(n graph.Node, resolve func(graph.Node) graph.Node) graph.Node {

@@ -86,8 +86,8 @@ func New(spec Spec, leader *crew.Crew) *Program {
 	if spec.Scaled {
 		return p
 	}
-	if units := p.NewEvaluator(leader).measureUnits(); units != nil {
-		return New(p.withUnits(units), leader)
+	if centres, units := p.NewEvaluator(leader).measure(); units != nil {
+		return New(p.scaled(centres, units), leader)
 	}
 
 	return p

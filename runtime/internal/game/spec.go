@@ -56,8 +56,8 @@ type GroupSpec struct {
 // Column is one coordinate of a group's action. Its parts are expressions of i and t.
 type Column struct {
 	Lo, Hi graph.Node
-	// Start and Unit are 0 for the default.
-	Start, Unit graph.Node
+	// These are 0 for the default.
+	Start, Unit, Centre graph.Node
 }
 
 // Constraint is one number that a require or shared statement constrains.

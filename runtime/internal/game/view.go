@@ -24,7 +24,7 @@ type View struct {
 	// Ranges encloses any expression over the domain.
 	Ranges graph.Ranges
 
-	// bounds and limits give, from i and t, each variable's lower bound, upper bound and unit.
+	// bounds and limits give, from i and t, each variable's lower bound, upper bound, unit and origin.
 	bounds   *kernel.Function
 	limits   *kernel.Enclosure
 	loaded   [2]float64
@@ -48,8 +48,9 @@ func (c *Formulas) newView(variables []graph.Bounded, ranges graph.Ranges, of []
 	var bounds []graph.Node
 	for _, variable := range variables {
 		z := ranges(variable.Node)
-		v.Domain = append(v.Domain, search.Side{Lo: z.Lo, Hi: z.Hi, Unit: max(ranges(variable.Unit).Lo, 1e-100)})
-		bounds = append(bounds, variable.Lo, variable.Hi, variable.Unit)
+		origin := ranges(g.Origin(variable))
+		v.Domain = append(v.Domain, search.Side{Lo: z.Lo, Hi: z.Hi, Unit: max(ranges(variable.Unit).Lo, 1e-100), Centre: min(max(0, origin.Lo), origin.Hi)})
+		bounds = append(bounds, variable.Lo, variable.Hi, variable.Unit, g.Origin(variable))
 	}
 	players := ranges(g.Player())
 	v.Domain = append(v.Domain, search.WholeSide(players.Lo, players.Hi), search.WholeSide(1, c.Game.lastPlayed()))
@@ -92,7 +93,7 @@ func (v *View) Narrowed(box []interval.Interval) []interval.Interval {
 	v.narrowed = append(v.narrowed[:0], box...)
 	limits := v.limits.Over(box[len(v.Variables):])
 	for k := range v.Variables {
-		z, lo, hi := &v.narrowed[k], limits[3*k].Lo, limits[3*k+1].Hi
+		z, lo, hi := &v.narrowed[k], limits[4*k].Lo, limits[4*k+1].Hi
 		z.Lo, z.Hi = min(max(z.Lo, lo), hi), max(min(z.Hi, hi), lo)
 	}
 	return v.narrowed
@@ -115,7 +116,8 @@ func (v *View) Side(k int, point []float64) search.Side {
 		v.bounds.In(0)[0], v.bounds.In(1)[0], v.loaded = who[0], who[1], who
 		v.bounds.Run(1)
 	}
-	return search.Side{Lo: v.bounds.Out(3 * k)[0], Hi: v.bounds.Out(3*k + 1)[0], Unit: v.bounds.Out(3*k + 2)[0]}
+	side := v.bounds.Outputs()[4*k*v.bounds.Stride:]
+	return search.Side{Lo: side[0], Hi: side[v.bounds.Stride], Unit: side[2*v.bounds.Stride], Centre: side[3*v.bounds.Stride]}
 }
 
 // Near reports whether a point lies in its player's window.

@@ -141,6 +141,8 @@ type Bounded struct {
 	Node, Lo, Hi Node
 	// Unit is the size below which the variable's own value no longer sets the step.
 	Unit Node
+	// Centre, unless it is 0, is the origin that its size is measured from.
+	Centre Node
 }
 
 // The relative steps that balance rounding against truncation in a first and a second difference.

@@ -49,7 +49,7 @@ func (s *Solver) clearMarket(x []float64) bool {
 	crowd := math.Sqrt(float64(s.game.Players))
 	replies, z := p.solver.replyMap(), slices.Clone(x)
 	market, perUnit := replies, make([]float64, len(shared))
-	market.Box = game.Box{Lo: slices.Clone(market.Lo), Hi: slices.Clone(market.Hi), Units: slices.Clone(market.Units)}
+	market.Box = game.Box{Lo: slices.Clone(market.Lo), Hi: slices.Clone(market.Hi), Units: slices.Clone(market.Units), Origins: append(slices.Clone(market.Origins), make([]float64, len(shared))...)}
 	for k, pr := range shared { // a price is measured by how far it moves all the players
 		perUnit[k] = pr.penalty[0] / firstPenalty * pr.size[0] / crowd
 		pr.penalty[0] *= 1e-12
@@ -114,6 +114,9 @@ func (s *Solver) settlePrices(x []float64, thorough, warm bool) bool {
 		if trial := slices.Clone(x); stationary && inner.newton.solve(trial, 50) && (!s.game.Singular || inner.interior(trial) || inner.accept(trial)) {
 			copy(x, trial)
 			return true
+		}
+		if !thorough && inner.game.Worst() == argmin.Unknown {
+			return inner.newton.proximal(x, 80)
 		}
 		return inner.attempt(x, thorough)
 	})

@@ -69,6 +69,8 @@ func (d *descender) descend(episode int, x []float64) bool {
 	copy(descent.Lo, box.Lo)
 	copy(descent.Hi, box.Hi)
 	copy(descent.Unit, box.Units)
+	copy(descent.Origin, box.Origins)
+
 	left := math.MaxInt
 	if d.radius != nil { // along kinks a descent crawls, and a finer radius is the quicker way
 		left = max(2_000_000/len(x), 200)

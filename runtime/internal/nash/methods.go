@@ -37,6 +37,9 @@ func init() {
 	prices := method{
 		suits: func(s *Solver, _ bool) bool { return s.game.Constrained() || s.hasVectorKinks() },
 		propose: func(s *Solver, x []float64, thorough bool) bool {
+			if s.game.Partial() { // replies lead to where the costs are defined
+				s.iterate(x, false, (*Solver).replyHalfway)
+			}
 			return s.byPrices(x, thorough && s.isConvex(), false)
 		},
 	}

@@ -148,21 +148,36 @@ func (p *Planner) stepInside(episode int, x []float64) {
 	}
 }
 
-// stake is how much a modest move from x changes the welfare.
-func (p *Planner) stake(episode int, x []float64) (stake float64) {
+// stake is how much a modest move from x changes the welfare. The move is shortened while that grows
+// faster than a square, since a size may be overrated.
+func (p *Planner) stake(episode int, x []float64) float64 {
+	share := 0.05
+	stake := p.change(episode, x, share)
+	for range 12 {
+		share /= 4
+		nearer := p.change(episode, x, share)
+		if stake <= 20*nearer || nearer == 0 {
+			break
+		}
+		stake = nearer
+	}
+	return stake
+}
+
+func (p *Planner) change(episode int, x []float64, share float64) (most float64) {
 	box, moved := p.original.Box(episode), slices.Clone(x)
-	for _, side := range [2]float64{-0.05, 0.05} {
+	for _, side := range [2]float64{-share, share} {
 		for k := range moved {
 			moved[k] = x[k] + side*(1+math.Sin(float64(k*k+1))/2)*box.Plausible(k, x[k], 1e3)
 		}
 		p.original.Project(episode, moved)
 		game.Attempt(func() {
 			if change := math.Abs(p.Welfare(episode, moved) - p.Welfare(episode, x)); change < inf {
-				stake = max(stake, change)
+				most = max(most, change)
 			}
 		})
 	}
-	return stake
+	return most
 }
 
 // Rounding is how far from 0 the welfare near x can be by rounding alone.

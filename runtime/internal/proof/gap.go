@@ -56,7 +56,7 @@ func stretches(c *game.Cohort) int { return (c.Count + stretchLength - 1) / stre
 // Gap bounds each player's gain by a search of their whole box, which for a convex cost is one tangent
 // plane. The multipliers, in the order of the game's constraints, are only hints.
 func (j *Judge) Gap(at game.Point, multipliers [][]float64) Gap {
-	gm, stakes, around := j.game, j.stakes(at), j.game.Surround(at, nil)
+	gm, stakes, around := j.game, j.stakes(at, nil), j.game.Surround(at, nil)
 	all := Gap{Unproved: -1}
 	for _, c := range gm.Cohorts {
 		gaps, hints := slices.Repeat([]Gap{{Unproved: -1}}, stretches(c.Cohort)), hintsFor(c, multipliers)

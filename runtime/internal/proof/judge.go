@@ -101,7 +101,7 @@ func (j *Judge) gainer(at game.Point, near float64) int {
 	far := make([]bool, gm.Players)
 	for k, x := range at.X {
 		// Where neighbouring numbers lie far apart, a reply equals the action only by rounding.
-		blur := max(math.Abs(x-j.Replies[k]), 1e-15*(box.Size(k, x)-box.Units[k])*inside(box, k, x))
+		blur := max(math.Abs(x-j.Replies[k]), 1e-15*math.Abs(x-box.Origins[k])*inside(box, k, x))
 		if !(blur <= min(near*box.Fine(k, x), max(coarsest, near)*box.Plausible(k, x, 1))) {
 			gr, _, member := gm.Locate(k)
 			far[gr.FirstPlayer+member] = true
@@ -110,8 +110,8 @@ func (j *Judge) gainer(at game.Point, near float64) int {
 			}
 		}
 	}
-	for player, gain := range j.Gains {
-		j.Gains[player] = max(gain, 0)
+	for player, gain := range j.Gains { // a loss is what the action earns by breaking a constraint
+		j.Gains[player] = math.Abs(gain)
 	}
 	if gm.Worst() <= argmin.Kinked && !gm.Singular && !slices.Contains(far, true) {
 		return -1
@@ -120,7 +120,14 @@ func (j *Judge) gainer(at game.Point, near float64) int {
 	if gm.Constrained() {
 		tied = negligible
 	}
-	for player, stake := range j.stakes(at) {
+	// A stake is measured no further out than the reply lies, so that no overrated size hides a gain.
+	reach := slices.Repeat([]float64{inf}, gm.Size)
+	for k, x := range at.X {
+		if gr, _, member := gm.Locate(k); far[gr.FirstPlayer+member] {
+			reach[k] = math.Abs(x - j.Replies[k])
+		}
+	}
+	for player, stake := range j.stakes(at, reach) {
 		allowed := 10 * near
 		if far[player] {
 			allowed = tied * near / 1e-7
@@ -143,15 +150,16 @@ func inside(box game.Box, k int, x float64) float64 {
 	return 1
 }
 
-// stakes is by player, and NaN for one whose cost is infinite.
-func (j *Judge) stakes(at game.Point) []float64 {
+// stakes is by player, and NaN for one whose cost is infinite. Reach, if not nil, limits their own moves.
+func (j *Judge) stakes(at game.Point, reach []float64) []float64 {
 	gm, box := j.game, j.game.Box(at.Episode)
 	stakes, held, changed := make([]float64, gm.Players), make([]float64, gm.Players), make([]float64, gm.Players)
-	moved := kernel.Floats(gm.Size)
+	moved, own := kernel.Floats(gm.Size), kernel.Floats(gm.Size)
+
 	// A player may be indifferent just here, so the others move too.
-	compare := func(at game.Point, own []float64) (walled bool) {
-		gm.Varying(at, held, nil)
-		gm.Varying(at, changed, own)
+	compare := func(others []float64) (walled bool) {
+		gm.Varying(game.At(at.Episode, others), held, at.X)
+		gm.Varying(game.At(at.Episode, others), changed, own)
 		for player := range stakes {
 			if change := math.Abs(changed[player] - held[player]); change < inf {
 				stakes[player] = max(stakes[player], change)
@@ -170,8 +178,12 @@ func (j *Judge) stakes(at game.Point) []float64 {
 				moved[k] = x + side*scale*(1+math.Abs(math.Sin(float64(k+1))))*size
 			}
 			gm.Project(at.Episode, moved)
-			walled = compare(at, moved) || walled
-			compare(game.At(at.Episode, moved), at.X)
+			copy(own, moved)
+			for k, most := range reach {
+				own[k] = min(max(own[k], at.X[k]-most), at.X[k]+most)
+			}
+			walled = compare(at.X) || walled
+			compare(moved)
 		}
 		walled = walled && slices.Contains(stakes, 0)
 	}

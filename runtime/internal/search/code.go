@@ -141,7 +141,7 @@ type evaluator struct {
 	*routine
 	program, exact tape.Runner
 	// out is the slot of the value, which the switches follow, and broken that of the breach. Among the statics, box is the place
-	// of each variable's lower bound, upper bound and unit, and rest that of the constant terms.
+	// of each variable's lower bound, upper bound, unit and origin, and rest that of the constant terms.
 	out, broken, rest int
 	box               []int
 }
@@ -150,7 +150,7 @@ func (f *formula) newEvaluator(given *given) *evaluator {
 	g := f.Graph
 	e := &evaluator{routine: f.newRoutine(given)}
 	for _, v := range f.Variables {
-		e.box = append(e.box, e.place(v.Lo), e.place(v.Hi), e.place(v.Unit))
+		e.box = append(e.box, e.place(v.Lo), e.place(v.Hi), e.place(v.Unit), e.place(g.Origin(v)))
 	}
 	e.rest = e.place(g.Constant(f.Cost, graph.OnOwn))
 	program := e.plan.NewProgram()
@@ -232,6 +232,7 @@ func (f *formula) newDescender(given *given, tied bool) *descender {
 	for k := range p.Variables {
 		v := &p.Variables[k]
 		whole := f.Ranges(v.Node)
+		v.Centre = g.Origin(*v)
 		v.Lo, v.Hi = f.variable(whole), f.variable(whole)
 		d.ends = append(d.ends, d.plan.Hold(v.Lo), d.plan.Hold(v.Hi))
 	}

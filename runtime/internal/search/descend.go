@@ -72,6 +72,8 @@ func (e *explorer) polish() {
 		before := e.best
 		for k := range e.domain {
 			e.goldenSection(k)
+			e.stepMembers(k)
+
 		}
 		if len(e.domain) > 1 {
 			e.simplex(0.2 * math.Pow(3, -float64(round)))
@@ -87,7 +89,7 @@ func (e *explorer) polish() {
 func (e *explorer) goldenSection(k int) {
 	side, reach := e.domain[k], e.best.reach
 	lo, hi := max(e.best.point[k]-reach[k]/3, side.Lo), min(e.best.point[k]+reach[k]/3, side.Hi)
-	for hi-lo > e.Noise*reach[k] && e.calls < e.Work {
+	for hi-lo > e.Noise*reach[k] && e.calls < e.Work && !side.discrete() {
 		point := slices.Clone(e.best.point)
 		at := point[k]
 		probe := at + (2-math.Phi)*(hi-at)
@@ -105,6 +107,20 @@ func (e *explorer) goldenSection(k int) {
 			lo = probe
 		} else {
 			hi = probe
+		}
+	}
+}
+
+// stepMembers moves the best point from member to member of a discrete side, while that helps.
+func (e *explorer) stepMembers(k int) {
+	side := e.domain[k]
+	for before := inf; side.discrete() && e.best.value < before; {
+		before = e.best.value
+		x := e.best.point[k]
+		for _, next := range [2]float64{side.below(math.Nextafter(x, -inf)), side.above(math.Nextafter(x, inf))} {
+			point := slices.Clone(e.best.point)
+			point[k] = next
+			e.try(point, e.best.reach)
 		}
 	}
 }

@@ -22,19 +22,23 @@ func (m Members) discrete() bool { return m.Whole || m.Values != nil }
 type Side struct {
 	Lo, Hi, Unit float64
 	Members
+	// Centre is where the side's size is measured from, as far as the side reaches.
+	Centre float64
 }
 
 // Domain is a box, some of whose sides may be discrete or open-ended.
 type Domain []Side
 
 // WholeSide is a range of whole numbers.
-func WholeSide(lo, hi float64) Side { return Side{lo, hi, 1, Members{Whole: true}} }
+func WholeSide(lo, hi float64) Side {
+	return Side{Lo: lo, Hi: hi, Unit: 1, Members: Members{Whole: true}}
+}
 
-// Origin is the point nearest 0.
-func (s Side) Origin() float64 { return min(max(0, s.Lo), s.Hi) }
+// Origin is the point nearest the centre.
+func (s Side) Origin() float64 { return min(max(s.Centre, s.Lo), s.Hi) }
 
 // Size is what a change at x is measured against.
-func (s Side) Size(x float64) float64 { return graph.SizeAt(x, s.Lo, s.Hi, s.Unit) }
+func (s Side) Size(x float64) float64 { return graph.SizeAt(x, s.Origin(), s.Unit) }
 
 // Range is the side as an interval, with an open end brought in to argmin.Far.
 func (s Side) Range() interval.Interval {

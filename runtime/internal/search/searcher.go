@@ -154,8 +154,8 @@ func (s *searcher) load(q Query) bool {
 	s.evaluator.load()
 	statics := s.evaluator.memory.Uniform
 	for k := range s.Variables {
-		box := s.evaluator.box[3*k:]
-		s.domain[k] = Side{Lo: statics[box[0]], Hi: statics[box[1]], Unit: statics[box[2]]}
+		box := s.evaluator.box[4*k:]
+		s.domain[k] = Side{Lo: statics[box[0]], Hi: statics[box[1]], Unit: statics[box[2]], Centre: statics[box[3]]}
 		if s.Members != nil {
 			s.domain[k].Members = s.Members[k]
 		}
@@ -195,7 +195,11 @@ func (s *searcher) minimize(q Query) Minimum {
 	if !s.closed() && !s.stopped && (s.Class == argmin.Unknown || s.opaque) {
 		s.explore()
 	}
+	if s.leader < 0 || s.candidates[s.leader].value > s.best.value+TieNoise*s.rounding() {
+		s.finishBest()
+	}
 	m := s.conclude()
+
 	m.Played = played
 	return m
 }
@@ -216,6 +220,13 @@ func (s *searcher) trustDescent() bool {
 	c.lower = inf
 	s.close(c)
 	return trusted
+}
+
+// finishBest descends from a best point that is a mere sample, which a gap has let stand.
+func (s *searcher) finishBest() {
+	if s.Gap > 0 && !s.Certify && !s.stopped && s.best.value < inf && s.count() > 0 {
+		s.descendFreely(slices.Clone(s.best.point))
+	}
 }
 
 // closed reports whether the bounds leave no room for a better point.

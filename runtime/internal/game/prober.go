@@ -1,0 +1,217 @@
+package game
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+)
+
+// pulls is the sign of each coordinate's slope: that of the broken constraints, or else of the cost.
+func (c *Formulas) pulls() []graph.Node {
+	g, zero := c.Game.Graph, c.Game.Graph.Const(0)
+	breach := zero
+	for k, constraint := range c.Game.ConstraintsOn(c.Group) {
+		constraint.Excess = c.Excess[k]
+		breach = g.Add(breach, constraint.Breach(g))
+	}
+	derive := g.Differentiator(c.Own, g.Opaque(g.Add(c.Cost, breach)), graph.FirstStep)
+	pulls := g.Dense(derive(c.Cost), len(c.Own))
+	for _, partial := range derive(breach) {
+		pulls[partial.Var] = g.Select(g.Equal(partial.Slope, zero), pulls[partial.Var], partial.Slope)
+	}
+	return pulls
+}
+
+// A prober finds the distances from a centre at which pulls turn round.
+type prober struct {
+	*Evaluator
+	pulls                *Outputs
+	lo, hi, origin       []float64
+	moved, slopes, signs []float64
+	// turns holds the distances found so far, with the sign of their side, or 0.
+	turns []float64
+}
+
+func newProber(e *Evaluator) *prober {
+	p := &prober{Evaluator: e, pulls: e.NewOutputs(int(8*graph.Truth(e.Size > mostProbed)), (*Formulas).pulls)}
+	for _, vector := range []*[]float64{&p.origin, &p.moved, &p.slopes, &p.signs, &p.turns} {
+		*vector = kernel.Floats(e.Size)
+	}
+	p.lo, p.hi = e.Bounds(1)
+	e.Project(1, p.origin)
+
+	return p
+}
+
+// away is a point at a distance from an origin, and at least so far that rounding does not hide the side.
+func away(origin, distance float64) float64 {
+	return origin + math.Copysign(max(math.Abs(distance), 1e-12*math.Abs(origin)), distance)
+}
+
+// pull sets the slopes with the chosen coordinates at a distance from their origin. The others stand
+// as in the given profile, or move along if that is nil.
+func (p *prober) pull(others []float64, chosen func(k int) bool, distance func(k int) float64) {
+	for k, origin := range p.origin {
+		if chosen(k) {
+			p.moved[k] = min(max(away(origin, distance(k)), p.lo[k]), p.hi[k])
+		} else {
+			p.moved[k] = others[k]
+		}
+	}
+	if others == nil {
+		others = p.moved
+	}
+	p.pulls.Each(At(1, others), p.moved, func(l *Lanes, first int) { l.StoreProfile(p.slopes, first) })
+}
+
+// climb moves the chosen coordinates up the ladder on one side, and notes where their pulls first turn.
+func (p *prober) climb(others []float64, chosen func(k int) bool, side float64) {
+	waiting := 0
+	for k, origin := range p.origin {
+		p.signs[k] = math.NaN()
+		if chosen(k) && (side > 0 && origin < p.hi[k] || side < 0 && origin > p.lo[k]) {
+			p.signs[k] = 0
+			waiting++
+		}
+	}
+	for step := -rungs; step <= rungs && waiting > 0; step++ {
+		p.Crew.Check()
+		distance := side * math.Pow(rung, float64(step))
+		p.pull(others, chosen, func(int) float64 { return distance })
+		for k, slope := range p.slopes {
+			switch sign := p.signs[k]; {
+			case math.IsNaN(sign):
+			case sign*slope < 0:
+				if turn := (p.moved[k] - p.origin[k]) / math.Sqrt(rung); math.Abs(turn) > math.Abs(p.turns[k]) {
+					p.turns[k] = turn
+				}
+				fallthrough
+			case p.moved[k] != away(p.origin[k], distance): // the end of the interval
+				p.signs[k] = math.NaN()
+				waiting--
+			case sign == 0 && math.Abs(slope) > 0:
+				p.signs[k] = math.Copysign(1, slope)
+			}
+		}
+	}
+}
+
+func everyCoordinate(int) bool { return true }
+
+// inSpeck reports whether slopes already turn or grow within a small part of a unit.
+func (p *prober) inSpeck() bool {
+	units := p.Units()
+	within := func(share float64) func(int) float64 {
+		return func(k int) float64 { return math.Copysign(share*units[k], p.hi[k]+p.lo[k]-2*p.origin[k]) }
+	}
+	p.pull(nil, everyCoordinate, within(math.Pow(rung, -rungs)))
+	copy(p.signs, p.slopes)
+	p.pull(nil, everyCoordinate, within(1/snug))
+	for k, slope := range p.slopes {
+		if slope*p.signs[k] < 0 || math.Abs(slope) > rung*math.Abs(p.signs[k]) {
+			return true
+		}
+	}
+	return false
+}
+
+// alone moves each player against a profile, a few classes of their coordinates in turn.
+func (p *prober) alone(others []float64) {
+	classes := probedApart
+	if p.Size > mostProbed {
+		classes = 1
+	}
+	for class := range classes {
+		inClass := func(k int) bool {
+			_, d, _ := p.Locate(k)
+			return d%classes == class
+		}
+		p.climb(others, inClass, 1)
+		p.climb(others, inClass, -1)
+	}
+}
+
+// findTurns moves each player alone against the given profile. Where that shows nothing, as at the
+// origin of a contest or of a game without constants, all move together. Then each answers the others' turns.
+func (p *prober) findTurns(others []float64) {
+	p.alone(others)
+	if found := slices.Clone(p.turns); p.Singular || slices.Contains(found, 0) {
+		p.climb(nil, everyCoordinate, 1)
+		p.climb(nil, everyCoordinate, -1)
+		for k, turn := range found {
+			if turn != 0 && (!p.Singular || others[k] != p.origin[k]) {
+				p.turns[k] = turn
+			}
+		}
+	}
+	if p.Size > mostProbed {
+		return
+	}
+	others = slices.Clone(others)
+	for k, turn := range p.turns {
+		if others[k] == p.origin[k] {
+			others[k] += turn / math.Sqrt(rung)
+		}
+	}
+	p.alone(others)
+}
+
+// measure gives the centres and units where the box does not tell them, and otherwise nil.
+func (e *Evaluator) measure() (centres, units []float64) {
+	if e.Size > mostProbed && !e.generous() {
+		return nil, nil
+	}
+	p := newProber(e)
+	if !e.generous() && !p.inSpeck() {
+		return nil, nil
+	}
+	start := e.Start()
+	for k := range start {
+		if gr, d, _ := e.Locate(k); gr.Columns[d].Start == 0 {
+			start[k] = p.origin[k]
+		}
+	}
+	p.findTurns(start)
+	centres, units = slices.Clone(p.origin), slices.Clone(e.Units())
+	changed := false
+	for k, guess := range units {
+		measured := math.Abs(cmp.Or(p.turns[k], start[k]-p.origin[k]))
+		if measured > 0 && (measured < guess/rung || measured > guess*rung) {
+			units[k], changed = measured, true
+		}
+	}
+	// A game that all happens close to a distant start is measured from there.
+	if e.generous() && !slices.Equal(start, centres) {
+		copy(p.origin, start)
+		clear(p.turns)
+		p.alone(start)
+		for k, turn := range p.turns {
+			if turn != 0 && math.Abs(turn)*snug < math.Abs(start[k]-centres[k]) && p.hi[k]-p.lo[k] > snug {
+				centres[k], units[k], changed = start[k], math.Abs(turn), true
+			}
+		}
+	}
+	if !changed {
+		return nil, nil
+	}
+	return centres, units
+}
+
+// scaled gives the program's spec with a centre and a unit for each coordinate.
+func (p *Program) scaled(centres, units []float64) Spec {
+	spec := p.Spec()
+	g := spec.Graph
+	for k, gr := range p.Groups {
+		columns := slices.Clone(gr.Columns)
+		for d := range columns {
+			column, from, to := &columns[d], gr.Position(d, 0), gr.Position(d+1, 0)
+			column.Unit = g.Lookup(g.AddTable(units[from:to]), g.Player())
+			column.Centre = g.Clamp(g.Lookup(g.AddTable(centres[from:to]), g.Player()), column.Lo, column.Hi)
+		}
+		spec.Groups[k].Columns = columns
+	}
+	return spec
+}
