@@ -31,13 +31,14 @@ type prober struct {
 	pulls                *Outputs
 	lo, hi, origin       []float64
 	moved, slopes, signs []float64
-	// turns holds the distances found so far, with the sign of their side, or 0.
-	turns []float64
+	// turns holds the distances found so far, with the sign of their side, or 0. For a pull that never
+	// turns, doubles holds the distance at which it has changed by as much as it was.
+	turns, doubles []float64
 }
 
 func newProber(e *Evaluator) *prober {
 	p := &prober{Evaluator: e, pulls: e.NewOutputs(int(8*graph.Truth(e.Size > mostProbed)), (*Formulas).pulls)}
-	for _, vector := range []*[]float64{&p.origin, &p.moved, &p.slopes, &p.signs, &p.turns} {
+	for _, vector := range []*[]float64{&p.origin, &p.moved, &p.slopes, &p.signs, &p.turns, &p.doubles} {
 		*vector = kernel.Floats(e.Size)
 	}
 	p.lo, p.hi = e.Bounds(1)
@@ -82,9 +83,16 @@ func (p *prober) climb(others []float64, chosen func(k int) bool, side float64) 
 		distance := side * math.Pow(rung, float64(step))
 		p.pull(others, chosen, func(int) float64 { return distance })
 		for k, slope := range p.slopes {
+			// A pull that vanishes at the origin, or has no limit there, changes at every size.
+			if first := p.signs[k]; p.doubles[k] == 0 && first != 0 && math.Abs(slope-first) > math.Abs(first) {
+				p.doubles[k] = math.Abs(p.moved[k]-p.origin[k]) / math.Sqrt(rung)
+				if step <= 1-rungs || math.Abs(distance) < 1e-9*math.Abs(p.origin[k]) {
+					p.doubles[k] = math.NaN()
+				}
+			}
 			switch sign := p.signs[k]; {
 			case math.IsNaN(sign):
-			case sign*slope < 0:
+			case sign > 0 && slope < 0 || sign < 0 && slope > 0:
 				if turn := (p.moved[k] - p.origin[k]) / math.Sqrt(rung); math.Abs(turn) > math.Abs(p.turns[k]) {
 					p.turns[k] = turn
 				}
@@ -93,7 +101,7 @@ func (p *prober) climb(others []float64, chosen func(k int) bool, side float64) 
 				p.signs[k] = math.NaN()
 				waiting--
 			case sign == 0 && math.Abs(slope) > 0:
-				p.signs[k] = math.Copysign(1, slope)
+				p.signs[k] = slope
 			}
 		}
 	}
@@ -101,7 +109,7 @@ func (p *prober) climb(others []float64, chosen func(k int) bool, side float64) 
 
 func everyCoordinate(int) bool { return true }
 
-// inSpeck reports whether slopes already turn or grow within a small part of a unit.
+// inSpeck reports whether slopes already change by as much as they are within a small part of a unit.
 func (p *prober) inSpeck() bool {
 	units := p.Units()
 	within := func(share float64) func(int) float64 {
@@ -111,7 +119,7 @@ func (p *prober) inSpeck() bool {
 	copy(p.signs, p.slopes)
 	p.pull(nil, everyCoordinate, within(1/snug))
 	for k, slope := range p.slopes {
-		if slope*p.signs[k] < 0 || math.Abs(slope) > rung*math.Abs(p.signs[k]) {
+		if first := p.signs[k]; slope != first && !(math.Abs(slope-first) < 0.9*math.Abs(first)) {
 			return true
 		}
 	}
@@ -179,25 +187,48 @@ func (e *Evaluator) measure() (centres, units []float64) {
 	changed := false
 	for k, guess := range units {
 		measured := math.Abs(cmp.Or(p.turns[k], start[k]-p.origin[k]))
+		if p.turns[k] == 0 && p.doubles[k] > 0 && p.doubles[k] < p.hi[k]-p.lo[k] {
+			measured = p.doubles[k]
+		}
+
 		if measured > 0 && (measured < guess/rung || measured > guess*rung) {
 			units[k], changed = measured, true
 		}
 	}
-	// A game that all happens close to a distant start is measured from there.
-	if e.generous() && !slices.Equal(start, centres) {
-		copy(p.origin, start)
-		clear(p.turns)
-		p.alone(start)
-		for k, turn := range p.turns {
-			if turn != 0 && math.Abs(turn)*snug < math.Abs(start[k]-centres[k]) && p.hi[k]-p.lo[k] > snug {
-				centres[k], units[k], changed = start[k], math.Abs(turn), true
-			}
-		}
+	if e.generous() && p.recentre(start, centres, units) {
+		changed = true
 	}
 	if !changed {
 		return nil, nil
 	}
 	return centres, units
+}
+
+// recentre measures from a distant start, or from the one end of an open interval, the coordinates
+// that all happen close to it. It reports whether there are any.
+func (p *prober) recentre(start, centres, units []float64) (changed bool) {
+	for k, x := range start {
+		p.origin[k] = x
+		if x == centres[k] && (p.lo[k] == -inf) != (p.hi[k] == inf) {
+			p.origin[k] = min(max(-math.Copysign(inf, p.lo[k]+p.hi[k]), p.lo[k]), p.hi[k])
+		}
+	}
+	if slices.Equal(p.origin, centres) {
+		return false
+	}
+	clear(p.turns)
+	clear(p.doubles)
+	p.alone(slices.Clone(p.origin))
+	for k, turn := range p.turns {
+		unit := math.Abs(cmp.Or(turn, p.doubles[k]))
+		if !(unit > 0) {
+			unit = min(p.origin[k]-p.lo[k], p.hi[k]-p.origin[k])
+		}
+		if unit > 0 && unit*snug < math.Abs(p.origin[k]-centres[k]) && p.hi[k]-p.lo[k] > snug {
+			centres[k], units[k], changed = p.origin[k], unit, true
+		}
+	}
+	return changed
 }
 
 // scaled gives the program's spec with a centre and a unit for each coordinate.

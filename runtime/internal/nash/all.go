@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/proof"
 )
@@ -156,14 +157,16 @@ func (c *collector) tryFrom(x []float64, k, starts int) {
 	spent := c.searched() - c.lastFind
 	often := gm.Constrained() || k%(1+starts/20) == 0 || gm.Worst() >= argmin.Kinked && gm.Size <= 4 && k%4 == 0
 	switch {
-	case often && spent < c.patience:
+	case often && spent < c.patience && (!gm.Constrained() || c.fruitless < 10*mostFruitless):
+		c.fruitless += int(graph.Truth(gm.Constrained()))
+
 		if c.attempt(x, k == 0) {
 			c.keep(x)
 		}
 	case gm.Worst() < argmin.Kinked || gm.Constrained() || spent >= 2*c.patience && c.fruitless >= mostFruitless:
 	case k%2 == 1: // replies lead into the wells that are global, but rivals who reply at once may keep entering together
 		c.fruitless++
-		if c.iterate(x, false, (*Solver).letSomeReply) && c.accept(x) {
+		if (c.iterate(x, false, (*Solver).letSomeReply) || !gm.Smooth() && c.fixedPoint(x)) && c.accept(x) {
 			c.keep(x)
 			return
 		}

@@ -103,11 +103,15 @@ func (s *Solver) Tangent(p *Point) *Tangent {
 		return nil
 	}
 	l := s.lift()
-	if l.Size > mostFactored || !l.Smooth() {
+	if l.Size > mostFactored {
 		return nil
 	}
 	t := &Tangent{lifted: l, episode: p.Episode, z: l.point(p), held: make([]float64, l.Size), pivots: make([]int, l.Size)}
 	n, size := l.newton, l.Size
+	if !l.Smooth() && !proof.SmoothAt(l.Evaluator, game.At(p.Episode, t.z)) {
+		return nil
+	}
+
 	if degenerate := n.classify(t.z); slices.Contains(degenerate, true) {
 		return nil
 	}

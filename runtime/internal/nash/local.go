@@ -117,7 +117,11 @@ func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 			}
 		}
 	})
+	if jumps && s.hasVectorKinks() { // it may only be another of many best replies
+		return []complex128{cmplx.NaN()}, true
+	}
 	if jumps {
+
 		return nil, true
 	}
 	return spectrum, true

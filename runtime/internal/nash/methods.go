@@ -20,9 +20,13 @@ type method struct {
 var methods []method
 
 func init() {
-	unconstrained := func(s *Solver, _ bool) bool { return !s.game.Constrained() }
+
 	// Replies find an equilibrium under shared constraints too, but not the one with a common price.
 	unshared := func(s *Solver, _ bool) bool { return len(s.game.Shared) == 0 && !s.hopeless() }
+	// Newton's method factors each player's own block.
+	unconstrained := func(s *Solver, _ bool) bool {
+		return !s.game.Constrained() && (s.game.Worst() != argmin.Unknown || s.game.Size <= mostFactored*s.game.Players)
+	}
 	newton := method{suits: unconstrained, propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.finish(x) }}
 	contraction := method{
 		suits:   func(s *Solver, thorough bool) bool { return thorough && !s.game.Constrained() },
@@ -30,7 +34,7 @@ func init() {
 	}
 	proximal := method{
 		suits: func(s *Solver, thorough bool) bool {
-			return !s.game.Constrained() && (thorough || s.game.Worst() <= argmin.Smooth)
+			return unconstrained(s, thorough) && (thorough || s.game.Worst() <= argmin.Smooth)
 		},
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.proximal(x, 80) },
 	}

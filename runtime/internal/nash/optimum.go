@@ -13,7 +13,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 	"github.com/bestreply/bestreply/runtime/internal/search"
-	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
 
 // Planner maximises welfare over the whole profile. Its game has one more player, with no real
@@ -27,10 +26,11 @@ type Planner struct {
 	descender *descender
 }
 
-// mostPlanned is the largest profile whose optimum is sought by branch and bound.
-var mostPlanned = threshold.New("decisions in an optimum's branch and bound", 100, 100)
-
 const (
+	// An optimum is sought by branch and bound where players times decisions are at most mostSpelt, and
+	// the decisions fall into independent sets of at most mostPlanned.
+	mostSpelt   = 100_000
+	mostPlanned = 100
 	// optimumWork is the budget of operations for a search, and for its proof.
 	optimumWork = 20_000_000
 	// optimumGap is the share of what actions change in welfare by which a proved optimum may fall short.
@@ -51,15 +51,17 @@ func NewPlanner(gm *reply.Game, lower func(*graph.Graph) graph.Node) *Planner {
 	}
 	spec.Groups, spec.Rounds = append(spec.Groups, last), 4000
 	p := &Planner{original: gm, game: game.New(spec, gm.Crew).NewEvaluator(gm.Crew), x: kernel.Floats(gm.Size + 1), costs: make([]float64, gm.Players+1)}
-	if gm.Size > mostPlanned.Get() {
-		p.descender = newDescender(p.game)
-		return p
+	if gm.Size*gm.Players <= mostSpelt {
+		joint := p.game.Joint()
+		total := p.game.Graph.Fold(graph.Add, joint.Costs...)
+		problem := joint.Problem(total)
+		problem.Variables, problem.Exact = problem.Variables[:gm.Size], p.game.Cohorts[0].OnBoundary(total)
+		if problem.Largest() <= mostPlanned {
+			p.searcher = search.New(problem, p.game.Inputs)
+			return p
+		}
 	}
-	joint := p.game.Joint()
-	total := p.game.Graph.Fold(graph.Add, joint.Costs...)
-	problem := joint.Problem(total)
-	problem.Variables, problem.Exact = problem.Variables[:gm.Size], p.game.Cohorts[0].OnBoundary(total)
-	p.searcher = search.New(problem, p.game.Inputs)
+	p.descender = newDescender(p.game)
 	return p
 }
 

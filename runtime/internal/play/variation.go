@@ -115,12 +115,18 @@ func drift(g *graph.Graph, ranges graph.Ranges, cost graph.Node) graph.Node {
 		switch op, args := g.Op(n), g.Args(n); {
 		case !g.On(n, graph.OnEpisode):
 			return g.Const(0)
+		case !g.On(n, graph.OnActions) && !ranges(n).Has(interval.Infinite):
+			return g.Sub(n, later(n))
 		case op == graph.Add || op == graph.Sub || op == graph.Neg:
 			return 0
 		case (op == graph.Mul || op == graph.Div) && !g.On(args[1], graph.OnEpisode):
 			return g.Apply(op, drift(args[0]), args[1])
 		case op == graph.Mul && !g.On(args[0], graph.OnEpisode):
 			return g.Mul(args[0], drift(args[1]))
+		case op == graph.Mul && !ranges(n).Has(interval.Infinite):
+			return g.Add(g.Mul(drift(args[0]), args[1]), g.Mul(later(args[0]), drift(args[1])))
+		case op == graph.Pow && g.Is(args[1], 2) && !ranges(n).Has(interval.Infinite):
+			return g.Mul(drift(args[0]), g.Add(args[0], later(args[0])))
 		case op == graph.Select && !g.On(args[0], graph.OnEpisode):
 			return g.Select(args[0], drift(args[1]), drift(args[2]))
 		case !ranges(n).Has(interval.Infinite):

@@ -98,11 +98,15 @@ func (j *Judge) Stalled(at game.Point) int {
 // gainer gives the first player whose reply is neither within a relative distance nor a tie, or −1.
 func (j *Judge) gainer(at game.Point, near float64) int {
 	gm, box := j.game, j.game.Box(at.Episode)
-	far := make([]bool, gm.Players)
+	far, spread := make([]bool, gm.Players), 1.0
+	if gm.Coupled() { // each reply makes up alone for what is left of a constraint on all
+		spread = float64(gm.Players)
+	}
+
 	for k, x := range at.X {
 		// Where neighbouring numbers lie far apart, a reply equals the action only by rounding.
 		blur := max(math.Abs(x-j.Replies[k]), 1e-15*math.Abs(x-box.Origins[k])*inside(box, k, x))
-		if !(blur <= min(near*box.Fine(k, x), max(coarsest, near)*box.Plausible(k, x, 1))) {
+		if !(blur <= min(spread*near*box.Fine(k, x), max(coarsest, near)*box.Plausible(k, x, 1))) {
 			gr, _, member := gm.Locate(k)
 			far[gr.FirstPlayer+member] = true
 			if x == j.Replies[k] {
@@ -120,15 +124,15 @@ func (j *Judge) gainer(at game.Point, near float64) int {
 	if gm.Constrained() {
 		tied = negligible
 	}
-	// A stake is measured no further out than the reply lies, so that no overrated size hides a gain.
+	// A stake is measured no further out than the reply lies, so that no overrated size hides a well.
 	reach := slices.Repeat([]float64{inf}, gm.Size)
 	for k, x := range at.X {
-		if gr, _, member := gm.Locate(k); far[gr.FirstPlayer+member] {
+		if gr, _, member := gm.Locate(k); far[gr.FirstPlayer+member] && gm.Worst() == argmin.Unknown {
 			reach[k] = math.Abs(x - j.Replies[k])
 		}
 	}
 	for player, stake := range j.stakes(at, reach) {
-		allowed := 10 * near
+		allowed := 10 * min(spread*near, coarsest)
 		if far[player] {
 			allowed = tied * near / 1e-7
 		}

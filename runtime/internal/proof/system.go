@@ -160,3 +160,16 @@ func (s *system) continuous(field []interval.Interval, rows []int) bool {
 func (s *system) pushes(k int, x float64, slope interval.Interval) bool {
 	return x == s.Lo[k] && (slope.Lo >= 0 || x == s.Hi[k]) || x == s.Hi[k] && slope.Hi <= 0
 }
+
+// SmoothAt reports whether a small game surely has no kink or jump close to a point.
+func SmoothAt(gm *game.Evaluator, at game.Point) bool {
+	if gm.Size > MostDense {
+		return false
+	}
+	s, box := newSystem(gm, at.Episode), spot(at.X)
+	for k, x := range at.X {
+		radius := sought * s.Size(k, x)
+		box[k] = interval.Action(x-radius, x+radius)
+	}
+	return !slices.ContainsFunc(s.over(s.field, box), func(z interval.Interval) bool { return z.Has(rough) })
+}

@@ -78,3 +78,15 @@ func (p Problem) blocks() (variables [][]int, problems []Problem) {
 	problems[0].Cost = g.Add(problems[0].Cost, g.Constant(p.Cost, graph.OnOwn))
 	return variables, problems
 }
+
+// Largest is the most variables that must be searched together.
+func (p Problem) Largest() (most int) {
+	variables, _ := p.blocks()
+	if variables == nil {
+		return len(p.Variables)
+	}
+	for _, block := range variables {
+		most = max(most, len(block))
+	}
+	return most
+}

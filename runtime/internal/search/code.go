@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
@@ -239,7 +240,9 @@ func (f *formula) newDescender(given *given, tied bool) *descender {
 	for k, l := range f.switches() {
 		d.states, d.signs = append(d.states, d.plan.Hold(l.state)), append(d.signs, d.plan.Hold(signs[k]))
 	}
-	switch smooth := g.Smooth(p.Cost, graph.OnOwn); {
+	smooth := g.Smooth(p.Cost, graph.OnOwn)
+	p.Numeric = p.Numeric && (smooth || f.opaque()) // differences blur a kink, which only its formula can place
+	switch {
 	case len(p.Variables) > 1 && !f.convex:
 		p.Class = argmin.Unknown
 	case smooth:
@@ -300,7 +303,7 @@ func (f *formula) newHessian(given *given, l *lagrangian) *enclosure {
 }
 
 // newSurvey encloses the piece and its gradient, then for each link its excess, that one's slopes and,
-// for a plain switch, its threshold.
+// for a plain switch, its threshold and fee.
 func (f *formula) newSurvey(given *given) *enclosure {
 	outputs, derive := append([]graph.Node{f.piece}, f.gradient(f.piece)...), f.Graph.Exact(f.leaves())
 	for k := range f.links {
@@ -311,7 +314,8 @@ func (f *formula) newSurvey(given *given) *enclosure {
 			outputs = append(outputs, partial.Slope)
 		}
 		if l.direction != 0 {
-			outputs = append(outputs, l.threshold)
+			outputs = append(outputs, l.threshold, cmp.Or(l.fee, f.Graph.Const(0)))
+
 		}
 	}
 	return f.newEnclosure(given, f.sideLeaves(), outputs)

@@ -83,9 +83,22 @@ func (s *searcher) branchOnSwitch(c *cell, first int) {
 	if s.count() == 1 || !s.convex || !s.linksConvex(c) || s.bounds[0].Has(rough) {
 		return
 	}
+	if s.best.value < inf { // the best point's prices often rule a cell out, without a descent
+		from := slices.Clone(c.point)
+		for k, x := range s.best.point {
+			c.point[k] = min(max(x, c.box[k].Lo), c.box[k].Hi)
+		}
+		s.borrowWeights()
+		s.raise(c, s.boundFees(c))
+		if !s.wanted(c) {
+			return
+		}
+		copy(c.point, from)
+	}
 	s.descend(c)
-	s.raise(c, s.tangent(c, true))
+	s.raise(c, max(s.tangent(c, true), s.boundFees(c)))
 	s.propose(s.admit(c))
+
 	if !s.wanted(c) {
 		return
 	}

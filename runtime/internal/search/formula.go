@@ -39,6 +39,9 @@ type link struct {
 	// Its direction is +1 if it holds below the threshold, and −1 above; other links have 0.
 	direction float64
 	threshold graph.Node
+	// fee is the amount of a switch that is a fee, or 0.
+	fee graph.Node
+
 	// reads lists the variables of the excess, whose slopes follow it among the outputs from first.
 	reads []int
 	first int
@@ -101,6 +104,7 @@ func newFormula(p Problem) *formula {
 	for k := range f.links {
 		f.describe(&f.links[k])
 	}
+	f.findFees()
 	return f
 }
 

@@ -148,7 +148,9 @@ const diveEvery = 32
 
 // run examines cells until none is wanted or the budget is spent.
 func (t *tree) run(root *cell, e examiner) {
+	t.Check()
 	e.examine(root)
+
 	t.keep(root, e)
 	for pops := 0; t.queues[0].Len()+t.queues[1].Len() > 0; pops++ {
 		// Cells may never get a bound, as where floats overflow, and must not starve the others.

@@ -61,6 +61,9 @@ func New(p Problem, inputs *graph.Inputs) *Searcher {
 	return s
 }
 
+// leastBlockWork is the budget of a block, however many there are.
+const leastBlockWork = 400_000
+
 // Minimize searches the whole domain. The result's slices are valid until the next call.
 func (s *Searcher) Minimize(q Query) Minimum {
 	if s.variables == nil {
@@ -69,6 +72,8 @@ func (s *Searcher) Minimize(q Query) Minimum {
 	all := Minimum{Result: Result{Point: slices.Clone(q.Start)}, Multipliers: make([]float64, len(s.problem.Constraints))}
 	part := Query{Goal: q.Goal, Given: q.Given}
 	part.Gap /= float64(len(s.blocks))
+	part.Work = max(part.Work/len(s.blocks), min(part.Work, leastBlockWork))
+
 	for b, block := range s.blocks {
 		part.Start = part.Start[:0]
 		for _, k := range s.variables[b] {
@@ -119,6 +124,8 @@ type searcher struct {
 	trouble          Status
 	troubleAt        []float64
 	truncated, fades bool
+	// entangled says that the fees cannot be weighed one by one.
+	entangled bool
 
 	// bounds is the survey of the cell at hand, and binding says by link whether it may bind there.
 	bounds  []interval.Interval
@@ -166,7 +173,7 @@ func (s *searcher) load(q Query) bool {
 	}
 	s.begin(q.Goal)
 	s.forget()
-	s.trouble, s.truncated, s.fades = Proved, false, false
+	s.trouble, s.truncated, s.fades, s.entangled = Proved, false, false, false
 	return !math.IsNaN(statics[s.evaluator.rest])
 }
 
@@ -275,12 +282,13 @@ func (s *searcher) explore() {
 	affordable := min(calls, 16+goal.Work/s.survey.main.Cost())
 	f.Descents = min(affordable/40, 16)
 	Minimize(f, s.domain[:s.count()], Goal{Work: affordable, Check: s.Check}, s.start)
+	most := s.work + 2*goal.Work
 	goal.Work /= 4 * s.count()
 	work = 0
 
 	for range sweeps {
 		before := s.best.value
-		for k := 0; k < s.count() && s.count() > 1 && !s.opaque && before < inf && !s.stopped; k++ {
+		for k := 0; k < s.count() && s.count() > 1 && !s.opaque && before < inf && !s.stopped && work < most; k++ {
 			work += s.work
 			s.begin(goal)
 			s.run(s.line(k), s)
