@@ -259,15 +259,20 @@ func TestCompleteListsAndOptimaSurviveBruteForce(t *testing.T) {
 	})
 }
 
-// Each constraint is met at one drawn point, with a margin that may be tiny.
+var constraintShapes = []string{
+	"@*Y + @*Z", "(Y - @)^2 + $*(Z - @)^2", "Exp(@*Y) + @*Z", "-(Y - @)^2 - Z^2", "Y*Z",
+	"Sin(5*$*Y) + Cos(4*Z)", "abs(Y - @) - abs(Z)", "(Y > 0.25 ? Z : -Z)",
+}
+
+// Each constraint is met at one drawn point, with a margin that may be tiny. With one player, the
+// equilibrium and the optimum are one minimisation.
 func TestFeasibleConstraintsAreNeverRefuted(t *testing.T) {
-	shapes := []string{"@*Y + @*Z", "(Y - @)^2 + $*(Z - @)^2", "Exp(@*Y) + @*Z", "-(Y - @)^2 - Z^2", "Y*Z", "Sin(5*$*Y) + Cos(4*Z)", "abs(Y - @) - abs(Z)", "(Y > @ ? Z : -Z)"}
-	eachSeed(t, 2, func(t *testing.T, random *rand.Rand) {
-		script := "horizon 2\nplayer one\n  action Y in [-1, 1]\n  action Z in [-1, 1]\n" + fillIn(random, "  cost (Y - @)^2 + (Z - @)^2\n")
+	eachSeed(t, 3, func(t *testing.T, random *rand.Rand) {
+		script := "player one\n  action Y in [-1, 1]\n  action Z in [-1, 1]\n" + fillIn(random, "  cost (Y - @)^2 + (Z - @)^2\n")
 		y, z, margin := between(random, -1, 1), between(random, -1, 1), pick(random, 1e-1, 1e-4, 1e-10)
 		var excesses []*oracle
 		for range 2 + random.IntN(3) {
-			shape := fillIn(random, pick(random, shapes...))
+			shape := fillIn(random, pick(random, constraintShapes...))
 			level := newOracle(t, shape)
 			level.Y, level.Z = y, z
 			excess := fmt.Sprintf("%s - (%.15f)", shape, level.value()+margin)
@@ -275,21 +280,29 @@ func TestFeasibleConstraintsAreNeverRefuted(t *testing.T) {
 			script += fmt.Sprintf("  %s %v*(%s) <= 0\n", pick(random, "require", "require", "shared"), pick(random, 1, 1e-6, 1e6), inLanguage.Replace(excess))
 		}
 		p := newProbe(t, script+fmt.Sprintf("# (%v, %v) is feasible\n", y, z))
+		costs := map[string][]float64{}
 		for _, result := range []string{"equilibrium", "optimum"} {
 			_, err := p.session.Eval(t.Context(), result+".Y")
 			if err != nil {
-				// One player's problem on a compact set has a solution, unless a jump opens the set.
-				if strings.Contains(err.Error(), "cannot be met") || strings.Contains(err.Error(), "which is proved") && !strings.Contains(script, "?") {
+				if strings.Contains(err.Error(), "cannot be met") {
 					t.Errorf("%s: %v", result, err)
 				}
 				continue
 			}
+			costs[result] = p.list(result + ".costs")
 			for k, excess := range excesses {
 				excess.Y, excess.Z = p.number(result+".Y"), p.number(result+".Z")
 				if !(excess.value() <= 1e-6) {
 					t.Errorf("%s breaks constraint %d by %v", result, k+1, excess.value())
 				}
 			}
+		}
+		// At the jump the feasible set is open, and the least cost may only be approached.
+		if costs["optimum"] != nil && math.Abs(p.number("optimum.Y")-0.25) < 1e-6 {
+			return
+		}
+		if !near(costs["equilibrium"], costs["optimum"], 1e-5) || costs["optimum"] == nil && margin == 1e-1 {
+			t.Errorf("the equilibrium costs %v, and the optimum %v", costs["equilibrium"], costs["optimum"])
 		}
 	})
 }

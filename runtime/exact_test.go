@@ -302,3 +302,47 @@ func TestProofsAgreeWithRationalArithmetic(t *testing.T) {
 		}
 	})
 }
+
+// crowdEquilibrium solves a[i]·x[i] + c·Σ x = e[i] for x ≥ 0, by dropping those who would go below 0.
+func crowdEquilibrium(a, e []float64, c float64) rationals {
+	x, out := make(rationals, len(a)), make([]bool, len(a))
+	for dropped := true; dropped; {
+		top, bottom := rat(0), rat(1)
+		for i := range a {
+			if !out[i] {
+				top.Add(top, quo(rat(e[i]), rat(a[i])))
+				bottom.Add(bottom, quo(rat(c), rat(a[i])))
+			}
+		}
+		price := mul(rat(c), quo(top, bottom))
+		dropped = false
+		for i := range a {
+			x[i] = quo(sub(rat(e[i]), price), rat(a[i]))
+			if x[i].Sign() < 0 {
+				dropped = dropped || !out[i]
+				x[i], out[i] = rat(0), true
+			}
+		}
+	}
+	return x
+}
+
+// Many players take another proof of accuracy than a few do.
+func TestAccuracyHoldsInCrowds(t *testing.T) {
+	eachSeed(t, 6, func(t *testing.T, random *rand.Rand) {
+		n, c := pick(random, 30, 100, 500), pick(random, 1.0/1024, 1.0/64, 1)
+		a := listOf(n, func(int) float64 { return pick(random, 1, 1.5, 2.5, 7) })
+		e := listOf(n, func(int) float64 { return binary(random, 1, 3) })
+		p := newProbe(t, fmt.Sprintf("param a = %s\nparam e = %s\nplayers %d\n  action x in [0, %s]\n  cost x[i]*((a[i] + %v)*x[i]/2 + %[5]v*sum(x[-i]) - e[i])\noption tolerance = %v\n",
+			literal(a), literal(e), n, pick(random, "4", "inf"), c, pick(random, 1e-9, 1e-5)))
+		found := p.list("equilibrium.x")
+		if !near(found, found, 0) {
+			t.Fatalf("the equilibrium is %v", found)
+		}
+		distance := rats(found).distance(crowdEquilibrium(a, e, c))
+		accuracy, shown := p.value("equilibrium.accuracy").(float64)
+		if rounded(distance) > 1e-3 || shown && (!(accuracy < 1) || distance.Cmp(rat(accuracy)) > 0) {
+			t.Errorf("the accuracy is %v, and the exact equilibrium %v away", accuracy, rounded(distance))
+		}
+	})
+}
