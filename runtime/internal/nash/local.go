@@ -103,16 +103,23 @@ func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 		}
 	}
 	replies := s.replyMap()
+	if s.game.Worst() == argmin.Unknown { // a search compares values, which change by the step's square
+		replies.step = max(replies.step, 1e-5)
+	}
 	differences := replies.slope(p.X, base, n.size)
 	if regular && n.agree(slope, differences, p) {
 		return n.replySpectrum(), false
 	}
+
 	jumps := false
+
 	spectrum = n.spectrum(func(out, v []float64) {
 		differences(out, v)
 		size := floats.Norm(v, inf)
 		for k, change := range out {
-			if jumps = jumps || math.Abs(change)*replies.step > 1e-2*size; math.Abs(change)*replies.step < 1e-12*size {
+			jumps = jumps || math.Abs(change)*replies.step > 1e-2*size
+			if math.Abs(change)*replies.step < 1e-12*size {
+
 				out[k] = 0 // the replies' rounding
 			}
 		}
@@ -121,10 +128,30 @@ func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 		return []complex128{cmplx.NaN()}, true
 	}
 	if jumps {
-
 		return nil, true
 	}
+	if rate, kinked := n.kinkedRate(differences); kinked {
+		return []complex128{complex(rate, 0)}, true
+	}
 	return spectrum, true
+}
+
+// kinkedRate serves replies that answer a disturbance and its opposite differently, and so have no
+// Jacobian. It follows both until their growth has settled.
+func (n *newton) kinkedRate(differences operator) (rate float64, kinked bool) {
+	const steps = 20
+	var from, to [2][]float64
+	for side, sign := range [2]float64{1, -1} {
+		from[side], to[side] = scattered(len(n.free)), make([]float64, len(n.free))
+		floats.Scale(sign, from[side])
+		n.dropHeld(from[side])
+		differences(to[side], from[side])
+	}
+	uneven := length(floats.AddTo(make([]float64, len(n.free)), to[0], to[1]))
+	if !(uneven > 0.05*length(to[0])+1e-3*length(from[0])) {
+		return 0, false
+	}
+	return max(lateGrowth(differences, from[0], steps), lateGrowth(differences, from[1], steps)), true
 }
 
 // replySpectrum is ReplySpectrum from the Jacobian. On a long network whose links are stronger one

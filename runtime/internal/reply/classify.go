@@ -27,8 +27,11 @@ const (
 	mostConvexityWork  = 4_000_000
 )
 
-// mostHessian is the longest action whose whole Hessian is examined.
-const mostHessian = 100
+// The longest actions whose whole Hessian is examined: one that varies with the action, and a constant one.
+const (
+	mostHessian         = 100
+	mostConstantHessian = 1500
+)
 
 // Classify finds the shape of a cohort's cost.
 func Classify(c *game.Formulas) Shape {
@@ -92,7 +95,7 @@ func splitAtKinks(g *graph.Graph, cost graph.Node) (kinked, smooth graph.Node) {
 // its smooth part is semidefinite.
 func examineHessian(c *game.Formulas, cost, smooth graph.Node, work int) search.Verdict {
 	g, dim := c.Game.Graph, len(c.Own)
-	if dim > mostHessian {
+	if dim > mostConstantHessian || dim > mostHessian && g.Degrees(graph.OnOwn)(smooth) > 2 {
 		return search.Undecided
 	}
 	derive := g.Exact(graph.Leaves(c.Own))

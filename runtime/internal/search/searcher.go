@@ -154,6 +154,15 @@ func newSearcher(p Problem, inputs *graph.Inputs) *searcher {
 
 func (s *searcher) count() int { return len(s.Variables) }
 
+// root is the whole domain. Slopes bound a discrete variable by way of the numbers between its members.
+func (s *searcher) root(start []float64) *cell {
+	c := s.tree.root(start)
+	for k, z := range c.box[:s.count()] {
+		c.box[k] = interval.Action(z.Lo, z.Hi)
+	}
+	return c
+}
+
 // load reads a query's domain, and reports whether the constant terms are defined.
 func (s *searcher) load(q Query) bool {
 	s.given.values = q.Given
