@@ -30,7 +30,7 @@ func TestHelpFindsTheTopic(t *testing.T) {
 		"help run.bounds":         "Fields: distance,",
 		"help a":                  "param a = 12",
 		"help equilibrium.q":      "A Nash equilibrium",
-		"help equilibria.gap":     "The most that any player gains",
+		"help equilibria.gap":     "The most that any player can gain",
 		"help hubber":             "Did you mean help huber?",
 		"help run.outcom":         "Did you mean help run.outcome?",
 		"help nothing_like_it_is": "help by itself lists the topics",
