@@ -66,7 +66,6 @@ func Snap(rate float64, numeric bool) float64 {
 
 // New runs the paper's test.
 func New(gm *reply.Game) *Analysis {
-
 	a := &Analysis{game: gm, survey: newSurvey(gm.Evaluator, gm.SymbolicJacobian)}
 	a.jumps = findJumps(gm, a.survey.jacobian)
 	a.Constant, a.Windowed = a.survey.constant, a.survey.windowed && (!a.survey.constant || a.jumps.possible)

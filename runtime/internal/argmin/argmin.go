@@ -75,7 +75,6 @@ func newUnconstrained(p Problem, plan *kernel.Plan) *Local {
 		return newScalarNewton(p, plan)
 	case plan.Stride == 1 && len(p.Variables) <= mostDense:
 		return newDenseNewton(p, plan)
-
 	}
 	return newVectorNewton(p, plan)
 }

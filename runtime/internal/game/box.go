@@ -50,7 +50,7 @@ func (c *Compiler) compileBox() {
 		c.fillBox(first, c.bindBounds(), 1)
 		c.firstBox = func() box { return first }
 	} else {
-		c.firstBox = sync.OnceValue(c.Program.uniformBox)
+		c.firstBox = sync.OnceValue(c.uniformBox)
 	}
 	for _, gr := range c.Groups {
 		for d := range gr.Columns {

@@ -9,7 +9,6 @@ import (
 )
 
 // This file decides which reductions stay loops, and spells the others out.
-
 func isLong(length float64) bool { return length > float64(graph.MostUnrolled.Get()) }
 
 // readsIn lists the actions whose player a loop's binder chooses.

@@ -106,7 +106,6 @@ func (p *Pass) load(worker int, b *Block) *Lanes {
 	if l == nil {
 		l = pt.newLanes(e)
 		l.Worker, pt.workers[worker] = worker, l
-
 	}
 	if l.Block != b {
 		l.moveTo(b)

@@ -160,7 +160,6 @@ func EncloseLoop(op Op, first, last, body iv.Interval) iv.Interval {
 
 // Repeated encloses the reduction of count terms that each lie in z.
 func Repeated(op Op, z iv.Interval, count int64) iv.Interval {
-
 	total := iv.Point(op.Identity())
 	for first := true; count > 0; count /= 2 {
 		switch {

@@ -71,7 +71,6 @@ func (c *Curvature) Set(hessian []Interval, free []int, box []Interval) {
 	if c.Least < 0 && c.Least > -1e-9*c.packed[0].Magnitude() && exactlySemidefinite(c.packed, len(free)) {
 		c.Least = 0
 	}
-
 }
 
 // Semidefinite reports whether every matrix in a symmetric interval matrix surely is.

@@ -109,7 +109,6 @@ func (s *stager) locate(n graph.Node) (tape.Place, bool) {
 
 // isInner reports whether n has no value in this program, but only in one of its loops.
 func (s *stager) isInner(n graph.Node) bool {
-
 	return s.g.Op(n) == graph.Array || s.g.On(n, graph.OnBinders&^s.bound)
 }
 
@@ -150,7 +149,6 @@ func (s *stager) depth(n graph.Node) int32 {
 
 // prepare adds the stages after which the roots are straight-line code.
 func (s *stager) prepare(roots []graph.Node) {
-
 	for _, root := range roots {
 		s.depth(root)
 	}

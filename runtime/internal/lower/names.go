@@ -30,7 +30,6 @@ func (ev *evaluator) lookup(name string) *Decl {
 
 func (ev *evaluator) name(e *dsl.Expr, scope *Scope) Value {
 	if local := scope.find(e.Name); local != nil {
-
 		return local.value
 	}
 	switch e.Name {

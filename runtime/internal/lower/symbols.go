@@ -100,7 +100,6 @@ func (ev *evaluator) enclose(v Value) interval.Interval {
 			return interval.Whole(1, ev.group.Size), true
 		case graph.Episode:
 			return interval.Whole(1, math.MaxInt), true
-
 		}
 		return interval.Interval{}, false
 	})(ev.node(v))
@@ -248,7 +247,6 @@ func (ev *evaluator) arrayOf(items List) graph.Node {
 
 // pickByCases chooses among elements that no table can hold, by halving.
 func (ev *evaluator) pickByCases(items List, index graph.Node) Value {
-
 	var among func(first, end int) Value
 	among = func(first, end int) Value {
 		if end-first == 1 {

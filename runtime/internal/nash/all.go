@@ -128,7 +128,6 @@ func (s *Solver) All(episode int) (List, error) {
 		if k == cornersAfter && c.tryCorners() {
 			c.patience /= 16
 		}
-
 	}
 	if c.found == nil && s.hopeless() {
 		return List{}, s.obstacle
@@ -191,12 +190,10 @@ const (
 // tryCorners solves the game of each set of coordinates with the rest at their lowest, from where an
 // equilibrium has the others: with fixed costs or increasing returns, who stays out is what differs.
 // It reports whether that suits the game.
-
 func (c *collector) tryCorners() bool {
 	gm := c.game
 	if gm.Constrained() || gm.Worst() != argmin.Unknown || gm.Size > mostCorners || slices.Contains(c.box.Lo, -inf) {
 		return false
-
 	}
 	active := make([]float64, gm.Size)
 	for _, p := range c.found {
@@ -218,5 +215,4 @@ func (c *collector) tryCorners() bool {
 		c.polish(x, func(x []float64) bool { return c.newton.solveOnFace(x, false) })
 	}
 	return true
-
 }

@@ -119,7 +119,6 @@ func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 		for k, change := range out {
 			jumps = jumps || math.Abs(change)*replies.step > 1e-2*size
 			if math.Abs(change)*replies.step < 1e-12*size {
-
 				out[k] = 0 // the replies' rounding
 			}
 		}

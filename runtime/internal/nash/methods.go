@@ -20,7 +20,6 @@ type method struct {
 var methods []method
 
 func init() {
-
 	// Replies find an equilibrium under shared constraints too, but not the one with a common price.
 	unshared := func(s *Solver, _ bool) bool { return len(s.game.Shared) == 0 && !s.hopeless() }
 	// Newton's method factors each player's own block.

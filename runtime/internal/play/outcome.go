@@ -59,7 +59,6 @@ type watcher struct {
 }
 
 func newWatcher(gm *game.Evaluator, start []float64, horizon int) *watcher {
-
 	return &watcher{
 		game: gm, box: gm.Box(1), start: start, horizon: horizon, open: gm.Open(), varies: gm.Varies(),
 		tolerance: stillness(gm), kept: min(max(2_000_000/gm.Size, 5), longestPeriod+1),

@@ -38,7 +38,6 @@ func printValues(c *command.Command) {
 		w.Told = true
 		c.Emit("note", fmt.Sprintf("Note: the best reply of %s was searched, not proved, so results that rest on it are estimated. A narrower box would help.", w.Doubt))
 	}
-
 }
 
 func analyze(c *command.Command) {

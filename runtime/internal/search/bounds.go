@@ -10,7 +10,6 @@ import (
 )
 
 // The bounds in this file are those of the Lagrangian, with the searcher's weights, about a cell's point.
-
 func (s *searcher) weighted() *lagrangian {
 	if s.lagrangian == nil {
 		s.lagrangian = s.newLagrangian(&s.given)
@@ -30,7 +29,6 @@ func (s *searcher) borrowWeights() {
 			s.weights[k] = 0
 		}
 	}
-
 }
 
 // sign is the factor that makes a switch's excess a constraint in a cell.

@@ -315,7 +315,6 @@ func (f *formula) newSurvey(given *given) *enclosure {
 		}
 		if l.direction != 0 {
 			outputs = append(outputs, l.threshold, cmp.Or(l.fee, f.Graph.Const(0)))
-
 		}
 	}
 	return f.newEnclosure(given, f.sideLeaves(), outputs)

@@ -73,7 +73,6 @@ func (e *explorer) polish() {
 		for k := range e.domain {
 			e.goldenSection(k)
 			e.stepMembers(k)
-
 		}
 		if len(e.domain) > 1 {
 			e.simplex(0.2 * math.Pow(3, -float64(round)))

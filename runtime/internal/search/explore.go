@@ -176,7 +176,6 @@ func (e *explorer) plateauEnds(trials []trial) (ends []trial) {
 
 // valleys gives the best trials that have no better one close by.
 func (e *explorer) valleys(trials []trial) (chosen []trial) {
-
 	slices.SortStableFunc(trials, byValue)
 	for k, t := range trials {
 		crowded := slices.ContainsFunc(trials[:k], func(better trial) bool { return separation(t, better) < 0.6 })

@@ -93,7 +93,6 @@ func newFormula(p Problem) *formula {
 		})
 	}
 	if !f.convex && !p.opaque() {
-
 		f.rewrite(f.takeComparison)
 		f.convex = g.Convex(f.piece, f.leaves(), f.Ranges)
 	}

@@ -163,7 +163,6 @@ func (s *searcher) inWindow(point []float64) bool {
 func (s *searcher) propose(c candidate) {
 	if c.provisional || c.value == inf || !s.tied(c, s.best) {
 		return
-
 	}
 	c.point, c.weights = slices.Clone(c.point), slices.Clone(c.weights)
 	if s.leader < 0 || s.prefers(c, s.candidates[s.leader]) {

@@ -181,7 +181,6 @@ func (s *searcher) followSlopes(c *cell) bool {
 		x := [2]float64{z.Lo, z.Hi}[end]
 		s.limit(c, k, x, x)
 		c.limiting[k] = true
-
 	}
 	return true
 }

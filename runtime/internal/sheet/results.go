@@ -85,14 +85,14 @@ func optimumRows(w *study.Workspace, o study.Optimum) []record {
 			priceOfAnarchy = *price
 		}
 	})
-	common := record{{"welfare", welfare}, {"price_of_anarchy", priceOfAnarchy}, {"episode", float64(o.Episode)}}
+	common := record{{"welfare", welfare}, {"price_of_anarchy", priceOfAnarchy}, {"episode", float64(o.Episode)}, {"basis", study.Basis(o.Proved(w))}}
 	return playerRows(o.Layout, x, costs, nil, common)
 }
 
 func equilibriumRows(c *command.Command, e *study.Equilibrium) []record {
 	w := c.Workspace
 	point, costs := e.Point(w), e.Costs(w)
-	gap := e.Gap(w).Bound
+	gap := e.Gap(w)
 	var multipliers record
 	for k, constraint := range e.Layout.Constraints {
 		multipliers = append(multipliers, field{constraint.Name, Read(c, e.Multiplier(w, k), constraint.Span())})
@@ -101,7 +101,7 @@ func equilibriumRows(c *command.Command, e *study.Equilibrium) []record {
 	if host.ReportsUnique(w, e) {
 		unique = true
 	}
-	common := record{{"gap", gap}, {"residual", point.Residual}, {"unique", unique}, {"episode", float64(e.Episode)}}
+	common := record{{"gap", gap.Bound}, {"residual", point.Residual}, {"unique", unique}, {"episode", float64(e.Episode)}, {"basis", study.Basis(gap.Proved())}}
 	return playerRows(e.Layout, point.X, costs, multipliers, common)
 }
 
