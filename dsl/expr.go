@@ -78,7 +78,8 @@ func (e *Expr) Binder() (name, list *Expr, filters []*Expr) {
 	case e.Is("in") && e.Args[0].Form == Name:
 		return e.Args[0], e.Args[1], nil
 	case e.Is("and"):
-		if name, list, filters = e.Args[0].Binder(); name != nil {
+		name, list, filters = e.Args[0].Binder()
+		if name != nil {
 			return name, list, append(filters, e.Args[1])
 		}
 	}

@@ -41,7 +41,8 @@ func (p *parser) statement(s *Statement, depth int) {
 	case "player", "drop":
 		s.Name = p.name()
 	case "players", "require", "shared":
-		if s.Value = p.expr("as"); p.accept("as") {
+		s.Value = p.expr("as")
+		if p.accept("as") {
 			s.Name = p.name()
 		}
 	case "action":
@@ -63,7 +64,8 @@ func (p *parser) statement(s *Statement, depth int) {
 		s.Values = p.exprs()
 	case "tune":
 		s.Clauses = p.ranges("minimize", "maximize")
-		if s.Maximize = p.accept("maximize"); !s.Maximize {
+		s.Maximize = p.accept("maximize")
+		if !s.Maximize {
 			p.expect("minimize")
 		}
 		s.Value = p.expr()
@@ -111,7 +113,8 @@ func (p *parser) action(s *Statement) {
 	if box.Form != List || len(box.Args) != 2 {
 		panic(box.Errorf("an action needs its two bounds in square brackets").Fix("Write it like this: %s", p.form))
 	}
-	if s.Low, s.High = box.Args[0], box.Args[1]; p.accept("start") {
+	s.Low, s.High = box.Args[0], box.Args[1]
+	if p.accept("start") {
 		s.Start = p.expr()
 	}
 }
@@ -155,7 +158,8 @@ func (p *parser) loop(s *Statement, depth int) {
 	if depth >= MaxNesting {
 		panic(brace.Errorf("loops are nested more than %d deep, the limit", MaxNesting).Fix("Use sweep, or a list of combinations."))
 	}
-	if s.Body = p.block(depth + 1); !p.accept("}") {
+	s.Body = p.block(depth + 1)
+	if !p.accept("}") {
 		panic(brace.Errorf("this { is never closed").Fix("End the loop with }.").Of(Incomplete))
 	}
 }

@@ -165,7 +165,8 @@ func (p *parser) expr(stops ...string) *Expr {
 			last := open[len(open)-1]
 			panic(last.Errorf("this %s is never closed", last.text).Fix("Add the missing %s.", closers[last.text]).Of(Incomplete))
 		case opening:
-			if open = append(open, t); len(open) > MaxNesting {
+			open = append(open, t)
+			if len(open) > MaxNesting {
 				panic(t.Errorf("brackets are nested more than %d deep, the limit", MaxNesting).Fix("Name the inner parts with let."))
 			}
 		case closing:
@@ -208,7 +209,8 @@ func (p *parser) block(depth int) []*Statement {
 	for p.skipNewlines(); !p.atEnd(); p.skipNewlines() {
 		first := p.peek()
 		s := &Statement{}
-		if p.form = "print 1 + 2"; first.kind == word && forms[first.text] != "" {
+		p.form = "print 1 + 2"
+		if first.kind == word && forms[first.text] != "" {
 			s.Keyword, p.form = first.text, forms[first.text]
 			p.at++
 			p.statement(s, depth)

@@ -85,11 +85,13 @@ func (tr *translation) spell() string {
 		case t.kind == word && exprWords[t.text]:
 			spelling = "$" + t.text
 		case t.is("if"):
-			if conditionals++; conditionals > MaxChain {
+			conditionals++
+			if conditionals > MaxChain {
 				panic(chainError(t.Span))
 			}
 		case t.kind == opening:
-			if open = append(open, k); tr.opensIndex(k) {
+			open = append(open, k)
+			if tr.opensIndex(k) {
 				spelling = "[" + selectors + "("
 			}
 		case t.kind == closing:
@@ -227,7 +229,8 @@ func (tr *translation) describe(node ast.Node, out *extent) []ast.Node {
 	case *ast.StringNode:
 		out.Form, out.Name = Text, n.Value
 	case *ast.BoolNode:
-		if out.Form = Truth; n.Value {
+		out.Form = Truth
+		if n.Value {
 			out.Value = 1
 		}
 	case *ast.NilNode:

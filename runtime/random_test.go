@@ -140,7 +140,8 @@ func (g *randomGame) bruteForce(player int, x []float64, allowed func(y, z float
 	for a := range across + 1 {
 		for b := range down + 1 {
 			y, z := g.lo+(g.hi-g.lo)*float64(a)/float64(across), g.lo+(g.hi-g.lo)*float64(b)/float64(max(down, 1))
-			if y, z = min(y, g.hi), min(z, g.hi); allowed == nil || allowed(y, z) { // rounding must not leave the box
+			y, z = min(y, g.hi), min(z, g.hi)
+			if allowed == nil || allowed(y, z) { // rounding must not leave the box
 				least = min(least, g.cost(1, player, x, y, z))
 			}
 		}

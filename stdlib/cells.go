@@ -185,7 +185,8 @@ func (r *cellReader) add(cell string, line int, column string) error {
 	if other := r.witness[1-shown]; other != nil {
 		return r.fail(d, fmt.Sprintf("%s has another decimal mark than %s in row %d", cell, other.cell, other.line), "Use one decimal mark throughout.")
 	}
-	if r.numbers = append(r.numbers, d.values[shown]); r.witness[shown] == nil {
+	r.numbers = append(r.numbers, d.values[shown])
+	if r.witness[shown] == nil {
 		r.witness[shown] = new(d)
 	}
 	return nil

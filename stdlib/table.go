@@ -119,7 +119,8 @@ func (t *table) swallowsRows(record []byte) bool {
 func (f File) split(separator rune) *table {
 	t := &table{File: f, separator: separator}
 	for r := range t.rows() {
-		if t.head = append(t.head, row{r.line, slices.Clone(r.cells)}); len(t.head) == headRows {
+		t.head = append(t.head, row{r.line, slices.Clone(r.cells)})
+		if len(t.head) == headRows {
 			break
 		}
 	}

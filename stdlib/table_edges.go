@@ -59,7 +59,8 @@ func (f File) Neighbors(nodes int) ([][]float64, error) {
 func (t *table) lineOf(header row, index int) int {
 	for r := range t.rows() {
 		if r.line > header.line && numbersIn(r.cells) > 0 {
-			if index--; index < 0 {
+			index--
+			if index < 0 {
 				return r.line
 			}
 		}

@@ -18,7 +18,8 @@ func sameName(a, b string) bool {
 // before the numbers counts.
 func (t *table) header(name string) (header row, column int, err error) {
 	for _, r := range t.head {
-		if column = slices.IndexFunc(header.cells, func(cell string) bool { return sameName(cell, name) }); column >= 0 && numbersIn(r.cells) > 0 {
+		column = slices.IndexFunc(header.cells, func(cell string) bool { return sameName(cell, name) })
+		if column >= 0 && numbersIn(r.cells) > 0 {
 			break
 		}
 		if slices.ContainsFunc(r.cells, func(cell string) bool { return sameName(cell, name) }) {
@@ -28,7 +29,8 @@ func (t *table) header(name string) (header row, column int, err error) {
 	var matches, exact []int
 	for k, cell := range header.cells {
 		if sameName(cell, name) {
-			if matches = append(matches, k); cell == name {
+			matches = append(matches, k)
+			if cell == name {
 				exact = append(exact, k)
 			}
 		}
@@ -43,7 +45,8 @@ func (t *table) header(name string) (header row, column int, err error) {
 	}
 	missing := &TableError{File: t.Name, Message: fmt.Sprintf("there is no column %q", name), Remedy: "The file has no header: add one, or read all rows with csv(FILE)."}
 	if names := t.names().cells; names != nil {
-		if missing.Remedy = "Its columns are " + strings.Join(names[:min(len(names), 20)], ", ") + "."; dsl.Closest(name, names) != "" {
+		missing.Remedy = "Its columns are " + strings.Join(names[:min(len(names), 20)], ", ") + "."
+		if dsl.Closest(name, names) != "" {
 			missing.Remedy = fmt.Sprintf("Did you mean %q? %s", dsl.Closest(name, names), missing.Remedy)
 		}
 	}

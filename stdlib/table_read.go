@@ -37,8 +37,10 @@ func (t *table) readDigits(header row, columns []int, width int) []float64 {
 			return nil
 		}
 		end := byte(t.separator)
-		if column++; column == width {
-			if end, column = '\n', 0; at < len(body) && body[at] == '\r' {
+		column++
+		if column == width {
+			end, column = '\n', 0
+			if at < len(body) && body[at] == '\r' {
 				at++
 			}
 		}
@@ -129,7 +131,8 @@ func (f File) body() (t *table, header row, columns []int, err error) {
 	if first < end && len(header.cells) > first+1 && t.separator != ' ' && !slices.Contains(header.cells[first+1:], "") {
 		// A named column must have numbers. An unnamed one before them all holds the rows' labels, as
 		// pandas and R write them.
-		if end = max(end, len(header.cells)); header.cells[first] == "" && len(header.cells) == end && !isUnits(header.cells) {
+		end = max(end, len(header.cells))
+		if header.cells[first] == "" && len(header.cells) == end && !isUnits(header.cells) {
 			first++
 		}
 	}

@@ -132,7 +132,8 @@ func FuzzTable(f *testing.F) {
 			}
 		}
 		for _, row := range rows {
-			if column = append(column, row...); len(row) != len(rows[0]) {
+			column = append(column, row...)
+			if len(row) != len(rows[0]) {
 				t.Errorf("ragged rows %v", rows)
 			}
 		}

@@ -82,7 +82,8 @@ func New(gm *reply.Game) *Analysis {
 			a.Basis = Proved
 		} else if a.Windowed && !gm.Numeric {
 			a.survey.searchBeyondWindow()
-			if a.collect(); !a.Condition() {
+			a.collect()
+			if !a.Condition() {
 				a.Basis = Proved
 			}
 		}

@@ -111,7 +111,8 @@ func scan(c *game.Formulas, outputs []graph.Node, visit func(crossing)) []graph.
 	view.Explore(point, lines, func() {
 		for range min(len(view.Used), 3) {
 			k := view.Used[line%len(view.Used)]
-			if line++; k < variables {
+			line++
+			if k < variables {
 				from, to := view.Side(k, point).Window()
 				s.alongLine(point, k, from, to, visit)
 			}
@@ -150,7 +151,8 @@ func (s *scanner) spread(variable int, from, to float64, skip int) (step, lane i
 	for lane = 1; lane < linePoints; lane++ {
 		for step = range s.steps {
 			if values := s.f.Out(s.outputs + step); values[lane] != values[lane-1] {
-				if skip--; skip < 0 {
+				skip--
+				if skip < 0 {
 					return step, lane
 				}
 				break
@@ -185,7 +187,8 @@ func (s *scanner) alongLine(point []float64, variable int, from, to float64, vis
 		}
 		at := crossing{variable, int(point[len(point)-2]) - 1, int(point[len(point)-1]), s.g.On(s.steps[step], graph.OnOwn), sizes}
 		for k, size := range sizes {
-			if at.changes[k] = s.f.Out(k)[lane] - s.f.Out(k)[lane-1]; !(math.Abs(at.changes[k]) > 1e-6*size) {
+			at.changes[k] = s.f.Out(k)[lane] - s.f.Out(k)[lane-1]
+			if !(math.Abs(at.changes[k]) > 1e-6*size) {
 				at.changes[k] = 0
 			}
 		}

@@ -19,7 +19,8 @@ func lanczos(apply func(out, v []float64), v []float64, steps int, tolerance flo
 		floats.AddScaled(next, -link, previous)
 		diagonal = append(diagonal, floats.Dot(next, v))
 		floats.AddScaled(next, -diagonal[step-1], v)
-		if link = math.Sqrt(floats.Dot(next, next)); math.IsNaN(link - link) {
+		link = math.Sqrt(floats.Dot(next, next))
+		if math.IsNaN(link - link) {
 			return math.Inf(-1), math.Inf(1), false
 		}
 		settled = link <= 1e-11*floats.Norm(diagonal, math.Inf(1))

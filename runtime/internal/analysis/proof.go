@@ -136,12 +136,14 @@ func (a *Analysis) proveCondition() bool {
 			verdict = search.Holds
 			for k := 0; k < len(distinct) && verdict == search.Holds; k++ {
 				seen, known := s.byEpisode[distinct[k]]
-				if verdict = search.Undecided; known {
+				verdict = search.Undecided
+				if known {
 					verdict = p.separate(distinct[k], distinct[k], proofWork/len(distinct), -seen[monotonicity], seen[coupling]*root)
 				}
 			}
 		}
-		if a.collect(); verdict != search.Refuted || !a.Condition() {
+		a.collect()
+		if verdict != search.Refuted || !a.Condition() {
 			return verdict == search.Holds
 		}
 	}
@@ -166,7 +168,8 @@ func (p *prover) separate(first, last, budget int, m, scaledL float64) search.Ve
 		}
 		return margin
 	}, func(episode int) bool {
-		if broken = monotonicity; s.probe(episode, coupling, nil)*root > threshold {
+		broken = monotonicity
+		if s.probe(episode, coupling, nil)*root > threshold {
 			broken = coupling
 		}
 		return -s.probe(episode, monotonicity, nil) < threshold || broken == coupling
@@ -205,7 +208,8 @@ func (a *Analysis) proveSpectral() bool {
 		allowed, least := slices.Clone(pairs.top), slices.Clone(pairs.own.least)
 		floats.Scale(1/slack, least)
 		for at := range allowed {
-			if allowed[at] = allowed[at]*slack + 1e-6*least[at/players]/float64(players); at%(players+1) == 0 {
+			allowed[at] = allowed[at]*slack + 1e-6*least[at/players]/float64(players)
+			if at%(players+1) == 0 {
 				allowed[at] = -least[at/players]
 			}
 		}

@@ -92,11 +92,13 @@ func (s *survey) searchCoordinates(quantity int) {
 	copy(s.x, worst.X)
 	try := func(k int, share float64) {
 		before, held := worst.Value, s.x[k]
-		if share = min(max(share, 0), 1); math.Abs(share-shares[k]) < 1e-9 {
+		share = min(max(share, 0), 1)
+		if math.Abs(share-shares[k]) < 1e-9 {
 			return
 		}
 		s.family.placeEach(s.x, episode, k, k+1, func(int) float64 { return share })
-		if left--; s.probe(episode, quantity, nil) > before {
+		left--
+		if s.probe(episode, quantity, nil) > before {
 			shares[k] = share
 		} else {
 			s.x[k] = held
@@ -125,7 +127,8 @@ func (s *survey) kinked() bool {
 func (s *survey) searchBeyondWindow() {
 	within, seen := s.worst, map[int][2]float64{}
 	for quantity, w := range within {
-		if s.worst[quantity].X = slices.Clone(w.X); w.X != nil {
+		s.worst[quantity].X = slices.Clone(w.X)
+		if w.X != nil {
 			seen[w.Episode] = *s.byEpisode[w.Episode]
 		}
 	}
@@ -142,7 +145,8 @@ func (s *survey) searchBeyondWindow() {
 		lo, hi := s.game.Bounds(episode)
 		for factor := 10.0; from != nil && factor <= 1e6; factor *= 10 {
 			for k, x := range from {
-				if s.x[k] = x; x > 0 && hi[k] == inf || x < 0 && lo[k] == -inf {
+				s.x[k] = x
+				if x > 0 && hi[k] == inf || x < 0 && lo[k] == -inf {
 					s.x[k] = factor * x
 				}
 			}
@@ -184,14 +188,16 @@ func (s *survey) search(quantities ...int) {
 	picked, _ := s.episodes.some(min(s.probes/2, 4000), s.game.Episodes)
 	for range max(climbs-1, 1) {
 		for _, quantity := range quantities {
-			if s.family.focus = s.focus[quantity]; s.shares[quantity] != nil {
+			s.family.focus = s.focus[quantity]
+			if s.shares[quantity] != nil {
 				s.screen(picked, slices.Clone(s.shares[quantity]), []int{quantity})
 			}
 		}
 		_, tightest := s.rho()
 		for _, quantity := range quantities {
 			for _, episode := range slices.Compact([]int{s.worst[quantity].Episode, tightest}) {
-				if s.family.focus = s.focus[quantity]; s.shares[quantity] != nil {
+				s.family.focus = s.focus[quantity]
+				if s.shares[quantity] != nil {
 					s.climb(episode, quantity, slices.Clone(s.shares[quantity]), 0.3)
 				}
 			}
@@ -280,7 +286,8 @@ func (s *survey) growsBeyondWindow() bool {
 	}
 	lo, hi := s.game.Bounds(within.Episode)
 	for k, x := range within.X {
-		if s.x[k] = x; x > 0 && hi[k] == inf || x < 0 && lo[k] == math.Inf(-1) {
+		s.x[k] = x
+		if x > 0 && hi[k] == inf || x < 0 && lo[k] == math.Inf(-1) {
 			s.x[k] = 4 * x
 		}
 	}

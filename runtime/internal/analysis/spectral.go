@@ -94,8 +94,10 @@ func (p *pairs) see() {
 			if math.IsNaN(value) {
 				value = inf
 			}
-			if p.now[at] = value; value > p.top[at] {
-				if p.top[at] = value; p.where != nil {
+			p.now[at] = value
+			if value > p.top[at] {
+				p.top[at] = value
+				if p.where != nil {
 					p.where[at] = Worst{Episode: p.aimed, X: append(p.where[at].X[:0], p.x...)}
 				}
 			}
@@ -199,10 +201,12 @@ func perronRoot(influence *game.Influence, least []float64, steps int) (bound, e
 				image, size = image+least[k]*v[k]*next[k], size+least[k]*v[k]*v[k]
 			}
 		}
-		if estimate = image / max(size, 1e-300); !(upper < inf) {
+		estimate = image / max(size, 1e-300)
+		if !(upper < inf) {
 			return inf, inf
 		}
-		if stale++; upper < bound*(1-1e-12) {
+		stale++
+		if upper < bound*(1-1e-12) {
 			bound, stale = upper, 0
 		}
 		if upper-lower <= 1e-12*upper || stale >= patience {
@@ -231,7 +235,8 @@ func (a *Analysis) Spectral() Spectral {
 		case a.Basis == Exact:
 			result.Basis = Exact
 		case result.Radius < 1 && (!a.provable() || !a.proveSpectral()):
-			if result.Radius = Snap(p.radius(), a.game.Numeric); result.Radius < 1 {
+			result.Radius = Snap(p.radius(), a.game.Numeric)
+			if result.Radius < 1 {
 				result.Basis = Estimated
 			}
 		}

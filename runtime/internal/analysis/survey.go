@@ -88,7 +88,8 @@ func (s *survey) evaluate(episode int) bool {
 	s.jacobian.Evaluate(at)
 	if floats.HasNaN(s.jacobian.F) {
 		costs := make([]float64, gm.Players)
-		if gm.Costs(at, costs, nil); slices.Contains(costs, inf) {
+		gm.Costs(at, costs, nil)
+		if slices.Contains(costs, inf) {
 			return false
 		}
 	}
@@ -166,7 +167,8 @@ func (s *survey) lanczos() float64 {
 	s.jacobian.Diagonal(start)
 	softest := floats.Min(start)
 	for k, bend := range start {
-		if start[k] = 0; s.free[k] {
+		start[k] = 0
+		if s.free[k] {
 			start[k] = (0.3 + math.Sin(float64(k*k%8191))) / (1e-3*math.Abs(softest) + 1e-300 + (bend - softest))
 		}
 	}
@@ -186,7 +188,8 @@ func (s *survey) lanczos() float64 {
 		s.jacobian.Apply(out, v, game.Whole)
 		s.jacobian.Apply(out, v, game.Whole|game.Transposed)
 		for k, free := range s.free {
-			if out[k] /= 2; !free {
+			out[k] /= 2
+			if !free {
 				out[k] = 0
 			}
 		}
@@ -208,7 +211,8 @@ type ownBlocks struct {
 }
 
 func (o *ownBlocks) see(s *survey) (least float64, softest int) {
-	if least = inf; o.now == nil {
+	least = inf
+	if o.now == nil {
 		o.now = make([]float64, len(o.least))
 	}
 	var last []float64
@@ -226,7 +230,8 @@ func (o *ownBlocks) see(s *survey) (least float64, softest int) {
 		if math.IsNaN(lastValue) {
 			lastValue = -inf
 		}
-		if o.now[player], o.least[player] = lastValue, min(o.least[player], lastValue); lastValue < least {
+		o.now[player], o.least[player] = lastValue, min(o.least[player], lastValue)
+		if lastValue < least {
 			least, softest = lastValue, player
 		}
 	})

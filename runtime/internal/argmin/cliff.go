@@ -45,13 +45,15 @@ func (d *Descent) stepOff(gradient []float64, hop float64) (moved bool) {
 // land judges a step off the bounds. It is taken only from cliffs, and shortened until it helps.
 func (d *Descent) land(value float64, gradient []float64, defined bool) bool {
 	hop := d.hop
-	if d.hop = 0; defined {
+	d.hop = 0
+	if defined {
 		d.findCliffs(d.base, d.slope, d.X, gradient)
 	}
 	if d.anyCliff && defined && value <= d.Value {
 		return d.accept(value, gradient, 0)
 	}
-	if copy(d.X, d.base); d.anyCliff && hop > 1e-14 {
+	copy(d.X, d.base)
+	if d.anyCliff && hop > 1e-14 {
 		return d.stepOff(d.slope, hop/1e3)
 	}
 	return d.accept(d.Value, d.slope, 0)

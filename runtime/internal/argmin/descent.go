@@ -56,7 +56,8 @@ func (d *Descent) Start(tolerance float64) {
 		d.Lo[k], d.Hi[k] = max(d.Lo[k], -Far), min(d.Hi[k], Far)
 	}
 	// A variable near 0 shows nothing of its size, but others of the same interval do.
-	if d.typical = 0; len(d.X) > 1 && floats.Norm(d.Origin, 1) == 0 && floats.Min(d.Unit) == floats.Max(d.Unit) && floats.Min(d.Lo) == floats.Max(d.Lo) && floats.Min(d.Hi) == floats.Max(d.Hi) {
+	d.typical = 0
+	if len(d.X) > 1 && floats.Norm(d.Origin, 1) == 0 && floats.Min(d.Unit) == floats.Max(d.Unit) && floats.Min(d.Lo) == floats.Max(d.Lo) && floats.Min(d.Hi) == floats.Max(d.Hi) {
 		d.typical = 0.3 * floats.Norm(d.X, 1) / float64(len(d.X))
 	}
 	for k := range d.X {
@@ -71,8 +72,10 @@ func (d *Descent) usualSize(k int) float64 {
 // Next takes the value and gradient at X, and reports whether it wants another evaluation.
 func (d *Descent) Next(value float64, gradient []float64) bool {
 	defined := value < inf && !math.IsNaN(floats.Sum(gradient))
-	if d.steps++; d.steps == 1 {
-		if d.Value = value; !defined {
+	d.steps++
+	if d.steps == 1 {
+		d.Value = value
+		if !defined {
 			d.Failed = true
 			return false
 		}
@@ -128,7 +131,8 @@ func (d *Descent) accept(value float64, gradient []float64, curvature float64) b
 	for k, x := range d.X {
 		margin := 1e-9 * d.size[k]
 		free := !(x <= d.Lo[k]+margin && gradient[k] >= 0 || x >= d.Hi[k]-margin && gradient[k] <= 0)
-		if same, d.free[k] = same && free == d.free[k], free; free {
+		same, d.free[k] = same && free == d.free[k], free
+		if free {
 			at, slope = append(at, x/d.size[k]), append(slope, gradient[k]*d.size[k])
 			difference := (gradient[k] - d.slope[k]) * d.size[k]
 			change += difference * difference
@@ -145,7 +149,8 @@ func (d *Descent) accept(value float64, gradient []float64, curvature float64) b
 	direction := d.packedDirection[:len(at)]
 	d.aim(direction, same)
 	for k, free := range d.free {
-		if d.direction[k] = -math.Copysign(2e-9*d.size[k], gradient[k]); free {
+		d.direction[k] = -math.Copysign(2e-9*d.size[k], gradient[k])
+		if free {
 			d.direction[k], direction = direction[0]*d.size[k], direction[1:]
 		} else if gradient[k] == 0 {
 			d.direction[k] = 0
@@ -159,7 +164,8 @@ func (d *Descent) accept(value float64, gradient []float64, curvature float64) b
 // curvature, and otherwise afresh, straight downhill.
 func (d *Descent) aim(direction []float64, remember bool) {
 	slope := d.packed.Gradient
-	if d.fresh = !remember || len(slope) == 0; len(slope) == 1 { // L-BFGS is then the secant method
+	d.fresh = !remember || len(slope) == 0
+	if len(slope) == 1 { // L-BFGS is then the secant method
 		if d.bend == 0 {
 			d.bend = min(0.01/math.Abs(slope[0]), 1e300)
 		}
@@ -168,7 +174,8 @@ func (d *Descent) aim(direction []float64, remember bool) {
 	}
 	if !d.fresh {
 		d.lbfgs.NextDirection(&d.packed, direction)
-		if d.fresh = !(floats.Dot(direction, slope) < 0); d.fresh {
+		d.fresh = !(floats.Dot(direction, slope) < 0)
+		if d.fresh {
 			d.lbfgs = optimize.LBFGS{Store: d.lbfgs.Store} // InitDirection would keep a weight that is not finite
 		}
 	}

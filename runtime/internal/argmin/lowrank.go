@@ -29,7 +29,8 @@ func (n *vectorNewton) totals() (totals []graph.Node, ok bool) {
 		if seen, _ := inside.Get(v); seen || !n.On(v, graph.OnOwn) || !nested && separable(v) {
 			return
 		}
-		if inside.Set(v, nested); separable(v) {
+		inside.Set(v, nested)
+		if separable(v) {
 			totals, ok = append(totals, v), ok && couples(v)
 			return
 		}

@@ -110,12 +110,14 @@ func NewPiecewise(p Problem, plan *kernel.Plan) *Local {
 				continue
 			}
 			kernel.Fill(plan.Row(m, fromSlot, lanes), piece.from)
-			if kernel.Fill(plan.Row(m, toSlot, lanes), piece.to); !piece.convex() {
+			kernel.Fill(plan.Row(m, toSlot, lanes), piece.to)
+			if !piece.convex() {
 				kernel.Fill(plan.Row(m, sagSlot, lanes), piece.bend.Hi*(piece.to-piece.from)*(piece.to-piece.from)/8)
 				doubted.Run(m, lanes)
 				continue
 			}
-			if entered.Run(m, lanes); newton.Minimize(m, lanes) {
+			entered.Run(m, lanes)
+			if newton.Minimize(m, lanes) {
 				kernel.Fill(plan.Row(m, rivalSlot, lanes), -inf)
 			}
 			kept.Run(m, lanes)

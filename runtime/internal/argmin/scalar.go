@@ -39,11 +39,13 @@ type scalarState struct {
 func newScalarNewton(p Problem, plan *kernel.Plan) *Local {
 	g, zero := plan.Graph, plan.Graph.Const(0)
 	n := &scalarNewton{Graph: g, Problem: p, plan: plan, y: p.Variables[0], value: g.Varying(p.Cost, graph.OnOwn), twist: zero}
-	if n.finite = plan.Ranges(p.Cost).Finite(); n.finite && p.Class <= Smooth && p.Often {
+	n.finite = plan.Ranges(p.Cost).Finite()
+	if n.finite && p.Class <= Smooth && p.Often {
 		n.value = g.Separated(n.value, plan.Ranges)
 	}
 	derivatives := g.Derivatives(n.value, n.y.Node, 2+int(graph.Truth(p.Class == Smooth)), plan.Ranges)
-	if n.slope, n.bend = derivatives[0], derivatives[1]; p.Class == Smooth {
+	n.slope, n.bend = derivatives[0], derivatives[1]
+	if p.Class == Smooth {
 		n.twist = g.Select(n.isFinite(derivatives[2]), derivatives[2], zero)
 	}
 	variable := func() graph.Node { return plan.Variable(graph.OnScratch) }
@@ -109,7 +111,8 @@ type scalarStep struct {
 
 // reach is the part of the interval that one step may go to.
 func (n *scalarNewton) reach() (lo, hi graph.Node) {
-	if lo, hi = reachable(n.Graph, n.y); bounded(n.plan, n.y) {
+	lo, hi = reachable(n.Graph, n.y)
+	if bounded(n.plan, n.y) {
 		return lo, hi
 	}
 	far := n.Scale(1024, n.Add(n.Abs(n.y.Node), n.y.Unit)) // grow toward an open end, so as not to bisect all the way back
@@ -166,7 +169,8 @@ func (n *scalarNewton) laterStep(before scalarState) (s scalarStep) {
 	s.next = n.Select(n.Or(good, arrived), newton, n.Select(narrow, y, n.fallback(s.after, left, right, size, crawls)))
 	s.after.lastStep, s.after.lastBend, s.after.lastTwist = n.Abs(n.Sub(s.next, y)), n.bend, n.twist
 	s.fall = n.Max(n.Sub(n.Sub(before.played, n.value), n.ahead(s.next)), zero)
-	if s.done = n.And(n.Or(arrived, narrow, accurate), n.isDefined(n.slope), n.withinReach(s.next)); !n.finite {
+	s.done = n.And(n.Or(arrived, narrow, accurate), n.isDefined(n.slope), n.withinReach(s.next))
+	if !n.finite {
 		s.done = n.And(s.done, n.Finite(n.value), n.Equal(before.played, before.played))
 	}
 	return s
@@ -215,7 +219,8 @@ func (n *scalarNewton) correction() (correction, mild graph.Node) {
 		bend = n.Max(bend, n.Const(1e-300))
 	}
 	square, pull := n.Mul(bend, bend), n.Mul(n.slope, n.twist)
-	if mild = n.Less(n.Abs(pull), square); known.Hi > 1e100 {
+	mild = n.Less(n.Abs(pull), square)
+	if known.Hi > 1e100 {
 		mild = n.And(mild, n.Less(square, n.Const(1e200)))
 	}
 	if n.Is(n.twist, 0) {

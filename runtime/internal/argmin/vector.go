@@ -206,7 +206,8 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 	program.Set(n.reach, n.Select(n.And(n.Not(now.accepted), spoilt), n.Scale(closeBound, n.reach), n.reach))
 	directions, settled := make([]graph.Node, count), []graph.Node{now.accepted}
 	for d, v := range n.Variables {
-		if directions[d] = n.Select(now.accepted, solution[d], n.direction[d]); n.Singular {
+		directions[d] = n.Select(now.accepted, solution[d], n.direction[d])
+		if n.Singular {
 			var crawls graph.Node
 			directions[d], crawls = n.offBoundary(directions[d], now.base[d], v)
 			settled = append(settled, n.Not(crawls))
@@ -246,7 +247,8 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 			step = n.Select(dares, bold[d], step)
 		}
 		trial := n.Clamp(n.Add(now.base[d], step), lo, hi)
-		if moves[d] = n.Sub(trial, now.base[d]); n.Class >= Kinked { // a last step that is not judged could cross a wall
+		moves[d] = n.Sub(trial, now.base[d])
+		if n.Class >= Kinked { // a last step that is not judged could cross a wall
 			trial = n.Select(going, trial, now.base[d])
 		}
 		program.Set(v.Node, n.Select(steps, trial, v.Node))

@@ -57,7 +57,8 @@ func (c *Crew) Check() {
 
 // Report checks the context and passes progress on.
 func (c *Crew) Report(task string, done, total int) {
-	if c.Check(); c.Progress != nil {
+	c.Check()
+	if c.Progress != nil {
 		c.Progress(task, done, total)
 	}
 }
@@ -114,7 +115,8 @@ func (c *Crew) Each(count int, work func(worker, item int)) {
 	}
 	l.share(c, 0)
 	for polls := 0; l.pending.Load() > 0; polls++ {
-		if runtime.Gosched(); polls > mostPolls {
+		runtime.Gosched()
+		if polls > mostPolls {
 			time.Sleep(linger)
 		}
 	}

@@ -15,7 +15,8 @@ func TestEachDoesEveryItemOnce(t *testing.T) {
 		c := crew.New(t.Context(), threads)
 		for _, count := range []int{0, 1, 2, 7, 1000} {
 			done := make([]int, count)
-			if c.Each(count, func(_, item int) { done[item]++ }); !slices.Equal(done, slices.Repeat([]int{1}, count)) {
+			c.Each(count, func(_, item int) { done[item]++ })
+			if !slices.Equal(done, slices.Repeat([]int{1}, count)) {
 				t.Errorf("%d threads did %v", threads, done)
 			}
 		}

@@ -71,7 +71,8 @@ func (b *Block) Scatter(byMember, row []float64) {
 
 // Accumulate is Scatter that adds.
 func (b *Block) Accumulate(byMember, row []float64) {
-	if row = row[:b.Lanes]; b.members == nil {
+	row = row[:b.Lanes]
+	if b.members == nil {
 		floats.Add(byMember[b.First:][:len(row)], row)
 	}
 	for l, member := range b.members {

@@ -116,7 +116,8 @@ func (gm *Evaluator) Breach(at Point, coupled bool) Breach {
 				if relative <= gm.Tolerance/10 { // a solver's rounding
 					continue
 				}
-				if worst.Amount = max(worst.Amount, amount); relative > worst.Relative {
+				worst.Amount = max(worst.Amount, amount)
+				if relative > worst.Relative {
 					*worst = Breach{worst.Amount, relative, constraint.Source, c.Group.Index, c.Member(l.First + lane), c.Excess[k]}
 				}
 			}
@@ -125,7 +126,8 @@ func (gm *Evaluator) Breach(at Point, coupled bool) Breach {
 	var worst Breach
 	for _, blocks := range byBlock {
 		for _, b := range blocks {
-			if b.Amount = max(b.Amount, worst.Amount); b.Relative > worst.Relative {
+			b.Amount = max(b.Amount, worst.Amount)
+			if b.Relative > worst.Relative {
 				worst = b
 			}
 			worst.Amount = b.Amount

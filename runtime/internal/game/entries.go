@@ -78,7 +78,8 @@ func (j *Jacobian) EachOwn(free []bool, visit func(player int, block []float64, 
 		for k := range s.Count {
 			member, count := s.Member(k), 0
 			for d := range dim {
-				if packed[d] = -1; free[s.Group.Position(d, member)] {
+				packed[d] = -1
+				if free[s.Group.Position(d, member)] {
 					packed[d], positions[count], count = count, s.Group.Position(d, member), count+1
 				}
 			}

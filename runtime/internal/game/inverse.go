@@ -31,7 +31,8 @@ func (inverse *OwnInverse) Factor(j *Jacobian, free []bool, shift []float64) (re
 			return
 		}
 		for d, at := range positions {
-			if inverse.pivots = append(inverse.pivots, 0); shift != nil {
+			inverse.pivots = append(inverse.pivots, 0)
+			if shift != nil {
 				block[d*n+d] += shift[at]
 			}
 		}
@@ -49,10 +50,12 @@ func (inverse *OwnInverse) Factor(j *Jacobian, free []bool, shift []float64) (re
 }
 
 func (inverse *OwnInverse) factorScalars(j *Jacobian, free []bool, shift []float64) (regular bool) {
-	if regular = true; inverse.diagonal == nil {
+	regular = true
+	if inverse.diagonal == nil {
 		inverse.diagonal = make([]float64, len(free))
 	}
-	if j.Diagonal(inverse.diagonal); shift != nil {
+	j.Diagonal(inverse.diagonal)
+	if shift != nil {
 		floats.Add(inverse.diagonal, shift)
 	}
 	for k, bend := range inverse.diagonal {

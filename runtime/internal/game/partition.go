@@ -70,7 +70,8 @@ func mergeClasses(counts []int, players int) (partOf []int, parts int) {
 		if count == 0 {
 			continue
 		}
-		if padding += count * (longest - class); parts == 0 || merged+count > mostUndivided.Get() && (longest > 16 || padding > players) {
+		padding += count * (longest - class)
+		if parts == 0 || merged+count > mostUndivided.Get() && (longest > 16 || padding > players) {
 			parts, longest, merged, padding = parts+1, class, 0, 0
 		}
 		partOf[class], merged = parts-1, merged+count

@@ -98,7 +98,8 @@ func (g *Graph) chain(n Node, derive func(Node) Gradient) Gradient {
 	var parts [2]Gradient
 	slopes := [2]Node{g.Const(0), g.Const(0)}
 	for k, arg := range args {
-		if parts[k] = derive(arg); len(parts[k]) > 0 {
+		parts[k] = derive(arg)
+		if len(parts[k]) > 0 {
 			slopes[k] = op.slope(g, n, args[0], args[len(args)-1], k)
 		}
 	}

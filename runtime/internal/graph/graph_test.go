@@ -68,7 +68,8 @@ func (tr *trial) sample(outputs ...graph.Node) *kernel.Function {
 	f := kernel.Compile(tr.Graph, tr.variables, outputs, lanes).Bind(nil)
 	for k, side := range tr.box {
 		for l := range lanes {
-			if f.In(k)[l] = side.Lo + tr.random.Float64()*(side.Hi-side.Lo); l < corners {
+			f.In(k)[l] = side.Lo + tr.random.Float64()*(side.Hi-side.Lo)
+			if l < corners {
 				f.In(k)[l] = [2]float64{side.Lo, side.Hi}[l>>k&1]
 			}
 		}
@@ -109,7 +110,8 @@ func TestExactDerivativesAgreeWithDifferences(t *testing.T) {
 		bounded := []graph.Bounded{{Node: tr.variables[0], Lo: tr.Const(tr.box[0].Lo), Hi: tr.Const(tr.box[0].Hi), Unit: tr.Const(1)}}
 		f := tr.sample(exact, tr.Dense(tr.Differences(bounded, graph.FirstStep)(tr.root), 1)[0], tr.Cheapener(tr.ranges(), false)(exact))
 		for l, want := range f.Out(0) {
-			if compared++; !(math.Abs(f.Out(1)[l]-want) < 1e-6 && math.Abs(f.Out(2)[l]-want) < 1e-10) {
+			compared++
+			if !(math.Abs(f.Out(1)[l]-want) < 1e-6 && math.Abs(f.Out(2)[l]-want) < 1e-10) {
 				t.Fatalf("seed %d: exact %v, by differences %v, cheapened %v", seed, want, f.Out(1)[l], f.Out(2)[l])
 			}
 		}
@@ -132,7 +134,8 @@ func TestCollectedDerivativesAgreeWithExactOnes(t *testing.T) {
 		for order := 0; order < 3 && tr.tame(root) && tr.ranges()(exact[order+1]).Magnitude() < 1e4; order++ {
 			for l := corners; l < lanes; l++ {
 				want := f.Out(3 + order)[l]
-				if compared++; !(math.Abs(f.Out(order)[l]-want) < 1e-8) && !math.IsNaN(want) {
+				compared++
+				if !(math.Abs(f.Out(order)[l]-want) < 1e-8) && !math.IsNaN(want) {
 					t.Fatalf("seed %d, derivative %d: got %v, want %v", seed, order+1, f.Out(order)[l], want)
 				}
 			}
@@ -183,7 +186,8 @@ func TestWhatIsProvedConvexLiesUnderItsChords(t *testing.T) {
 		if tr.checkChords(t, seed) {
 			proved++
 		}
-		if tr.root = tr.share(); tr.checkChords(t, seed) {
+		tr.root = tr.share()
+		if tr.checkChords(t, seed) {
 			shares++
 		}
 	})

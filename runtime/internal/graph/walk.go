@@ -81,7 +81,8 @@ func (g *Graph) Walk(roots []Node, enter func(Node) bool) {
 		if _, ok := seen.Get(n); ok {
 			return
 		}
-		if seen.Set(n, struct{}{}); enter(n) {
+		seen.Set(n, struct{}{})
+		if enter(n) {
 			for _, arg := range g.Args(n) {
 				visit(arg)
 			}

@@ -105,7 +105,8 @@ func (errNaN) Unwrap() error { return errUndefined }
 func notANumber(e *dsl.Expr, op graph.Op, x, y Value) {
 	values := e.Name + "(" + Brief(x) + ")"
 	if op.Arity() == 2 {
-		if values = e.Name + "(" + Brief(x) + ", " + Brief(y) + ")"; e.Form == dsl.Binary {
+		values = e.Name + "(" + Brief(x) + ", " + Brief(y) + ")"
+		if e.Form == dsl.Binary {
 			values = Brief(x) + " " + e.Name + " " + Brief(y)
 		}
 	}

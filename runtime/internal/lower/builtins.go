@@ -63,7 +63,8 @@ func (ev *evaluator) list(call *dsl.Expr, scope *Scope) Value {
 
 func (ev *evaluator) needList(call *dsl.Expr, args []*dsl.Expr, values []Value) []Value {
 	for k, v := range values {
-		if ev.requireList(v); !isList(v) {
+		ev.requireList(v)
+		if !isList(v) {
 			err := args[k].Errorf("%s needs a list, but %s is %s", call.Name, args[k].Brief(), Describe(v))
 			Fail(err.Fix("Pass the whole list: sum(x) is over all players, and sum(x[-i]) over the others."))
 		}
@@ -241,7 +242,8 @@ func resultAt(name string) builtin {
 }
 
 func (ev *evaluator) sensitivity(call *dsl.Expr, scope *Scope) Value {
-	if ev.checkResultsInReach(call); len(call.Args) != 2 || call.Args[1].Form != dsl.Name {
+	ev.checkResultsInReach(call)
+	if len(call.Args) != 2 || call.Args[1].Form != dsl.Name {
 		Fail(call.Errorf("sensitivity takes a result and the name of a param").Fix("Write sensitivity(equilibrium.x, a)."))
 	}
 

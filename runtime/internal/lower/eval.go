@@ -206,7 +206,8 @@ func (ev *evaluator) unwrap(v Value) Value {
 }
 
 func (ev *evaluator) truth(e *dsl.Expr, v Value) Value {
-	if v = ev.unwrap(v); !isTruth(v) {
+	v = ev.unwrap(v)
+	if !isTruth(v) {
 		err := e.Errorf("a condition is needed here, but %s is %s", e.Brief(), Describe(v))
 		if isList(v) {
 			Fail(err.Fix("Use all(...) or any(...), or choose element by element with map(j in 1..N, c ? a : b)."))

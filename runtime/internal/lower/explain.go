@@ -20,7 +20,8 @@ func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, varies 
 	}
 	g := &layout.Groups[fault.Group]
 	ev := env.at(model, layout, fault.Episode, fault.Profile)
-	if ev.inGame = true; !g.Single() {
+	ev.inGame = true
+	if !g.Single() {
 		ev.setPlayer(float64(fault.Member + 1))
 	}
 	who := "for " + g.Who(fault.Member)
@@ -56,7 +57,8 @@ func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, varies 
 	if err != nil && !errors.As(err, &explained) {
 		crew.Fail(err)
 	}
-	if who = strings.TrimSpace(who); who != "" {
+	who = strings.TrimSpace(who)
+	if who != "" {
 		explained.Message += ", " + who
 	}
 	if errors.As(explained, new(errNaN)) && fault.Profile != nil {

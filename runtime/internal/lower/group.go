@@ -18,7 +18,8 @@ func (c *lowering) standFor(group int, withActions bool) {
 		return
 	}
 	g := &c.Layout.Groups[group]
-	if ev.withoutPlayer, ev.group = "A single player has no i: write the action's name alone.", g; !g.Single() {
+	ev.withoutPlayer, ev.group = "A single player has no i: write the action's name alone.", g
+	if !g.Single() {
 		ev.setPlayer(ev.g.Player())
 	}
 }
@@ -75,7 +76,8 @@ func (c *lowering) group(k int) game.GroupSpec {
 	for _, a := range g.Actions {
 		var parts [3][]graph.Node
 		for p, e := range []*dsl.Expr{a.Statement.Low, a.Statement.High, a.Statement.Start} {
-			if parts[p] = make([]graph.Node, max(a.Dim, 1)); e != nil {
+			parts[p] = make([]graph.Node, max(a.Dim, 1))
+			if e != nil {
 				parts[p] = ev.poisoned(func() []Value { return ev.perCoordinate(g, a, e) })
 			}
 		}
@@ -84,7 +86,8 @@ func (c *lowering) group(k int) game.GroupSpec {
 		}
 	}
 	c.standFor(k, true)
-	if spec.Cost = c.number("a "+g.Cost.Statement.Keyword, g.Cost.Expr, g.Cost.Scope); g.Payoff() {
+	spec.Cost = c.number("a "+g.Cost.Statement.Keyword, g.Cost.Expr, g.Cost.Scope)
+	if g.Payoff() {
 		spec.Cost = ev.g.Neg(spec.Cost)
 	}
 	for _, d := range g.Constraints {
@@ -139,7 +142,8 @@ func (ev *evaluator) perCoordinate(g *GroupLayout, a ActionLayout, e *dsl.Expr) 
 			Fix("Give one number, or one for each entry. For a number per player, index the list with [i]."))
 	}
 	for d := range values {
-		if values[d] = v; isList(v) {
+		values[d] = v
+		if isList(v) {
 			values[d] = ev.element(v, float64(d+1))
 		}
 		values[d] = ev.number(e, values[d])

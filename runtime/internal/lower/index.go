@@ -106,7 +106,8 @@ func (ev *evaluator) force(e *dsl.Expr, v Value) Value {
 			return v
 		}
 		count, _ := ev.length(v).(float64)
-		if made += int(count); made > mostForced && ev.g != nil {
+		made += int(count)
+		if made > mostForced && ev.g != nil {
 			Fail(e.Errorf("this list would hold more than %d formulas, the limit", mostForced).Fix("Reduce it with sum, or write one require for each player."))
 		}
 		items := slices.Clone(ev.items(e, v))
@@ -123,7 +124,8 @@ func (ev *evaluator) span(e *dsl.Expr, first, last Value) *sequence {
 	ends := [2]Value{ev.number(e.Args[0], first), ev.number(e.Args[1], last)}
 	for k, end := range ends {
 		if x, plain := end.(float64); !plain {
-			if ev.requireWhole(end); ev.g.On(ev.node(end), graph.OnOthers) {
+			ev.requireWhole(end)
+			if ev.g.On(ev.node(end), graph.OnOthers) {
 				Fail(e.Args[k].Errorf("a range cannot depend on actions").Fix("Range over all and filter: sum(j in 1..N and j <= x[i], ...)."))
 			}
 		} else if x != math.Floor(x) || math.Abs(x) > 1<<53 {
@@ -174,7 +176,8 @@ func (ev *evaluator) checkIndex(e *dsl.Expr, list, k Value) {
 			Fix("Give the list an element for each player or episode, or guard the index with c ? a : b."))
 	case plain && known:
 	default:
-		if ev.requireWhole(k); ev.enclose(k).Lo < 1 {
+		ev.requireWhole(k)
+		if ev.enclose(k).Lo < 1 {
 			ev.addFault(ev.g.Less(ev.node(k), ev.g.Const(1)))
 		}
 		if ev.enclose(k).Hi > ev.enclose(length).Lo {
@@ -245,7 +248,8 @@ func (ev *evaluator) selected(e *dsl.Expr, v Value, selectors []selector) Value 
 	if len(selectors) == 0 {
 		return v
 	}
-	if ev.requireList(v); !isList(v) {
+	ev.requireList(v)
+	if !isList(v) {
 		err := e.Errorf("%s has an index too many: what it indexes is %s", e.Brief(), Describe(v))
 		Fail(err.Fix("Leave the index out. The action of a single player, and a param that is one number, take none."))
 	}

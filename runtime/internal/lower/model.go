@@ -108,7 +108,8 @@ func (m *Model) Set(name string, d *Decl) {
 		maps.Copy(names, m.names)
 		m.names, m.shared = names, false
 	}
-	if m.names[name] = d; d == nil {
+	m.names[name] = d
+	if d == nil {
 		delete(m.names, name)
 	}
 }

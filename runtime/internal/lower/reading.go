@@ -80,7 +80,8 @@ func (env *Env) groupOf(model *Model, layout *Layout, at dsl.Span, d *Decl) *Gro
 			note(&indexed, e.Args[0].Name)
 		}
 		if inner := model.Get(e.Name); inner != nil && (e.Form == dsl.Name || e.Form == dsl.Call) {
-			if note(&mentioned, e.Name); inner.Kind == Formula || inner.Kind == Function {
+			note(&mentioned, e.Name)
+			if inner.Kind == Formula || inner.Kind == Function {
 				walk(inner.Expr)
 			}
 		}

@@ -122,7 +122,8 @@ func (ev *evaluator) settle(e *dsl.Expr, list Value) Value {
 	var items []Value
 	total, later := 0, false
 	ev.visit(s, func(guard Value, element func() Value) {
-		if later = later || guard != true; !later {
+		later = later || guard != true
+		if !later {
 			items = append(items, element())
 			count, _ := size(items[len(items)-1])
 			total += count

@@ -94,7 +94,8 @@ func (env *Env) Options(model *Model, reads Reads) Options {
 		options.Numeric = v == "numeric"
 	}
 	if v, at, ok := env.setting(model, OptionPrefix+"tolerance", reads); ok {
-		if options.Tolerance, ok = v.(float64); !ok || options.Tolerance < 1e-15 || options.Tolerance > 0.1 {
+		options.Tolerance, ok = v.(float64)
+		if !ok || options.Tolerance < 1e-15 || options.Tolerance > 0.1 {
 			Fail(at.Errorf("the tolerance cannot be %s", Brief(v)).Fix("Give a number from 1e-15 to 0.1; the default is 1e-9."))
 		}
 	}

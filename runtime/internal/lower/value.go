@@ -99,7 +99,8 @@ func Numbers(v Value) (numbers []float64, ok bool) {
 	case List:
 		for _, item := range v {
 			more, ok := Numbers(item)
-			if numbers = append(numbers, more...); !ok {
+			numbers = append(numbers, more...)
+			if !ok {
 				return nil, false
 			}
 		}
@@ -167,7 +168,8 @@ func size(v Value) (count int, concrete bool) {
 		count, concrete = 1, true
 		for _, item := range v {
 			n, ok := size(item)
-			if count, concrete = count+n, concrete && ok; count > MaxElements {
+			count, concrete = count+n, concrete && ok
+			if count > MaxElements {
 				break
 			}
 		}

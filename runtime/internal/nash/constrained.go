@@ -64,7 +64,8 @@ func (s *Solver) clearMarket(x []float64) bool {
 		p.post()
 	}
 	market.image = func(z, near []float64) []float64 {
-		if post(z); copy(image, replies.image(z[:size], near)) == 0 {
+		post(z)
+		if copy(image, replies.image(z[:size], near)) == 0 {
 			return nil
 		}
 		p.measure(s.episode, image[:size])
@@ -99,7 +100,8 @@ func (s *Solver) settlePrices(x []float64, thorough, warm bool) bool {
 	p := s.priced
 	inner, smooth := p.solver, s.game.Worst() <= argmin.Smooth
 	inner.aim(s.episode)
-	if p.begin(s.episode, x, warm); s.game.Size > mostDense && smooth && s.game.ConvexSets() {
+	p.begin(s.episode, x, warm)
+	if s.game.Size > mostDense && smooth && s.game.ConvexSets() {
 		if s.clearMarket(x) {
 			return true
 		}

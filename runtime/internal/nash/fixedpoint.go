@@ -43,7 +43,8 @@ func (f selfMap) slope(z, base, sizes []float64) operator {
 	}
 	shift := func(v []float64, h float64) (clipped float64) {
 		for k, lo := range f.Lo {
-			if moved[k] = z[k] + h*v[k]*sizes[k]; moved[k] < lo || moved[k] > f.Hi[k] {
+			moved[k] = z[k] + h*v[k]*sizes[k]
+			if moved[k] < lo || moved[k] > f.Hi[k] {
 				moved[k], clipped = min(max(moved[k], lo), f.Hi[k]), clipped+math.Abs(v[k])
 			}
 		}

@@ -43,7 +43,8 @@ func (a *arnoldi) extend(apply operator) []float64 {
 		column[r] = floats.Dot(next, known)
 		floats.AddScaled(next, -column[r], known)
 	}
-	if column[k+1] = length(next); column[k+1] > 0 {
+	column[k+1] = length(next)
+	if column[k+1] > 0 {
 		floats.Scale(1/column[k+1], next)
 	}
 	a.columns = append(a.columns, column)

@@ -44,7 +44,8 @@ func (n *newton) solveLinear(b []float64) bool {
 // each coordinate in units of its size.
 func (n *newton) solveKrylov(b []float64) bool {
 	for k := range n.trial {
-		if n.trial[k] = 1e-8 * n.metric[k]; n.pull != nil {
+		n.trial[k] = 1e-8 * n.metric[k]
+		if n.pull != nil {
 			n.trial[k] += n.pull[k]
 		}
 	}

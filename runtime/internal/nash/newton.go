@@ -124,8 +124,10 @@ func (n *newton) solve(x []float64, steps int) bool {
 		if merit == 0 || math.IsNaN(merit) {
 			return merit == 0
 		}
-		if n.pin(x); wary && n.releaseDistant() {
-			if wary = n.solveLinear(n.step) && n.lineSearch(x, merit, 0.3) > 0; !wary {
+		n.pin(x)
+		if wary && n.releaseDistant() {
+			wary = n.solveLinear(n.step) && n.lineSearch(x, merit, 0.3) > 0
+			if !wary {
 				n.evaluate(x)
 			}
 			last = 0
@@ -229,7 +231,8 @@ func (n *newton) advance(to, x []float64, fraction float64) {
 	for k, step := range n.step {
 		at := x[k] + fraction*step
 		if !n.free[k] && fraction == 1 { // land on the bound itself, whatever the rounding
-			if at = n.Hi[k]; math.Abs(x[k]+step-n.Lo[k]) <= math.Abs(x[k]+step-at) {
+			at = n.Hi[k]
+			if math.Abs(x[k]+step-n.Lo[k]) <= math.Abs(x[k]+step-at) {
 				at = n.Lo[k]
 			}
 		}
@@ -244,7 +247,8 @@ func (n *newton) advance(to, x []float64, fraction float64) {
 func (n *newton) lineSearch(x []float64, merit, least float64) float64 {
 	for fraction := 1.0; fraction > least; fraction *= 0.4 {
 		n.advance(n.trial, x, fraction)
-		if n.evaluate(n.trial); n.merit(n.trial) <= (1-1e-4*fraction)*merit && !n.stranded(n.trial) {
+		n.evaluate(n.trial)
+		if n.merit(n.trial) <= (1-1e-4*fraction)*merit && !n.stranded(n.trial) {
 			copy(x, n.trial)
 			return fraction
 		}
@@ -272,7 +276,8 @@ func (n *newton) stranded(x []float64) bool {
 func (n *newton) pin(x []float64) {
 	for k := range x {
 		var at float64
-		if at, n.free[k] = n.target(x, k); n.free[k] {
+		at, n.free[k] = n.target(x, k)
+		if n.free[k] {
 			n.step[k] = -n.jacobian.F[k]
 		} else {
 			n.step[k] = at - x[k]
@@ -301,7 +306,8 @@ func (n *newton) proximal(x []float64, rounds int) bool {
 	clear(n.product)
 	n.jacobian.Apply(n.product, n.size, game.OthersPart|game.Absolute)
 	for k := range metric {
-		if metric[k] = min(n.metric[k], 1e3*math.Abs(n.jacobian.F[k])/n.size[k]) + n.product[k]/n.size[k]; !(metric[k] > 0 && metric[k] < inf) {
+		metric[k] = min(n.metric[k], 1e3*math.Abs(n.jacobian.F[k])/n.size[k]) + n.product[k]/n.size[k]
+		if !(metric[k] > 0 && metric[k] < inf) {
 			metric[k] = n.metric[k]
 		}
 	}
@@ -309,7 +315,8 @@ func (n *newton) proximal(x []float64, rounds int) bool {
 	defer func() { n.pull, n.centre = nil, nil }()
 	for weight := 1.0; rounds > 0 && weight < 1e9; rounds-- {
 		floats.ScaleTo(n.pull, weight, metric)
-		if copy(n.centre, x); !n.solve(x, 15) {
+		copy(n.centre, x)
+		if !n.solve(x, 15) {
 			copy(x, n.centre)
 			weight *= 10
 			continue

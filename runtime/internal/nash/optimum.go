@@ -185,7 +185,8 @@ func (p *Planner) change(episode int, x []float64, share float64) (most float64)
 // Rounding is how far from 0 the welfare near x can be by rounding alone.
 func (p *Planner) Rounding(episode int, x []float64) float64 {
 	stake := p.stake(episode, x)
-	if p.Welfare(episode, x); floats.Norm(p.costs, 1) < inf {
+	p.Welfare(episode, x)
+	if floats.Norm(p.costs, 1) < inf {
 		return 1e-14 * (100*stake + floats.Norm(p.costs, 1))
 	}
 	return 0

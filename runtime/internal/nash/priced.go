@@ -214,7 +214,8 @@ func (p *priced) update(episode int, x []float64) (miss float64) {
 // If not, capped says that it was not solve that gave up.
 func (p *priced) converge(episode int, x []float64, accuracy float64, solve func(miss float64) bool) (met, capped bool) {
 	for run := 0; ; run++ {
-		if met, capped = p.stepPrices(episode, x, accuracy, solve); run == argmin.MostReruns || !p.shrunk(episode, x) {
+		met, capped = p.stepPrices(episode, x, accuracy, solve)
+		if run == argmin.MostReruns || !p.shrunk(episode, x) {
 			return met, capped
 		}
 		p.begin(episode, x, false)

@@ -22,7 +22,8 @@ func spectrumOf(apply operator, size int) []complex128 {
 		}
 		return Eigenvalues(matrix)
 	}
-	if v = scattered(size); !recurrent(apply, v) {
+	v = scattered(size)
+	if !recurrent(apply, v) {
 		return []complex128{0}
 	}
 	var a arnoldi
@@ -82,7 +83,8 @@ func feedingBack(apply operator, size int) (core []int) {
 	}
 	for next := 0; next < len(ends); next++ {
 		for _, k := range sources[ends[next]] {
-			if reach[k]--; reach[k] == 0 {
+			reach[k]--
+			if reach[k] == 0 {
 				ends = append(ends, k)
 			}
 		}
@@ -153,7 +155,8 @@ func lateGrowth(apply operator, v []float64, steps int) float64 {
 	for step := range steps + steps/2 {
 		apply(next, v)
 		grown := length(next)
-		if floats.ScaleTo(v, 1/max(grown, 1e-300), next); step >= steps {
+		floats.ScaleTo(v, 1/max(grown, 1e-300), next)
+		if step >= steps {
 			logGrowth += math.Log(grown)
 		}
 	}

@@ -48,7 +48,8 @@ func expand(spec *tape.Spec, ranges graph.Ranges, wide bool) (*builder, bool) {
 // count finds the loads, and how often each other node is used.
 func (e *expander) count(n graph.Node) {
 	uses, seen := e.uses.Get(n)
-	if e.uses.Set(n, uses+1); seen {
+	e.uses.Set(n, uses+1)
+	if seen {
 		return
 	}
 	if value, ok := e.g.Value(n); ok {

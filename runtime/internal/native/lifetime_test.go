@@ -32,7 +32,8 @@ func executableBytes(t *testing.T) (total int) {
 		if _, err := fmt.Sscanf(string(line), "%x-%x %s", &from, &to, &mode); err != nil || mode[2] != 'x' || len(bytes.Fields(line)) > 5 {
 			continue
 		}
-		if total += to - from; mode[1] == 'w' {
+		total += to - from
+		if mode[1] == 'w' {
 			t.Errorf("memory is writable and executable at once: %s", line)
 		}
 	}
@@ -48,7 +49,8 @@ func TestCodeIsUnmappedWithItsProgram(t *testing.T) {
 		}
 	}
 	for tries := 0; executableBytes(t) > 0; tries++ {
-		if runtime.GC(); tries == 2000 {
+		runtime.GC()
+		if tries == 2000 {
 			t.Fatalf("%d bytes are still mapped", executableBytes(t))
 		}
 		time.Sleep(5 * time.Millisecond)
@@ -79,7 +81,8 @@ func TestTheTapeServesWhereExecutableMemoryIsForbidden(t *testing.T) {
 	}
 	f := kernel.CompileFor(kernel.Backend{ISA: isa, Always: true}.For(0), g, []graph.Node{g.Own(0)}, []graph.Node{square}, 8, ranges).Bind(nil)
 	f.In(0)[0] = 3
-	if f.Run(1); f.Out(0)[0] != 9 {
+	f.Run(1)
+	if f.Out(0)[0] != 9 {
 		t.Errorf("3² = %v", f.Out(0)[0])
 	}
 }

@@ -145,7 +145,8 @@ func compareRandomProgram(t testing.TB, seed uint64) {
 	fill := func(count int) []float64 {
 		values := make([]float64, count)
 		for k := range values {
-			if values[k] = random.NormFloat64(); random.IntN(20) == 0 {
+			values[k] = random.NormFloat64()
+			if random.IntN(20) == 0 {
 				values[k] = special[random.IntN(17)]
 			}
 		}

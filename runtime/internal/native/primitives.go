@@ -140,7 +140,8 @@ func (b *builder) polynomial(x ref, coefficients []float64) ref {
 		for ; len(terms) > 1; terms = terms[2:] {
 			paired = append(paired, b.fma(x, terms[1], terms[0]))
 		}
-		if terms = append(paired, terms...); len(terms) == 1 {
+		terms = append(paired, terms...)
+		if len(terms) == 1 {
 			return terms[0]
 		}
 		x = b.mul(x, x)

@@ -26,7 +26,8 @@ type value struct {
 }
 
 func (v *value) setUses(uses []int32) {
-	if v.uses, v.next = uses, math.MaxInt32; len(uses) > 0 {
+	v.uses, v.next = uses, math.MaxInt32
+	if len(uses) > 0 {
 		v.next = uses[0]
 	}
 }
@@ -108,7 +109,8 @@ func (a *allocator) release(operands []*value, position int32, result *value, wa
 		if v.next != position {
 			continue
 		}
-		if v.setUses(v.uses[1:]); len(v.uses) == 0 && v.register >= 0 {
+		v.setUses(v.uses[1:])
+		if len(v.uses) == 0 && v.register >= 0 {
 			a.held[v.class][v.register] = nil
 			a.locked[v.class] &^= 1 << v.register
 		}

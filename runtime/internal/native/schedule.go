@@ -56,7 +56,8 @@ func (b *builder) schedule() []ref {
 		clock = max(clock, readyAt[r]) + 1
 		for _, user := range users[r] {
 			readyAt[user] = max(readyAt[user], clock+3*latency(b.at(r).op)) // three steps issue a cycle
-			if waiting[user]--; waiting[user] == 0 && user < next {
+			waiting[user]--
+			if waiting[user] == 0 && user < next {
 				at, _ := slices.BinarySearch(ready, user)
 				ready = slices.Insert(ready, at, user)
 			}
@@ -117,7 +118,8 @@ func (b *builder) interleaved(copies, vectorsInRow int) *builder {
 			}
 			for a, arg := range s.args {
 				if arg != 0 {
-					if s.args[a] = first[arg]; !shared(b.at(arg)) {
+					s.args[a] = first[arg]
+					if !shared(b.at(arg)) {
 						s.args[a] += ref(c)
 					}
 				}

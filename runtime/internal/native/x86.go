@@ -228,7 +228,8 @@ func (x *x86) instruction(s *step, in []*value, result *value, position int32) {
 			second = x.inRegister(in[0])
 		}
 		last := x.anywhere(in[len(in)-1])
-		if x.packed(e.table, e.opcode, finish(), second, last, 0); s.op == floor {
+		x.packed(e.table, e.opcode, finish(), second, last, 0)
+		if s.op == floor {
 			x.emit(9) // toward −∞, without exceptions
 		} else if e.imm {
 			x.emit(byte(s.imm))
@@ -264,7 +265,8 @@ func (x *x86) fused(variant byte, in []*value, result *value, position int32) {
 	middle, rm := x.inRegister(second), x.anywhere(last)
 	register := target.register
 	if !dies(target) {
-		if register = x.take(vectors); target.register >= 0 {
+		register = x.take(vectors)
+		if target.register >= 0 {
 			x.fetch(vectors, register, operand{register: target.register})
 		} else {
 			x.fetch(vectors, register, target.home)

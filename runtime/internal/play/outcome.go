@@ -74,7 +74,8 @@ func (w *watcher) still(k int, x, gone float64) float64 {
 
 // see reports whether play should go on.
 func (w *watcher) see(episode int, x, next []float64) bool {
-	if w.episode = episode; w.varies && !w.open {
+	w.episode = episode
+	if w.varies && !w.open {
 		return true
 	}
 	step, far, moving := 0.0, 0.0, false
@@ -89,7 +90,8 @@ func (w *watcher) see(episode int, x, next []float64) bool {
 		}
 		moving = moving || change > w.still(k, x[k], gone)
 	}
-	if w.steps[episode%len(w.steps)] = step; moving {
+	w.steps[episode%len(w.steps)] = step
+	if moving {
 		w.moved = episode
 	}
 	if episode <= 3 {
@@ -127,7 +129,8 @@ func (w *watcher) outcome() Outcome {
 	case w.moved < w.episode:
 		o.Kind, o.Settled = Converged, w.moved+1
 	default:
-		if o.Kind, o.Period = Unsettled, w.period(); o.Period > 0 {
+		o.Kind, o.Period = Unsettled, w.period()
+		if o.Period > 0 {
 			o.Kind = Cycle
 		}
 	}

@@ -163,7 +163,8 @@ func gradient(s *Stepper) update {
 func optimistic(s *Stepper) update {
 	slope, last := s.vector(), s.remembered()
 	return func(episode int, x, next []float64) {
-		if s.Game.Field(game.At(episode, x), slope); s.count == 0 {
+		s.Game.Field(game.At(episode, x), slope)
+		if s.count == 0 {
 			copy(last, slope)
 		}
 		for k, g := range slope {

@@ -106,11 +106,13 @@ func (r *Run) play(budget int, regret []float64, visit func(episode int, x, next
 	}
 	moves, every := gm.BoxMoves() || gm.Constrained(), max(2000/gm.Size, 1)
 	for episode, quiet := 1, 0; ; episode++ {
-		if quiet--; quiet <= 0 {
+		quiet--
+		if quiet <= 0 {
 			gm.Crew.Report("playing", episode-1, r.Episodes)
 			quiet = every
 		}
-		if r.stepper.Step(episode, x, next, regret); moves {
+		r.stepper.Step(episode, x, next, regret)
+		if moves {
 			r.admit(episode+1, next)
 		}
 		if history != nil {

@@ -50,7 +50,8 @@ func (r *Run) Track(solver *nash.Solver, first []float64, visit func(episode int
 	path := trend{move: make([]float64, len(first)), turn: make([]float64, len(first))}
 	r.Each(func(episode int, x []float64) bool {
 		squared := squaredDistance(x, now)
-		if total.Distance, total.Error = math.Sqrt(squared), total.Error+squared; episode == 1 {
+		total.Distance, total.Error = math.Sqrt(squared), total.Error+squared
+		if episode == 1 {
 			total.Opening = total.Distance
 		}
 		if varies && episode < r.last {
@@ -93,7 +94,8 @@ func (r *Run) Ends() []float64 {
 	r.game.Costs(game.At(1, r.First), first, nil)
 	r.game.Costs(game.At(r.NextEpisode(), r.Next), last, nil)
 	for player := range first {
-		if first[player] -= last[player]; math.IsNaN(first[player]) {
+		first[player] -= last[player]
+		if math.IsNaN(first[player]) {
 			first[player] = inf
 		}
 	}

@@ -57,7 +57,8 @@ func (r *Run) cohortVariation(c *game.Formulas, add func(player, episode int, ch
 		return false
 	}
 	corners := r.cornerPorts(c, tangled)
-	if attained = true; s.view.Alike() {
+	attained = true
+	if s.view.Alike() {
 		run = c.Count
 	}
 	for first := 0; first < c.Count && attained; first += run {

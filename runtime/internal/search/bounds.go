@@ -145,7 +145,8 @@ func (s *searcher) boundNearby(c *cell) float64 {
 				s.free = append(s.free, k)
 			}
 		}
-		if s.curvature.Set(s.hessian[:count*count], s.free, s.near); !(s.curvature.Least > 0) {
+		s.curvature.Set(s.hessian[:count*count], s.free, s.near)
+		if !(s.curvature.Least > 0) {
 			continue
 		}
 		at, squares := s.lagrangianAt(c, c.point, true), 0.0

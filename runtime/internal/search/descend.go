@@ -99,7 +99,8 @@ func (e *explorer) goldenSection(k int) {
 		if probe == at {
 			return
 		}
-		if e.try(point, reach); e.best.point[k] != at {
+		e.try(point, reach)
+		if e.best.point[k] != at {
 			at, probe = probe, at
 		}
 		if probe < at {

@@ -14,7 +14,8 @@ func NewSequence(dimensions int) *Sequence {
 	}
 	s := &Sequence{make([]float64, dimensions), make([]float64, dimensions)}
 	for d := range s.steps {
-		if s.point[d], s.steps[d] = 0.5, math.Pow(ratio, -float64(d+1)); d >= 6 {
+		s.point[d], s.steps[d] = 0.5, math.Pow(ratio, -float64(d+1))
+		if d >= 6 {
 			// Higher powers lie too close together; these roots have no small common measure.
 			_, s.steps[d] = math.Modf(1e3 * math.Sqrt(float64(d)+1/math.Pi))
 		}
@@ -25,7 +26,8 @@ func NewSequence(dimensions int) *Sequence {
 // Next is the next point, valid until the call after.
 func (s *Sequence) Next() []float64 {
 	for d, step := range s.steps {
-		if s.point[d] += step; s.point[d] >= 1 {
+		s.point[d] += step
+		if s.point[d] >= 1 {
 			s.point[d]--
 		}
 	}

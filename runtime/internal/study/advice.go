@@ -58,7 +58,8 @@ func (v View) tryOut(w *Workspace, advice *Advice) (settles, tried bool) {
 		if v.Constrained() || m.shaped.Worst() == argmin.Unknown {
 			work *= 20
 		}
-		if tried = !v.Varies() && episodes*work <= trialWork; tried {
+		tried = !v.Varies() && episodes*work <= trialWork
+		if tried {
 			rule := play.Rule{Name: advice.Rule, Argument: func(int) float64 { return advice.Step }}
 			settles = play.Try(m.shaped, rule, int(episodes)).Kind == play.Converged
 		}

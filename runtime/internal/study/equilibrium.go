@@ -77,7 +77,8 @@ func (e *Equilibrium) solution(w *Workspace) *solution {
 		found = &solution{}
 		found.failure = Possibly(func() {
 			e.with(w, func(m *machine, _ *results) {
-				if found.Point = w.tangents.at(e.Study, episode); found.Point == nil {
+				found.Point = w.tangents.at(e.Study, episode)
+				if found.Point == nil {
 					found.Point = e.solve(w, m, episode)
 				}
 			})

@@ -52,7 +52,8 @@ func (w *Workspace) NewLive(model *lower.Model, names []string) *Live {
 			lower.Fail(NotAParam(model, dsl.Span{}, name))
 		}
 		r, ok := lower.RangeOf(w.Constant(model, d, nil))
-		if ranges[name] = r; !ok {
+		ranges[name] = r
+		if !ok {
 			lower.Fail(d.Span().Errorf("a live param must be a finite number or a list of them, and %s is not", name).Fix("Give it a typical value."))
 		}
 	}

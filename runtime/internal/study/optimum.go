@@ -56,7 +56,8 @@ func (o Optimum) plan(w *Workspace, use func(*machine, *planned)) {
 // found searches from the equilibrium too, so that the optimum is never the worse of the two.
 func (o Optimum) found(w *Workspace) (best nash.Optimum) {
 	o.plan(w, func(m *machine, p *planned) {
-		if best = p.optima[o.Episode]; best.X != nil {
+		best = p.optima[o.Episode]
+		if best.X != nil {
 			return
 		}
 		starts := [][]float64{m.game.Start()}

@@ -30,7 +30,8 @@ func (v View) ReactionCurve(w *Workspace, player int, actions []float64) (others
 				err := Possibly(func() {
 					m.shaped.Best().Reply(game.At(v.Episode, x), next, nil, nil)
 				})
-				if w.Crew.Check(); err == nil {
+				w.Crew.Check()
+				if err == nil {
 					return next[player]
 				}
 			}

@@ -67,7 +67,8 @@ func keysOf(model *lower.Model, clauses []dsl.Clause) []string {
 		if !ok {
 			lower.Fail(NotAParam(model, clause.Name.Span, clause.Name.Name))
 		}
-		if keys[k] = key; slices.Contains(keys[:k], key) {
+		keys[k] = key
+		if slices.Contains(keys[:k], key) {
 			lower.Fail(clause.Name.Errorf("%s is listed twice", clause.Name.Name).Fix("Give each param one range."))
 		}
 	}
@@ -107,7 +108,8 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 		if !ok {
 			lower.Fail(clause.Value.Errorf("a sweep runs over a list, not %s", lower.Describe(list)).Fix("Write [1, 2, 5], 1..10 or linspace(0, 1, 11)."))
 		}
-		if count *= len(values); count > MaxSweep {
+		count *= len(values)
+		if count > MaxSweep {
 			lower.Fail(clause.Value.Errorf("the sweep has more than %d points, the limit", MaxSweep).Fix("Use fewer values."))
 		}
 		if r, ok := lower.RangeOf(list); ok && model.Get(keys[k]) != nil && model.Get(keys[k]).Kind == lower.Param {
@@ -147,7 +149,8 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 		derived, row := derive(point)
 		for k, e := range s.Values {
 			var failure *dsl.Error
-			if row[len(keys)+k], failure = workers[worker].attempt(&derived, e, scope); failures[point] == nil {
+			row[len(keys)+k], failure = workers[worker].attempt(&derived, e, scope)
+			if failures[point] == nil {
 				failures[point] = failure
 			}
 			if record, whole := row[len(keys)+k].(lower.Record); whole {

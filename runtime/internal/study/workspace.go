@@ -105,7 +105,8 @@ type View struct {
 // View gives the study of a model's game, compiling it if it has changed.
 func (w *Workspace) View(model *lower.Model, episode int) View {
 	snapshot := model.Snapshot()
-	if w.Studied++; w.current == nil || !w.current.reads.Hold(model) {
+	w.Studied++
+	if w.current == nil || !w.current.reads.Hold(model) {
 		w.current = w.newStudy(&snapshot)
 	}
 	if study := w.current; episode > study.Episodes+1 && study.Varies() { // past the episodes that it was compiled for

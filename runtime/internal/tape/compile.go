@@ -177,7 +177,8 @@ func (c *compiler) emit(n graph.Node) {
 		for _, arg := range operands {
 			used, _ := c.values.Get(arg)
 			args = append(args, used.at)
-			if used.uses--; used.uses == 0 && used.at.space == registers {
+			used.uses--
+			if used.uses == 0 && used.at.space == registers {
 				c.free = append(c.free, used.at)
 			}
 		}

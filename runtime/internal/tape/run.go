@@ -22,7 +22,8 @@ func (p *Program) Run(m *Memory, lanes int) (flag bool) {
 		now := min(lanes, p.width)
 		p.runLanes(&spaces, m.Inputs, now)
 		flag = flag || p.flag != nil && slices.Contains(p.flag.row(&spaces, now), 1)
-		if lanes -= now; lanes == 0 {
+		lanes -= now
+		if lanes == 0 {
 			return flag
 		}
 		spaces[Frame], spaces[Data] = spaces[Frame][now:], spaces[Data][min(now, len(spaces[Data])):]
