@@ -56,7 +56,7 @@ func (l *Live) Step(ctx context.Context, values ...float64) (Profile, error) {
 	if len(values) != l.live.Width {
 		return nil, &Error{Message: fmt.Sprintf("the live params hold %d numbers, but %d were given", l.live.Width, len(values))}
 	}
-	l.live.Crew.Context = ctx
+	l.live.Pool.Context = ctx
 	if err := l.live.Step(values); err != nil {
 		return nil, host.AsError(dsl.Span{}, err)
 	}

@@ -2,8 +2,8 @@ package runtime
 
 import (
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/host"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/output"
 )
 
@@ -60,6 +60,6 @@ func (s *Session) emit(command string, at dsl.Span, result any) {
 	var err error
 	host.Call(func() { err = s.output(Output{command, at, result}) })
 	if err != nil {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 }

@@ -16,11 +16,11 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/command"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/native"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/script"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
@@ -69,8 +69,8 @@ func NewSession(options Options) *Session {
 		threads = min(options.Threads, 4*threads)
 	}
 	read := func(at dsl.Span, path string) []byte { return host.ReadFile(options.Files, at, path) }
-	workspace := study.NewWorkspace(crew.New(context.Background(), threads), backend, read)
-	workspace.Crew.Progress = options.Progress
+	workspace := study.NewWorkspace(pool.New(context.Background(), threads), backend, read)
+	workspace.Pool.Progress = options.Progress
 	workspace.Functions = host.Functions(options.Functions)
 
 	s := &Session{workspace: workspace, output: options.Output, timeLimit: cmp.Or(options.TimeLimit, time.Minute)}
@@ -85,7 +85,7 @@ func (s *Session) do(ctx context.Context, work func()) error {
 		ctx, cancel = context.WithTimeout(ctx, s.timeLimit)
 		defer cancel()
 	}
-	leader := s.workspace.Crew
+	leader := s.workspace.Pool
 	outer := leader.Context
 	defer func() { leader.Context = outer }()
 	leader.Context = ctx

@@ -48,7 +48,7 @@ func findEpisodes(gm *game.Evaluator, expressions []graph.Node) episodes {
 			f.In(0)[l] = float64(first + l)
 		}
 		f.Run(lanes)
-		gm.Crew.Check()
+		gm.Pool.Check()
 		for l := range lanes {
 			var key uint64
 			for k := range signals {

@@ -110,7 +110,7 @@ func (p *prover) prove(first, last, budget int, margin func([]interval.Interval)
 		p.game.Project(episode, s.x)
 		return p.view.Near(point) && fails(episode)
 	}
-	verdict, around := search.Prove(claim, search.Goal{Work: budget / (p.enclosure.Cost() + 4*size*size), Check: p.game.Crew.Check})
+	verdict, around := search.Prove(claim, search.Goal{Work: budget / (p.enclosure.Cost() + 4*size*size), Check: p.game.Pool.Check})
 	reach := 0.3
 	for k := 0; k < size && around != nil; k++ {
 		if share := (around[k].Hi - around[k].Lo) / (box[k].Hi - box[k].Lo); share > 0 {

@@ -207,7 +207,7 @@ func (s *survey) search(quantities ...int) {
 
 func (s *survey) screen(episodes []int, shares []float64, quantities []int) {
 	for k, episode := range episodes {
-		s.game.Crew.Report("analysing", k, len(episodes))
+		s.game.Pool.Report("analysing", k, len(episodes))
 		if k == 0 || s.game.BoxMoves() {
 			s.family.place(s.x, episode, shares)
 		}
@@ -232,7 +232,7 @@ func (s *survey) sample(quantities []int) (candidates [2][]candidate) {
 		}
 	}
 	search.Samples(s.family.dimensions, count, func(shares []float64) {
-		s.game.Crew.Report("analysing", k, count)
+		s.game.Pool.Report("analysing", k, count)
 		episode := picked[k%len(picked)]
 		s.family.focus, k = s.worst[quantities[k%len(quantities)]].Player, k+1
 		s.family.place(s.x, episode, shares)
@@ -266,7 +266,7 @@ func (s *survey) climb(episode, quantity int, shares []float64, reach float64) {
 func (s *survey) climbShares(height func(shares []float64) float64, shares []float64, reach float64, calls int) {
 	depth := search.Function{Value: func(shares []float64) float64 { return -height(shares) }, Noise: 1e-12}
 	cube := slices.Repeat(search.Domain{{Hi: 1, Unit: 1}}, len(shares))
-	search.Descend(depth, cube, search.Goal{Work: calls, Check: s.game.Crew.Check}, shares, reach)
+	search.Descend(depth, cube, search.Goal{Work: calls, Check: s.game.Pool.Check}, shares, reach)
 }
 
 // sharesOf inverts placeEach.

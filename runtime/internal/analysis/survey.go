@@ -83,7 +83,7 @@ func (s *survey) evaluate(episode int) bool {
 		}
 	}
 	s.aimed = episode
-	gm.Crew.Check()
+	gm.Pool.Check()
 	at := game.At(episode, s.x)
 	s.jacobian.Evaluate(at)
 	if floats.HasNaN(s.jacobian.F) {
@@ -117,7 +117,7 @@ func (s *survey) read(quantity int, shares []float64) float64 {
 		value, player = s.leastEigenvalue()
 		value = -value
 	}
-	if s.game.Singular && value > 1e14 { // the limit on the boundary, seen from a hair inside
+	if s.game.Singular && value > 1e14 { // the limit on the boundary, seen from slightly inside
 		value = inf
 	}
 	seen := s.byEpisode[s.aimed]
@@ -166,10 +166,10 @@ func (s *survey) lanczos() float64 {
 	start := make([]float64, len(s.x))
 	s.jacobian.Diagonal(start)
 	softest := floats.Min(start)
-	for k, bend := range start {
+	for k, curvature := range start {
 		start[k] = 0
 		if s.free[k] {
-			start[k] = (0.3 + math.Sin(float64(k*k%8191))) / (1e-3*math.Abs(softest) + 1e-300 + (bend - softest))
+			start[k] = (0.3 + math.Sin(float64(k*k%8191))) / (1e-3*math.Abs(softest) + 1e-300 + (curvature - softest))
 		}
 	}
 	if size := floats.Norm(start, inf); size > 0 {

@@ -56,13 +56,13 @@ func (n *vectorNewton) refine(c conjugateGradients) *kernel.Program {
 		if n.damped {
 			bent[d] = n.Add(bent[d], n.Mul(n.Mul(c.damping, n.Power(v.Unit, -2)), c.search[d]))
 		}
-		if n.Singular || n.plan.Ranges(n.diagonal[d]).Hi == inf { // a pinned coordinate's bend may be infinite
+		if n.Singular || n.plan.Ranges(n.diagonal[d]).Hi == inf { // a pinned coordinate's curvature may be infinite
 			bent[d] = n.Select(n.Less(zero, c.weight[d]), bent[d], zero)
 		}
 	}
 	going, curvature := n.Less(c.goal, c.energy), n.Dot(c.search, bent)
 	upward := n.Less(zero, curvature)
-	// Along a direction that bends down, take the step that the preconditioner suggests, and stop.
+	// Along a direction that curves down, take the step that the preconditioner suggests, and stop.
 	length := n.Select(going, n.Select(upward, n.Div(c.energy, curvature), n.Const(1)), zero)
 	residual, scaled := make([]graph.Node, count), make([]graph.Node, count)
 	for d := range count {

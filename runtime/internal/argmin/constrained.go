@@ -59,7 +59,7 @@ const (
 )
 
 // A constraint is met relative to its size at the start. If it has shrunk by Shrinkage at the end,
-// as after a start in the middle of a generous box, the method runs again from there.
+// as after a start in the middle of a wide box, the method runs again from there.
 const (
 	Shrinkage  = 100
 	MostReruns = 8
@@ -68,7 +68,7 @@ const (
 // Typical is the size of an expression's changes, seen from the current point and two others: at
 // any one a slope may happen to vanish, and on a bound it may be huge.
 func Typical(g *graph.Graph, p Problem, n graph.Node) graph.Node {
-	here, there := g.Sway(n, p.Variables, p.Numeric), g.Const(0)
+	here, there := g.ScaleOf(n, p.Variables, p.Numeric), g.Const(0)
 	for _, share := range []float64{0.31, 0.13} {
 		elsewhere := make([]graph.Node, len(p.Variables))
 		for d, v := range p.Variables {

@@ -22,26 +22,26 @@ type Descent struct {
 	// Failed says that the method ran out of steps, off to infinity, or into an undefined value.
 	Failed bool
 
-	tolerance, typical float64
-	base, slope        []float64
-	direction, size    []float64
-	free               []bool
-	packed             optimize.Location
-	packedDirection    []float64
-	lbfgs              optimize.LBFGS
-	fraction, bend     float64 // bend is the inverse curvature last seen
+	tolerance, typical         float64
+	base, slope                []float64
+	direction, size            []float64
+	free                       []bool
+	packed                     optimize.Location
+	packedDirection            []float64
+	lbfgs                      optimize.LBFGS
+	fraction, inverseCurvature float64
 	// wall is a point past the minimum of a single variable, or NaN.
 	wall  float64
 	steps int
 	fresh bool
-	cliffs
+	singularities
 }
 
 // NewDescent makes a method for count variables.
 func NewDescent(count int) *Descent {
 	d := &Descent{free: make([]bool, count), lbfgs: optimize.LBFGS{Store: min(count+1, 12)}}
 	for _, vector := range []*[]float64{
-		&d.X, &d.Lo, &d.Hi, &d.Unit, &d.Origin, &d.base, &d.slope, &d.direction, &d.size, &d.cliff, &d.packed.X, &d.packed.Gradient, &d.packedDirection,
+		&d.X, &d.Lo, &d.Hi, &d.Unit, &d.Origin, &d.base, &d.slope, &d.direction, &d.size, &d.singular, &d.packed.X, &d.packed.Gradient, &d.packedDirection,
 	} {
 		*vector = make([]float64, count)
 	}
@@ -50,8 +50,8 @@ func NewDescent(count int) *Descent {
 
 // Start begins a descent from X, to the given relative accuracy.
 func (d *Descent) Start(tolerance float64) {
-	d.tolerance, d.steps, d.bend, d.wall, d.Failed = tolerance, 0, 0, math.NaN(), false
-	d.anyCliff, d.hop = false, 0
+	d.tolerance, d.steps, d.inverseCurvature, d.wall, d.Failed = tolerance, 0, 0, math.NaN(), false
+	d.anySingular, d.hop = false, 0
 	for k := range d.X {
 		d.Lo[k], d.Hi[k] = max(d.Lo[k], -Far), min(d.Hi[k], Far)
 	}
@@ -61,7 +61,7 @@ func (d *Descent) Start(tolerance float64) {
 		d.typical = 0.3 * floats.Norm(d.X, 1) / float64(len(d.X))
 	}
 	for k := range d.X {
-		d.size[k], d.cliff[k] = d.usualSize(k), 0
+		d.size[k], d.singular[k] = d.usualSize(k), 0
 	}
 }
 
@@ -84,7 +84,7 @@ func (d *Descent) Next(value float64, gradient []float64) bool {
 	if d.hop > 0 {
 		return d.land(value, gradient, defined)
 	}
-	if defined && d.findCliffs(d.X, gradient, d.base, d.slope) {
+	if defined && d.findSingularities(d.X, gradient, d.base, d.slope) {
 		return d.propose()
 	}
 	var promised, ending, length float64
@@ -107,7 +107,7 @@ func (d *Descent) Next(value float64, gradient []float64) bool {
 		if better {
 			d.Value = value
 		} else if copy(d.X, d.base); !d.Failed && !d.fresh && len(d.X) > 1 && d.fraction < 1e-3 {
-			d.bend = 0 // the memory misled; try once more without it
+			d.inverseCurvature = 0 // the memory misled; try once more without it
 			return d.accept(d.Value, d.slope, 0)
 		}
 		return false
@@ -124,7 +124,7 @@ func (d *Descent) Next(value float64, gradient []float64) bool {
 // accept makes X the base and chooses a direction. Curvature is the last step's s·y.
 func (d *Descent) accept(value float64, gradient []float64, curvature float64) bool {
 	same, change := curvature > 0, 0.0
-	if d.anyCliff && d.rescaleNearCliffs() {
+	if d.anySingular && d.rescaleNearSingularities() {
 		same = false
 	}
 	at, slope := d.packed.X[:0], d.packed.Gradient[:0]
@@ -139,9 +139,9 @@ func (d *Descent) accept(value float64, gradient []float64, curvature float64) b
 		}
 	}
 	if curvature > 0 && change > 0 {
-		d.bend = curvature / change
+		d.inverseCurvature = curvature / change
 	} else {
-		d.bend *= 8 * d.fraction
+		d.inverseCurvature *= 8 * d.fraction
 	}
 	d.Value, d.packed.X, d.packed.Gradient = value, at, slope
 	copy(d.base, d.X)
@@ -166,10 +166,10 @@ func (d *Descent) aim(direction []float64, remember bool) {
 	slope := d.packed.Gradient
 	d.fresh = !remember || len(slope) == 0
 	if len(slope) == 1 { // L-BFGS is then the secant method
-		if d.bend == 0 {
-			d.bend = min(0.01/math.Abs(slope[0]), 1e300)
+		if d.inverseCurvature == 0 {
+			d.inverseCurvature = min(0.01/math.Abs(slope[0]), 1e300)
 		}
-		direction[0] = -d.bend * slope[0]
+		direction[0] = -d.inverseCurvature * slope[0]
 		return
 	}
 	if !d.fresh {
@@ -180,10 +180,10 @@ func (d *Descent) aim(direction []float64, remember bool) {
 		}
 	}
 	if d.fresh && len(slope) > 0 {
-		if first := d.lbfgs.InitDirection(&d.packed, direction); d.bend == 0 {
-			d.bend = min(0.01*first, 1e300)
+		if first := d.lbfgs.InitDirection(&d.packed, direction); d.inverseCurvature == 0 {
+			d.inverseCurvature = min(0.01*first, 1e300)
 		}
-		floats.Scale(d.bend, direction)
+		floats.Scale(d.inverseCurvature, direction)
 	}
 }
 
@@ -191,8 +191,8 @@ func (d *Descent) propose() bool {
 	for k, x := range d.base {
 		d.X[k] = min(max(x+d.fraction*d.direction[k], d.Lo[k]), d.Hi[k])
 	}
-	if d.anyCliff {
-		d.keepOffCliffs()
+	if d.anySingular {
+		d.keepOffSingularities()
 	}
 	// Secants zigzag across a kink, so in time every other step halves the way to the wall.
 	if d.steps > 12 && (d.wall-d.base[0])*d.slope[0] < 0 && (d.steps%2 == 1 || (d.wall-d.X[0])*d.slope[0] >= 0) {

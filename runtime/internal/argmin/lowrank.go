@@ -45,7 +45,7 @@ func (n *vectorNewton) totals() (totals []graph.Node, ok bool) {
 // lowRank is a Hessian that is a positive diagonal D plus UᵀCU.
 type lowRank struct {
 	*vectorNewton
-	slopes, bends [][]graph.Node // U and C
+	slopes, hessian [][]graph.Node // U and C
 }
 
 // newLowRank returns nil for any other Hessian.
@@ -54,7 +54,7 @@ func (n *vectorNewton) newLowRank() *lowRank {
 	if !ok || n.damped {
 		return nil
 	}
-	h, derive := &lowRank{vectorNewton: n, bends: n.bendsIn(totals)}, n.Exact(graph.Leaves(n.Variables))
+	h, derive := &lowRank{vectorNewton: n, hessian: n.hessianIn(totals)}, n.Exact(graph.Leaves(n.Variables))
 	for _, total := range totals {
 		h.slopes = append(h.slopes, n.Dense(derive(total), len(n.Variables)))
 	}
@@ -73,13 +73,13 @@ func (h *lowRank) solve(s system) (step, pushed []graph.Node) {
 		columns[rank] = append(columns[rank], h.Sub(s.slide[d], h.Mul(weight, h.gradient[d])))
 	}
 	rows := make([][]graph.Node, rank)
-	for a, bends := range h.bends {
+	for a, row := range h.hessian {
 		for b, column := range columns {
 			through := make([]graph.Node, rank)
 			for c := range through {
 				through[c] = h.Dot(h.slopes[c], column)
 			}
-			rows[a] = append(rows[a], h.Add(h.Const(graph.Truth(a == b)), h.Dot(bends, through)))
+			rows[a] = append(rows[a], h.Add(h.Const(graph.Truth(a == b)), h.Dot(row, through)))
 		}
 	}
 	step, pushed = columns[rank], slices.Clone(h.gradient)
@@ -108,8 +108,8 @@ func (h *lowRank) withinBounds(pushed []graph.Node) (step []graph.Node) {
 	return step
 }
 
-// bendsIn is the Hessian of the cost in its totals.
-func (n *vectorNewton) bendsIn(totals []graph.Node) [][]graph.Node {
+// hessianIn is the Hessian of the cost in its totals.
+func (n *vectorNewton) hessianIn(totals []graph.Node) [][]graph.Node {
 	if totals == nil {
 		return nil
 	}
@@ -118,11 +118,11 @@ func (n *vectorNewton) bendsIn(totals []graph.Node) [][]graph.Node {
 		standIns[a] = n.Scratch()
 	}
 	derive, restore := n.Exact(standIns), n.Replacer(standIns, totals)
-	bends := make([][]graph.Node, len(totals))
+	hessian := make([][]graph.Node, len(totals))
 	for a, slope := range n.Dense(derive(n.Replacer(totals, standIns)(n.value)), len(totals)) {
-		bends[a] = graph.Map(n.Dense(derive(slope), len(totals)), restore)
+		hessian[a] = graph.Map(n.Dense(derive(slope), len(totals)), restore)
 	}
-	return bends
+	return hessian
 }
 
 // eliminate solves a small augmented system by Gauss and Jordan's method.

@@ -7,27 +7,27 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-// A piece is a stretch of a scalar action, with what its bend is for all players and episodes.
+// A piece is a stretch of a scalar action, with what its curvature is for all players and episodes.
 type piece struct {
-	from, to float64
-	bend     interval.Interval
+	from, to  float64
+	curvature interval.Interval
 }
 
-func (p piece) convex() bool  { return p.bend.Lo > 0 }
-func (p piece) concave() bool { return p.bend.Hi < 0 }
+func (p piece) convex() bool  { return p.curvature.Lo > 0 }
+func (p piece) concave() bool { return p.curvature.Hi < 0 }
 
 const (
-	pieceDepth = 9 // halvings, toward a change in the sign of the bend
+	pieceDepth = 9 // halvings, toward a change in the sign of the curvature
 	mostPieces = 64
 )
 
-// findPieces cuts the interval where the bend may change sign. It returns nil if the cost is not
+// findPieces cuts the interval where the curvature may change sign. It returns nil if the cost is not
 // tame enough for that to pay.
 func findPieces(p Problem, plan *kernel.Plan) (pieces []piece) {
 	g, y := plan.Graph, p.Variables[0].Node
 	derive, whole := g.Exact([]graph.Node{y}), plan.Ranges(y)
 	value := g.Varying(p.Cost, graph.OnOwn)
-	bend, tame := g.Dense(derive(g.Dense(derive(value), 1)[0]), 1)[0], whole.Finite() && whole.Lo < whole.Hi
+	curvature, tame := g.Dense(derive(g.Dense(derive(value), 1)[0]), 1)[0], whole.Finite() && whole.Lo < whole.Hi
 	var cut func(from, to float64, depth int)
 	cut = func(from, to float64, depth int) {
 		ranges := g.Ranges(func(n graph.Node) (interval.Interval, bool) {
@@ -36,8 +36,8 @@ func findPieces(p Problem, plan *kernel.Plan) (pieces []piece) {
 			}
 			return plan.Ranges(n), !g.On(n, graph.OnOwn)
 		})
-		here := piece{from, to, ranges(bend)}
-		sound := !here.bend.Has(interval.Undefined) && ranges(value).Finite()
+		here := piece{from, to, ranges(curvature)}
+		sound := !here.curvature.Has(interval.Undefined) && ranges(value).Finite()
 		if (!sound || !here.convex() && !here.concave()) && depth > 0 {
 			cut(from, from/2+to/2, depth-1)
 			cut(from/2+to/2, to, depth-1)
@@ -46,7 +46,7 @@ func findPieces(p Problem, plan *kernel.Plan) (pieces []piece) {
 		tame = tame && sound
 		if last := len(pieces) - 1; last >= 0 && pieces[last].convex() == here.convex() && pieces[last].concave() == here.concave() &&
 			(here.convex() || here.concave() || to-pieces[last].from <= (whole.Hi-whole.Lo)/32) {
-			pieces[last].to, pieces[last].bend = to, interval.Hull(pieces[last].bend, here.bend)
+			pieces[last].to, pieces[last].curvature = to, interval.Hull(pieces[last].curvature, here.curvature)
 		} else {
 			pieces = append(pieces, here)
 		}
@@ -62,7 +62,7 @@ func findPieces(p Problem, plan *kernel.Plan) (pieces []piece) {
 
 // NewPiecewise minimises a smooth scalar cost that is not convex, for a whole block at once. The
 // minimiser is an end of the interval or the bottom of a convex piece, unless it lies in a piece
-// of doubtful bend; there the cost can sag below its chord by no more than the bend allows. A lane
+// of doubtful curvature; there the cost can sag below its chord by no more than the curvature allows. A lane
 // is left pending where that, or a near tie, leaves any doubt. It returns nil for other costs.
 func NewPiecewise(p Problem, plan *kernel.Plan) *Local {
 	if len(p.Variables) > 1 || p.Numeric || p.Singular || p.Constraints != nil {
@@ -112,7 +112,7 @@ func NewPiecewise(p Problem, plan *kernel.Plan) *Local {
 			kernel.Fill(plan.Row(m, fromSlot, lanes), piece.from)
 			kernel.Fill(plan.Row(m, toSlot, lanes), piece.to)
 			if !piece.convex() {
-				kernel.Fill(plan.Row(m, sagSlot, lanes), piece.bend.Hi*(piece.to-piece.from)*(piece.to-piece.from)/8)
+				kernel.Fill(plan.Row(m, sagSlot, lanes), piece.curvature.Hi*(piece.to-piece.from)*(piece.to-piece.from)/8)
 				doubted.Run(m, lanes)
 				continue
 			}

@@ -21,7 +21,7 @@ type scalarNewton struct {
 	y    graph.Bounded
 	// The objective at y, without its constant terms, and its derivatives. The third is 0
 	// unless the cost is smooth.
-	value, slope, bend, twist graph.Node
+	value, slope, curvature, third graph.Node
 	// finite says that the cost is finite all over the box.
 	finite bool
 }
@@ -31,28 +31,28 @@ type end struct{ at, value, slope graph.Node }
 
 // scalarState is what one step hands to the next.
 type scalarState struct {
-	left, right                   end
-	lastStep, lastBend, lastTwist graph.Node
-	start, played                 graph.Node
+	left, right                        end
+	lastStep, lastCurvature, lastThird graph.Node
+	start, played                      graph.Node
 }
 
 func newScalarNewton(p Problem, plan *kernel.Plan) *Local {
 	g, zero := plan.Graph, plan.Graph.Const(0)
-	n := &scalarNewton{Graph: g, Problem: p, plan: plan, y: p.Variables[0], value: g.Varying(p.Cost, graph.OnOwn), twist: zero}
+	n := &scalarNewton{Graph: g, Problem: p, plan: plan, y: p.Variables[0], value: g.Varying(p.Cost, graph.OnOwn), third: zero}
 	n.finite = plan.Ranges(p.Cost).Finite()
 	if n.finite && p.Class <= Smooth && p.Often {
 		n.value = g.Separated(n.value, plan.Ranges)
 	}
 	derivatives := g.Derivatives(n.value, n.y.Node, 2+int(graph.Truth(p.Class == Smooth)), plan.Ranges)
-	n.slope, n.bend = derivatives[0], derivatives[1]
+	n.slope, n.curvature = derivatives[0], derivatives[1]
 	if p.Class == Smooth {
-		n.twist = g.Select(n.isFinite(derivatives[2]), derivatives[2], zero)
+		n.third = g.Select(n.isFinite(derivatives[2]), derivatives[2], zero)
 	}
 	variable := func() graph.Node { return plan.Variable(graph.OnScratch) }
 	gain, active := variable(), variable()
 	kept := scalarState{
 		left: end{variable(), zero, zero}, right: end{variable(), zero, zero},
-		lastStep: variable(), lastBend: variable(), lastTwist: variable(), start: zero, played: variable(),
+		lastStep: variable(), lastCurvature: variable(), lastThird: variable(), start: zero, played: variable(),
 	}
 	if p.Class >= Kinked {
 		kept.left.value, kept.left.slope, kept.right.value, kept.right.slope, kept.start = variable(), variable(), variable(), variable(), variable()
@@ -76,7 +76,7 @@ func newScalarNewton(p Problem, plan *kernel.Plan) *Local {
 
 func (s *scalarState) nodes() []graph.Node {
 	return []graph.Node{
-		s.left.at, s.left.value, s.left.slope, s.right.at, s.right.value, s.right.slope, s.lastStep, s.lastBend, s.lastTwist, s.start, s.played,
+		s.left.at, s.left.value, s.left.slope, s.right.at, s.right.value, s.right.slope, s.lastStep, s.lastCurvature, s.lastThird, s.start, s.played,
 	}
 }
 
@@ -133,7 +133,7 @@ func (n *scalarNewton) firstStep() (s scalarStep) {
 	s.done = n.And(s.done, n.isFinite(n.Cost), n.withinReach(s.next))
 	s.after = scalarState{
 		left: n.moved(n.Less(n.slope, zero), end{n.Const(-inf), zero, zero}), right: n.moved(n.Less(zero, n.slope), end{n.Const(inf), zero, zero}),
-		lastStep: n.Abs(n.Sub(s.next, y)), lastBend: n.bend, lastTwist: n.twist, start: y, played: n.Select(n.isDefined(n.Cost), n.value, n.Cost),
+		lastStep: n.Abs(n.Sub(s.next, y)), lastCurvature: n.curvature, lastThird: n.third, start: y, played: n.Select(n.isDefined(n.Cost), n.value, n.Cost),
 	}
 	return s
 }
@@ -144,7 +144,7 @@ func (n *scalarNewton) laterStep(before scalarState) (s scalarStep) {
 	lo, hi := n.reach()
 	falling, rising := n.Less(n.slope, zero), n.Less(zero, n.slope)
 	if n.Class >= Kinked { // on a plateau, go back toward the start
-		flat := n.And(n.Equal(n.slope, zero), n.Equal(n.bend, zero))
+		flat := n.And(n.Equal(n.slope, zero), n.Equal(n.curvature, zero))
 		falling, rising = n.Or(falling, n.And(flat, n.Less(y, before.start))), n.Or(rising, n.And(flat, n.Less(before.start, y)))
 	}
 	s.after = before
@@ -156,18 +156,18 @@ func (n *scalarNewton) laterStep(before scalarState) (s scalarStep) {
 	shrinks := n.And(n.Less(length, n.Scale(0.9, before.lastStep)), n.Not(crawls))
 	good := n.And(n.Less(s.after.left.at, newton), n.Less(newton, s.after.right.at), shrinks)
 
-	// A short step is no proof, since the bend may change fast.
-	steady := n.Less(n.Abs(n.Sub(n.bend, before.lastBend)), n.Scale(0.2, n.bend))
+	// A short step is no proof, since the curvature may change fast.
+	steady := n.Less(n.Abs(n.Sub(n.curvature, before.lastCurvature)), n.Scale(0.2, n.curvature))
 	steady = n.And(steady, n.Not(crawls))
 	arrived := n.Or(n.still(newton), n.And(n.AtMost(length, n.Scale(1e-3*n.Tolerance, size)), n.Or(steady, shrinks)))
 	accurate := n.And(good, mild, n.accurate(before, length, size))
 	if n.Class >= Kinked {
-		arrived, accurate = n.And(arrived, n.Or(n.Less(zero, n.bend), n.Not(n.Equal(n.slope, zero)))), zero
+		arrived, accurate = n.And(arrived, n.Or(n.Less(zero, n.curvature), n.Not(n.Equal(n.slope, zero)))), zero
 	}
 	left, right := n.Max(s.after.left.at, lo), n.Min(s.after.right.at, hi)
 	narrow := n.AtMost(n.Sub(right, left), n.Max(n.Scale(1e-4*n.Tolerance, size), n.Scale(1e-15, n.Abs(y))))
 	s.next = n.Select(n.Or(good, arrived), newton, n.Select(narrow, y, n.fallback(s.after, left, right, size, crawls)))
-	s.after.lastStep, s.after.lastBend, s.after.lastTwist = n.Abs(n.Sub(s.next, y)), n.bend, n.twist
+	s.after.lastStep, s.after.lastCurvature, s.after.lastThird = n.Abs(n.Sub(s.next, y)), n.curvature, n.third
 	s.fall = n.Max(n.Sub(n.Sub(before.played, n.value), n.ahead(s.next)), zero)
 	s.done = n.And(n.Or(arrived, narrow, accurate), n.isDefined(n.slope), n.withinReach(s.next))
 	if !n.finite {
@@ -176,28 +176,28 @@ func (n *scalarNewton) laterStep(before scalarState) (s scalarStep) {
 	return s
 }
 
-// crawls is the condition that Newton's step is short only for the huge bend beside a bound, as
+// crawls is the condition that Newton's step is short only for the huge curvature beside a bound, as
 // that of sqrt(x) or log(x) near 0, however far the minimiser is.
 func (n *scalarNewton) crawls(length graph.Node) graph.Node {
-	if n.Class == Quadratic || n.plan.Ranges(n.bend).Magnitude() < 1e9 {
+	if n.Class == Quadratic || n.plan.Ranges(n.curvature).Magnitude() < 1e9 {
 		return n.Const(0)
 	}
 	behind := n.Select(n.Less(n.slope, n.Const(0)), n.Sub(n.y.Node, n.y.Lo), n.Sub(n.y.Hi, n.y.Node))
-	return n.Or(n.And(n.AtMost(behind, n.Scale(10, length)), n.Less(length, n.Scale(1e-6, n.size()))), n.Equal(n.bend, n.Const(inf)))
+	return n.Or(n.And(n.AtMost(behind, n.Scale(10, length)), n.Less(length, n.Scale(1e-6, n.size()))), n.Equal(n.curvature, n.Const(inf)))
 }
 
 func (n *scalarNewton) still(newton graph.Node) graph.Node {
-	return n.And(n.Equal(newton, n.y.Node), n.isFinite(n.bend))
+	return n.And(n.Equal(newton, n.y.Node), n.isFinite(n.curvature))
 }
 
 // ahead extrapolates the change in cost from y to a point nearby.
 func (n *scalarNewton) ahead(to graph.Node) graph.Node {
 	moved := n.Sub(to, n.y.Node)
-	change := n.Mul(moved, n.Add(n.slope, n.Mul(n.Scale(0.5, moved), n.Add(n.bend, n.Mul(n.Scale(1.0/3, moved), n.twist)))))
-	if n.plan.Ranges(n.slope).Finite() && n.plan.Ranges(n.bend).Finite() {
+	change := n.Mul(moved, n.Add(n.slope, n.Mul(n.Scale(0.5, moved), n.Add(n.curvature, n.Mul(n.Scale(1.0/3, moved), n.third)))))
+	if n.plan.Ranges(n.slope).Finite() && n.plan.Ranges(n.curvature).Finite() {
 		return change
 	}
-	return n.Select(n.Equal(moved, n.Const(0)), n.Const(0), change) // beside an infinite slope or bend, the step is 0
+	return n.Select(n.Equal(moved, n.Const(0)), n.Const(0), change) // beside an infinite slope or curvature, the step is 0
 }
 
 // withinReach is the condition that a point is not merely on the way to an open end.
@@ -209,24 +209,24 @@ func (n *scalarNewton) withinReach(next graph.Node) graph.Node {
 	if n.Class != Smooth {
 		return near
 	}
-	return n.And(near, n.Or(n.Less(n.Const(1e-290), n.bend), n.Less(n.Const(1e-290), n.Abs(n.slope)))) // a cost that fades away ends by underflowing
+	return n.And(near, n.Or(n.Less(n.Const(1e-290), n.curvature), n.Less(n.Const(1e-290), n.Abs(n.slope)))) // a cost that fades away ends by underflowing
 }
 
 // correction is Halley's where that is mild, within a factor of two of Newton's, and else Newton's.
 func (n *scalarNewton) correction() (correction, mild graph.Node) {
-	bend, known := n.bend, n.plan.Ranges(n.bend)
+	curvature, known := n.curvature, n.plan.Ranges(n.curvature)
 	if known.Lo < 1e-300 {
-		bend = n.Max(bend, n.Const(1e-300))
+		curvature = n.Max(curvature, n.Const(1e-300))
 	}
-	square, pull := n.Mul(bend, bend), n.Mul(n.slope, n.twist)
+	square, pull := n.Mul(curvature, curvature), n.Mul(n.slope, n.third)
 	mild = n.Less(n.Abs(pull), square)
 	if known.Hi > 1e100 {
 		mild = n.And(mild, n.Less(square, n.Const(1e200)))
 	}
-	if n.Is(n.twist, 0) {
-		return n.Div(n.slope, bend), mild
+	if n.Is(n.third, 0) {
+		return n.Div(n.slope, curvature), mild
 	}
-	return n.Div(n.Select(mild, n.Mul(n.slope, bend), n.slope), n.Select(mild, n.Sub(square, n.Scale(0.5, pull)), bend)), mild
+	return n.Div(n.Select(mild, n.Mul(n.slope, curvature), n.slope), n.Select(mild, n.Sub(square, n.Scale(0.5, pull)), curvature)), mild
 }
 
 // size is what accuracy is measured against. Where the interval reaches well to both sides of 0,
@@ -243,11 +243,11 @@ func (n *scalarNewton) moved(when graph.Node, old end) end {
 }
 
 // accurate is the condition that Halley's step leaves an error within tolerance. That error is at
-// most d³ times (twist/2bend)² + (fourth derivative)/6bend, and the last step shows the fourth.
+// most d³ times (third/2·curvature)² + (fourth derivative)/6·curvature, and the last step shows the fourth.
 func (n *scalarNewton) accurate(before scalarState, length, size graph.Node) graph.Node {
 	short := n.AtMost(length, n.Min(n.Scale(math.Cbrt(n.Tolerance), size), n.Scale(0.1, before.lastStep)))
-	growth := n.Add(n.Mul(n.Mul(n.twist, n.twist), before.lastStep), n.Mul(n.Scale(2.0/3, n.Abs(n.Sub(n.twist, before.lastTwist))), n.bend))
-	allowed := n.Mul(n.Mul(n.Scale(2*n.Tolerance, size), before.lastStep), n.Mul(n.bend, n.bend))
+	growth := n.Add(n.Mul(n.Mul(n.third, n.third), before.lastStep), n.Mul(n.Scale(2.0/3, n.Abs(n.Sub(n.third, before.lastThird))), n.curvature))
+	allowed := n.Mul(n.Mul(n.Scale(2*n.Tolerance, size), before.lastStep), n.Mul(n.curvature, n.curvature))
 	return n.And(short, n.Less(n.Mul(n.Mul(n.Mul(length, length), length), growth), allowed))
 }
 

@@ -10,7 +10,7 @@ func roundKinks(g *graph.Graph, p *Problem, radius graph.Node) bool {
 		nearOrigin[d] = g.Clamp(g.Add(g.Origin(v), g.Scale(0.3+0.01*float64(d%7), v.Unit)), v.Lo, v.Hi)
 	}
 	atUnit := g.Replacer(graph.Leaves(p.Variables), nearOrigin)
-	width := func(n graph.Node) graph.Node { return g.Mul(radius, atUnit(g.Sway(n, p.Variables, p.Numeric))) }
+	width := func(n graph.Node) graph.Node { return g.Mul(radius, atUnit(g.ScaleOf(n, p.Variables, p.Numeric))) }
 	rounded := Rounder(g, graph.OnOwn, width)(p.Cost)
 	changed := rounded != p.Cost
 	p.Cost = rounded

@@ -158,18 +158,18 @@ func (n *vectorNewton) judge(program *kernel.Program) (now judged) {
 func (n *vectorNewton) equations() system {
 	s := system{damping: n.damping()}
 	for d, v := range n.Variables {
-		bend := n.diagonal[d]
+		curvature := n.diagonal[d]
 		if n.damped {
-			bend = n.Add(n.Abs(bend), n.Mul(s.damping, n.Power(v.Unit, -2)))
+			curvature = n.Add(n.Abs(curvature), n.Mul(s.damping, n.Power(v.Unit, -2)))
 		}
 		// A coordinate about to hit a bound that is close goes straight there: left free, it
 		// would cut every step short.
-		inverse := n.Div(n.Const(1), bend)
+		inverse := n.Div(n.Const(1), curvature)
 		alone := n.Sub(v.Node, n.Mul(n.gradient[d], inverse))
 		target := n.Clamp(alone, v.Lo, v.Hi)
 		slide := n.Sub(target, v.Node)
 		hits := n.Not(n.Equal(target, alone))
-		if n.Singular || n.plan.Ranges(bend).Hi == inf { // a huge bend hides the push
+		if n.Singular || n.plan.Ranges(curvature).Hi == inf { // a huge curvature hides the push
 			hits = n.Or(hits, n.held(d))
 		}
 		pinned := n.And(hits, n.Less(n.Abs(slide), n.Mul(n.reach, v.Unit)))
@@ -277,7 +277,7 @@ func (n *vectorNewton) relativeLength(step, base []graph.Node) graph.Node {
 	return n.Power(n.Dot(shares, shares), 0.5)
 }
 
-// offBoundary deals with the huge bend beside a bound, where Newton's steps are short however far
+// offBoundary deals with the huge curvature beside a bound, where Newton's steps are short however far
 // the minimiser is. It lengthens the first step away, and says whether steps are still growing.
 func (n *vectorNewton) offBoundary(direction, base graph.Node, v graph.Bounded) (lengthened, crawls graph.Node) {
 	hop, below, above := n.Scale(1e-14, n.Add(n.Abs(base), v.Unit)), n.Sub(base, v.Lo), n.Sub(v.Hi, base)

@@ -96,6 +96,6 @@ func (c *Command) Target(formats ...string) output.Target {
 		Format:  format,
 		Span:    file.Span,
 		Inputs:  listing.Inputs(c.Workspace, c.Model),
-		Context: c.Workspace.Crew.Context,
+		Context: c.Workspace.Pool.Context,
 	}
 }

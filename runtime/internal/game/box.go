@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // boxCode computes a group's bounds, starts and units from i and t.
@@ -127,7 +127,7 @@ func (e *Evaluator) Bounds(episode int) (lo, hi []float64) {
 
 func (p *Program) failAt(trouble Trouble, position, episode int) {
 	gr, coordinate, member := p.Locate(position)
-	crew.Fail(&Fault{Trouble: trouble, Group: gr.Index, Member: member, Coordinate: coordinate, Episode: episode})
+	pool.Fail(&Fault{Trouble: trouble, Group: gr.Index, Member: member, Coordinate: coordinate, Episode: episode})
 }
 
 // Project moves x to the nearest point of an episode's box.

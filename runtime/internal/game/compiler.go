@@ -27,7 +27,7 @@ func (p *Program) newCompiler(g *graph.Graph, check func()) *Compiler {
 }
 
 // Fork gives a compiler of the same program for another goroutine.
-func (e *Evaluator) Fork() *Compiler { return e.newCompiler(e.graph.Clone(), e.Crew.Check) }
+func (e *Evaluator) Fork() *Compiler { return e.newCompiler(e.graph.Clone(), e.Pool.Check) }
 
 // Check fails the computation if its context has ended.
 func (c *Compiler) Check() { c.Graph.Check() }

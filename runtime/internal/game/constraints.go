@@ -88,7 +88,7 @@ func (gm *Evaluator) Breach(at Point, coupled bool) Breach {
 			g := c.Game.Graph
 			for k, constraint := range gm.ConstraintsOn(c.Group) {
 				amount := argmin.Constraint{Excess: c.Excess[k], Equality: constraint.Equality}.Breach(g)
-				size := g.Sway(c.Excess[k], c.Variables(), gm.Numeric)
+				size := g.ScaleOf(c.Excess[k], c.Variables(), gm.Numeric)
 				if g.Degrees(graph.OnOwn)(c.Excess[k]) > 1 { // its slope may vanish just here
 					size = g.Max(size, argmin.Typical(g, argmin.Problem{Variables: c.Own, Numeric: gm.Numeric}, c.Excess[k]))
 				}

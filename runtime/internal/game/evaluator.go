@@ -3,7 +3,7 @@ package game
 import (
 	"slices"
 
-	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
 
@@ -16,11 +16,11 @@ type Point struct {
 // At makes a Point.
 func At(episode int, x []float64) Point { return Point{episode, x} }
 
-// Evaluator is one goroutine's memory for a Program. That goroutine leads its crew.
+// Evaluator is one goroutine's memory for a Program. That goroutine leads its pool.
 type Evaluator struct {
 	// Compiler makes the code that no other evaluator shares.
 	*Compiler
-	Crew *crew.Crew
+	Pool *pool.Pool
 
 	// version counts the changes to the runtime parameters.
 	version int
@@ -42,8 +42,8 @@ type Evaluator struct {
 type moment struct{ episode, version int }
 
 // NewEvaluator starts with the typical values of the runtime parameters.
-func (p *Program) NewEvaluator(leader *crew.Crew) *Evaluator {
-	e := &Evaluator{Compiler: p.newCompiler(p.graph.Clone(), leader.Check), Crew: leader}
+func (p *Program) NewEvaluator(leader *pool.Pool) *Evaluator {
+	e := &Evaluator{Compiler: p.newCompiler(p.graph.Clone(), leader.Check), Pool: leader}
 	e.Inputs.Params = slices.Clone(p.params)
 	e.sums = make([]sums, len(p.aggregates))
 	for _, roaming := range p.roaming {
@@ -89,11 +89,11 @@ func (e *Evaluator) leave() { e.Inputs.Profile = nil }
 // mostOnOneThread is the work in a round up to which sharing it does not pay.
 var mostOnOneThread = threshold.New("work on one thread", 300_000, 0)
 
-// eachBlock shares the blocks among the crew, unless a round is too short to repay that.
+// eachBlock shares the blocks among the pool, unless a round is too short to repay that.
 // Size is about the number of operations for a player.
 func (e *Evaluator) eachBlock(size int, work func(worker, block int)) {
 	if e.Players*size+20*e.links >= mostOnOneThread.Get() {
-		e.Crew.Each(len(e.blocks), work)
+		e.Pool.Each(len(e.blocks), work)
 		return
 	}
 	for block := range e.blocks {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Trouble is what went wrong in a Fault.
@@ -38,9 +38,9 @@ func (f *Fault) Error() string {
 
 // Attempt runs work, and reports false if that meets a fault. Any other failure goes on up.
 func Attempt(work func()) bool {
-	err := crew.Catch(work)
+	err := pool.Catch(work)
 	if err != nil && !errors.As(err, new(*Fault)) {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 	return err == nil
 }

@@ -13,14 +13,14 @@ const (
 	insideUnits = 1e-50
 )
 
-// Hair gives, for each bound of a side, a distance beyond which formulas read an action as it is.
-func (p *Program) Hair(side search.Side) (hair [2]float64) {
+// Inset gives, for each bound of a side, a distance beyond which formulas read an action as it is.
+func (p *Program) Inset(side search.Side) (inset [2]float64) {
 	for k, bound := range [2]float64{side.Lo, side.Hi} {
 		if p.Singular && !math.IsInf(bound, 0) {
-			hair[k] = 2 * (insideShare*math.Abs(bound) + insideUnits*side.Unit)
+			inset[k] = 2 * (insideShare*math.Abs(bound) + insideUnits*side.Unit)
 		}
 	}
-	return hair
+	return inset
 }
 
 // inside keeps an action slightly inside its interval.

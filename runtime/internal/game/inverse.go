@@ -58,8 +58,8 @@ func (inverse *OwnInverse) factorScalars(j *Jacobian, free []bool, shift []float
 	if shift != nil {
 		floats.Add(inverse.diagonal, shift)
 	}
-	for k, bend := range inverse.diagonal {
-		if bend == 0 || !free[k] {
+	for k, curvature := range inverse.diagonal {
+		if curvature == 0 || !free[k] {
 			inverse.diagonal[k], regular = 1, regular && !free[k]
 		}
 	}

@@ -1,10 +1,10 @@
 package game
 
 import (
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/native"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
@@ -97,7 +97,7 @@ func (pt *partCode) hoist(plan *kernel.Plan, n graph.Node) (tape.Place, bool) {
 
 func (pt *partCode) finish(f *Formulas, plan *kernel.Plan) {
 	if pt.cohort.blocks()*f.Stride*len(pt.byPlayer.nodes) > MaxLinks {
-		crew.Fail(graph.ErrTooLarge)
+		pool.Fail(graph.ErrTooLarge)
 	}
 	for _, h := range []*hoisted{&pt.byPlayer, &pt.timed} {
 		if h.nodes != nil {

@@ -3,8 +3,8 @@ package game
 import (
 	"slices"
 
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
@@ -107,5 +107,5 @@ func (l *Lanes) Fail(trouble Trouble, lane int, own []float64) {
 	for d, v := range own {
 		profile[gr.Position(d, member)] = v
 	}
-	crew.Fail(&Fault{Trouble: trouble, Group: gr.Index, Member: member, Episode: e.episode, Profile: profile})
+	pool.Fail(&Fault{Trouble: trouble, Group: gr.Index, Member: member, Episode: e.episode, Profile: profile})
 }

@@ -44,7 +44,7 @@ func addProduct(to, a, b []float64, part Part) {
 
 // Apply adds the product of a part of the Jacobian of F and v to out.
 func (j *Jacobian) Apply(out, v []float64, part Part) {
-	j.game.Crew.Check()
+	j.game.Pool.Check()
 	column := func(sp *spread, profile []float64, k int) []float64 {
 		return profile[sp.group.Position(sp.coordinates[k], 0):][:sp.group.Size]
 	}
@@ -56,8 +56,8 @@ func (j *Jacobian) Apply(out, v []float64, part Part) {
 		sp.sum = kernel.Sum(sp.tangent)
 	}
 	if part&Transposed == 0 {
-		if len(j.product.rows) < j.game.Crew.Threads {
-			j.product.rows, j.product.work = make([][]float64, j.game.Crew.Threads), j.forward
+		if len(j.product.rows) < j.game.Pool.Threads {
+			j.product.rows, j.product.work = make([][]float64, j.game.Pool.Threads), j.forward
 		}
 		j.product.out, j.product.v, j.product.part = out, v, part
 		j.game.eachBlock(j.outputs.pass.size, j.product.work)

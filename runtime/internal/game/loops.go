@@ -3,9 +3,9 @@ package game
 import (
 	"slices"
 
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // This file decides which reductions stay loops, and spells the others out.
@@ -64,7 +64,7 @@ func (r *resolver) countTerms(l graph.Loop, longest float64) {
 
 func (r *resolver) addLinks(count float64) {
 	if !(float64(r.links)+count <= MaxLinks) {
-		crew.Fail(graph.ErrTooLarge)
+		pool.Fail(graph.ErrTooLarge)
 	}
 	r.links += int(count)
 }
@@ -92,7 +92,7 @@ func (r *resolver) markForeign(l graph.Loop) graph.Node {
 // unroll spells a reduction out, term by term. Short lists repeat their last index under a mask.
 func (r *resolver) unroll(l graph.Loop, shortest, longest float64) graph.Node {
 	if longest > graph.MaxNodes {
-		crew.Fail(graph.ErrTooLarge)
+		pool.Fail(graph.ErrTooLarge)
 	}
 	terms := make([]graph.Node, int(max(longest, 0)))
 	r.addLinks(float64(len(terms)) * float64(r.cohort.Count))

@@ -36,7 +36,7 @@ func (e *Evaluator) Bind(k *Kernel) *Pass {
 	p := &Pass{evaluator: e, size: k.size}
 	p.item = func(worker, block int) { p.work(p.load(worker, e.blocks[block])) }
 	for _, code := range k.parts {
-		pt := &part{partCode: code, signals: code.signals.bind(e), uniform: kernel.Floats(code.uniforms), workers: make([]*Lanes, e.Crew.Threads)}
+		pt := &part{partCode: code, signals: code.signals.bind(e), uniform: kernel.Floats(code.uniforms), workers: make([]*Lanes, e.Pool.Threads)}
 		if rows, c := len(code.byPlayer.nodes), code.cohort; rows > 0 {
 			pt.data, pt.hasData = kernel.Floats((c.blocks()*rows+1)*c.Stride), make([]bool, c.blocks())
 		}
@@ -51,7 +51,7 @@ func (e *Evaluator) Bind(k *Kernel) *Pass {
 	return p
 }
 
-// Each calls work for every block at a point, on all the crew's goroutines.
+// Each calls work for every block at a point, on all the pool's goroutines.
 func (p *Pass) Each(at Point, work func(*Lanes)) {
 	p.evaluator.enter(at)
 	p.run(work)

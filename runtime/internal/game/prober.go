@@ -79,7 +79,7 @@ func (p *prober) climb(others []float64, chosen func(k int) bool, side float64) 
 		}
 	}
 	for step := -rungs; step <= rungs && waiting > 0; step++ {
-		p.Crew.Check()
+		p.Pool.Check()
 		distance := side * math.Pow(rung, float64(step))
 		p.pull(others, chosen, func(int) float64 { return distance })
 		for k, slope := range p.slopes {
@@ -169,11 +169,11 @@ func (p *prober) findTurns(others []float64) {
 
 // measure gives the centres and units where the box does not tell them, and otherwise nil.
 func (e *Evaluator) measure() (centres, units []float64) {
-	if e.Size > mostProbed && !e.generous() {
+	if e.Size > mostProbed && !e.wide() {
 		return nil, nil
 	}
 	p := newProber(e)
-	if !e.generous() && !p.inSpeck() {
+	if !e.wide() && !p.inSpeck() {
 		return nil, nil
 	}
 	start := e.Start()
@@ -195,7 +195,7 @@ func (e *Evaluator) measure() (centres, units []float64) {
 			units[k], changed = measured, true
 		}
 	}
-	if e.generous() && p.recentre(start, centres, units) {
+	if e.wide() && p.recentre(start, centres, units) {
 		changed = true
 	}
 	if !changed {

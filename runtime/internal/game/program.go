@@ -11,8 +11,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 var inf = math.Inf(1)
@@ -69,7 +69,7 @@ type Program struct {
 }
 
 // New lays a game out. It fails with a *Fault if a bound is undefined or an interval empty.
-func New(spec Spec, leader *crew.Crew) *Program {
+func New(spec Spec, leader *pool.Pool) *Program {
 	p := &Program{Settings: spec.Settings, Shared: spec.Shared, graph: spec.Graph, params: spec.Params}
 	p.placeGroups(spec.Groups)
 	c := p.newCompiler(p.graph, leader.Check)

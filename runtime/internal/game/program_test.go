@@ -10,24 +10,24 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/command"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/native"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 	"github.com/bestreply/bestreply/runtime/internal/script"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
-func compileText(t testing.TB, text string, ranges map[string]lower.Range) (*lower.Compiled, *crew.Crew) {
-	w := study.NewWorkspace(crew.New(t.Context(), 1), kernel.Backend{}, nil)
+func compileText(t testing.TB, text string, ranges map[string]lower.Range) (*lower.Compiled, *pool.Pool) {
+	w := study.NewWorkspace(pool.New(t.Context(), 1), kernel.Backend{}, nil)
 	session := script.NewSession(w, command.Host{})
 	session.Exec(script.Script{Text: text})
 	compiled := w.Compile(session.Model(), ranges)
 	compiled.Spec.Backend.ISA = native.Best()
-	return compiled, w.Crew
+	return compiled, w.Pool
 }
 
 const taxed = `param tax = 1
@@ -44,7 +44,7 @@ func TestEvaluatorsShareAProgram(t *testing.T) {
 		fixed, own := compileText(t, fmt.Sprintf("%s\nparam tax = %v", taxed, tax), nil)
 		alone := game.New(fixed.Spec, own).NewEvaluator(own)
 		group.Go(func() {
-			outer, inner := program.NewEvaluator(crew.New(t.Context(), 2)), program.NewEvaluator(crew.New(t.Context(), 1))
+			outer, inner := program.NewEvaluator(pool.New(t.Context(), 2)), program.NewEvaluator(pool.New(t.Context(), 1))
 			params := []float64{tax}
 			outer.SetParams(params)
 			params[0] = 0 // the evaluator has its own copy
@@ -107,14 +107,14 @@ func BenchmarkCompile(b *testing.B) {
 		{"matvec over entries", matrix + "players 2\naction x[1000] in [0, 1]\ncost sum(x[i]^2) + dot(x[i], matvec(A, x[3 - i]))"},
 	} {
 		b.Run(c[0], func(b *testing.B) {
-			w := study.NewWorkspace(crew.New(b.Context(), 2), kernel.Backend{}, nil)
+			w := study.NewWorkspace(pool.New(b.Context(), 2), kernel.Backend{}, nil)
 			session := script.NewSession(w, command.Host{})
 			session.Exec(script.Script{Text: c[1]})
 			w.Compile(session.Model(), nil)
 			for b.Loop() {
 				spec := w.Compile(session.Model(), nil).Spec
 				spec.Backend.ISA, spec.Rounds = native.Best(), 100
-				reply.Examine(game.New(spec, w.Crew).NewEvaluator(w.Crew)).Best()
+				reply.Examine(game.New(spec, w.Pool).NewEvaluator(w.Pool)).Best()
 			}
 		})
 	}

@@ -13,13 +13,13 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/command"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/native"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/script"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 	"github.com/bestreply/bestreply/runtime/internal/threshold"
@@ -45,7 +45,7 @@ type trial struct {
 }
 
 func newTrial(t *testing.T, random *rand.Rand, text string) *trial {
-	tr := &trial{T: t, Rand: random, workspace: study.NewWorkspace(crew.New(t.Context(), 2), kernel.Backend{}, nil)}
+	tr := &trial{T: t, Rand: random, workspace: study.NewWorkspace(pool.New(t.Context(), 2), kernel.Backend{}, nil)}
 	session := script.NewSession(tr.workspace, command.Host{})
 	session.Exec(script.Script{Name: "random.game", Text: text})
 	tr.model = session.Model()
@@ -58,7 +58,7 @@ func newTrial(t *testing.T, random *rand.Rand, text string) *trial {
 func (tr *trial) compile(isa native.ISA) *game.Evaluator {
 	compiled := tr.workspace.Compile(tr.model, tr.ranges)
 	compiled.Spec.Backend = kernel.Backend{ISA: isa, Always: true}
-	e := game.New(compiled.Spec, tr.workspace.Crew).NewEvaluator(tr.workspace.Crew)
+	e := game.New(compiled.Spec, tr.workspace.Pool).NewEvaluator(tr.workspace.Pool)
 	if tr.layout == nil {
 		tr.layout, tr.at = compiled.Layout, game.At(1+tr.IntN(5), tr.vector(e.Size))
 		tr.direction = tr.vector(e.Size)
@@ -238,7 +238,7 @@ func TestRandomScriptsCompileToWhatTheySay(t *testing.T) {
 				}
 			})
 			var failure error
-			if err := host.Guard(dsl.Span{}, func() { failure = crew.Catch(newTrial(t, random, text).run) }); err != nil {
+			if err := host.Guard(dsl.Span{}, func() { failure = pool.Catch(newTrial(t, random, text).run) }); err != nil {
 				t.Fatal(err)
 			}
 			if errors.Is(failure, graph.ErrTooLarge) {

@@ -88,7 +88,7 @@ func (e *Evaluator) Lift() Lifted {
 		spec.Groups[k].Cost = g.Add(spec.Groups[k].Cost, shared)
 	}
 	spec.Groups, spec.Rounds, spec.Solves, spec.Numeric = append(spec.Groups, weights...), 1, 1, false
-	lifted.Evaluator = New(spec, e.Crew).NewEvaluator(e.Crew)
+	lifted.Evaluator = New(spec, e.Pool).NewEvaluator(e.Pool)
 	lifted.SetParams(e.Inputs.Params)
 	return lifted
 }

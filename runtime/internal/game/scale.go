@@ -12,7 +12,7 @@ import (
 
 // This file owns scale. Each coordinate has an origin, as a rule the point of its interval nearest 0,
 // and a unit, which is about how far from there the game draws it. Solvers take their steps and tolerances
-// from these, so neither the script's units nor a generous box changes an answer. No proof rests on them.
+// from these, so neither the script's units nor a wide box changes an answer. No proof rests on them.
 
 const (
 	// snug is by how much a box may differ from the sizes at which the game happens, and still tell them.
@@ -93,7 +93,7 @@ func (b Box) Side(k int) search.Side {
 // Size is what a change in a coordinate at x is measured against.
 func (b Box) Size(k int, x float64) float64 { return graph.SizeAt(x, b.Origins[k], b.Units[k]) }
 
-// Plausible is Size, but no more than so many units on a generous side: far out there, large numbers
+// Plausible is Size, but no more than so many units on a wide side: far out there, large numbers
 // are no sign of a large scale.
 func (b Box) Plausible(k int, x, units float64) float64 {
 	if b.Hi[k]-b.Lo[k] <= snug {
@@ -115,7 +115,7 @@ func (b Box) Distance(x, y []float64) (apart float64) {
 	return apart
 }
 
-// generous reports whether some interval is far wider than its guessed unit.
-func (p *Program) generous() bool {
+// wide reports whether some interval is far wider than its guessed unit.
+func (p *Program) wide() bool {
 	return slices.ContainsFunc(p.ranges, func(c graph.Column) bool { return c.Range.Hi-c.Range.Lo > snug })
 }

@@ -132,7 +132,7 @@ func (e *Evaluator) OnSingularity(at Point) bool {
 	}
 	box := e.Box(at.Episode)
 	for k, x := range at.X {
-		if hair := e.Hair(box.Side(k)); x-box.Lo[k] <= hair[0] || box.Hi[k]-x <= hair[1] {
+		if inset := e.Inset(box.Side(k)); x-box.Lo[k] <= inset[0] || box.Hi[k]-x <= inset[1] {
 			return true
 		}
 	}

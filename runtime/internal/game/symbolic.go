@@ -99,7 +99,7 @@ func (j Symbolic) enclose(s *sheet, work int, leastOwn []float64) bool {
 	}
 	sizes, block, sound := make([]float64, sized), make([]interval.Interval, dim*dim), true
 	for run := 0; run < runs && sound; run++ {
-		j.game.Crew.Check()
+		j.game.Pool.Check()
 		first, end, least := run*s.Count/runs, (run+1)*s.Count/runs, inf
 		box := view.Box()
 		box[len(box)-2] = interval.Whole(s.Member(first)+1, s.Member(end-1)+1)

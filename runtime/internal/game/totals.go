@@ -98,7 +98,7 @@ func (e *Evaluator) total() {
 		t.terms.pass.run(t.terms.work)
 	case t.totalled == nil:
 	case e.Size >= mostAddedAlone.Get():
-		e.Crew.Each(len(e.blocks), t.addPlain)
+		e.Pool.Each(len(e.blocks), t.addPlain)
 	default:
 		for _, b := range e.blocks {
 			e.totalBlock(b)

@@ -35,7 +35,7 @@ func (p *Pass) groupInTurn(gr *Group, seats []Block, work func(*Lanes)) {
 			s := &e.sums[a.index]
 			s.before = a.op.Evaluate(s.before, e.termsOf(a)[seat.offset])
 		}
-		e.Crew.Check()
+		e.Pool.Check()
 	}
 	for _, a := range gr.aggregates {
 		s := &e.sums[a.index]

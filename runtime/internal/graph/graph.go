@@ -9,8 +9,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Node names an expression in a Graph. Equal expressions have equal names, an operand's name is
@@ -153,7 +153,7 @@ func (g *Graph) intern(n node) Node {
 		}
 	}
 	if name > MaxNodes {
-		crew.Fail(ErrTooLarge)
+		pool.Fail(ErrTooLarge)
 	}
 	if name&0xfff == 0 && g.Check != nil {
 		g.Check()

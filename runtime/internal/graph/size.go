@@ -24,8 +24,8 @@ func (g *Graph) SizeOf(v Bounded, at Node, share float64) Node {
 	return g.Add(g.Abs(g.Sub(at, origin)), g.Add(g.Scale(share, v.Unit), g.Scale(resolvable, g.Abs(origin))))
 }
 
-// Sway is how much an expression changes as the variables move by their own size, to first order.
-func (g *Graph) Sway(n Node, variables []Bounded, numeric bool) Node {
+// ScaleOf is how much an expression changes as the variables move by their own size, to first order.
+func (g *Graph) ScaleOf(n Node, variables []Bounded, numeric bool) Node {
 	var terms []Node
 	for _, partial := range g.Differentiator(variables, numeric, FirstStep)(n) {
 		v := variables[partial.Var]

@@ -8,8 +8,8 @@ import (
 	"fmt"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Guard runs work, and returns its failure as a *dsl.Error that has a place if at does. A panic
@@ -27,13 +27,13 @@ func Guard(at dsl.Span, work func()) (err error) {
 			err = at.Errorf("internal error: %v", caught).Fix("This is a fault in bestreply; please report it with the script.")
 		}
 	}()
-	return AsError(at, crew.Catch(work))
+	return AsError(at, pool.Catch(work))
 }
 
 // At runs work, and gives its failure a place if it has none.
 func At(at dsl.Span, work func()) {
 	if err := Guard(at, work); err != nil {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 }
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
@@ -93,7 +93,7 @@ func Inputs(w *study.Workspace, model *lower.Model) (paths []string) {
 				if !readsFile(call) {
 					return
 				}
-				_ = crew.Catch(func() { // a name that has no value here names no file
+				_ = pool.Catch(func() { // a name that has no value here names no file
 					if written, ok := w.Eval(model, call.Args[0], d.Scope).(string); ok {
 						paths = append(paths, host.Resolve(call.Args[0].Span, written))
 					}

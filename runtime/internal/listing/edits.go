@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // An edit puts text in the place of an expression.
@@ -134,7 +134,7 @@ func (p *printer) movedPath(model *lower.Model, d *lower.Decl, file *dsl.Expr, b
 		target, err = filepath.Abs(host.Resolve(file.Span, written))
 	}
 	if err != nil {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 	if relative, err := filepath.Rel(from, target); err == nil { // there is none between two drives
 		target = relative

@@ -26,7 +26,7 @@ type lowering struct {
 }
 
 func (env *Env) newLowering(model *Model, layout *Layout, g *graph.Graph, reads Reads) *lowering {
-	g.Check = env.Crew.Check
+	g.Check = env.Pool.Check
 	ev := env.newEvaluator(model, reads)
 	ev.symbols = symbols{g: g, tables: map[listKey]*tabled{}, arrays: map[listKey]graph.Node{}, unrolled: map[loopKey]bool{}}
 	ev.inGame, ev.episode = true, g.Episode()

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/stdlib"
 )
 
@@ -137,11 +137,11 @@ func Text(e *dsl.Expr, what string, v Value) string {
 // readTable hands a file to read, and places that function's error at the call.
 func (ev *evaluator) readTable(call *dsl.Expr, name Value, read func(stdlib.File) (Value, error)) Value {
 	path := Text(call.Args[0], "the file's name", name)
-	value, err := read(stdlib.File{Name: path, Data: ev.env.Host.ReadFile(call.Args[0].Span, path), Check: ev.env.Crew.Check})
+	value, err := read(stdlib.File{Name: path, Data: ev.env.Host.ReadFile(call.Args[0].Span, path), Check: ev.env.Pool.Check})
 	if bad := (*stdlib.TableError)(nil); errors.As(err, &bad) {
 		Fail(call.Errorf("%s", bad.Error()).Fix("%s", bad.Remedy))
 	} else if err != nil {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 	return ev.limited(call, value)
 }

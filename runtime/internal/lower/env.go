@@ -5,8 +5,8 @@ import (
 	"maps"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Host is what the interpreter needs from the session around it.
@@ -22,7 +22,7 @@ type Host interface {
 // Env is the surroundings of an evaluation. It serves one goroutine.
 type Env struct {
 	Host      Host
-	Crew      *crew.Crew
+	Pool      *pool.Pool
 	Functions map[string]*graph.Function
 
 	params map[string]cachedParam
@@ -38,12 +38,12 @@ type cachedParam struct {
 }
 
 // Fork gives an Env for another goroutine, which starts with the params already computed.
-func (env *Env) Fork(host Host, leader *crew.Crew) *Env {
-	return &Env{Host: host, Crew: leader, Functions: env.Functions, params: maps.Clone(env.params)}
+func (env *Env) Fork(host Host, leader *pool.Pool) *Env {
+	return &Env{Host: host, Pool: leader, Functions: env.Functions, params: maps.Clone(env.params)}
 }
 
 // Fail abandons the evaluation with an error.
-func Fail(err *dsl.Error) { crew.Fail(err) }
+func Fail(err *dsl.Error) { pool.Fail(err) }
 
 // errUndefined is the cause of an error that a branch not taken may hide: a bad index or a NaN.
 var errUndefined = errors.New("undefined value")

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // An evaluator evaluates expressions in one situation: as constants, at a profile, or symbolically.
@@ -56,9 +56,9 @@ func (ev *evaluator) setPlayer(player Value) { ev.player, ev.playerMemo = player
 func (ev *evaluator) tick(steps int) {
 	ev.steps += steps
 	if ev.steps&^0xfff != (ev.steps-steps)&^0xfff {
-		ev.env.Crew.Check()
+		ev.env.Pool.Check()
 		if ev.forgetful && ev.steps > mostForgetfulSteps {
-			crew.Fail(errTooSlow)
+			pool.Fail(errTooSlow)
 		}
 	}
 }
@@ -183,12 +183,12 @@ func (ev *evaluator) conditional(e *dsl.Expr, scope *Scope) Value {
 // that becomes a fault under the condition.
 func (ev *evaluator) guarded(when graph.Node, compute func() Value) (value Value, defined bool) {
 	var fault graph.Node
-	err := crew.Catch(func() { value, fault = ev.isolated(compute) })
+	err := pool.Catch(func() { value, fault = ev.isolated(compute) })
 	switch {
 	case errors.Is(err, errUndefined):
 		ev.addFault(when)
 	case err != nil:
-		crew.Fail(err)
+		pool.Fail(err)
 	case fault != 0:
 		ev.addFault(ev.g.And(when, fault))
 	}

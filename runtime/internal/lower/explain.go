@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Explain turns a fault of the compiled game into an error in the script's terms, by evaluating
@@ -29,7 +29,7 @@ func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, varies 
 		who += fmt.Sprintf(" in episode %d", fault.Episode)
 	}
 	var explained *dsl.Error
-	err := crew.Catch(func() {
+	err := pool.Catch(func() {
 		switch fault.Trouble {
 		case game.BadInterval:
 			explained = ev.badInterval(g, fault.Coordinate)
@@ -55,7 +55,7 @@ func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, varies 
 		}
 	})
 	if err != nil && !errors.As(err, &explained) {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 	who = strings.TrimSpace(who)
 	if who != "" {
@@ -136,7 +136,7 @@ func (env *Env) explainWelfare(model *Model, layout *Layout, fault *game.Fault) 
 	explained := dsl.Span{}.Errorf("welfare is not a number")
 	if d := model.Get(WelfareKey); d != nil {
 		ev := env.at(model, layout, fault.Episode, fault.Profile)
-		err := crew.Catch(func() { ev.eval(d.Expr, d.Scope) })
+		err := pool.Catch(func() { ev.eval(d.Expr, d.Scope) })
 		if !errors.As(err, &explained) && ev.outOfRange != nil {
 			explained = rangeError(ev.outOfRange, ev.overflowed)
 		}

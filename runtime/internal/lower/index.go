@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 func (ev *evaluator) plus(a, b Value) Value  { return ev.scalar(nil, graph.Add, a, b) }
@@ -194,11 +194,11 @@ func (ev *evaluator) checkedElement(e *dsl.Expr, list, k Value) (element Value) 
 		return ev.element(list, k)
 	}
 	// An element may need its own index as a plain number; then make them all and choose.
-	err := crew.Catch(func() { element = ev.element(list, k) })
+	err := pool.Catch(func() { element = ev.element(list, k) })
 	if count, known := ev.length(list).(float64); known && count <= 4096 && errors.As(err, new(*dsl.Error)) {
 		return ev.element(NewList(ev.items(e, list)), k)
 	} else if err != nil {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 	return element
 }

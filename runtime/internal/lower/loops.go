@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 func isLong(length float64) bool { return length > float64(graph.MostUnrolled.Get()) }
@@ -36,7 +36,7 @@ func (ev *evaluator) reduceSymbolically(e *dsl.Expr, op graph.Op, s *sequence) V
 	case mustUnroll:
 		return ev.reduce(e, op, ev.padded(e, s, least, most))
 	case err != nil:
-		crew.Fail(err)
+		pool.Fail(err)
 	case plain && !ev.worthALoop(loop.Binder, term.body):
 		return nil
 	}
@@ -52,8 +52,8 @@ type symbolicTerm struct {
 func (ev *evaluator) symbolicTerm(e *dsl.Expr, op graph.Op, s *sequence, binder graph.Node) (term symbolicTerm, err error) {
 	outer := ev.binders
 	defer func() { ev.binders = outer }()
-	ev.binders = append(outer, binder)
-	err = crew.Catch(func() {
+	ev.binders = append(ev.binders, binder)
+	err = pool.Catch(func() {
 		term.body, term.fault = ev.isolated(func() Value {
 			term.guard = ev.keeps(s, binder)
 			if term.guard == false {

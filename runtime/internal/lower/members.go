@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // mostSpeltOut is the largest group whose formula is lowered once for each member, where one
@@ -29,9 +29,9 @@ func (ev *evaluator) poisoned(compute func() []Value) []graph.Node {
 func (ev *evaluator) attempt(compute func() []Value) (nodes []graph.Node, failure *dsl.Error) {
 	var values []Value
 	var fault graph.Node
-	err := crew.Catch(func() { _, fault = ev.isolated(func() Value { values = compute(); return nil }) })
+	err := pool.Catch(func() { _, fault = ev.isolated(func() Value { values = compute(); return nil }) })
 	if err != nil && !errors.As(err, &failure) {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 	for _, v := range values {
 		n := ev.node(v)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/stdlib"
 )
 
@@ -179,14 +179,14 @@ func isBuiltin(name string) bool { return builtins[name] != nil || stdlib.Defini
 func (ev *evaluator) inLibraryCall(call *dsl.Expr, compute func() Value) (result Value) {
 	outer := ev.inLibrary
 	ev.inLibrary = true
-	err := crew.Catch(func() { result = compute() })
+	err := pool.Catch(func() { result = compute() })
 	ev.inLibrary = outer
 	if located := (*dsl.Error)(nil); errors.As(err, &located) && !outer && stdlib.Defines(located.Span) {
 		located.Span, located.Message = call.Span, "in "+call.Name+": "+located.Message
 		located.Remedy = "It is used as " + stdlib.Usage(call.Name) + "; see help " + call.Name + "."
 	}
 	if err != nil {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 	if lazy, ok := result.(*sequence); ok {
 		moved := *lazy

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Opinion is the script's own word on a game at one point: its formulas in plain numbers, with no
@@ -60,13 +60,13 @@ func (o *Opinion) evaluate(e *dsl.Expr, count int, compute func() Value) []Confi
 		ev.steps, ev.outOfRange = 0, nil
 		numbers, _ = Numbers(inRange(compute()))
 	}
-	err := crew.Catch(attempt)
+	err := pool.Catch(attempt)
 	if errors.Is(err, errTooSlow) {
 		ev.forgetful = false
-		err = crew.Catch(attempt)
+		err = pool.Catch(attempt)
 	}
 	if err != nil && (!errors.As(err, new(*dsl.Error)) || errors.As(err, new(errRange))) {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 	all := make([]Confirmed, count)
 	for k := 0; k < count && err == nil && len(numbers) == count; k++ {

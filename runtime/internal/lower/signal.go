@@ -15,7 +15,7 @@ type Signal struct {
 
 // Signal lowers an expression that all players share, with runtime parameters as in Compile.
 func (env *Env) Signal(model *Model, e *dsl.Expr, scope *Scope, ranges map[string]Range, reads Reads) *Signal {
-	g, s := graph.New(), &Signal{inputs: graph.Inputs{Check: env.Crew.Check}}
+	g, s := graph.New(), &Signal{inputs: graph.Inputs{Check: env.Pool.Check}}
 	l := env.newLowering(model, nil, g, reads)
 	_, s.inputs.Params = l.symbolic.addParams(ranges)
 	l.standFor(-1, false)

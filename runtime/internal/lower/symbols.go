@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
 
@@ -47,7 +47,7 @@ func (ev *evaluator) needPlain(values ...Value) {
 	for _, v := range values {
 		binders |= ev.g.Deps(ev.node(v)) & graph.OnBinders
 	}
-	crew.Fail(errUnroll{binders})
+	pool.Fail(errUnroll{binders})
 }
 
 func (ev *evaluator) node(v Value) graph.Node {

@@ -117,7 +117,7 @@ func (s *Solver) All(episode int) (List, error) {
 		if c.found != nil {
 			s.obstacle = nil
 		}
-		gm.Crew.Report("searching for equilibria", k, starts)
+		gm.Pool.Report("searching for equilibria", k, starts)
 		if k == 0 {
 			copy(x, gm.Start())
 			gm.Project(episode, x)
@@ -205,7 +205,7 @@ func (c *collector) tryCorners() bool {
 		active[k] = min(c.box.Lo[k]+cmp.Or(away, floats.Max(active), c.box.Units[k]/2), c.box.Hi[k])
 	}
 	for set := range 1 << gm.Size {
-		gm.Crew.Check()
+		gm.Pool.Check()
 		x := slices.Clone(active)
 		for k := range x {
 			if set>>k&1 == 0 {

@@ -181,7 +181,7 @@ func (s *Solver) ownMultipliers(x []float64) (all [][]float64) {
 		searcher := gm.Best().Searcher(0, c.Index)
 		*searcher.Inputs = around.Inputs
 		for k := 0; k < c.Count && c.Excess != nil; k++ {
-			query := search.Query{Goal: search.Goal{Work: reply.Work, Check: gm.Crew.Check}, Given: around.Given(nil, c.Cohort, k)}
+			query := search.Query{Goal: search.Goal{Work: reply.Work, Check: gm.Pool.Check}, Given: around.Given(nil, c.Cohort, k)}
 			for d := range c.Own {
 				query.Start = append(query.Start, x[c.Group.Position(d, c.Member(k))])
 			}

@@ -98,7 +98,7 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 	starts, searched, none := min(max(600/s.game.Size, 3), 120), s.searched(), false
 	for k := range starts {
 		if k > 0 {
-			s.game.Crew.Report("searching for an equilibrium", k, starts)
+			s.game.Pool.Report("searching for an equilibrium", k, starts)
 			s.scatter(x, k)
 		}
 		if s.attempt(x, k == 0) {

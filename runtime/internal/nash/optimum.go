@@ -50,7 +50,7 @@ func NewPlanner(gm *reply.Game, lower func(*graph.Graph) graph.Node) *Planner {
 		}
 	}
 	spec.Groups, spec.Rounds = append(spec.Groups, last), 4000
-	p := &Planner{original: gm, game: game.New(spec, gm.Crew).NewEvaluator(gm.Crew), x: kernel.Floats(gm.Size + 1), costs: make([]float64, gm.Players+1)}
+	p := &Planner{original: gm, game: game.New(spec, gm.Pool).NewEvaluator(gm.Pool), x: kernel.Floats(gm.Size + 1), costs: make([]float64, gm.Players+1)}
 	if gm.Size*gm.Players <= mostSpelt {
 		joint := p.game.Joint()
 		total := p.game.Graph.Fold(graph.Add, joint.Costs...)
@@ -99,13 +99,13 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) (Optimum, error) {
 		return -p.Welfare(episode, x)
 	}
 	start := slices.MinFunc(starts, func(a, b []float64) int { return int(math.Copysign(1, cost(a)-cost(b))) })
-	goal, found, proved := search.Goal{Work: optimumWork, Check: gm.Crew.Check}, search.Result{}, false
+	goal, found, proved := search.Goal{Work: optimumWork, Check: gm.Pool.Check}, search.Result{}, false
 	if p.searcher != nil {
 		query := search.Query{Goal: goal, Given: []interval.Interval{interval.Whole(episode, episode)}, Start: start}
-		query.Gap = 1e-3 * optimumGap * p.stake(episode, start)
+		query.Gap = 1e-3 * optimumGap * p.costScale(episode, start)
 		found = p.searcher.Minimize(query).Result
 		if found.Value < inf && found.Status <= search.Searched {
-			query.Start, query.Certify, query.Gap = slices.Clone(found.Point), true, optimumGap*p.stake(episode, found.Point)
+			query.Start, query.Certify, query.Gap = slices.Clone(found.Point), true, optimumGap*p.costScale(episode, found.Point)
 			certified := p.searcher.Minimize(query)
 			proved, found.Point = certified.Status == search.Proved, query.Start
 			if certified.Value < found.Value-query.Gap || certified.Status > search.Searched {
@@ -142,28 +142,28 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) (Optimum, error) {
 func (p *Planner) stepInside(episode int, x []float64) {
 	box, inside := p.original.Box(episode), slices.Clone(x)
 	for k, v := range x {
-		hair := p.original.Hair(box.Side(k))
-		inside[k] = min(max(v, box.Lo[k]+hair[0]/2), box.Hi[k]-hair[1]/2)
+		inset := p.original.Inset(box.Side(k))
+		inside[k] = min(max(v, box.Lo[k]+inset[0]/2), box.Hi[k]-inset[1]/2)
 	}
 	if p.Welfare(episode, inside) > p.Welfare(episode, x)+p.Rounding(episode, inside) {
 		copy(x, inside)
 	}
 }
 
-// stake is how much a modest move from x changes the welfare. The move is shortened while that grows
+// costScale is how much a modest move from x changes the welfare. The move is shortened while that grows
 // faster than a square, since a size may be overrated.
-func (p *Planner) stake(episode int, x []float64) float64 {
+func (p *Planner) costScale(episode int, x []float64) float64 {
 	share := 0.05
-	stake := p.change(episode, x, share)
+	costScale := p.change(episode, x, share)
 	for range 12 {
 		share /= 4
 		nearer := p.change(episode, x, share)
-		if stake <= 20*nearer || nearer == 0 {
+		if costScale <= 20*nearer || nearer == 0 {
 			break
 		}
-		stake = nearer
+		costScale = nearer
 	}
-	return stake
+	return costScale
 }
 
 func (p *Planner) change(episode int, x []float64, share float64) (most float64) {
@@ -184,10 +184,10 @@ func (p *Planner) change(episode int, x []float64, share float64) (most float64)
 
 // Rounding is how far from 0 the welfare near x can be by rounding alone.
 func (p *Planner) Rounding(episode int, x []float64) float64 {
-	stake := p.stake(episode, x)
+	costScale := p.costScale(episode, x)
 	p.Welfare(episode, x)
 	if floats.Norm(p.costs, 1) < inf {
-		return 1e-14 * (100*stake + floats.Norm(p.costs, 1))
+		return 1e-14 * (100*costScale + floats.Norm(p.costs, 1))
 	}
 	return 0
 }

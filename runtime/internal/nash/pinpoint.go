@@ -50,6 +50,6 @@ func (s *Solver) leastGapAlike() []float64 {
 		}
 		return floats.Max(s.judge.Gains)
 	}}
-	place(search.Minimize(gap, search.Domain{side}, search.Goal{Work: 600, Check: s.game.Crew.Check}, []float64{level}).Point)
+	place(search.Minimize(gap, search.Domain{side}, search.Goal{Work: 600, Check: s.game.Pool.Check}, []float64{level}).Point)
 	return x
 }

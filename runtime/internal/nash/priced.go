@@ -96,7 +96,7 @@ func newPriced(original *game.Evaluator, spec game.Spec, planner bool) *priced {
 	for k, pr := range p.prices {
 		pr.multiplier, pr.penalty = placed[k][0].In(p.params), placed[k][1].In(p.params)
 	}
-	p.augmented = game.New(spec, original.Crew).NewEvaluator(original.Crew)
+	p.augmented = game.New(spec, original.Pool).NewEvaluator(original.Pool)
 	p.excesses = p.augmented.NewOutputs(spec.Solves, func(c *game.Formulas) []graph.Node { return c.Watched[:len(c.Watched)-1] })
 	p.sizes = p.augmented.NewOutputs(original.Solves, sizesOf)
 	return p

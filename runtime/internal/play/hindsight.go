@@ -89,7 +89,7 @@ func (h *Hindsight) searchCohort(c *game.Formulas, profiles [][]float64) {
 	seen := gm.NewOutputs(gm.Rounds, func(other *game.Formulas) []graph.Node { return ports[:len(ports)*int(graph.Truth(other == c))] })
 	width := len(ports) * h.Episodes
 	batch := max(mostRecorded.Get()/(width+1), 1)
-	record, searchers := make([]float64, min(batch, c.Count)*width), make([]*totalSearcher, gm.Crew.Threads)
+	record, searchers := make([]float64, min(batch, c.Count)*width), make([]*totalSearcher, gm.Pool.Threads)
 	for first := 0; first < c.Count; first += batch {
 		count := min(batch, c.Count-first)
 		wanted := func(b *game.Block) bool {
@@ -105,7 +105,7 @@ func (h *Hindsight) searchCohort(c *game.Formulas, profiles [][]float64) {
 			})
 			return width > 0
 		})
-		gm.Crew.Each(count, func(worker, k int) {
+		gm.Pool.Each(count, func(worker, k int) {
 			if searchers[worker] == nil {
 				searchers[worker] = h.newTotalSearcher(c.Index, profiles)
 			}
@@ -150,7 +150,7 @@ func (h *Hindsight) newTotalSearcher(cohort int, profiles [][]float64) *totalSea
 		return g.SumFactored(episodes.Over(graph.Add, recall(g.Varying(cost, graph.OnOwn))))
 	}
 	objective.Cost = total(c.Cost)
-	s := &totalSearcher{group: c.Group, inputs: &graph.Inputs{Params: gm.Params(nil), Check: gm.Crew.Check}}
+	s := &totalSearcher{group: c.Group, inputs: &graph.Inputs{Params: gm.Params(nil), Check: gm.Pool.Check}}
 	s.Searcher = search.New(search.Problem{
 		Problem: gm.Problem(c, objective), Graph: g, Inputs: c.Inputs[:2], Exact: total(c.OnBoundary(c.Cost)), Ranges: c.Ranges,
 		Target: gm.Backend.For(float64(c.Count)),
@@ -165,7 +165,7 @@ func (h *Hindsight) searchPlayer(s *totalSearcher, member int, seen []float64) {
 	gm, gr := h.game, s.group
 	s.inputs.Params = append(s.inputs.Params[:len(gm.Inputs.Params)], seen...)
 	query := search.Query{
-		Goal:  search.Goal{Work: min(max(hindsightWork/gm.Players, 5000*h.Episodes), 8*reply.Work), Check: gm.Crew.Check},
+		Goal:  search.Goal{Work: min(max(hindsightWork/gm.Players, 5000*h.Episodes), 8*reply.Work), Check: gm.Pool.Check},
 		Given: []interval.Interval{interval.Whole(member+1, member+1), interval.Whole(1, 1)},
 	}
 	for d := range gr.Dim() {

@@ -164,7 +164,7 @@ func Try(gm *reply.Game, rule Rule, episodes int) Outcome {
 	watch := newWatcher(gm.Evaluator, slices.Clone(x), episodes)
 	watch.varies = false
 	for episode := 1; episode <= episodes; episode++ {
-		gm.Crew.Check()
+		gm.Pool.Check()
 		stepper.Step(1, x, next, nil)
 		if gm.Constrained() {
 			gm.Admit(1, next)

@@ -108,7 +108,7 @@ func (r *Run) play(budget int, regret []float64, visit func(episode int, x, next
 	for episode, quiet := 1, 0; ; episode++ {
 		quiet--
 		if quiet <= 0 {
-			gm.Crew.Report("playing", episode-1, r.Episodes)
+			gm.Pool.Report("playing", episode-1, r.Episodes)
 			quiet = every
 		}
 		r.stepper.Step(episode, x, next, regret)
@@ -172,7 +172,7 @@ func (r *Run) Each(visit func(episode int, x []float64) bool) {
 	}
 	for episode := 1; episode <= r.Episodes && visit(episode, r.history[(episode-1)*r.game.Size:][:r.game.Size]); episode++ {
 		if episode&63 == 0 || r.game.Size > 100 {
-			r.game.Crew.Report("measuring", episode, r.Episodes)
+			r.game.Pool.Report("measuring", episode, r.Episodes)
 		}
 	}
 }

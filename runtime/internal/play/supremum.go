@@ -52,7 +52,7 @@ func newSupremum(gm *game.Evaluator, view *game.View, change graph.Node) *suprem
 		problem.Cost = g.Scale(sign, change)
 		problem.Exact = gm.Cohorts[0].OnBoundary(problem.Cost)
 		s.searchers[side] = search.New(problem, gm.Inputs)
-		s.queries[side] = search.Query{Goal: search.Goal{Work: work, Check: gm.Crew.Check}, Start: make([]float64, len(from))}
+		s.queries[side] = search.Query{Goal: search.Goal{Work: work, Check: gm.Pool.Check}, Start: make([]float64, len(from))}
 	}
 	return s
 }

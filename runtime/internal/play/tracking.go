@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Tracking is how play follows the equilibria, in total or up to an episode.
@@ -84,7 +84,7 @@ func (r *Run) follow(solver *nash.Solver, episode int, x []float64) {
 	if err == nil {
 		copy(x, moved)
 	} else if episode <= r.game.Episodes || !errors.As(err, &fault) || fault.Trouble != game.Infeasible {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 }
 

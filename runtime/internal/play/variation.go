@@ -62,7 +62,7 @@ func (r *Run) cohortVariation(c *game.Formulas, add func(player, episode int, ch
 		run = c.Count
 	}
 	for first := 0; first < c.Count && attained; first += run {
-		gm.Crew.Report("measuring function variation", first, c.Count)
+		gm.Pool.Report("measuring function variation", first, c.Count)
 		r.eachChange(s, c.Member(first), func(episode int, change float64) {
 			attained = attained && (change == 0 || slices.ContainsFunc(corners[:], func(ports [][]float64) bool {
 				return !slices.ContainsFunc(tangled, func(k int) bool {
@@ -103,7 +103,7 @@ func (r *Run) cornerPorts(c *game.Formulas, variables []int) (corners [2][][]flo
 
 func (r *Run) eachChange(s *supremum, member int, add func(episode int, change float64)) {
 	for episode := 1; episode <= r.Episodes && episode < r.last; episode++ {
-		r.game.Crew.Check()
+		r.game.Pool.Check()
 		add(episode, s.at(member, episode))
 	}
 }

@@ -69,7 +69,7 @@ func (c *crowd) linearise(f *game.Formulas) bool {
 	leaves := append(slices.Clone(f.Inputs), own)
 	residual, slopes := kernel.NewEnclosure(g, leaves, outputs[:1]), kernel.NewEnclosure(g, leaves, outputs)
 	sound := make([]bool, stretches(f.Cohort))
-	c.Crew.Each(len(sound), func(_, stretch int) {
+	c.Pool.Each(len(sound), func(_, stretch int) {
 		residual, slopes := residual.Bind(&c.wide.Inputs), slopes.Bind(&c.wide.Inputs)
 		var wide, centre []interval.Interval
 		for k := stretch * stretchLength; k < min((stretch+1)*stretchLength, f.Count); k++ {

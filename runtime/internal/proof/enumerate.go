@@ -106,7 +106,7 @@ func (j *Judge) Enumerate(episode int, lifted *game.Evaluator) List {
 		budget = longListWork
 	}
 	for e.stack = []region{root}; len(e.stack) > 0 && e.work < budget; {
-		gm.Crew.Check()
+		gm.Pool.Check()
 		r := e.stack[len(e.stack)-1]
 		e.stack = e.stack[:len(e.stack)-1]
 		if r.face != e.abandoned {
@@ -160,10 +160,10 @@ func (e *enumerator) examine(r region) {
 // splitStances parts a coordinate into its special points and the stretches between them.
 func (e *enumerator) splitStances(r region, k int) {
 	from, to := r.box[k].Lo, r.box[k].Hi
-	hair := e.lifted.Hair(e.Side(k))
+	inset := e.lifted.Inset(e.Side(k))
 	start := from
 	if from == e.Lo[k] {
-		start += hair[0]
+		start += inset[0]
 	}
 	for _, at := range e.thresholds[k] {
 		if at < from || at > to {
@@ -175,7 +175,7 @@ func (e *enumerator) splitStances(r region, k int) {
 		}
 		start = max(start, math.Nextafter(at, inf))
 	}
-	if end := to - hair[1]*graph.Truth(to == e.Hi[k]); start < end {
+	if end := to - inset[1]*graph.Truth(to == e.Hi[k]); start < end {
 		e.stack = append(e.stack, r.with(k, start, end, between))
 	}
 	for _, bound := range slices.Compact([]float64{e.Lo[k], e.Hi[k]}) {
@@ -238,8 +238,8 @@ func (e *enumerator) contract(r *region, free []int) (done bool) {
 
 func (e *enumerator) clearOfBounds(box []interval.Interval, free []int) bool {
 	return !slices.ContainsFunc(free, func(k int) bool {
-		hair := e.lifted.Hair(e.Side(k))
-		return box[k].Lo < e.Lo[k]+hair[0] || box[k].Hi > e.Hi[k]-hair[1]
+		inset := e.lifted.Inset(e.Side(k))
+		return box[k].Lo < e.Lo[k]+inset[0] || box[k].Hi > e.Hi[k]-inset[1]
 	})
 }
 

@@ -28,12 +28,12 @@ type Gap struct {
 // Proved reports whether the bound stands.
 func (g Gap) Proved() bool { return g.Unproved < 0 }
 
-// eachPlayer shares the players among the crew, and gives each a query of their own cost in the given
+// eachPlayer shares the players among the pool, and gives each a query of their own cost in the given
 // surroundings. A stretch of players stops when visit returns false.
 func (j *Judge) eachPlayer(c *game.Cohort, at game.Point, around *game.Surroundings, visit func(s *reply.Searcher, q search.Query, stretch, member int) bool) {
 	gm, best := j.game, j.game.Best()
-	goal := search.Goal{Work: min(max(gapWork/gm.Players, leastGapWork*len(c.Own)), reply.Work), Certify: true, Check: gm.Crew.Check}
-	gm.Crew.Each(stretches(c), func(worker, stretch int) {
+	goal := search.Goal{Work: min(max(gapWork/gm.Players, leastGapWork*len(c.Own)), reply.Work), Certify: true, Check: gm.Pool.Check}
+	gm.Pool.Each(stretches(c), func(worker, stretch int) {
 		s, q := best.Searcher(worker, c.Index), search.Query{Goal: goal, Start: make([]float64, len(c.Own))}
 		*s.Inputs = around.Inputs
 		for k := stretch * stretchLength; k < min((stretch+1)*stretchLength, c.Count); k++ {
@@ -56,13 +56,13 @@ func stretches(c *game.Cohort) int { return (c.Count + stretchLength - 1) / stre
 // Gap bounds each player's gain by a search of their whole box, which for a convex cost is one tangent
 // plane. The multipliers, in the order of the game's constraints, are only hints.
 func (j *Judge) Gap(at game.Point, multipliers [][]float64) Gap {
-	gm, stakes, around := j.game, j.stakes(at, nil), j.game.Surround(at, nil)
+	gm, costScales, around := j.game, j.costScales(at, nil), j.game.Surround(at, nil)
 	all := Gap{Unproved: -1}
 	for _, c := range gm.Cohorts {
 		gaps, hints := slices.Repeat([]Gap{{Unproved: -1}}, stretches(c.Cohort)), hintsFor(c, multipliers)
 		j.eachPlayer(c.Cohort, at, around, func(s *reply.Searcher, q search.Query, stretch, member int) bool {
 			gap, player := &gaps[stretch], c.Group.FirstPlayer+member
-			allowed := negligible * stakes[player]
+			allowed := negligible * costScales[player]
 			q.Gap = allowed / 2
 			for _, hint := range hints {
 				q.Multipliers = append(q.Multipliers, hint[min(member, len(hint)-1)])

@@ -9,22 +9,22 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
 
 var inf = math.Inf(1)
 
-// The judge's tolerances. A stake is how much a player's own action changes their cost nearby.
+// The judge's tolerances. A cost scale is how much a player's own action changes their cost nearby.
 const (
-	// negligible is the share of their stake that a player may gain at an equilibrium.
+	// negligible is the share of their cost scale that a player may gain at an equilibrium.
 	negligible = 1e-9
 	// tie is the share that they may gain by a distant reply. Under constraints, the little slack
 	// that a solver leaves is worth its price, and negligible takes its place.
 	tie = 1e-12
-	// nearby is the share of an action's size over which a stake is measured, and mostUnits the most
+	// nearby is the share of an action's size over which a cost scale is measured, and mostUnits the most
 	// units that this size counts for: large numbers do not make a gain small.
 	nearby    = 0.05
 	mostUnits = 1e3
@@ -60,13 +60,13 @@ func (j *Judge) Reply(at game.Point, from []float64) bool {
 	best := j.game.Best()
 	clear(j.Gains)
 	best.Doubts()
-	j.Obstacle = crew.Catch(func() { best.Reply(at, j.Replies, j.Gains, from) })
+	j.Obstacle = pool.Catch(func() { best.Reply(at, j.Replies, j.Gains, from) })
 	j.Doubts = best.Doubts()
 	if j.Obstacle == nil {
 		return true
 	}
 	if fault := (*game.Fault)(nil); !errors.As(j.Obstacle, &fault) || fault.Trouble != game.Unbounded {
-		crew.Fail(j.Obstacle)
+		pool.Fail(j.Obstacle)
 	}
 	copy(j.Replies, at.X)
 	return false
@@ -124,22 +124,22 @@ func (j *Judge) gainer(at game.Point, near float64) int {
 	if gm.Constrained() {
 		tied = negligible
 	}
-	// A stake is measured no further out than the reply lies, so that no overrated size hides a well.
+	// A cost scale is measured no further out than the reply lies, so that no overrated size hides a well.
 	reach := slices.Repeat([]float64{inf}, gm.Size)
 	for k, x := range at.X {
 		if gr, _, member := gm.Locate(k); far[gr.FirstPlayer+member] && gm.Worst() == argmin.Unknown {
 			reach[k] = math.Abs(x - j.Replies[k])
 		}
 	}
-	for player, stake := range j.stakes(at, reach) {
+	for player, costScale := range j.costScales(at, reach) {
 		allowed := 10 * min(spread*near, coarsest)
 		if far[player] {
 			allowed = tied * near / 1e-7
 		}
-		if math.IsNaN(stake) {
+		if math.IsNaN(costScale) {
 			j.Gains[player] = inf
 		}
-		if !(j.Gains[player] <= allowed*stake) {
+		if !(j.Gains[player] <= allowed*costScale) {
 			return player
 		}
 	}
@@ -154,19 +154,19 @@ func inside(box game.Box, k int, x float64) float64 {
 	return 1
 }
 
-// stakes is by player, and NaN for one whose cost is infinite. Reach, if not nil, limits their own moves.
-func (j *Judge) stakes(at game.Point, reach []float64) []float64 {
+// costScales is by player, and NaN for one whose cost is infinite. Reach, if not nil, limits their own moves.
+func (j *Judge) costScales(at game.Point, reach []float64) []float64 {
 	gm, box := j.game, j.game.Box(at.Episode)
-	stakes, held, changed := make([]float64, gm.Players), make([]float64, gm.Players), make([]float64, gm.Players)
+	costScales, held, changed := make([]float64, gm.Players), make([]float64, gm.Players), make([]float64, gm.Players)
 	moved, own := kernel.Floats(gm.Size), kernel.Floats(gm.Size)
 
 	// A player may be indifferent just here, so the others move too.
 	compare := func(others []float64) (walled bool) {
 		gm.Varying(game.At(at.Episode, others), held, at.X)
 		gm.Varying(game.At(at.Episode, others), changed, own)
-		for player := range stakes {
+		for player := range costScales {
 			if change := math.Abs(changed[player] - held[player]); change < inf {
-				stakes[player] = max(stakes[player], change)
+				costScales[player] = max(costScales[player], change)
 			} else {
 				walled = true
 			}
@@ -189,13 +189,13 @@ func (j *Judge) stakes(at game.Point, reach []float64) []float64 {
 			walled = compare(at.X) || walled
 			compare(moved)
 		}
-		walled = walled && slices.Contains(stakes, 0)
+		walled = walled && slices.Contains(costScales, 0)
 	}
 	gm.Costs(at, held, nil)
 	for player, cost := range held {
 		if math.IsInf(cost, 0) {
-			stakes[player] = math.NaN()
+			costScales[player] = math.NaN()
 		}
 	}
-	return stakes
+	return costScales
 }

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/bestreply/bestreply/runtime/internal/command"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/proof"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 	"github.com/bestreply/bestreply/runtime/internal/script"
@@ -48,10 +48,10 @@ func newTrial(t *testing.T, text string) trial {
 			t.Logf("in the script\n%s", text)
 		}
 	})
-	w := study.NewWorkspace(crew.New(t.Context(), 1), kernel.Backend{}, nil)
+	w := study.NewWorkspace(pool.New(t.Context(), 1), kernel.Backend{}, nil)
 	session := script.NewSession(w, command.Host{})
 	session.Exec(script.Script{Text: text})
-	gm := game.New(w.Compile(session.Model(), nil).Spec, w.Crew).NewEvaluator(w.Crew)
+	gm := game.New(w.Compile(session.Model(), nil).Spec, w.Pool).NewEvaluator(w.Pool)
 	return trial{t, proof.NewJudge(reply.Examine(gm)), gm.Lift().Evaluator}
 }
 

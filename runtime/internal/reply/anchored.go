@@ -1,10 +1,10 @@
 package reply
 
 import (
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Anchored minimises (weight/2)·‖y − anchor‖², with or without the cost added.
@@ -71,6 +71,6 @@ func (gm *Game) Admit(episode int, x []float64) {
 	}
 	gm.admit.Minimize(game.At(episode, inBox), x, x, 1)
 	if breach := gm.Breach(game.At(episode, x), false); breach.Broken(gm.Evaluator) {
-		crew.Fail(gm.Unmet(breach, episode))
+		pool.Fail(gm.Unmet(breach, episode))
 	}
 }

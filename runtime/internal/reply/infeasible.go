@@ -20,7 +20,7 @@ func (gm *Game) Unmet(breach game.Breach, episode int) *game.Fault {
 
 // infeasible searches the constraints of the fault's player alone, and then those of all together.
 func (gm *Game) infeasible(fault *game.Fault) bool {
-	query := search.Query{Goal: search.Goal{Work: Work, Certify: true, Check: gm.Crew.Check}}
+	query := search.Query{Goal: search.Goal{Work: Work, Certify: true, Check: gm.Pool.Check}}
 	episode := interval.Whole(fault.Episode, fault.Episode)
 	compiler := gm.Fork()
 	g := compiler.Graph

@@ -40,7 +40,7 @@ func (gm *Game) probeEpisodes() {
 		enclosure := kernel.NewEnclosure(g, c.Inputs[:2], []graph.Node{total})
 		var search func(first, last int)
 		search = func(first, last int) {
-			switch gm.Crew.Check(); {
+			switch gm.Pool.Check(); {
 			case !enclosure.Over([]interval.Interval{c.Ranges(g.Player()), interval.Whole(first, last)})[0].Has(interval.Undefined):
 			case first == last:
 				gm.Project(first, x)

@@ -55,7 +55,7 @@ func (gm *Game) NewResponder(name string, of func(*game.Formulas) Objective) *Re
 		})
 		return code
 	})
-	r := &Responder{responderCode: code, game: gm, objective: of, pass: gm.Bind(code.kernel), searchers: make([][]*Searcher, gm.Crew.Threads)}
+	r := &Responder{responderCode: code, game: gm, objective: of, pass: gm.Bind(code.kernel), searchers: make([][]*Searcher, gm.Pool.Threads)}
 	r.work = r.respond
 	return r
 }
@@ -162,7 +162,7 @@ const Work = 8_000_000
 func (r *Responder) search(p *part, l *game.Lanes) {
 	c, fixed := l.Cohort, len(l.Cohort.Inputs)
 	searcher, inputs, start := r.Searcher(l.Worker, c.Index), make([]float64, fixed), r.from
-	query := search.Query{Goal: search.Goal{Work: Work, Check: r.game.Crew.Check}, Start: make([]float64, len(c.Own))}
+	query := search.Query{Goal: search.Goal{Work: Work, Check: r.game.Pool.Check}, Start: make([]float64, len(c.Own))}
 	if start == nil {
 		start = l.Memory.Inputs.Profile
 	}

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/bestreply/bestreply/runtime/internal/command"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/plot"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
@@ -91,7 +91,7 @@ func tune(c *command.Command) {
 	if found.Stopped != nil {
 		c.Emit("warning", "tune was stopped; this is its best setting so far")
 		c.Emit("tune", c.Export(tuning))
-		crew.Fail(found.Stopped)
+		pool.Fail(found.Stopped)
 	}
 	for k, key := range found.Keys {
 		study.Assign(c.Model, key, found.Values[k])

@@ -7,9 +7,9 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/command"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 const maxIncludeDepth = 32
@@ -76,10 +76,10 @@ func (x *execution) block(statements []*dsl.Statement, scope *lower.Scope) {
 		err := host.Guard(st.Span, func() { x.statement(st, scope) })
 		if err != nil {
 			undo()
-			if meant := meantObjective(st); meant != nil && x.workspace.Crew.Context.Err() == nil {
+			if meant := meantObjective(st); meant != nil && x.workspace.Pool.Context.Err() == nil {
 				err = meant
 			}
-			crew.Fail(err)
+			pool.Fail(err)
 		}
 		if x.workspace.Studied != studied {
 			x.readUpTo = x.order
@@ -88,7 +88,7 @@ func (x *execution) block(statements []*dsl.Statement, scope *lower.Scope) {
 }
 
 func (x *execution) statement(st *dsl.Statement, scope *lower.Scope) {
-	x.workspace.Crew.Check()
+	x.workspace.Pool.Check()
 	if x.Check {
 		replaced := x.check(st, scope)
 		if replaced {
@@ -126,7 +126,7 @@ func (x *execution) loop(st *dsl.Statement, scope *lower.Scope) {
 		items = items[:min(len(items), 1)]
 	}
 	for _, item := range items {
-		x.workspace.Crew.Check()
+		x.workspace.Pool.Check()
 		x.block(st.Body, scope.With(st.Name.Name, item))
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
@@ -26,7 +26,7 @@ func (s *Session) Set(name string, value lower.Value) {
 func (s *Session) SetExpression(name, text string) {
 	e, err := dsl.ParseExpr(&dsl.Source{Name: "--set " + name, Text: text})
 	if err != nil {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 	s.addOverride(&override{name: name, expr: e})
 }

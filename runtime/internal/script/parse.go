@@ -8,15 +8,15 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 func (x *execution) parse(source *dsl.Source) []*dsl.Statement {
 	source.Text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), source.Text) // drops a byte order mark, and decodes UTF-16
 	statements, err := dsl.Parse(source)
 	if err != nil {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 	if !x.Interactive || x.including != nil {
 		refuseBare(statements)
@@ -35,7 +35,7 @@ func refuseBare(statements []*dsl.Statement) {
 			lower.Fail(dsl.UnknownStatement(e.Span))
 		}
 		if meant := meantObjective(st); meant != nil {
-			crew.Fail(meant)
+			pool.Fail(meant)
 		}
 		lower.Fail(st.Errorf("an expression by itself does nothing in a script").
 			Fix("Write print %s. To continue the line above, start this one with an operator.", st.Brief()))

@@ -11,7 +11,7 @@ import (
 )
 
 // Session is a model, with what statements need to know in order to change it. Its methods fail
-// by crew.Fail.
+// by pool.Fail.
 type Session struct {
 	workspace *study.Workspace
 	host      command.Host

@@ -170,7 +170,7 @@ func (f *formula) newEvaluator(given *given) *evaluator {
 	}
 	breach := g.Const(0)
 	for _, c := range f.Constraints {
-		breach = g.Max(breach, g.Div(c.Breach(g), g.Add(g.Sway(c.Excess, f.Variables, f.Numeric), g.Const(1e-300))))
+		breach = g.Max(breach, g.Div(c.Breach(g), g.Add(g.ScaleOf(c.Excess, f.Variables, f.Numeric), g.Const(1e-300))))
 	}
 	e.broken = program.Output(breach)
 	e.program = program.Compile()
@@ -191,7 +191,7 @@ func (e *evaluator) at(program tape.Runner, point []float64) (value float64, swi
 	return frame[e.out], frame[e.out+1:][:len(e.switches())]
 }
 
-// breach is by how much the last point breaks a constraint, relative to that one's sway.
+// breach is by how much the last point breaks a constraint, relative to that one's scale.
 func (e *evaluator) breach() float64 { return e.memory.Frame[e.broken] }
 
 // A descender is a local method on a piece, within a cell.

@@ -147,7 +147,7 @@ func (s Side) Window() (from, to float64) {
 	return from, to
 }
 
-// Sample is the point at a share of the window. In a generous window all that matters may happen
+// Sample is the point at a share of the window. In a wide window all that matters may happen
 // near the origin, so half the shares go to the magnitudes below its size.
 func (s Side) Sample(share float64) float64 {
 	const snug, part = 24, 1.0 / 12

@@ -50,7 +50,7 @@ const (
 	// TieNoise times their rounding is how far apart values may tie. A cell closes within slackNoise times.
 	TieNoise   = 32
 	slackNoise = 1e4
-	// exactly is how far a sample may break a constraint, relative to its sway.
+	// exactly is how far a sample may break a constraint, relative to its scale.
 	exactly = 1e-15
 )
 

@@ -172,19 +172,19 @@ func (s *searcher) fallsOn(c *cell, point []float64) bool {
 
 // steepest gives a switch's excess at a point, how much it changes as the variables move by their
 // size, and the step that raises it by 1.
-func (s *searcher) steepest(point []float64, k int) (excess, sway float64, step []float64) {
+func (s *searcher) steepest(point []float64, k int) (excess, scale float64, step []float64) {
 	l := &s.switches()[k]
 	bounds := s.encloseAt(point, 0)[l.first:]
 	step = make([]float64, len(point))
 	for at, variable := range l.reads {
 		size, slope := s.domain[variable].Size(point[variable]), middleOf(bounds[1+at])
 		step[variable] = slope * size * size
-		sway = math.Hypot(sway, slope*size)
+		scale = math.Hypot(scale, slope*size)
 	}
 	for variable := range step {
-		step[variable] /= sway * sway
+		step[variable] /= scale * scale
 	}
-	return middleOf(bounds[0]), sway, step
+	return middleOf(bounds[0]), scale, step
 }
 
 // touches reports whether a point lies where a switch flips, as far as a solver can tell.
@@ -192,8 +192,8 @@ func (s *searcher) touches(point []float64, k int) bool {
 	if l := &s.switches()[k]; l.direction != 0 {
 		return s.bounds[l.first+2].Contains(point[l.reads[0]])
 	}
-	excess, sway, _ := s.steepest(point, k)
-	return math.Abs(excess) <= s.solved()*sway
+	excess, scale, _ := s.steepest(point, k)
+	return math.Abs(excess) <= s.solved()*scale
 }
 
 // cross moves a point that touches a switch by as little as gives the switch the wanted value.
@@ -206,11 +206,11 @@ func (s *searcher) cross(point []float64, k int, wanted float64) {
 		return
 	}
 	from := slices.Clone(point)
-	excess, sway, step := s.steepest(point, k)
-	for margin := 0.0; margin < 1e3*s.solved() && math.Abs(excess) < 1e3*s.solved()*sway; margin = max(8*margin, 1e-18) {
+	excess, scale, step := s.steepest(point, k)
+	for margin := 0.0; margin < 1e3*s.solved() && math.Abs(excess) < 1e3*s.solved()*scale; margin = max(8*margin, 1e-18) {
 		for _, side := range [2]float64{-1, 1} {
 			for variable, x := range from {
-				to := x + (side*margin*sway-excess)*step[variable]
+				to := x + (side*margin*scale-excess)*step[variable]
 				if margin > 0 && to == x && step[variable] != 0 {
 					to = math.Nextafter(x, side*step[variable]*inf)
 				}

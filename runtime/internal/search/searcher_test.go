@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
@@ -364,10 +364,10 @@ func TestCheckStopsEverySearch(t *testing.T) {
 		g.Check = func() {
 			calls++
 			if calls >= 5 {
-				crew.Fail(cancelled)
+				pool.Fail(cancelled)
 			}
 		}
-		err := crew.Catch(func() { run(g) })
+		err := pool.Catch(func() { run(g) })
 		if !errors.Is(err, cancelled) || calls != 5 {
 			t.Errorf("the search of a %s ended with %v, after %d checks", name, err, calls)
 		}

@@ -38,7 +38,7 @@ func OfRun(w *study.Workspace, run study.Run) ([]string, Rows) {
 		}
 		// The host runs this loop, so a failure must not unwind through it.
 		err := host.Guard(dsl.Span{}, func() {
-			w.Crew.Check()
+			w.Pool.Check()
 			run.EachWithCosts(w, visit)
 		})
 		if err != nil && more {

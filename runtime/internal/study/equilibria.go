@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Listing holds the fields of the list "equilibria".
@@ -46,7 +46,7 @@ func (v View) all(w *Workspace) *nash.List {
 		}
 		all, err := m.equilibria().All(1)
 		if err != nil {
-			crew.Fail(err)
+			pool.Fail(err)
 		}
 		for _, p := range all.Found {
 			v.confirm(w, m, game.At(1, p.X))

@@ -5,10 +5,10 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/analysis"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/proof"
 )
 
@@ -89,7 +89,7 @@ func (e *Equilibrium) solution(w *Workspace) *solution {
 		r.solved[episode] = found
 	}
 	if found.failure != nil {
-		crew.Fail(found.failure)
+		pool.Fail(found.failure)
 	}
 	return found
 }
@@ -97,7 +97,7 @@ func (e *Equilibrium) solution(w *Workspace) *solution {
 func (e *Equilibrium) solve(w *Workspace, m *machine, episode int) *nash.Point {
 	p, err := m.equilibria().Solve(episode, m.game.Start())
 	if err != nil {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 	e.confirm(w, m, game.At(episode, p.X))
 	if p.Doubts.Unproved >= 0 {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // liveReach is the last episode of live play, which has no horizon.
@@ -44,7 +44,7 @@ type Live struct {
 
 // NewLive compiles a model with the named params as runtime parameters.
 func (w *Workspace) NewLive(model *lower.Model, names []string) *Live {
-	l := &Live{Workspace: w.Fork(w.Crew.Threads), model: model.Snapshot(), names: names, Episode: 1}
+	l := &Live{Workspace: w.Fork(w.Pool.Threads), model: model.Snapshot(), names: names, Episode: 1}
 	ranges := map[string]lower.Range{}
 	for k, name := range names {
 		d := model.Get(name)
@@ -128,18 +128,18 @@ func (l *Live) setParams(values []float64) {
 // Step plays an episode with the given values of the params. A failure changes nothing.
 func (l *Live) Step(values []float64) error {
 	err := l.step(values)
-	if err == nil || errors.As(err, new(*dsl.Error)) || l.Crew.Context.Err() != nil {
+	if err == nil || errors.As(err, new(*dsl.Error)) || l.Pool.Context.Err() != nil {
 		return err
 	}
-	return crew.Catch(func() {
+	return pool.Catch(func() {
 		l.assign(values)
-		crew.Fail(l.explain(&l.model, l.machine.Compiled, err))
+		pool.Fail(l.explain(&l.model, l.machine.Compiled, err))
 	})
 }
 
 func (l *Live) step(values []float64) (err error) {
-	defer crew.Recover(&err)
-	l.Crew.Check()
+	defer pool.Recover(&err)
+	l.Pool.Check()
 	l.setParams(values)
 	if l.moves {
 		l.machine.shaped.Admit(l.Episode, l.X)

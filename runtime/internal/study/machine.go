@@ -35,8 +35,8 @@ func (w *Workspace) compile(model *lower.Model, ranges map[string]lower.Range, r
 		spec.Solves = spec.Rounds
 	}
 	w.explaining(model, c.Compiled, func() {
-		c.program = game.New(spec, w.Crew)
-		m.compilation, m.game = c, c.program.NewEvaluator(w.Crew)
+		c.program = game.New(spec, w.Pool)
+		m.compilation, m.game = c, c.program.NewEvaluator(w.Pool)
 		m.shaped = reply.Examine(m.game)
 		c.shapes = m.shaped.Shapes
 	})
@@ -44,7 +44,7 @@ func (w *Workspace) compile(model *lower.Model, ranges map[string]lower.Range, r
 }
 
 func (w *Workspace) newMachine(c *compilation) *machine {
-	e := c.program.NewEvaluator(w.Crew)
+	e := c.program.NewEvaluator(w.Pool)
 	return &machine{compilation: c, game: e, shaped: &reply.Game{Evaluator: e, Shapes: c.shapes}}
 }
 

@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Optimum is the result "optimum".
@@ -64,7 +64,7 @@ func (o Optimum) found(w *Workspace) (best nash.Optimum) {
 		_ = Possibly(func() { starts = append(starts, slices.Clone((&Equilibrium{View: o.View}).Point(w).X)) })
 		var err error
 		if best, err = p.planner.Optimum(o.Episode, starts...); err != nil {
-			crew.Fail(err)
+			pool.Fail(err)
 		}
 		o.confirm(w, m, game.At(o.Episode, best.X))
 		o.confirmWelfare(w, p.planner, best.X)

@@ -4,8 +4,8 @@ import (
 	"maps"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // mostAdjustable is the largest profile for which compiling costs more than solving.
@@ -24,12 +24,12 @@ func (w *Workspace) expect(c *compilation) {
 // or cannot be done.
 func (w *Workspace) compileAdjustable(model *lower.Model, ranges map[string]lower.Range) *compilation {
 	var m *machine
-	err := crew.Catch(func() {
+	err := pool.Catch(func() {
 		if compiled := w.Compile(model, nil); compiled.Layout.Size() <= mostAdjustable {
 			m = w.compile(model, ranges, 0, 10_000)
 		}
 	})
-	w.Crew.Check()
+	w.Pool.Check()
 	if err != nil || m == nil || m.shaped.Worst() == argmin.Unknown || m.game.Constrained() {
 		return nil
 	}
@@ -50,7 +50,7 @@ func (w *Workspace) noteChanges(model *lower.Model) {
 			continue
 		}
 		var r lower.Range
-		ok := d != nil && old != nil && d.Kind == lower.Param && crew.Catch(func() { r, _ = lower.RangeOf(w.Constant(model, d, nil)) }) == nil
+		ok := d != nil && old != nil && d.Kind == lower.Param && pool.Catch(func() { r, _ = lower.RangeOf(w.Constant(model, d, nil)) }) == nil
 		if !ok {
 			w.changes, w.changing = 0, nil
 			return

@@ -30,7 +30,7 @@ func (v View) ReactionCurve(w *Workspace, player int, actions []float64) (others
 				err := Possibly(func() {
 					m.shaped.Best().Reply(game.At(v.Episode, x), next, nil, nil)
 				})
-				w.Crew.Check()
+				w.Pool.Check()
 				if err == nil {
 					return next[player]
 				}

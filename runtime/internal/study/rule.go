@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // CheckRule checks the form of a rule statement's expression.
@@ -78,7 +78,7 @@ func (w *Workspace) ruleOf(model *lower.Model, ranges map[string]lower.Range, pa
 	}
 	// What no graph can hold, such as cumsum(1..t), is left to the interpreter.
 	var signal *lower.Signal
-	if crew.Catch(func() { signal = w.Signal(model, e, d.Scope, ranges, reads) }) != nil {
+	if pool.Catch(func() { signal = w.Signal(model, e, d.Scope, ranges, reads) }) != nil {
 		rule.Argument = func(episode int) float64 {
 			return checked(w.EvalAt(model, e, d.Scope, episode, reads), episode)
 		}

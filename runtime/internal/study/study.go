@@ -7,11 +7,11 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/analysis"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Study is one game, at one set of values. It never changes, so a kept result can reach it from any
@@ -79,8 +79,8 @@ func (s *Study) withExact(w *Workspace, work func(*machine, *results)) {
 
 // explaining runs work, and gives its failure in the script's own terms.
 func (w *Workspace) explaining(model *lower.Model, compiled *lower.Compiled, work func()) {
-	if err := crew.Catch(work); err != nil {
-		crew.Fail(w.explain(model, compiled, err))
+	if err := pool.Catch(work); err != nil {
+		pool.Fail(w.explain(model, compiled, err))
 	}
 }
 
@@ -141,9 +141,9 @@ func noAnswer(err error) bool {
 
 // Possibly runs work, and returns its error if that is the lack of an equilibrium.
 func Possibly(work func()) error {
-	err := crew.Catch(work)
+	err := pool.Catch(work)
 	if err != nil && !noAnswer(err) {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 	return err
 }

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Table is the result of a sweep.
@@ -88,10 +88,10 @@ func Assign(model *lower.Model, key string, value lower.Value) {
 // attempt evaluates an expression, and returns the error of a point that has no value. A stop
 // or an internal error still fails the whole.
 func (w *Workspace) attempt(model *lower.Model, e *dsl.Expr, scope *lower.Scope) (value lower.Value, failure *dsl.Error) {
-	err := crew.Catch(func() { value = w.Eval(model, e, scope) })
-	w.Crew.Check()
+	err := pool.Catch(func() { value = w.Eval(model, e, scope) })
+	w.Pool.Check()
 	if err != nil && (!errors.As(err, &failure) || errors.Is(err, lower.ErrMismatch)) {
-		crew.Fail(err)
+		pool.Fail(err)
 	}
 	return value, failure
 }
@@ -129,7 +129,7 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 		}
 		return derived, row
 	}
-	workers, failures := make([]*Workspace, w.Crew.Threads), make([]*dsl.Error, count)
+	workers, failures := make([]*Workspace, w.Pool.Threads), make([]*dsl.Error, count)
 	table.Rows = make(lower.List, count)
 	var adjustable *compilation
 	if count >= manyPoints && len(ranges) == len(keys) {
@@ -137,13 +137,13 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 		adjustable = w.Fork(1).compileAdjustable(&first, ranges)
 	}
 	var listed atomic.Int64
-	w.Crew.Each(count, func(worker, point int) {
+	w.Pool.Each(count, func(worker, point int) {
 		if workers[worker] == nil {
-			workers[worker] = w.Fork(max(w.Crew.Threads/count, 1))
+			workers[worker] = w.Fork(max(w.Pool.Threads/count, 1))
 			workers[worker].expect(adjustable)
 		}
 		if worker == 0 {
-			w.Crew.Report("sweeping", point*min(w.Crew.Threads, count)%count, count)
+			w.Pool.Report("sweeping", point*min(w.Pool.Threads, count)%count, count)
 		}
 		workers[worker].skimming = point > 0 && point < count-1
 		derived, row := derive(point)

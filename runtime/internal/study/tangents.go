@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // tangents stands in for solving, in a workspace that differentiates in one param: it moves the
@@ -27,10 +27,10 @@ const longestStep = 0.03
 func (w *Workspace) followTangents(owner *Workspace, model, base *lower.Model, name string, r lower.Range) {
 	room := 1.01 * longestStep * cmp.Or(max(math.Abs(r.Lo), math.Abs(r.Hi)), 1)
 	t := &tangents{owner: owner, model: model, byEpisode: map[int]*nash.Tangent{}}
-	err := crew.Catch(func() {
+	err := pool.Catch(func() {
 		t.machine = w.compile(base, map[string]lower.Range{name: {Lo: r.Lo - room, Hi: r.Hi + room}}, 0, 1)
 	})
-	w.Crew.Check()
+	w.Pool.Check()
 	if err == nil {
 		w.expect(t.machine.compilation)
 		w.tangents = t

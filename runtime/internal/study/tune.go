@@ -7,10 +7,10 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 	"github.com/bestreply/bestreply/runtime/internal/search"
 )
@@ -79,8 +79,8 @@ func (t *tuner) try(values []float64) float64 {
 // searchFormula runs branch and bound on an objective that reads no result. For any other it gives no point.
 func (t *tuner) searchFormula(start []float64) (found search.Result) {
 	var formula *lower.Objective
-	err := crew.Catch(func() { formula = t.LowerObjective(&t.base, t.statement.Value, t.scope, t.ranges) })
-	t.Crew.Check()
+	err := pool.Catch(func() { formula = t.LowerObjective(&t.base, t.statement.Value, t.scope, t.ranges) })
+	t.Pool.Check()
 	if err != nil {
 		return search.Result{Status: search.Searched}
 	}
@@ -96,8 +96,8 @@ func (t *tuner) searchFormula(start []float64) (found search.Result) {
 	if g.Deps(problem.Cost)&^graph.OnOwn != 0 || g.Opaque(problem.Cost) {
 		return search.Result{Status: search.Searched}
 	}
-	goal := search.Goal{Work: 4 * reply.Work, Check: t.Crew.Check}
-	return search.New(problem, &graph.Inputs{Check: t.Crew.Check}).Minimize(search.Query{Goal: goal, Start: start}).Result
+	goal := search.Goal{Work: 4 * reply.Work, Check: t.Pool.Check}
+	return search.New(problem, &graph.Inputs{Check: t.Pool.Check}).Minimize(search.Query{Goal: goal, Start: start}).Result
 }
 
 func (t *tuner) search(start []float64, noise float64) {
@@ -109,7 +109,7 @@ func (t *tuner) search(start []float64, noise float64) {
 		}
 		t.expect(t.compileAdjustable(&t.base, t.ranges))
 		t.skimming = true
-		goal := search.Goal{Work: 3000 * len(start) * len(start), Check: t.Crew.Check}
+		goal := search.Goal{Work: 3000 * len(start) * len(start), Check: t.Pool.Check}
 		found = search.Minimize(search.Function{Value: t.try, Descents: 6, Noise: noise}, t.domain, goal, starts...)
 	}
 	t.skimming, t.current, t.Objective = false, nil, math.Inf(1)
@@ -119,12 +119,12 @@ func (t *tuner) search(start []float64, noise float64) {
 // Tune finds the best values of the statement's params.
 func (w *Workspace) Tune(model *lower.Model, s *dsl.Statement, scope *lower.Scope) Tuned {
 	w.CheckNames(model, s, scope)
-	t := &tuner{Workspace: w.Fork(w.Crew.Threads), statement: s, scope: scope, ranges: map[string]lower.Range{}}
+	t := &tuner{Workspace: w.Fork(w.Pool.Threads), statement: s, scope: scope, ranges: map[string]lower.Range{}}
 	t.Keys, t.Objective = keysOf(model, s.Clauses), math.Inf(1)
 	tries := 0
 	t.progress = func() {
 		tries++
-		w.Crew.Report("tuning", tries, 0)
+		w.Pool.Report("tuning", tries, 0)
 	}
 	var start []float64
 	var noise float64
@@ -140,11 +140,11 @@ func (w *Workspace) Tune(model *lower.Model, s *dsl.Statement, scope *lower.Scop
 		Assign(&t.base, t.Keys[k], start[k])
 	}
 	t.base = t.base.Snapshot()
-	t.Stopped = crew.Catch(func() { t.search(start, noise) })
+	t.Stopped = pool.Catch(func() { t.search(start, noise) })
 	w.Studied++
 	switch {
-	case t.Stopped != nil && (w.Crew.Context.Err() == nil || t.Values == nil):
-		crew.Fail(t.Stopped)
+	case t.Stopped != nil && (w.Pool.Context.Err() == nil || t.Values == nil):
+		pool.Fail(t.Stopped)
 	case math.IsInf(t.Objective, 1):
 		lower.Fail(cmp.Or(t.failure, s.Value.Errorf("the objective has no finite value at any setting tried").Of(dsl.NoAnswer).Fix("Narrow the intervals.")))
 	case s.Maximize:

@@ -5,9 +5,9 @@ package study
 import (
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
-	"github.com/bestreply/bestreply/runtime/internal/crew"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Workspace is one goroutine's interpreter with its cached results. It implements lower.Host.
@@ -41,16 +41,16 @@ type Workspace struct {
 }
 
 // NewWorkspace makes a workspace for a session.
-func NewWorkspace(leader *crew.Crew, backend kernel.Backend, read func(dsl.Span, string) []byte) *Workspace {
+func NewWorkspace(leader *pool.Pool, backend kernel.Backend, read func(dsl.Span, string) []byte) *Workspace {
 	w := &Workspace{Backend: backend, Read: read, borrowed: map[*Study]*results{}}
-	w.Env = &lower.Env{Host: w, Crew: leader}
+	w.Env = &lower.Env{Host: w, Pool: leader}
 	return w
 }
 
-// Fork makes a workspace for derived models, with a crew of its own.
+// Fork makes a workspace for derived models, with a pool of its own.
 func (w *Workspace) Fork(threads int) *Workspace {
 	forked := &Workspace{Backend: w.Backend, Read: w.Read, borrowed: map[*Study]*results{}}
-	forked.Env = w.Env.Fork(forked, crew.New(w.Crew.Context, threads))
+	forked.Env = w.Env.Fork(forked, pool.New(w.Pool.Context, threads))
 	return forked
 }
 

@@ -1,6 +1,6 @@
-// Package crew runs a computation: it shares loops among goroutines, watches for cancellation,
+// Package pool runs a computation: it shares loops among goroutines, watches for cancellation,
 // and carries a failure from deep inside a solver back to the caller.
-package crew
+package pool
 
 import (
 	"context"
@@ -32,8 +32,8 @@ func Recover(err *error) {
 	}
 }
 
-// Crew is the context and the goroutines of one computation. One goroutine leads it.
-type Crew struct {
+// Pool is the context and the goroutines of one computation. One goroutine leads it.
+type Pool struct {
 	Context context.Context
 	Threads int
 	// Progress, if set, hears how far a long task has come.
@@ -43,20 +43,20 @@ type Crew struct {
 	helping []atomic.Bool
 }
 
-// New makes a crew of at most the given number of goroutines, the leader included.
-func New(ctx context.Context, threads int) *Crew {
-	return &Crew{Context: ctx, Threads: threads, helping: make([]atomic.Bool, threads)}
+// New makes a pool of at most the given number of goroutines, the leader included.
+func New(ctx context.Context, threads int) *Pool {
+	return &Pool{Context: ctx, Threads: threads, helping: make([]atomic.Bool, threads)}
 }
 
 // Check fails the computation if its context has ended.
-func (c *Crew) Check() {
+func (c *Pool) Check() {
 	if err := c.Context.Err(); err != nil {
 		Fail(err)
 	}
 }
 
 // Report checks the context and passes progress on.
-func (c *Crew) Report(task string, done, total int) {
+func (c *Pool) Report(task string, done, total int) {
 	c.Check()
 	if c.Progress != nil {
 		c.Progress(task, done, total)
@@ -89,7 +89,7 @@ type caught struct {
 
 // Each calls work for the items 0 to count−1 and waits. No two calls with the same worker
 // number overlap. A panic in any call resumes on the caller's goroutine.
-func (c *Crew) Each(count int, work func(worker, item int)) {
+func (c *Pool) Each(count int, work func(worker, item int)) {
 	workers := min(c.Threads, count)
 	if workers <= 1 {
 		for item := range count {
@@ -135,7 +135,7 @@ const linger = 300 * time.Microsecond
 // mostPolls ends the wait under a clock that stands still, as in a synctest bubble.
 const mostPolls = 10_000
 
-func (c *Crew) help(worker int) {
+func (c *Pool) help(worker int) {
 	defer c.helping[worker].Store(false)
 	var last *loop
 	for idle, polls := time.Now(), 0; time.Since(idle) < linger && polls < mostPolls; runtime.Gosched() {
@@ -149,7 +149,7 @@ func (c *Crew) help(worker int) {
 	}
 }
 
-func (l *loop) share(c *Crew, worker int) {
+func (l *loop) share(c *Pool, worker int) {
 	taken := int64(0)
 	for k := range l.runs {
 		r := &l.runs[(worker+k)%len(l.runs)]
@@ -167,7 +167,7 @@ func (l *loop) share(c *Crew, worker int) {
 	l.pending.Add(-taken)
 }
 
-func (l *loop) attempt(c *Crew, worker, first, end int) {
+func (l *loop) attempt(c *Pool, worker, first, end int) {
 	item := first
 	defer func() {
 		if value := recover(); value != nil {

@@ -2,18 +2,18 @@ package argmin
 
 import "math"
 
-// cliffs is what a Descent knows of them. A cliff is a bound at which the slope has no limit, as
+// singularities is what a Descent knows of them. A singularity is a bound at which the slope has no limit, as
 // that of sqrt(x) at 0. One such slope would swamp all others and spoil the curvature learnt, so the
 // method closes in on it by degrees, and takes finer steps near it.
-type cliffs struct {
-	cliff    []float64 // by coordinate: the side that is one, as in pushedOff
-	anyCliff bool
+type singularities struct {
+	singular    []float64 // by coordinate: the side that is one, as in pushedOff
+	anySingular bool
 	// hop is the share of their sizes by which coordinates are being moved off their bounds, or 0.
 	hop float64
 }
 
 const (
-	steepness = 1e3 // times the usual slope marks a cliff
+	steepness = 1e3 // times the usual slope marks a singularity
 	firstHop  = 1e-4
 )
 
@@ -42,29 +42,29 @@ func (d *Descent) stepOff(gradient []float64, hop float64) (moved bool) {
 	return moved
 }
 
-// land judges a step off the bounds. It is taken only from cliffs, and shortened until it helps.
+// land judges a step off the bounds. It is taken only from singularities, and shortened until it helps.
 func (d *Descent) land(value float64, gradient []float64, defined bool) bool {
 	hop := d.hop
 	d.hop = 0
 	if defined {
-		d.findCliffs(d.base, d.slope, d.X, gradient)
+		d.findSingularities(d.base, d.slope, d.X, gradient)
 	}
-	if d.anyCliff && defined && value <= d.Value {
+	if d.anySingular && defined && value <= d.Value {
 		return d.accept(value, gradient, 0)
 	}
 	copy(d.X, d.base)
-	if d.anyCliff && hop > 1e-14 {
+	if d.anySingular && hop > 1e-14 {
 		return d.stepOff(d.slope, hop/1e3)
 	}
 	return d.accept(d.Value, d.slope, 0)
 }
 
-// findCliffs compares the slopes at a point on some bounds with those at a point off them.
-func (d *Descent) findCliffs(on, onSlopes, off, offSlopes []float64) (found bool) {
+// findSingularities compares the slopes at a point on some bounds with those at a point off them.
+func (d *Descent) findSingularities(on, onSlopes, off, offSlopes []float64) (found bool) {
 	usual := -1.0
 	for k, x := range on {
 		side := d.pushedOff(k, x, onSlopes[k])
-		if side == 0 || off[k] == x || d.cliff[k] == side {
+		if side == 0 || off[k] == x || d.singular[k] == side {
 			continue
 		}
 		if usual < 0 {
@@ -74,39 +74,39 @@ func (d *Descent) findCliffs(on, onSlopes, off, offSlopes []float64) (found bool
 			}
 		}
 		if math.Abs(onSlopes[k])*d.size[k] > steepness*usual {
-			d.cliff[k], d.anyCliff, found = side, true, true
+			d.singular[k], d.anySingular, found = side, true, true
 		}
 	}
 	return found
 }
 
-// edge is the bound that is a coordinate's cliff.
+// edge is the bound that is a coordinate's singularity.
 func (d *Descent) edge(k int) float64 {
-	if d.cliff[k] > 0 {
+	if d.singular[k] > 0 {
 		return d.Lo[k]
 	}
 	return d.Hi[k]
 }
 
-// keepOffCliffs lets the proposal go only most of the way to each cliff.
-func (d *Descent) keepOffCliffs() {
-	for k, side := range d.cliff {
+// keepOffSingularities lets the proposal go only most of the way to each singularity.
+func (d *Descent) keepOffSingularities() {
+	for k, side := range d.singular {
 		if limit := d.base[k] + 0.9*(d.edge(k)-d.base[k]); side*d.X[k] < side*limit {
 			d.X[k] = limit
 		}
 	}
 }
 
-// rescaleNearCliffs fits the coordinates' sizes to their distances, and reports a change.
-func (d *Descent) rescaleNearCliffs() (changed bool) {
+// rescaleNearSingularities fits the coordinates' sizes to their distances, and reports a change.
+func (d *Descent) rescaleNearSingularities() (changed bool) {
 	fit := func(k int) float64 {
 		usual := d.usualSize(k)
 		return max(min(usual, usual*math.Pow(10*math.Abs(d.X[k]-d.edge(k))/usual, 0.7)), 1e-12*usual)
 	}
-	for k, side := range d.cliff {
+	for k, side := range d.singular {
 		changed = changed || side != 0 && math.Abs(math.Log(fit(k)/d.size[k])) > 1
 	}
-	for k, side := range d.cliff {
+	for k, side := range d.singular {
 		if changed && side != 0 {
 			d.size[k] = fit(k)
 		}

@@ -1,4 +1,4 @@
-package crew_test
+package pool_test
 
 import (
 	"context"
@@ -7,12 +7,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/bestreply/bestreply/runtime/internal/crew"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 func TestEachDoesEveryItemOnce(t *testing.T) {
 	for threads := 1; threads <= 5; threads++ {
-		c := crew.New(t.Context(), threads)
+		c := pool.New(t.Context(), threads)
 		for _, count := range []int{0, 1, 2, 7, 1000} {
 			done := make([]int, count)
 			c.Each(count, func(_, item int) { done[item]++ })
@@ -25,10 +25,10 @@ func TestEachDoesEveryItemOnce(t *testing.T) {
 
 func TestTheFirstFailureIsReportedOnAnyNumberOfThreads(t *testing.T) {
 	for round := range 200 {
-		err := crew.Catch(func() {
-			crew.New(t.Context(), 1+round%4).Each(500, func(_, item int) {
+		err := pool.Catch(func() {
+			pool.New(t.Context(), 1+round%4).Each(500, func(_, item int) {
 				if item%100 == 97 {
-					crew.Fail(fmt.Errorf("item %d", item))
+					pool.Fail(fmt.Errorf("item %d", item))
 				}
 			})
 		})
@@ -41,7 +41,7 @@ func TestTheFirstFailureIsReportedOnAnyNumberOfThreads(t *testing.T) {
 func TestCancellationEndsALoop(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if err := crew.Catch(func() { crew.New(ctx, 2).Each(1000, func(int, int) { cancel() }) }); !errors.Is(err, context.Canceled) {
+	if err := pool.Catch(func() { pool.New(ctx, 2).Each(1000, func(int, int) { cancel() }) }); !errors.Is(err, context.Canceled) {
 		t.Error(err)
 	}
 }
