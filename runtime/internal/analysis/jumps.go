@@ -14,7 +14,7 @@ import (
 // jumps is what a Jacobian cannot see: the places where F, or a cost itself, is discontinuous.
 type jumps struct {
 	// possible says that some switch can flip in the box; harmless, that all such are kinks of a
-	// convex cost in one own action, where F can only jump upward.
+	// convex cost in the own action alone, where F can only jump upward.
 	possible, harmless bool
 	// A jump was found that makes m = −∞, or L = ∞, for this player in this episode.
 	breaksMonotonicity, inOthers bool
@@ -47,7 +47,7 @@ func findJumps(gm *reply.Game, jacobian game.Symbolic) jumps {
 		})
 		for _, step := range steps {
 			found.possible = true
-			found.harmless = found.harmless && !g.On(step, graph.OnOthers) && len(c.Own) == 1 && gm.Shapes[c.Index].Convex == search.Holds
+			found.harmless = found.harmless && !g.On(step, graph.OnOthers) && gm.Shapes[c.Index].Convex == search.Holds
 		}
 		jumped := func(at crossing) { mark(at, at.jumps(), at.jumps()) }
 		if scan(c, jacobian.Terms(c.Group), jumped) != nil {

@@ -57,11 +57,17 @@ func init() {
 	replying := func(step func(s *Solver, x []float64, round int)) method {
 		return method{unshared, func(s *Solver, x []float64, thorough bool) bool { return s.iterate(x, thorough, step) }, true}
 	}
+	activeSets := replying((*Solver).changeActiveSet)
+	activeSets.suits = func(s *Solver, thorough bool) bool {
+		return unconstrained(s, thorough) && s.game.Worst() == argmin.Unknown
+	}
 	methods = []method{
 		{(*Solver).mayStay, (*Solver).stay, true}, contraction, newton, proximal, prices,
 		replying((*Solver).replyTogether), newton, fixedPoint,
 		replying((*Solver).replyHalfway), newton, fixedPoint,
 		replying((*Solver).letSomeReply), newton, fixedPoint,
+		activeSets,
+
 		globalPrices,
 	}
 }
@@ -134,6 +140,14 @@ func (s *Solver) iterate(x []float64, thorough bool, step func(s *Solver, x []fl
 func (s *Solver) replyTogether(x []float64, _ int) { copy(x, s.judge.Replies) }
 
 func (s *Solver) replyHalfway(x []float64, round int) { mix(x, s.judge.Replies, 1/float64(2+round/4)) }
+
+// changeActiveSet lets some enter or leave, and solves the game among those who are off their bounds.
+func (s *Solver) changeActiveSet(x []float64, round int) {
+	s.letSomeReply(x, round)
+	if trial := slices.Clone(x); s.newton.solveOnFace(trial, false) {
+		copy(x, trial)
+	}
+}
 
 // letSomeReply moves the player who gains most and, in a large game, a scattered few others.
 func (s *Solver) letSomeReply(x []float64, round int) {

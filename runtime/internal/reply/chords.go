@@ -2,9 +2,12 @@ package reply
 
 import (
 	"math"
+	"math/rand/v2"
+	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
@@ -36,6 +39,37 @@ func chordPassesUnder(c *game.Formulas, cost graph.Node) (found bool) {
 		found = bulges(f.Out(0))
 	})
 	return found
+}
+
+// chordAtProfile is chordPassesUnder among the others' actions themselves, for a cohort whose ports
+// cannot take all the values that a view allows them.
+func (gm *Game) chordAtProfile(c *game.Formulas) bool {
+	const points, work = 16, 2_000_000
+	random := rand.New(rand.NewPCG(1, 1))
+	from, to, own := kernel.Floats(gm.Size), kernel.Floats(gm.Size), kernel.Floats(gm.Size)
+	costs, values := make([]float64, gm.Players), make([]float64, points*c.Count)
+	for range min(max(work/points/gm.Size, 2), 200) {
+		episode, reach := 1+random.IntN(gm.Episodes), random.Float64()
+		box := gm.Box(episode)
+		for k := range from {
+			from[k], to[k] = box.Side(k).Sample(reach*random.Float64()), box.Side(k).Sample(reach*random.Float64())
+		}
+		for l := range points {
+			for k, x := range from {
+				own[k] = x + (to[k]-x)*float64(l)/points
+			}
+			gm.Varying(game.At(episode, from), costs, own)
+			for k := range c.Count {
+				values[k*points+l] = costs[c.Group.FirstPlayer+c.Member(k)]
+			}
+		}
+		for chord := range slices.Chunk(values, points) {
+			if bulges(chord) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // bulges reports whether evenly spaced values rise above a chord by more than rounding.

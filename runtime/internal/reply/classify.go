@@ -149,8 +149,15 @@ func (gm *Game) Convex() search.Verdict {
 	all := search.Holds
 	for k, c := range gm.Cohorts {
 		verdict := gm.Shapes[k].Convex
+		if verdict == search.Holds {
+			continue
+		}
+		unrolled := c.Unrolled()
 		if verdict == search.Undecided {
-			verdict = reconsider(c.Unrolled())
+			verdict = reconsider(unrolled)
+		}
+		if verdict == search.Refuted && unrolled.Tangled(unrolled.Cost) != nil && !gm.chordAtProfile(c) {
+			verdict = search.Undecided
 		}
 		all = min(all, verdict)
 	}
