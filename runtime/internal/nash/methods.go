@@ -82,8 +82,10 @@ func (s *Solver) attempt(x []float64, thorough bool) bool {
 			continue
 		}
 		copy(trial, x)
-		passed := m.propose(s, trial, thorough) && s.accept(trial)
-		if passed || m.advances {
+		arrived := m.propose(s, trial, thorough)
+		passed := arrived && s.accept(trial)
+		trapped := arrived && s.game.Singular // as when all have left a contest
+		if passed || m.advances && !trapped {
 			copy(x, trial)
 		}
 		if passed {
