@@ -225,7 +225,11 @@ func TestRandomScriptsCompileToWhatTheySay(t *testing.T) {
 	if testing.Short() {
 		count /= 20
 	}
-	for seed := *firstSeed; seed < *firstSeed+count; seed++ {
+	seeds := []int{12791, 13990, 15518, 19151, 29613, 37630, 39349} // rare shapes: a pick outside a loop, a sum inside a product
+	for k := range count {
+		seeds = append(seeds, *firstSeed+k)
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(seed), 13))
 			// The usual thresholds, with large sizes or small; all of them lowered; or some.

@@ -222,26 +222,11 @@ func (b *classifier) monomial(n Node) shape {
 
 // share is the curvature of a multiple of u/(u + others), which rises ever more slowly in u ≥ 0.
 func (b *classifier) share(part, whole Node) shape {
-	if args := b.Args(part); b.Op(part) == Mul && !b.On(args[0], OnOwn) {
-		return signed(b.share(args[1], whole), b.ranges(args[0]))
-	} else if b.Op(part) == Mul && !b.On(args[1], OnOwn) {
-		return signed(b.share(args[0], whole), b.ranges(args[1]))
+	s, ok := b.asShare(part, whole, b.ranges)
+	if !ok || b.ranges(s.others).Lo < 0 || b.ranges(s.u).Lo < 0 {
+		return 0
 	}
-	if others, ok := b.beside(part, whole); ok && others.Lo >= 0 && b.ranges(part).Lo >= 0 {
-		return b.curvature(part) & concave
-	}
-	return 0
-}
-
-// beside is the range of what a sum adds to part, if none of that moves with the own action.
-func (b *classifier) beside(part, sum Node) (rest iv.Interval, ok bool) {
-	for k := 0; k < 2 && b.Op(sum) == Add; k++ {
-		if args := b.Args(sum); !b.On(args[k], OnOwn) {
-			rest, ok = b.beside(part, args[1-k])
-			return iv.Add(rest, b.ranges(args[k])), ok
-		}
-	}
-	return iv.Point(0), sum == part
+	return signed(b.curvature(s.u)&concave, b.ranges(s.factor))
 }
 
 // affineTimesPower is the curvature of a·n^p, where a and a positive u are affine in one coordinate and n

@@ -100,6 +100,9 @@ func newFormula(p Problem) *formula {
 		f.rewrite(f.kinkTaker())
 		f.convex = g.Convex(f.piece, f.leaves(), f.Ranges)
 	}
+	if !f.convex && !p.opaque() {
+		f.rewrite(func(n graph.Node, _ func(graph.Node) graph.Node) graph.Node { return g.ShareByComplement(n, f.Ranges) })
+	}
 	for k := range f.links {
 		f.describe(&f.links[k])
 	}
