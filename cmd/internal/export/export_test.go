@@ -58,7 +58,7 @@ func TestLayouts(t *testing.T) {
 func TestResults(t *testing.T) {
 	for what, want := range map[string][]string{
 		"run":         {"t,w,x[1][1],x[1][2],x[2][1],x[2][2],costs[1],costs[2],costs[3]\n1,0,0,0,0,0,1,2,8\n2,1,"},
-		"equilibrium": {"player,w,x[1],x[2],costs,payoffs,multipliers.cap,gap,residual,unique,episode\nboss,1,,,0,0,,", "\nfirm 2,,"},
+		"equilibrium": {"player,w,x[1],x[2],costs,payoffs,multipliers.cap,gap,residual,unique,episode,basis\nboss,1,,,0,0,,", "\nfirm 2,,"},
 		"equilibria":  {"equilibrium,player,w,", "\n1,firm 2,,"},
 		"optimum":     {"payoffs,welfare,price_of_anarchy", "\nfirm 1,,"},
 		"analysis":    {"m,L,rho,", "\n2,0,0,"},

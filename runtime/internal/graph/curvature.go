@@ -23,8 +23,26 @@ const affine = convex | concave
 
 // Convex reports whether n is surely convex in the variables, which are the player's own action.
 func (g *Graph) Convex(n Node, variables []Node, ranges Ranges) bool {
-	b := &classifier{Graph: g, ranges: ranges, degree: g.Degrees(OnOwn), coordinate: g.Coordinates(), derive: g.Exact(variables)}
-	return b.curvature(n)&convex != 0
+	return g.newClassifier(variables, ranges).curvature(n)&convex != 0
+}
+
+func (g *Graph) newClassifier(variables []Node, ranges Ranges) *classifier {
+	return &classifier{Graph: g, ranges: ranges, degree: g.Degrees(OnOwn), coordinate: g.Coordinates(), derive: g.Exact(variables)}
+}
+
+// WithFormsClamped gives n with each semidefinite form under a power held at 0 or above. That changes
+// no value, and lets enclosures show that n is defined.
+func (g *Graph) WithFormsClamped(n Node, variables []Node, ranges Ranges) Node {
+	b := g.newClassifier(variables, ranges)
+	return g.Rewriter(func(n Node, _ func(Node) Node) Node {
+		if !g.On(n, OnOwn) || !ranges(n).Has(iv.Partial) {
+			return n
+		}
+		if args := g.Args(n); g.Op(n) == Pow && b.semidefinite(args[0]) {
+			return g.Apply(Pow, g.Max(args[0], g.Const(0)), args[1])
+		}
+		return 0
+	})(n)
 }
 
 func flip(s shape) shape { return s&convex<<1 | s&concave>>1 }
@@ -296,15 +314,20 @@ func (b *classifier) asPower(n Node, p iv.Interval) (base Node, exponent iv.Inte
 }
 
 // mostInForm is the most coordinates of a quadratic form whose matrix is examined.
-const mostInForm = 64
+const mostInForm = 500
 
 // semidefinite reports whether n is a quadratic that is nowhere below 0, so that its root is a norm.
 func (b *classifier) semidefinite(n Node) bool {
-	slopes := b.derive(n)
-	size := len(slopes) + 1
-	if b.degree(n) != 2 || size > mostInForm {
+	if b.degree(n) != 2 || b.Open(n) || len(b.derive(n)) >= mostInForm {
 		return false
 	}
+	n = b.unrolled(n, mostInForm)
+	slopes := b.derive(n)
+	size := len(slopes) + 1
+	if size == 1 {
+		return false
+	}
+
 	atZero := b.atZero()
 	matrix := make([]iv.Interval, size*size) // of the form in (x, 1)
 	matrix[size*size-1] = iv.Mul(iv.Point(2), b.ranges(atZero(n)))

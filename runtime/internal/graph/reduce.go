@@ -76,6 +76,25 @@ func (g *Graph) Loop(n Node) Loop {
 	return Loop{Op(nd.aux), Node(nd.aux >> 8), nd.args[0], nd.args[1], nd.args[2]}
 }
 
+// unrolled spells out the sums in n that have fixed ends, and at most so many terms.
+func (g *Graph) unrolled(n Node, most float64) Node {
+	return g.Rewriter(func(n Node, unroll func(Node) Node) Node {
+		if !g.IsSum(n) || g.Open(n) {
+			return 0
+		}
+		l := g.Loop(n)
+		length, fixed := g.Value(g.Length(l))
+		if !fixed || length > most {
+			return n
+		}
+		terms := make([]Node, int(max(length, 0)))
+		for k := range terms {
+			terms[k] = unroll(g.Replace(l.Body, l.Binder, g.Add(l.First, g.Const(float64(k)))))
+		}
+		return g.Fold(Add, terms...)
+	})(n)
+}
+
 // IsSum reports whether n is a loop that adds.
 func (g *Graph) IsSum(n Node) bool { return g.Op(n) == Reduce && g.Loop(n).Op == Add }
 

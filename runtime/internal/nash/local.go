@@ -77,11 +77,9 @@ func (n *newton) clippedRate(slope operator, x []float64, degenerate []bool) flo
 // ReplySpectrum gives the eigenvalues of the best replies' Jacobian at an equilibrium, over the
 // coordinates that no bound holds. See spectrumOf. Rough says that they come from differences.
 func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
-	if s.game.Size <= mostDense && len(s.game.Shared) == 0 && s.game.Worst() != argmin.Unknown && (s.game.Constrained() || s.game.Worst() == argmin.Kinked) {
-		if tangent := s.Tangent(p); tangent != nil {
-			if spectrum := tangent.replySpectrum(); spectrum != nil {
-				return spectrum, false
-			}
+	if s.game.Worst() != argmin.Unknown && (s.game.Constrained() || s.game.Worst() == argmin.Kinked) {
+		if spectrum := s.tangentSpectrum(p); spectrum != nil {
+			return spectrum, false
 		}
 	}
 	degenerate, n := s.linearize(p), s.newton
@@ -129,10 +127,26 @@ func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 	if jumps {
 		return nil, true
 	}
+	if s.game.Constrained() && s.game.Smooth() { // replies stay in their wells, where first-order conditions hold
+		if exact := s.tangentSpectrum(p); exact != nil {
+			return exact, false
+		}
+	}
 	if rate, kinked := n.kinkedRate(differences); kinked {
 		return []complex128{complex(rate, 0)}, true
 	}
 	return spectrum, true
+}
+
+// tangentSpectrum is ReplySpectrum by the implicit function theorem, or nil where that does not apply.
+func (s *Solver) tangentSpectrum(p *Point) []complex128 {
+	if s.game.Size > mostDense || len(s.game.Shared) > 0 {
+		return nil
+	}
+	if tangent := s.Tangent(p); tangent != nil {
+		return tangent.replySpectrum()
+	}
+	return nil
 }
 
 // kinkedRate serves replies that answer a disturbance and its opposite differently, and so have no

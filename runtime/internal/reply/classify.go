@@ -56,33 +56,42 @@ func Classify(c *game.Formulas) Shape {
 	return Shape{argmin.Kinked, search.Holds}
 }
 
-// proveConvex goes by the rules of composition and, for the terms without kinks, by their Hessian.
+// proveConvex goes by the rules of composition and, for the quadratic terms or all without kinks, by
+// their Hessian.
 func proveConvex(c *game.Formulas, cost graph.Node, work int) search.Verdict {
 	g, own := c.Game.Graph, graph.Leaves(c.Own)
+	defined := g.WithFormsClamped(cost, own, c.Ranges)
 	if g.Convex(cost, own, c.Ranges) {
-		if !c.Ranges(cost).Has(interval.Partial) {
+		if !c.Ranges(defined).Has(interval.Partial) {
 			return search.Holds
 		}
-		return examineHessian(c, cost, g.Const(0), work)
+		return examineHessian(c, defined, g.Const(0), work)
 	}
-	kinked, smooth := splitAtKinks(g, cost)
+	degree := g.Degrees(graph.OnOwn)
+	rest, quadratic := splitTerms(g, cost, func(n graph.Node) bool { return degree(n) <= 2 })
+	if quadratic != cost && g.Convex(rest, own, c.Ranges) && examineHessian(c, defined, quadratic, work) == search.Holds {
+		return search.Holds
+	}
+	kinked, smooth := splitTerms(g, cost, func(n graph.Node) bool { return g.Smooth(n, graph.OnOwn) })
+
 	if !g.Convex(kinked, own, c.Ranges) {
 		return search.Undecided
 	}
-	verdict := examineHessian(c, cost, smooth, work)
+	verdict := examineHessian(c, defined, smooth, work)
+
 	if verdict == search.Refuted && smooth != cost { // the other terms may make up for it
 		return search.Undecided
 	}
 	return verdict
 }
 
-// splitAtKinks sorts the terms of a sum into those with kinks and the rest.
-func splitAtKinks(g *graph.Graph, cost graph.Node) (kinked, smooth graph.Node) {
+// splitTerms sorts the terms of a sum by a test.
+func splitTerms(g *graph.Graph, cost graph.Node, test func(graph.Node) bool) (failing, passing graph.Node) {
 	keep := func(wanted bool) graph.Node {
 		return g.Rewriter(func(n graph.Node, _ func(graph.Node) graph.Node) graph.Node {
 			if op := g.Op(n); op == graph.Add || op == graph.Sub || op == graph.Neg {
 				return 0
-			} else if g.Smooth(n, graph.OnOwn) == wanted {
+			} else if test(n) == wanted {
 				return n
 			}
 			return g.Const(0)
