@@ -13,8 +13,11 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
-// proofWork is the budget of interval operations for one claim about a small game.
-const proofWork = 1_000_000
+// The budgets of interval operations for one claim about a small game. Every solve tries for uniqueness.
+const (
+	proofWork      = 1_000_000
+	uniquenessWork = proofWork / 4
+)
 
 // A prover encloses the Jacobian of a small game over any box of profiles.
 type prover struct {
@@ -188,7 +191,7 @@ func (a *Analysis) proveMonotone() bool {
 		return a.boundsShow(func(b bounds) bool { return b.leastM > 0 })
 	}
 	p, everyone := a.newProver(), slices.Concat(a.survey.pairs.owned...)
-	verdict, _ := p.prove(1, a.game.Episodes, proofWork,
+	verdict, _ := p.prove(1, a.game.Episodes, uniquenessWork,
 		func(entries []interval.Interval) float64 {
 			return p.least(entries, everyone, 1e-9*a.M.Value) - 1e-9*a.M.Value
 		},

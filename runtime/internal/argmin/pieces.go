@@ -30,6 +30,10 @@ func findPieces(p Problem, plan *kernel.Plan) (pieces []piece) {
 	curvature, tame := g.Dense(derive(g.Dense(derive(value), 1)[0]), 1)[0], whole.Finite() && whole.Lo < whole.Hi
 	var cut func(from, to float64, depth int)
 	cut = func(from, to float64, depth int) {
+		if !tame || len(pieces) > mostPieces {
+			return
+		}
+
 		ranges := g.Ranges(func(n graph.Node) (interval.Interval, bool) {
 			if n == y {
 				return interval.Action(from, to), true

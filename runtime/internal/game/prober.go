@@ -224,7 +224,7 @@ func (p *prober) recentre(start, centres, units []float64) (changed bool) {
 		if !(unit > 0) {
 			unit = min(p.origin[k]-p.lo[k], p.hi[k]-p.origin[k])
 		}
-		if unit > 0 && unit*snug < math.Abs(p.origin[k]-centres[k]) && p.hi[k]-p.lo[k] > snug {
+		if unit > 0 && unit*distant < math.Abs(p.origin[k]-centres[k]) && p.hi[k]-p.lo[k] > snug {
 			centres[k], units[k], changed = p.origin[k], unit, true
 		}
 	}

@@ -17,6 +17,8 @@ import (
 const (
 	// snug is by how much a box may differ from the sizes at which the game happens, and still tell them.
 	snug = 1e3
+	// distant is how many units from its origin a coordinate must happen, to be given another.
+	distant = 64
 	// The ladder of distances at which the game is probed: rung^−rungs to rung^rungs.
 	rung  = 16.0
 	rungs = 18

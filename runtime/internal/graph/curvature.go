@@ -151,7 +151,7 @@ func (b *classifier) byRules(n Node) shape {
 	case op == Div && !b.On(x, OnOwn):
 		return signed(b.power(y, iv.Point(-1)), b.ranges(x))
 	case op == Mul:
-		return b.affineTimesPower(x, y, 1) | b.affineTimesPower(y, x, 1) | b.affineTimesLog(x, y) | b.affineTimesLog(y, x) | b.monomial(n)
+		return b.affineTimes(x, y) | b.affineTimes(y, x) | b.monomial(n)
 	case op == Div:
 		return b.affineTimesPower(x, y, -1) | b.share(x, y)
 	case op == Select && !b.On(x, OnOwn):
@@ -245,6 +245,23 @@ func (b *classifier) share(part, whole Node) shape {
 		return 0
 	}
 	return signed(b.curvature(s.u)&concave, b.ranges(s.factor))
+}
+
+// affineTimes is the curvature of a·n for an affine a. A constant in n, as in a price less a unit cost,
+// only adds an affine term.
+func (b *classifier) affineTimes(a, n Node) shape {
+	op, args := b.Op(n), b.Args(n)
+	switch isSum := op == Add || op == Sub; {
+	case b.degree(a) != 1:
+		return 0
+	case isSum && !b.On(args[1], OnOwn):
+		return b.affineTimes(a, args[0]) | b.affineTimesPower(a, n, 1)
+	case op == Add && !b.On(args[0], OnOwn):
+		return b.affineTimes(a, args[1]) | b.affineTimesPower(a, n, 1)
+	case op == Sub && !b.On(args[0], OnOwn):
+		return flip(b.affineTimes(a, args[1])) | b.affineTimesPower(a, n, 1)
+	}
+	return b.affineTimesPower(a, n, 1) | b.affineTimesLog(a, n)
 }
 
 // affineTimesPower is the curvature of a·n^p, where a and a positive u are affine in one coordinate and n
