@@ -294,7 +294,7 @@ func (b *classifier) inTermsOf(a, u Node) (slope, offset iv.Interval, ok bool) {
 	}
 	alpha, atZero := b.Div(b.derive(a)[0].Slope, b.derive(u)[0].Slope), b.atZero()
 	slope, offset = b.ranges(alpha), b.ranges(b.Sub(atZero(a), b.Mul(alpha, atZero(u))))
-	return slope, offset, slope.Finite() && offset.Finite()
+	return slope, offset, slope.Finite() && !offset.Has(iv.Partial|iv.Infinite)
 }
 
 // atZero returns a function that sets the own action to 0.
@@ -312,10 +312,10 @@ func (b *classifier) atZero() func(Node) Node {
 	})
 }
 
-// asPower writes n^p as a positive multiple of a power of a positive affine base, or gives 0.
+// asPower writes n^p as a multiple of a power of an affine base, none of them negative, or gives 0.
 func (b *classifier) asPower(n Node, p iv.Interval) (base Node, exponent iv.Interval) {
 	switch op, args := b.Op(n), b.Args(n); {
-	case b.ranges(n).Lo <= 0:
+	case b.ranges(n).Lo < 0:
 	case b.degree(n) == 1:
 		return n, p
 	case op == Pow && !b.On(args[1], OnOwn):

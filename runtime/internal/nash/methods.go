@@ -61,12 +61,20 @@ func init() {
 	activeSets.suits = func(s *Solver, thorough bool) bool {
 		return unconstrained(s, thorough) && s.game.Worst() == argmin.Unknown
 	}
+	// Prices cannot cross to another piece of a feasible set, as replies can.
+	acrossPieces := method{
+		suits: func(s *Solver, _ bool) bool { return len(s.game.Shared) > 0 && !s.game.ConvexSets() && !s.hopeless() },
+		propose: func(s *Solver, x []float64, thorough bool) bool {
+			s.iterate(x, false, (*Solver).letSomeReply)
+			return prices.propose(s, x, thorough)
+		},
+	}
 	methods = []method{
 		{(*Solver).mayStay, (*Solver).stay, true}, contraction, newton, proximal, prices,
 		replying((*Solver).replyTogether), newton, fixedPoint,
 		replying((*Solver).replyHalfway), newton, fixedPoint,
 		replying((*Solver).letSomeReply), newton, fixedPoint,
-		activeSets,
+		activeSets, acrossPieces,
 
 		globalPrices,
 	}
