@@ -52,7 +52,7 @@ func timeScript(b *testing.B, name, script string) {
 
 // BenchmarkShapes times games of many shapes, from text to answer.
 func BenchmarkShapes(b *testing.B) {
-	files, _ := filepath.Glob("testdata/speed/games/*.game")
+	files, _ := filepath.Glob("testdata/speed/*/*.game")
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		if err != nil {
