@@ -40,7 +40,7 @@ type Problem struct {
 // Far is where an unbounded interval is taken to end. A minimiser there is no minimiser.
 const Far = 1e50
 
-// NearZero, times a variable's unit, is the size below which accuracy is absolute.
+// NearZero is the share of a variable's unit below which accuracy is absolute.
 const NearZero = 1e-3
 
 var inf = math.Inf(1)
