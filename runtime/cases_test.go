@@ -134,10 +134,14 @@ func TestCasesOnEveryBackend(t *testing.T) {
 			continue
 		}
 		for backend, name := range runtime.Backends {
+			if testing.Short() && backend < len(runtime.Backends)-1 {
+				continue
+			}
+
 			t.Run(c.name()+"/"+name, func(t *testing.T) {
 				printed, err := c.run(t, backend, 2)
 				c.check(t, printed, err)
-				if backend < len(runtime.Backends)-1 {
+				if backend < len(runtime.Backends)-1 || testing.Short() {
 					return
 				}
 				if alone, _ := c.run(t, backend, 1); runtime.Format(sorted(alone), -1, 0) != runtime.Format(sorted(printed), -1, 0) {
@@ -153,7 +157,7 @@ func TestCasesWithThresholdsLowered(t *testing.T) {
 	defer threshold.Lower(func(string) bool { return false })
 	threshold.Lower(func(string) bool { return true })
 	for _, c := range caseScripts(t) {
-		if strings.Contains(c.text, "# Slow.") {
+		if strings.Contains(c.text, "# Slow.") || testing.Short() && strings.Contains(c.file, "evidence") {
 			continue
 		}
 		t.Run(c.name(), func(t *testing.T) {
