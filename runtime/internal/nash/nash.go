@@ -214,7 +214,9 @@ func (s *Solver) accept(x []float64) bool {
 		s.closest = p
 		return false
 	}
-	if p.Doubts.Unproved >= 0 && s.game.Worst() == argmin.Unknown && s.Gap(p).Better != nil {
+	// Under constraints, a local method may be caught on a singular boundary even where the cost is convex.
+	doubtful := p.Doubts.Unproved >= 0 && s.game.Worst() == argmin.Unknown || s.game.Singular && s.game.Constrained() && !s.interior(x)
+	if doubtful && s.Gap(p).Better != nil {
 		s.lead = p.gap.Better
 		return false
 	}
