@@ -30,6 +30,9 @@ const (
 	Partial
 )
 
+// Rough marks a function on which slopes say nothing about values.
+const Rough = Broken | Partial | Infinite
+
 // Interval is the closed range from Lo to Hi. Neither is ever NaN.
 type Interval struct {
 	Lo, Hi float64

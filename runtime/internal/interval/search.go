@@ -37,9 +37,6 @@ func (q *Queue[T]) before(a, b int) bool {
 // Len is the number of items waiting.
 func (q *Queue[T]) Len() int { return len(q.items) }
 
-// Clear empties the queue.
-func (q *Queue[T]) Clear() { q.items = q.items[:0] }
-
 // Push adds an item.
 func (q *Queue[T]) Push(key float64, item T) {
 	q.items, q.count = append(q.items, queued[T]{key, q.count, item}), q.count+1

@@ -127,7 +127,9 @@ func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 	if jumps {
 		return nil, true
 	}
-	if s.game.Constrained() && s.game.Smooth() { // replies stay in their wells, where first-order conditions hold
+	// Searched replies that do not jump stay in their wells, where first-order conditions hold.
+	if s.game.Worst() == argmin.Unknown && s.game.Constrained() && s.game.Smooth() {
+
 		if exact := s.tangentSpectrum(p); exact != nil {
 			return exact, false
 		}

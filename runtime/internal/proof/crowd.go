@@ -97,7 +97,7 @@ func (c *crowd) setRow(k int, residual interval.Interval, bounds []interval.Inte
 	shift, pull, weight := c.row(k)
 	for at, sum := range added {
 		weight[sum.Index] = bounds[2+len(read)+2*at]
-		if bounds[3+len(read)+2*at].Has(rough) {
+		if bounds[3+len(read)+2*at].Has(interval.Rough) {
 			return false
 		}
 	}
@@ -119,7 +119,7 @@ func (c *crowd) setRow(k int, residual interval.Interval, bounds []interval.Inte
 	for sum := range pull {
 		pull[sum] = interval.Mul(factor, pull[sum])
 	}
-	return !bounds[0].Has(rough) && !diagonal.Contains(0)
+	return !bounds[0].Has(interval.Rough) && !diagonal.Contains(0)
 }
 
 // solve eliminates the players, solves for the sums, and replaces the radii by the moves.

@@ -8,6 +8,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // MostEnumerated is the most unknowns, weights included, over which Enumerate branches.
@@ -19,9 +20,6 @@ const (
 	listWork      = 40_000_000
 	longListWork  = 6_000_000
 )
-
-// farthest is how many times its size an open side is followed out.
-const farthest = 1e12
 
 // List is the equilibria that branching over profiles has found.
 type List struct {
@@ -89,7 +87,7 @@ func (j *Judge) Enumerate(episode int, lifted *game.Evaluator) List {
 	root := region{box: make([]interval.Interval, e.size), stances: make([]stance, e.size)}
 	for k := range root.box {
 		side := e.Side(k)
-		reach := farthest * side.Size(side.Origin())
+		reach := search.Farthest * side.Size(side.Origin())
 		if k >= gm.Size { // nothing tells a weight's size
 			reach = 1e100
 		}
@@ -123,7 +121,7 @@ func (e *enumerator) examine(r region) {
 	var free []int
 	for k, how := range r.stances {
 		slope := field[k]
-		smooth := !field[e.size+e.owners[k]].Has(rough) || how == atBound
+		smooth := !field[e.size+e.owners[k]].Has(interval.Rough) || how == atBound
 		switch {
 		case how == between && smooth && !slope.Contains(0):
 			return

@@ -12,9 +12,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-// rough marks a function on which slopes say nothing about values.
-const rough = interval.Broken | interval.Partial | interval.Infinite
-
 // A system encloses the first-order conditions of a small game on a box.
 type system struct {
 	game.Box
@@ -153,7 +150,7 @@ func within(inner, outer []interval.Interval, coordinates []int) bool {
 
 // continuous reports whether the given rows of an enclosure of the field, and their players' costs, are.
 func (s *system) continuous(field []interval.Interval, rows []int) bool {
-	return !slices.ContainsFunc(rows, func(r int) bool { return field[r].Has(rough) || field[s.size+s.owners[r]].Has(rough) })
+	return !slices.ContainsFunc(rows, func(r int) bool { return field[r].Has(interval.Rough) || field[s.size+s.owners[r]].Has(interval.Rough) })
 }
 
 // pushes reports whether a coordinate is on a bound, and its slope surely does not lead off it.
@@ -171,5 +168,5 @@ func SmoothAt(gm *game.Evaluator, at game.Point) bool {
 		radius := sought * s.Size(k, x)
 		box[k] = interval.Action(x-radius, x+radius)
 	}
-	return !slices.ContainsFunc(s.over(s.field, box), func(z interval.Interval) bool { return z.Has(rough) })
+	return !slices.ContainsFunc(s.over(s.field, box), func(z interval.Interval) bool { return z.Has(interval.Rough) })
 }

@@ -68,7 +68,7 @@ func (s *searcher) lagrangianAt(c *cell, point []float64, withCost bool) []inter
 
 // plane is the least of a value plus slopes times the way from a cell's point.
 func plane(c *cell, value interval.Interval, slopes []interval.Interval) float64 {
-	if value.Has(rough) {
+	if value.Has(interval.Rough) {
 		return -inf
 	}
 	for k, x := range c.point {
@@ -95,7 +95,7 @@ func (s *searcher) leastCurvature(c *cell) float64 {
 		s.hessian = s.hessian[:0]
 		return -inf
 	}
-	if slices.ContainsFunc(s.hessian[s.count()*s.count():], func(z interval.Interval) bool { return z.Has(rough) }) {
+	if slices.ContainsFunc(s.hessian[s.count()*s.count():], func(z interval.Interval) bool { return z.Has(interval.Rough) }) {
 		return -inf
 	}
 	s.free = s.free[:0]
@@ -153,7 +153,7 @@ func (s *searcher) boundNearby(c *cell) float64 {
 		for place, k := range s.free {
 			squares += math.Pow(at[1+k].Magnitude()*s.curvature.Scale[place], 2)
 		}
-		inside := !at[0].Has(rough)
+		inside := !at[0].Has(interval.Rough)
 		for place, k := range s.free {
 			inside = inside && 4*math.Sqrt(squares)/s.curvature.Least*s.curvature.Scale[place] < share*s.domain[k].Size(c.point[k])
 		}
@@ -175,7 +175,7 @@ func (s *searcher) taylor(c *cell, least float64) float64 {
 	if len(s.hessian) == 0 || s.lagrangian.hasKinks() {
 		lower = max(lower, plane(c, s.survey.over(s.spot, nil)[0], s.bounds[1:]))
 	}
-	if least == -inf || at[0].Has(rough) {
+	if least == -inf || at[0].Has(interval.Rough) {
 		return lower
 	}
 	fall := 0.0

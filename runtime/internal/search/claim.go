@@ -53,7 +53,7 @@ func Prove(claim Claim, goal Goal) (verdict Verdict, around []interval.Interval)
 		return Holds, nil
 	}
 	for k, side := range claim.Domain {
-		reach := farthest * side.Size(side.Origin())
+		reach := Farthest * side.Size(side.Origin())
 
 		if side.Lo == -inf {
 			root.box[k].Lo = side.Origin() - reach

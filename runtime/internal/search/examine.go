@@ -38,7 +38,7 @@ func (s *searcher) examine(c *cell) {
 		s.settleLeaf(c)
 	case s.convex && s.linksConvex(c) && !value.Has(interval.Broken) && (!partial || s.Constraints != nil):
 		s.closeConvex(c) // a convex piece has a convex domain, to which the constraints may keep it
-	case partial || value.Has(rough):
+	case partial || value.Has(interval.Rough):
 		s.probe(c)
 	case s.isFlat():
 		s.closeConvex(c)
@@ -50,7 +50,7 @@ func (s *searcher) examine(c *cell) {
 // aim chooses the side over which the value may change most, or else the broadest.
 func (s *searcher) aim(c *cell) {
 	s.splitBroadest(c, s.count())
-	if c.side < 0 || s.count() == 1 || s.bounds[0].Has(rough) || slices.Contains(s.binding, true) {
+	if c.side < 0 || s.count() == 1 || s.bounds[0].Has(interval.Rough) || slices.Contains(s.binding, true) {
 		return
 	}
 	broadest, most := s.domain[c.side].Breadth(c.box[c.side]), 0.0
@@ -80,7 +80,7 @@ func (s *searcher) linksConvex(c *cell) bool {
 // switch to set is the one that its point of contact would pay most for.
 func (s *searcher) branchOnSwitch(c *cell, first int) {
 	c.side, c.at = first, 0
-	if s.count() == 1 || !s.convex || !s.linksConvex(c) || s.bounds[0].Has(rough) {
+	if s.count() == 1 || !s.convex || !s.linksConvex(c) || s.bounds[0].Has(interval.Rough) {
 		return
 	}
 	if s.best.value < inf { // the best point's prices often rule a cell out, without a descent

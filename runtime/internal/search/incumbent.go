@@ -179,8 +179,8 @@ func (s *searcher) prefers(a, b candidate) bool {
 	return floats.Distance(a.point, s.start, 2) < floats.Distance(b.point, s.start, 2)
 }
 
-// farthest is how many times the best point's size a search goes out along an open side, at least.
-const farthest = 1e12
+// Farthest is how many times the best point's size a search goes out along an open side, at least.
+const Farthest = 1e12
 
 // mostTies ends the search for a nearer minimiser, on ground that is level within rounding.
 const mostTies = 1000
@@ -194,7 +194,7 @@ func (s *searcher) wanted(c *cell) bool {
 		return true
 	}
 	for k, x := range s.best.point {
-		side, reach := s.domain[k], farthest*s.domain[k].Size(x)
+		side, reach := s.domain[k], Farthest*s.domain[k].Size(x)
 		if side.Hi == inf && c.box[k].Lo >= x+reach || side.Lo == -inf && c.box[k].Hi <= x-reach {
 			c.lower, s.truncated = inf, true
 			return false

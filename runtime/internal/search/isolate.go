@@ -77,7 +77,7 @@ func (s *searcher) convexIn(c *cell) bool {
 		}
 	}
 	unset := slices.ContainsFunc(c.box[s.count():], func(state interval.Interval) bool { return state.Lo != state.Hi })
-	if unset || s.bounds[0].Has(rough) || s.weighted().hasKinks() {
+	if unset || s.bounds[0].Has(interval.Rough) || s.weighted().hasKinks() {
 		return false
 	}
 	inner := &cell{box: slices.Clone(c.box)}

@@ -8,9 +8,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
-// rough marks a function on which slopes say nothing about values.
-const rough = interval.Broken | interval.Partial | interval.Infinite
-
 // mostNarrowings limits the passes over a cell, each of which may let the next narrow it more.
 const mostNarrowings = 6
 
@@ -108,7 +105,7 @@ func (s *searcher) obey(c *cell, k int, contract bool) bool {
 		threshold := s.bounds[l.first+2]
 		return s.limit(c, l.reads[0], threshold.Lo+allowed.Lo, threshold.Hi+allowed.Hi)
 	}
-	return !s.binding[k] || !contract || excess.Has(rough) || s.contract(c, l, allowed)
+	return !s.binding[k] || !contract || excess.Has(interval.Rough) || s.contract(c, l, allowed)
 }
 
 // contract is an interval Newton step toward an allowed range of a link's excess. It is centred where
@@ -148,7 +145,7 @@ func (s *searcher) mayMove(c *cell, variable int, direction float64) bool {
 		if !s.binding[k] {
 			continue
 		}
-		if s.bounds[l.first].Has(rough) {
+		if s.bounds[l.first].Has(interval.Rough) {
 			return false
 		}
 		at, reads := slices.BinarySearch(l.reads, variable)
@@ -166,7 +163,7 @@ func (s *searcher) mayMove(c *cell, variable int, direction float64) bool {
 // followSlopes narrows each variable whose slope keeps its sign to its lower end. It reports false
 // if a neighbour holds that end.
 func (s *searcher) followSlopes(c *cell) bool {
-	if s.bounds[0].Has(rough) {
+	if s.bounds[0].Has(interval.Rough) {
 		return true
 	}
 	for k := range s.Variables {
