@@ -225,7 +225,8 @@ func (o *ownBlocks) see(s *survey) (least float64, softest int) {
 			lastValue, last = block[0], last[:0]
 		case !slices.Equal(block, last):
 			last = append(last[:0], block...)
-			lastValue, _ = interval.SymmetricExtremes(block, len(positions))
+			n := len(positions)
+			s.game.Pool.Await(n*n*n, func() { lastValue, _ = interval.SymmetricExtremes(block, n) })
 		}
 		if math.IsNaN(lastValue) {
 			lastValue = -inf

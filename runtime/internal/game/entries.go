@@ -91,7 +91,7 @@ func (j *Jacobian) EachOwn(free []bool, visit func(player int, block []float64, 
 					}
 				}
 			}
-			if k&255 == 0 {
+			if k&255 == 0 || dim > 64 {
 				j.game.Pool.Check()
 			}
 			visit(s.Group.FirstPlayer+member, block[:count*count], positions[:count])

@@ -1,6 +1,8 @@
 package game
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/gonum"
@@ -25,26 +27,32 @@ func (inverse *OwnInverse) Factor(j *Jacobian, free []bool, shift []float64) (re
 	}
 	inverse.factors, inverse.positions, inverse.pivots, inverse.sizes = inverse.factors[:0], inverse.positions[:0], inverse.pivots[:0], inverse.sizes[:0]
 	regular = true
+	var pivots []int
+
 	j.EachOwn(free, func(_ int, block []float64, positions []int) {
 		n := len(positions)
 		if n == 0 {
 			return
 		}
 		for d, at := range positions {
-			inverse.pivots = append(inverse.pivots, 0)
+
 			if shift != nil {
 				block[d*n+d] += shift[at]
 			}
 		}
-		pivots := inverse.pivots[len(inverse.pivots)-n:]
-		if n == 1 && block[0] == 0 || n > 1 && !(gonum.Implementation{}).Dgetrf(n, n, block, n, pivots) {
+		pivots = slices.Grow(pivots[:0], n)[:n]
+		factored := block[0] != 0
+		if n > 1 {
+			factored = j.game.Factorize(block, pivots)
+		}
+		if !factored {
 			clear(block)
 			for d := range n {
 				block[d*n+d], pivots[d], regular = 1, d, false
 			}
 		}
 		inverse.factors, inverse.positions = append(inverse.factors, block...), append(inverse.positions, positions...)
-		inverse.sizes = append(inverse.sizes, int32(n))
+		inverse.pivots, inverse.sizes = append(inverse.pivots, pivots...), append(inverse.sizes, int32(n))
 	})
 	return regular
 }
@@ -89,4 +97,21 @@ func (inverse *OwnInverse) Solve(v []float64) {
 		}
 		factors, positions, pivots = factors[n*n:], positions[n:], pivots[n:]
 	}
+}
+
+// mostUnblocked is the size up to which the plain algorithm is the quicker.
+const mostUnblocked = 150
+
+// Factorize overwrites a square matrix with its LU factors, and reports whether it is regular.
+func (e *Evaluator) Factorize(matrix []float64, pivots []int) bool {
+	n := len(pivots)
+	if n <= mostUnblocked {
+		return gonum.Implementation{}.Dgetf2(n, n, matrix, n, pivots)
+	}
+	// A failure leaves the library at work, and the caller may use its own memory again.
+	factors, order, found := slices.Clone(matrix), make([]int, n), false
+	e.Pool.Await(n*n*n, func() { found = gonum.Implementation{}.Dgetrf(n, n, factors, n, order) })
+	copy(matrix, factors)
+	copy(pivots, order)
+	return found
 }

@@ -67,7 +67,7 @@ type call struct {
 
 // Graph holds expressions. Any number of goroutines may read one that no longer grows.
 type Graph struct {
-	// Check, if set, is called now and then while the graph grows, and may fail the computation.
+	// Check, if set, is called now and then while the graph is worked on, and may fail the computation.
 	Check func()
 
 	nodes           []node
@@ -78,7 +78,8 @@ type Graph struct {
 	spans           []interval.Interval // of binders
 	calls           []call
 	callIDs         map[string]uint64
-	scratch         int
+	scratch, steps  int
+
 	// higher maps x^(p−1), made by differentiation, to x^p.
 	higher map[Node]Node
 }
@@ -130,6 +131,7 @@ func (g *Graph) growIndex() {
 }
 
 func (g *Graph) intern(n node) Node {
+	g.Tick()
 	newest := max(n.args[0], n.args[1], n.args[2])
 	slot := &g.nodes[newest].user
 	indexed := newest == 0 || *slot != 0 && !g.nodes[*slot].same(&n)
@@ -155,10 +157,18 @@ func (g *Graph) intern(n node) Node {
 	if name > MaxNodes {
 		pool.Fail(ErrTooLarge)
 	}
-	if name&0xfff == 0 && g.Check != nil {
+	return name
+}
+
+// Tick counts a step of work on the graph, and now and then calls Check.
+func (g *Graph) Tick() {
+	if g.Check == nil { // other goroutines may be reading it
+		return
+	}
+	g.steps++
+	if g.steps&0xfff == 0 {
 		g.Check()
 	}
-	return name
 }
 
 // Raw makes a node exactly as given, without simplifying.

@@ -44,6 +44,7 @@ func (g *Graph) Rewriter(rule func(n Node, rewrite func(Node) Node) Node) func(N
 		if known, ok := done.Get(n); ok {
 			return known
 		}
+		g.Tick()
 		result := rule(n, rewrite)
 		if result == 0 {
 			result = g.Rebuild(n, rewrite)
@@ -82,6 +83,7 @@ func (g *Graph) Walk(roots []Node, enter func(Node) bool) {
 			return
 		}
 		seen.Set(n, struct{}{})
+		g.Tick()
 		if enter(n) {
 			for _, arg := range g.Args(n) {
 				visit(arg)

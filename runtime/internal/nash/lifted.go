@@ -134,7 +134,7 @@ func (s *Solver) Tangent(p *Point) *Tangent {
 		}
 	}
 	t.matrix = slices.Clone(t.factors)
-	if !(gonum.Implementation{}).Dgetrf(size, size, t.factors, size, t.pivots) {
+	if !l.Factorize(t.factors, t.pivots) {
 		return nil
 	}
 	for r := range size {

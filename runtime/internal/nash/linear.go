@@ -32,7 +32,7 @@ func (n *newton) solveLinear(b []float64) bool {
 		}
 		b[r] /= n.metric[r]
 	}
-	if !(gonum.Implementation{}).Dgetf2(size, size, n.dense, size, n.pivots) {
+	if !n.game.Factorize(n.dense, n.pivots) {
 		return false
 	}
 	gonum.Implementation{}.Dgetrs(blas.NoTrans, size, 1, n.dense, size, n.pivots, b, 1)

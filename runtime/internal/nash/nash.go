@@ -239,6 +239,10 @@ func (s *Solver) finish(x []float64) *Point {
 	case s.priced != nil && s.priced.settledAt(x):
 		p.Multipliers = s.priced.multipliers()
 		s.priced.augmented.Field(s.at(x), field)
+		if p.Multipliers != nil && s.priced.steep() && s.game.Size <= mostDense {
+			l := s.lift()
+			p.Multipliers = l.multipliers(l.point(p))
+		}
 	case s.game.Constrained():
 		p.Multipliers = s.ownMultipliers(x)
 		copy(field, x)

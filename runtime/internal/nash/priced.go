@@ -25,6 +25,8 @@ type priced struct {
 	sizes     *game.Outputs
 	// relaxed says that some kink has a price.
 	relaxed bool
+	// strength is the last penalty's, as in firstPenalty.
+	strength float64
 	// settled is the last profile that the prices were found to hold.
 	settled []float64
 }
@@ -152,6 +154,7 @@ func (p *priced) gauge(episode int, x []float64) (yields [][]float64) {
 // begin sets each penalty so that a price step is about Newton's, for players who answer the
 // price alone. Unless warm, prices start from 0.
 func (p *priced) begin(episode int, x []float64, warm bool) {
+	p.strength = firstPenalty
 	p.post()
 
 	for k, yields := range p.gauge(episode, x) {
@@ -249,6 +252,7 @@ func (p *priced) stepPrices(episode int, x []float64, accuracy float64, solve fu
 		}
 		if slow && strength < limit {
 			strength, atRaise = 10*strength, miss
+			p.strength = strength
 			for _, pr := range p.prices {
 				for at := range pr.penalty {
 					pr.penalty[at] *= 10
@@ -271,3 +275,6 @@ func (p *priced) multipliers() (all [][]float64) {
 }
 
 func (p *priced) settledAt(x []float64) bool { return slices.Equal(p.settled, x) }
+
+// steep reports whether the penalty has grown so far that it magnifies the excesses' rounding into the prices.
+func (p *priced) steep() bool { return p.strength >= 1e4 }

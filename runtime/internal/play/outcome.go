@@ -47,6 +47,8 @@ type watcher struct {
 	open      bool // whether the box is unbounded
 	varies    bool
 	tolerance float64
+	// drift is the share of a still step by which the replies' own error may move a cycle.
+	drift float64
 
 	recent           [][]float64 // the last profiles, the one after the horizon included
 	kept             int
@@ -59,9 +61,13 @@ type watcher struct {
 }
 
 func newWatcher(gm *game.Evaluator, start []float64, horizon int) *watcher {
+	drift := 1e-4
+	if gm.Constrained() {
+		drift = 0.1
+	}
 	return &watcher{
 		game: gm, box: gm.Box(1), start: start, horizon: horizon, open: gm.Open(), varies: gm.Varies(),
-		tolerance: stillness(gm), kept: min(max(2_000_000/gm.Size, 5), longestPeriod+1),
+		tolerance: stillness(gm), drift: drift, kept: min(max(2_000_000/gm.Size, 5), longestPeriod+1),
 	}
 }
 
@@ -147,7 +153,7 @@ func (w *watcher) period() int {
 		for k, v := range w.recent[len(w.recent)-1-period] {
 			miss := math.Abs(v - last[k])
 			still := w.still(k, v, math.Abs(v-w.start[k]))
-			returned = returned && (max(swings[k], miss) <= still || miss <= w.tolerance*swings[k]+1e-4*still)
+			returned = returned && (max(swings[k], miss) <= still || miss <= w.tolerance*swings[k]+w.drift*still)
 			swings[k] = max(swings[k], miss)
 		}
 		if returned {

@@ -55,6 +55,31 @@ func (c *Pool) Check() {
 	}
 }
 
+// mostUnwatched is the number of operations that a library may take without a look at the context.
+const mostUnwatched = 20_000_000
+
+// Await runs a library call of about so many operations, which cannot check the context itself. If that
+// ends first, the call is left to finish alone, so it must write only to memory that the failure drops.
+func (c *Pool) Await(operations int, call func()) {
+	if operations <= mostUnwatched {
+		call()
+		return
+	}
+	done := make(chan any, 1)
+	go func() {
+		defer func() { done <- recover() }()
+		call()
+	}()
+	select {
+	case <-c.Context.Done():
+		c.Check()
+	case caught := <-done:
+		if caught != nil {
+			panic(caught)
+		}
+	}
+}
+
 // Report checks the context and passes progress on.
 func (c *Pool) Report(task string, done, total int) {
 	c.Check()

@@ -30,6 +30,8 @@ type incumbent struct {
 	leader int
 
 	noise float64
+	// spread is how far values may differ over the whole domain, or NaN until it is needed.
+	spread float64
 	// ties counts the looks at cells that can only tie.
 	ties int
 	// played is the value at the start, and infinite if that is not allowed.
@@ -41,6 +43,7 @@ type incumbent struct {
 func (b *incumbent) forget() {
 	b.best = candidate{point: b.best.point[:0], value: inf}
 	b.candidates, b.leader, b.noise, b.ties, b.ceiling = b.candidates[:0], -1, 0, 0, -inf
+	b.spread = math.NaN()
 }
 
 // The search tells values apart by their rounding, and so needs no scale.
@@ -50,6 +53,8 @@ const (
 	// TieNoise times their rounding is how far apart values may tie. A cell closes within slackNoise times.
 	TieNoise   = 32
 	slackNoise = 1e4
+	// mostSlack is the share of the values' spread that rounding may excuse. Beyond it, floats cannot tell the least.
+	mostSlack = 1e-5
 	// exactly is how far a sample may break a constraint, relative to its scale.
 	exactly = 1e-15
 )
@@ -98,10 +103,26 @@ func (s *searcher) rounding() float64 {
 	return s.noise
 }
 
+// margin is so many times the rounding, as long as that is small for this cost.
+func (s *searcher) margin(times float64) float64 {
+	noise := s.rounding()
+	if times*noise <= 1e-9*math.Abs(s.best.value) {
+		return times * noise
+	}
+	if math.IsNaN(s.spread) {
+		for k, side := range s.domain {
+			s.spot[k] = side.Range()
+		}
+		whole := s.survey.over(s.spot, nil)[0]
+		s.spread = whole.Hi - whole.Lo
+	}
+	return min(times*noise, mostSlack*s.spread)
+}
+
 // tied reports whether rounding explains the difference between two candidates' values.
 func (s *searcher) tied(a, b candidate) bool {
 	apart := math.Abs(a.value - b.value)
-	if apart == 0 || apart <= TieNoise*s.rounding() {
+	if apart == 0 || apart <= s.margin(TieNoise) {
 		return true
 	}
 	return apart <= 1e-20*math.Abs(s.played) && apart <= TieNoise*(s.roundingOf(a)+s.roundingOf(b))
@@ -109,9 +130,9 @@ func (s *searcher) tied(a, b candidate) bool {
 
 func (s *searcher) slack() float64 {
 	if s.Certify {
-		return max(s.Gap, TieNoise*s.rounding())
+		return max(s.Gap, s.margin(TieNoise))
 	}
-	return max(s.Gap, slackNoise*s.rounding())
+	return max(s.Gap, s.margin(slackNoise))
 }
 
 // sample gives the value at a point, which is infinite if that breaks a constraint by more than allowed.
@@ -187,7 +208,7 @@ const mostTies = 1000
 
 // wanted implements examiner.
 func (s *searcher) wanted(c *cell) bool {
-	if c.lower == inf || c.lower > max(s.best.value, s.ceiling) && c.lower > s.best.value+TieNoise*s.rounding() {
+	if c.lower == inf || c.lower > max(s.best.value, s.ceiling) && c.lower > s.best.value+s.margin(TieNoise) {
 		return false
 	}
 	if s.best.value == inf {

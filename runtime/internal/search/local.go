@@ -148,7 +148,7 @@ func (s *searcher) admit(c *cell) candidate {
 	}
 	for _, across := range beyond {
 		value := s.sample(across, s.solved())
-		found.open = found.open || value > found.value+slackNoise*s.rounding()
+		found.open = found.open || value > found.value+s.margin(slackNoise)
 	}
 	s.best.open = s.best.open || found.open && found.value == s.best.value
 

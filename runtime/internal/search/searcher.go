@@ -211,7 +211,7 @@ func (s *searcher) minimize(q Query) Minimum {
 	if !s.closed() && !s.stopped && (s.Class == argmin.Unknown || s.opaque) {
 		s.explore()
 	}
-	if s.leader < 0 || s.candidates[s.leader].value > s.best.value+TieNoise*s.rounding() {
+	if s.leader < 0 || s.candidates[s.leader].value > s.best.value+s.margin(TieNoise) {
 		s.finishBest()
 	}
 	m := s.conclude()

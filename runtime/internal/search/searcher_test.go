@@ -324,6 +324,19 @@ func TestMixedMinimaAgreeWithBruteForce(t *testing.T) {
 	})
 }
 
+// Far out, the enclosure of a sine at one point is as wide as all its values. That is no rounding to excuse a miss.
+func TestWideRoundingProvesNothing(t *testing.T) {
+	b := builder{g: graph.New()}
+	wild := b.call("sin", b.power(b.plus(b.times(-1.989, b.variable(0)), b.constant(-0.894)), 9))
+	p := problem{b, search.Domain{search.WholeSide(0, 9)}, wild, nil}
+	for start := range 10 {
+		m := p.searcher().Minimize(search.Query{Goal: goal(1_000_000), Start: []float64{float64(start)}})
+		if least := p.bruteForce(10); !(m.Value+m.Constant <= least+1e-3) {
+			t.Errorf("from %d: status %v at the value %v, but %v is lower", start, m.Status, m.Value+m.Constant, least)
+		}
+	}
+}
+
 func TestStatusesNameTheTrouble(t *testing.T) {
 	b := builder{g: graph.New()}
 	x, snug := b.variable(0), search.Side{Lo: -1, Hi: 1, Unit: 1}

@@ -104,6 +104,7 @@ func (c *compiler) visit(n graph.Node, read map[int]bool) {
 		v.uses++
 		return
 	}
+	c.Graph.Tick()
 	v := c.values.Set(n, &value{uses: 1})
 	if number, ok := c.Graph.Value(n); ok {
 		v.at = operand{constants, int32(len(c.program.constants))}
@@ -163,6 +164,7 @@ func (c *compiler) fuse(n graph.Node) {
 }
 
 func (c *compiler) emit(n graph.Node) {
+	c.Graph.Tick()
 	v, _ := c.values.Get(n)
 	op, operands := c.Graph.Op(n), c.Graph.Args(n)
 	if v.absorbed {
