@@ -91,7 +91,8 @@ func (s Span) excerpt() []string {
 
 // Closest returns the candidate that word most likely misspells, or "".
 func Closest(word string, candidates []string) string {
-	best, least := "", 1+min(utf8.RuneCountInString(word)/3+1, utf8.RuneCountInString(word)-1, 3)
+	length := utf8.RuneCountInString(word)
+	best, least := "", 1+min(length/3+1, length-1, max(length/3, 2), 3)
 	for _, candidate := range candidates {
 		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
 		if distance < least || distance == least && best != "" && candidate < best {

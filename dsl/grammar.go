@@ -8,6 +8,8 @@ var forms = map[string]string{
 	"players": "players 3 as firm",
 	"player":  "player regulator",
 	"action":  "action x in [0, 1] start 0.5",
+	"state":   "state stock start 1 next stock - sum(x)",
+	"random":  "random shock = normal(0, 1)",
 	"cost":    "cost (x[i] - 1)^2",
 	"payoff":  "payoff q[i]*(10 - sum(q))",
 	"require": "require sum(x[i]) <= 1 as budget",
@@ -47,11 +49,16 @@ func (p *parser) statement(s *Statement, depth int) {
 		}
 	case "action":
 		p.action(s)
+	case "state", "random":
+		p.state(s)
 	case "cost", "payoff", "welfare", "horizon", "rule":
 		if t := p.peek(); t.is("=") || t.is(":") {
 			panic(t.Errorf("%s takes no %s", s.Keyword, t.text).Fix("Write it like this: %s", p.form))
 		}
-		s.Value = p.expr()
+		s.Value = p.expr("for")
+		if s.Keyword == "rule" && p.accept("for") {
+			s.Name = p.name()
+		}
 	case "solve":
 		if p.accept("at") {
 			s.Value = p.expr()
@@ -117,6 +124,27 @@ func (p *parser) action(s *Statement) {
 	if p.accept("start") {
 		s.Start = p.expr()
 	}
+}
+
+// state reads a state or a draw.
+func (p *parser) state(s *Statement) {
+	s.Name = p.name()
+	if p.accept("[") {
+		if t := p.peek(); !t.is("i") {
+			panic(t.Errorf("only i can stand here").Fix("Write %s %s[i] for one for each player. Its value sets its length.", s.Keyword, s.Name.Name))
+		}
+		p.at++
+		p.expect("]")
+		s.Each = true
+	}
+	if s.Keyword == "random" {
+		p.expect("=")
+	} else {
+		p.expect("start")
+		s.Start = p.expr("next")
+		p.expect("next")
+	}
+	s.Value = p.expr()
 }
 
 func (p *parser) ranges(stops ...string) []Clause {

@@ -187,7 +187,7 @@ func (p *parser) expr(stops ...string) *Expr {
 
 // checkNoStatementInside blames an open bracket, not the innocent statement that it swallows.
 func (p *parser) checkNoStatementInside(open []token) {
-	if len(open) == 0 || p.tokens[p.at-1].kind != newline || forms[p.peek().text] == "" {
+	if len(open) == 0 || p.tokens[p.at-1].kind != newline || !p.atKeyword() {
 		return
 	}
 	if next := p.tokens[p.at+1]; p.tokens[p.at-2].endsOperand() || next.kind == word || next.kind == number {
@@ -204,13 +204,20 @@ func (p *parser) exprs(stops ...string) []*Expr {
 	return all
 }
 
+// atKeyword reports whether a statement may start here. Some keywords may also be a script's own names,
+// and count only before a name.
+func (p *parser) atKeyword() bool {
+	t := p.peek()
+	return t.kind == word && forms[t.text] != "" && (!t.is("state") && !t.is("random") || p.tokens[p.at+1].kind == word)
+}
+
 func (p *parser) block(depth int) []*Statement {
 	var statements []*Statement
 	for p.skipNewlines(); !p.atEnd(); p.skipNewlines() {
 		first := p.peek()
 		s := &Statement{}
 		p.form = "print 1 + 2"
-		if first.kind == word && forms[first.text] != "" {
+		if p.atKeyword() {
 			s.Keyword, p.form = first.text, forms[first.text]
 			p.at++
 			p.statement(s, depth)

@@ -3,7 +3,7 @@ package dsl
 import "slices"
 
 // binding lists the functions whose leading arguments may be binders.
-var binding = []string{"sum", "prod", "mean", "min", "max", "logsumexp", "map", "count", "all", "any"}
+var binding = []string{"sum", "prod", "mean", "min", "max", "logsumexp", "map", "count", "all", "any", "var", "std", "quantile"}
 
 // levels is a set of local variables, as their rising levels.
 type levels []int

@@ -7,7 +7,7 @@ type Statement struct {
 	Span
 	// Keyword is the first word, or "" for a bare expression.
 	Keyword string
-	// Name is the declared, dropped or looped name, or the name after "as".
+	// Name is the declared, dropped or looped name, or the name after "as" or a rule's "for".
 	Name *Expr
 	// Params are the arguments of a let function; nil for a formula.
 	Params []string
@@ -15,8 +15,10 @@ type Statement struct {
 	Value *Expr
 	// Values are the expressions of print, assert, sweep and plot.
 	Values []*Expr
-	// Size, Low, High and Start describe an action.
+	// Size, Low, High and Start describe an action, and Start a state too.
 	Size, Low, High, Start *Expr
+	// Each says that every player of a group has the state or draw.
+	Each bool
 	// Clauses are the "P in LIST" of sweep and tune, or the settings of plot.
 	Clauses []Clause
 	// Maximize says which way tune goes.
@@ -35,7 +37,7 @@ type Clause struct {
 var (
 	declarations = []string{
 		"param", "let", "keep", "players", "player", "action", "cost", "payoff", "require", "shared",
-		"welfare", "horizon", "rule", "option", "drop",
+		"state", "random", "welfare", "horizon", "rule", "option", "drop",
 	}
 	commands = []string{
 		"analyze", "solve", "play", "print", "assert", "sweep", "tune", "plot", "save", "for", "include",

@@ -13,8 +13,8 @@ import (
 // Live plays a game one episode at a time, on data that arrives as it goes. It needs no horizon,
 // keeps no history, and is unaffected by later changes to its session.
 type Live struct {
-	live    *study.Live
-	actions Profile
+	live            *study.Live
+	actions, played Profile
 }
 
 // Live starts live play. The named params, each a number or a list of numbers, get new values at
@@ -22,7 +22,7 @@ type Live struct {
 func (s *Session) Live(ctx context.Context, params ...string) (live *Live, err error) {
 	err = s.do(ctx, func() {
 		engine := s.workspace.NewLive(s.statements.Model(), params)
-		live = &Live{engine, profileOf(engine.Layout, engine.X)}
+		live = &Live{engine, frameOf(engine.Layout, engine.Frame()), profileOf(engine.Layout, engine.X)}
 	})
 	return live, err
 }
@@ -30,22 +30,33 @@ func (s *Session) Live(ctx context.Context, params ...string) (live *Live, err e
 // Episode is the number of the episode that Step will play, from 1.
 func (l *Live) Episode() int { return l.live.Episode }
 
-// Actions is the profile of that episode. Step and Observe overwrite it.
+// Actions is the profile of that episode, with its states and draws. Step and Observe overwrite it.
 func (l *Live) Actions() Profile { return l.actions }
+
+// Played is the profile that the last Step played: Actions as its params left them. Under the rule
+// equilibrium it is that episode's equilibrium. The next call overwrites it.
+func (l *Live) Played() Profile {
+	l.played.fill(lower.FrameAt(0, l.live.Played))
+	return l.played
+}
 
 // Regret is each player's dynamic regret so far. Step overwrites it.
 func (l *Live) Regret() []float64 { return l.live.Regret }
 
-// Observe replaces an action of the coming episode by what its players really did, each player's
-// numbers in turn.
-func (l *Live) Observe(action string, values ...float64) error {
+// Observe replaces an action of the coming episode by what its players really did, or a state by what
+// it really is: each player's numbers in turn.
+func (l *Live) Observe(name string, values ...float64) error {
 	return host.Guard(dsl.Span{}, func() {
-		layout, ok := l.live.Layout.Action(action)
-		if !ok {
-			lower.Fail(dsl.Span{}.Errorf("the game has no action %s", action))
+		action, isAction := l.live.Layout.Action(name)
+		switch state, _ := l.live.Frame().Held(name); {
+		case isAction:
+			l.live.Observe(action, values)
+		case state != nil:
+			l.live.ObserveState(state, values)
+		default:
+			lower.Fail(dsl.Span{}.Errorf("the game has no action %s", name))
 		}
-		l.live.Observe(layout, values)
-		l.actions.fill(l.live.X)
+		l.actions.fill(l.live.Frame())
 	})
 }
 
@@ -60,6 +71,6 @@ func (l *Live) Step(ctx context.Context, values ...float64) (Profile, error) {
 	if err := l.live.Step(values); err != nil {
 		return nil, host.AsError(dsl.Span{}, err)
 	}
-	l.actions.fill(l.live.X)
+	l.actions.fill(l.live.Frame())
 	return l.actions, nil
 }

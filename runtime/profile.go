@@ -3,6 +3,7 @@ package runtime
 import (
 	"fmt"
 
+	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
@@ -15,6 +16,9 @@ type Game struct {
 	TimeVarying      bool
 	// Constrained says that there are constraints, and Coupled that one involves several players.
 	Constrained, Coupled bool
+	// Driven says that a cost, bound or constraint reads a state, and Sampled that one takes the mean of a
+	// continuous draw, so that results are estimated.
+	Driven, Sampled bool
 	// Rule is the learning rule as written.
 	Rule string
 }
@@ -41,6 +45,7 @@ func (g *Game) Who(player int) string {
 
 func gameOf(v study.View) *Game {
 	g := &Game{Players: v.Players, Horizon: v.Episodes, TimeVarying: v.Varies(), Constrained: v.Constrained(), Coupled: v.Coupled(), Rule: v.RuleText()}
+	g.Driven, g.Sampled = v.Driven(), v.Sampled
 	for k := range v.Layout.Groups {
 		group := &v.Layout.Groups[k]
 		g.Groups = append(g.Groups, Group{group.Name, group.Size, group.Single(), group.Payoff()})
@@ -48,19 +53,25 @@ func gameOf(v study.View) *Game {
 	return g
 }
 
-// Profile holds every action of every player.
+// Profile holds every action of every player. In play, the states and draws follow them.
 type Profile []Action
 
-// Action is one declared action, for all the players of its group.
+// Action is one declared action, for all the players of its group, or a state or a draw.
 type Action struct {
 	Name string
-	// Group is a position in Game.Groups, and Single is that group's.
+	// Group is a position in Game.Groups, or −1 for a state that is no group's. Single says that there is
+	// one value, and not one for each player.
 	Group  int
 	Single bool
 	// Dim is the length of a vector action, and 0 for a scalar.
 	Dim int
 	// Values holds each player's numbers in turn.
 	Values []float64
+	// State marks a state or a draw. One that has no value is NaN.
+	State bool
+
+	// shape is that of a state.
+	shape lower.Value
 }
 
 // Get gives an action's Values, or nil.
@@ -73,10 +84,13 @@ func (p Profile) Get(name string) []float64 {
 	return nil
 }
 
-// Of is one player's value: a float64, or a []float64 for a vector action. Members count from 0.
+// Of is one player's value: a float64, a []float64 for a vector, or an []any for a matrix. Members count from 0.
 func (a Action) Of(member int) any {
 	if a.Dim == 0 {
 		return a.Values[member]
+	}
+	if _, nested := a.shape.(lower.List); nested {
+		return host.Export(lower.Shaped(a.shape, a.Values[member*a.Dim:]), nil)
 	}
 	return a.Values[member*a.Dim:][:a.Dim]
 }
@@ -103,15 +117,33 @@ func profileOf(layout *lower.Layout, x []float64) Profile {
 	var p Profile
 	for _, a := range layout.Actions() {
 		group := &layout.Groups[a.Group]
-		p = append(p, Action{a.Name, a.Group, group.Single(), a.Dim, make([]float64, group.Size*max(a.Dim, 1))})
+		p = append(p, Action{Name: a.Name, Group: a.Group, Single: group.Single(), Dim: a.Dim, Values: make([]float64, group.Size*max(a.Dim, 1))})
 	}
-	p.fill(x)
+	p.fill(lower.FrameAt(0, x))
 	return p
 }
 
-// fill copies in the engine's profile, which runs column by column.
-func (p Profile) fill(x []float64) {
+// frameOf is profileOf with the states and draws.
+func frameOf(layout *lower.Layout, f lower.Frame) Profile {
+	p := profileOf(layout, f.X)
+	for _, s := range f.States {
+		state := Action{Name: s.Name, Group: s.Group, Single: s.Members == 0, Values: make([]float64, s.Size()), State: true, shape: s.Shape}
+		if _, scalar := s.Shape.(float64); !scalar {
+			state.Dim = s.Count
+		}
+		p = append(p, state)
+	}
+	p.fill(f)
+	return p
+}
+
+// fill copies in the engine's frame, which runs column by column.
+func (p Profile) fill(f lower.Frame) {
+	x := f.X
 	for _, action := range p {
+		if len(x) == 0 {
+			x = f.State
+		}
 		dim := max(action.Dim, 1)
 		size := len(action.Values) / dim
 		for d := range dim {

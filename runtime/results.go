@@ -1,13 +1,11 @@
 package runtime
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/analysis"
 	"github.com/bestreply/bestreply/runtime/internal/command"
 	"github.com/bestreply/bestreply/runtime/internal/host"
-	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
@@ -87,7 +85,7 @@ func (s *Session) analysis(v study.View, full bool) *Analysis {
 
 func (s *Session) advice(v study.View) string {
 	if advice := v.Advise(s.workspace); advice != nil {
-		return fmt.Sprintf("%s(%s)", advice.Rule, lower.FormatNumber(advice.Step, 2))
+		return advice.String()
 	}
 	return ""
 }

@@ -8,7 +8,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/runtime/internal/host"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
@@ -52,6 +55,8 @@ type Run struct {
 	Unproved, Open int `json:"-"`
 	// Step is the last step's length, and Rate the factor by which steps were changing, or 0.
 	Step, Rate float64 `json:"-"`
+	// Noisy says that a rule follows draws.
+	Noisy bool `json:"-"`
 	// Advice is as in Analysis, for best response that did not settle.
 	Advice string `json:"-"`
 
@@ -68,12 +73,14 @@ type Bounds struct {
 }
 
 func (s *Session) run(record study.Run) *Run {
+	regret, doubts := record.Regret(s.workspace)
 	basics := record.Basics(s.workspace)
+	final, next := record.Ends(s.workspace)
 	r := &Run{
-		Final: profileOf(record.Layout, basics.Final), Next: profileOf(record.Layout, basics.Next), Outcome: basics.Kind, Played: basics.Episodes,
-		Violation: basics.Violation, DynamicRegret: slices.Clone(basics.Regret), Game: gameOf(record.View),
-		Basis: study.Basis(basics.Doubts.Unproved < 0), Gainer: basics.Gainer, Unproved: basics.Doubts.Unproved, Open: basics.Doubts.Open,
-		Settled: basics.Settled, Step: basics.Step, Rate: basics.Rate, session: s, record: record,
+		Final: frameOf(record.Layout, final), Next: frameOf(record.Layout, next), Outcome: basics.Kind, Played: basics.Episodes,
+		Violation: basics.Violation, DynamicRegret: slices.Clone(regret), Game: gameOf(record.View),
+		Basis: study.Basis(doubts.Unproved < 0), Gainer: basics.Gainer, Unproved: doubts.Unproved, Open: doubts.Open,
+		Settled: basics.Settled, Step: basics.Step, Rate: basics.Rate, Noisy: basics.Noisy, session: s, record: record,
 	}
 	if basics.Period > 0 {
 		r.Period = new(basics.Period)
@@ -119,7 +126,7 @@ func (r *Run) measure(all bool) (warnings []string) {
 	} else {
 		r.Omitted = append(r.Omitted, "function_variation")
 	}
-	if r.Outcome != play.Converged && r.Outcome != play.TimeVarying && record.RuleName() == play.BestResponse && !r.Game.Coupled && r.Untracked == "" {
+	if r.Outcome != play.Converged && r.Outcome != play.TimeVarying && record.BestResponse() && !r.Game.Coupled && r.Untracked == "" {
 		if r.Outcome != play.Unsettled || r.Rate > 0.98 {
 			r.Advice = r.session.advice(record.View)
 		}
@@ -142,8 +149,8 @@ func (r *Run) exceeded() (warnings []string) {
 		slack = max(slack, 1e-6)
 	}
 	for _, action := range r.Final {
-		for _, x := range action.Values {
-			size = math.Hypot(size, x)
+		if !action.State {
+			size = math.Hypot(size, floats.Norm(action.Values, 2))
 		}
 	}
 	check := func(name string, measured, bounds []float64, scale float64) {
@@ -182,13 +189,13 @@ func (r *Run) Episodes(ctx context.Context) iter.Seq2[Episode, error] {
 		var actions Profile
 		more := true
 		err := r.session.do(ctx, func() {
-			r.record.EachWithCosts(r.session.workspace, func(episode int, x, costs []float64) bool {
+			r.record.EachWithCosts(r.session.workspace, func(f lower.Frame, costs []float64) bool {
 				if actions == nil {
-					actions = profileOf(r.record.Layout, x)
+					actions = frameOf(r.record.Layout, f)
 				} else {
-					actions.fill(x)
+					actions.fill(f)
 				}
-				host.Call(func() { more = yield(Episode{episode, actions, costs}, nil) })
+				host.Call(func() { more = yield(Episode{f.Episode, actions, costs}, nil) })
 				return more
 			})
 		})

@@ -92,6 +92,9 @@ func (s *Session) do(ctx context.Context, work func()) error {
 	return host.Guard(dsl.Span{}, func() {
 		leader.Check()
 		work()
+		for _, warning := range s.workspace.Shortfalls.Take() {
+			s.emit("warning", warning.Span, warning.Error())
+		}
 	})
 }
 

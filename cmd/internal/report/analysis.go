@@ -60,6 +60,8 @@ func (t *text) forecast(a *runtime.Analysis) {
 // promise is the verdict in a sentence.
 func promise(a *runtime.Analysis) string {
 	switch {
+	case a.Game.Driven:
+		return "These are of the states at their starts, and promise nothing once those move."
 	case !a.Tested:
 		return "These promise nothing for this rule or these constraints."
 	case a.Verdict == "unstable":
@@ -84,10 +86,14 @@ func reaches(a *runtime.Analysis) string {
 func verdict(a *runtime.Analysis) string {
 	var says string
 	switch {
+	case a.Game.Driven:
+		return "Verdict: unknown. The tests take the states at their starts, and do not follow them. Try play."
 	case !a.Tested && a.Game.Coupled:
 		return "Verdict: unknown. The tests do not reach constraints that couple players. Try play."
 	case !a.Tested:
 		return "Verdict: unknown. The tests speak only of rule best_response on convex sets. Try play."
+	case a.Verdict == "likely" && a.Game.Sampled:
+		says = fmt.Sprintf("Verdict: likely. The tests and a short play suggest that best response %s. %s", reaches(a), sampled)
 	case a.Verdict == "likely":
 		says = fmt.Sprintf("Verdict: likely. A search of the box and a short play suggest that best response %s, but that is not proved. A narrower box would help.", reaches(a))
 	case a.Decisive == "condition":

@@ -9,10 +9,14 @@ import (
 )
 
 func ofEpisode(game *runtime.Game, episode int) string {
-	if !game.TimeVarying {
-		return ""
+	text := ""
+	if game.TimeVarying {
+		text = fmt.Sprint(" of episode ", episode)
 	}
-	return fmt.Sprint(" of episode ", episode)
+	if game.Driven {
+		text += ", with the states at their starts"
+	}
+	return text
 }
 
 func (t *text) equilibrium(e *runtime.Equilibrium) {
@@ -44,7 +48,12 @@ func (t *text) equilibrium(e *runtime.Equilibrium) {
 
 const towardProof = "A narrower box, or fewer numbers in the action, would help; a Go function cannot be proved."
 
+const sampled = "Estimated: the means of continuous draws are taken by quadrature, and so are not proved. With choice they are exact."
+
 func evidence(e *runtime.Equilibrium) string {
+	if e.Game.Sampled {
+		return fmt.Sprintf("Searched: no player was found to gain more than %s by deviating. %s", runtime.Format(e.Gap, 2, 0), sampled)
+	}
 	if e.Unproved >= 0 {
 		return fmt.Sprintf("Searched: no player was found to gain more than %s by deviating, but the reply of %s is not proved to be the best. %s",
 			runtime.Format(e.Gap, 2, 0), e.Game.Who(e.Unproved), towardProof)
@@ -127,6 +136,8 @@ func (t *text) optimum(o *runtime.Optimum) {
 	t.players(o.Game, o.Actions, costs(o.Costs))
 	if o.Basis == "proved" {
 		t.say("Proved: no profile has more welfare.")
+	} else if o.Game.Sampled {
+		t.say("Searched: no profile with more welfare was found. %s", sampled)
 	} else {
 		t.say("Searched: no profile with more welfare was found. %s", towardProof)
 	}

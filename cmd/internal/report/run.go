@@ -18,10 +18,18 @@ func outcome(r *runtime.Run) string {
 	case "diverged":
 		return fmt.Sprintf("Diverged: actions grew without limit, and play stopped at episode %d.", r.Played)
 	case "time-varying":
+		switch {
+		case r.Game.Rule == "equilibrium":
+			return "Time-varying: each episode is the equilibrium of its own game."
+		case r.Game.Driven:
+			return "Time-varying: the game moves with its states, and players answer the previous episode."
+		}
 		return "Time-varying: players answer the previous episode, so play lags the data by one."
 	}
 	says := fmt.Sprintf("Unsettled: the last step was %s", rough(r.Step))
 	switch {
+	case r.Noisy:
+		return "Unsettled: play follows random draws, and has not come to rest at an equilibrium. To compare runs, take over(seed in 1..100, ...)."
 	case r.Rate == 0:
 		return says + ". Raise the horizon to see more."
 	case r.Rate < 1-1e-9:
@@ -36,7 +44,9 @@ func (t *text) run(r *runtime.Run) {
 		says += " Try: rule " + r.Advice
 	}
 	t.say("%s", says)
-	if r.Unproved >= 0 {
+	if r.Game.Sampled {
+		t.say("%s", sampled)
+	} else if r.Unproved >= 0 {
 		t.say("Searched: a best reply of %s is not proved to be the best. %s", r.Game.Who(r.Unproved), towardProof)
 	} else {
 		t.say("Proved: every best reply was the best in the whole box.")
@@ -56,6 +66,11 @@ func (t *text) run(r *runtime.Run) {
 	t.players(r.Game, final, measure("dynamic regret", r.DynamicRegret), measure("bound", r.Bounds.DynamicRegret),
 		measure("static regret", r.StaticRegret), measure("bound", r.Bounds.StaticRegret), measure("function variation", variation))
 	var rows [][]string
+	for _, state := range final {
+		if state.Group < 0 {
+			rows = append(rows, []string{state.Name, exact(state.Value())})
+		}
+	}
 	add := func(name string, value, bound *float64) {
 		if value != nil {
 			rows = append(rows, []string{name, runtime.Format(*value, 6, 0)})
@@ -65,7 +80,7 @@ func (t *text) run(r *runtime.Run) {
 		}
 	}
 	add("tracking error", r.TrackingError, r.Bounds.TrackingError)
-	if r.Game.TimeVarying {
+	if r.Game.TimeVarying || r.Game.Driven {
 		add("equilibrium variation", r.EquilibriumVariation, nil)
 	} else if r.Outcome != "converged" {
 		add("distance from equilibrium", r.Distance, r.Bounds.Distance)

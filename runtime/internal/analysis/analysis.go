@@ -88,7 +88,7 @@ func New(gm *reply.Game) *Analysis {
 			}
 		}
 	}
-	if gm.Numeric && a.Rho <= 1.001 && (a.Basis == Exact || a.Rho >= 0.999) { // differences are too rough to settle a near thing
+	if gm.Sampled || gm.Numeric && a.Rho <= 1.001 && (a.Basis == Exact || a.Rho >= 0.999) { // differences are too rough to settle a near thing
 		a.Basis = Estimated
 	}
 	return a

@@ -43,6 +43,13 @@ func Rounder(g *graph.Graph, deps graph.Deps, width func(graph.Node) graph.Node)
 			a, b := round(args[0]), round(args[1])
 			half := g.Scale(0.5-graph.Truth(op == graph.Min), softRoot(g.Power(g.Sub(a, b), 2), g.Sub(args[0], args[1])))
 			return g.Add(g.Scale(0.5, g.Add(a, b)), half)
+		case graph.Call:
+			if tail, is := g.TailOf(n); is {
+				spread := width(n)
+				tail.Centres = graph.Map(tail.Centres, round)
+				tail.Radii = graph.Map(tail.Radii, func(radius graph.Node) graph.Node { return g.Add(round(radius), spread) })
+				return g.Tail(tail)
+			}
 		case graph.Reduce:
 			if l := g.Loop(n); l.Op == graph.Min || l.Op == graph.Max {
 				soft := g.Scale(1-2*graph.Truth(l.Op == graph.Min), g.Add(width(n), g.Const(1e-140)))

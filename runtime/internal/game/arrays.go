@@ -15,14 +15,14 @@ var cheapPasses = threshold.New("passes over an array to unroll", 8, 0)
 func (c *Compiler) unrollArrays() {
 	var roots []graph.Node
 	for _, gr := range c.Groups {
-		roots = slices.Concat(roots, c.roots(gr), gr.Update)
+		roots = slices.Concat(roots, c.roots(gr), gr.Watched, gr.Update)
 	}
 	unroll := arrayUnroller(c.Graph, roots)
 	if unroll == nil {
 		return
 	}
 	for _, gr := range c.Groups {
-		gr.Cost, gr.Constraints, gr.Update = unroll(gr.Cost), rewritten(gr.Constraints, unroll), graph.Map(gr.Update, unroll)
+		gr.rewrite(unroll)
 	}
 	c.Shared = rewritten(c.Shared, unroll)
 }

@@ -63,6 +63,9 @@ func (e *Evaluator) SetParams(params []float64) {
 	}
 }
 
+// ParamsChanged says that Inputs.Params has been written to.
+func (e *Evaluator) ParamsChanged() { e.version++ }
+
 // Params appends the values of the runtime parameters.
 func (e *Evaluator) Params(to []float64) []float64 { return append(to, e.Inputs.Params...) }
 

@@ -12,12 +12,13 @@ type Trouble int
 
 // The kinds of Trouble.
 const (
-	Undefined      Trouble = iota // a cost or constraint is NaN at Profile
-	Unbounded                     // a cost falls without end, toward Profile
-	BadInterval                   // a bound or start of Coordinate is NaN, or its interval empty
-	Infeasible                    // the constraint numbered Source cannot be met
-	EndlessWelfare                // welfare rises without end, toward Profile
-	UndefinedRule                 // a custom rule's expression is NaN
+	Undefined       Trouble = iota // a cost or constraint is NaN at Profile
+	Unbounded                      // a cost falls without end, toward Profile
+	BadInterval                    // a bound or start of Coordinate is NaN, or its interval empty
+	Infeasible                     // the constraint numbered Source cannot be met
+	EndlessWelfare                 // welfare rises without end, toward Profile
+	UndefinedUpdate                // the rule or the next state numbered Source is NaN
+	EndlessState                   // that state has become infinite
 )
 
 // Fault is a failure of the game itself. The caller knows the names to explain it with.

@@ -1,6 +1,8 @@
 package game
 
 import (
+	"math"
+
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/native"
@@ -26,6 +28,8 @@ type partCode struct {
 	signals         signalCode
 	uniforms        int
 	shared, loaded  []portSlot // the ports in Uniform and in the frame
+	// owned lists the parameters that have a number for each member.
+	owned []paramSlot
 }
 
 // hoisted is expressions of i and t, which are the rows of Data or go to the given slots.
@@ -34,6 +38,9 @@ type hoisted struct {
 	slots []int
 	code  *kernel.Code
 }
+
+// A paramSlot is loaded from where a group's numbers start in the runtime parameters.
+type paramSlot struct{ offset, slot int }
 
 type portSlot struct {
 	*port
@@ -86,6 +93,10 @@ func (pt *partCode) hoist(plan *kernel.Plan, n graph.Node) (tape.Place, bool) {
 		pt.signals.nodes, pt.signals.slots = append(pt.signals.nodes, n), append(pt.signals.slots, pt.uniforms)
 	case native.Supports(op) || op == graph.Reduce:
 		return tape.Place{}, false
+	case pt.byMember(g, n) >= 0:
+		slot := plan.NewSlot()
+		pt.owned = append(pt.owned, paramSlot{pt.byMember(g, n), slot})
+		return tape.Place{Slot: slot}, true
 	default:
 		slot := plan.NewSlot()
 		pt.timed.nodes, pt.timed.slots = append(pt.timed.nodes, n), append(pt.timed.slots, slot)
@@ -93,6 +104,18 @@ func (pt *partCode) hoist(plan *kernel.Plan, n graph.Node) (tape.Place, bool) {
 	}
 	pt.uniforms++
 	return tape.Place{Space: tape.Uniform, Slot: pt.uniforms - 1}, true
+}
+
+// byMember is where the numbers start, if n reads each member's own from a runtime parameter, and else −1.
+func (pt *partCode) byMember(g *graph.Graph, n graph.Node) int {
+	if !g.IsParam(n) {
+		return -1
+	}
+	shift, fixed := g.Value(g.Offset(g.Args(n)[0], g.Player()))
+	if p := g.ParamOf(n); fixed && shift >= 0 && shift == math.Floor(shift) && shift+float64(pt.cohort.Group.Size) <= float64(p.Size()) {
+		return p.Offset() + int(shift)
+	}
+	return -1
 }
 
 func (pt *partCode) finish(f *Formulas, plan *kernel.Plan) {

@@ -25,13 +25,24 @@ func (c *Compiler) layOut() {
 			watched := len(c.roots(gr))
 			update := watched + len(gr.Watched)
 			f.Cost, f.Excess = resolved[0], slices.Clip(resolved[1:watched])
-			f.Watched, f.Update = slices.Clip(resolved[watched:update]), resolved[update:]
+			f.Watched = slices.Clip(resolved[watched:update])
+			f.Update = graph.Map(resolved[update:], f.observer())
 			f.Index = len(c.Cohorts)
 			c.links += r.links
 			gr.cohorts = append(gr.cohorts, f.Cohort)
 			c.cohorts, c.Cohorts = append(c.cohorts, f.Cohort), append(c.Cohorts, f)
 		}
 	}
+}
+
+// observer returns a function that puts in what the variables of the group's observations stand for.
+func (c *Formulas) observer() func(graph.Node) graph.Node {
+	var from, to []graph.Node
+	for k, o := range c.Group.Observed {
+		from = append(append(from, o.Value), o.Slopes...)
+		to = append(append(to, c.exact(c.Watched[k])), c.Slopes(c.Watched[k])...)
+	}
+	return c.Game.Graph.Replacer(from, to)
 }
 
 // finishLayout works out all that evaluators will read of the program.

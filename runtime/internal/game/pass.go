@@ -113,6 +113,9 @@ func (p *Pass) load(worker int, b *Block) *Lanes {
 	if l.timed != nil {
 		l.loadTimed()
 	}
+	for _, s := range pt.owned {
+		b.Gather(l.Row(s.slot), e.Inputs.Params[s.offset:])
+	}
 	x := e.Inputs.Profile
 	l.LoadProfile(0, x)
 	for k, s := range pt.loaded {

@@ -25,7 +25,7 @@ func compileText(t testing.TB, text string, ranges map[string]lower.Range) (*low
 	w := study.NewWorkspace(pool.New(t.Context(), 1), kernel.Backend{}, nil)
 	session := script.NewSession(w, command.Host{})
 	session.Exec(script.Script{Text: text})
-	compiled := w.Compile(session.Model(), ranges)
+	compiled := w.Compile(session.Model(), ranges, nil)
 	compiled.Spec.Backend.ISA = native.Best()
 	return compiled, w.Pool
 }
@@ -110,9 +110,9 @@ func BenchmarkCompile(b *testing.B) {
 			w := study.NewWorkspace(pool.New(b.Context(), 2), kernel.Backend{}, nil)
 			session := script.NewSession(w, command.Host{})
 			session.Exec(script.Script{Text: c[1]})
-			w.Compile(session.Model(), nil)
+			w.Compile(session.Model(), nil, nil)
 			for b.Loop() {
-				spec := w.Compile(session.Model(), nil).Spec
+				spec := w.Compile(session.Model(), nil, nil).Spec
 				spec.Backend.ISA, spec.Rounds = native.Best(), 100
 				reply.Examine(game.New(spec, w.Pool).NewEvaluator(w.Pool)).Best()
 			}

@@ -56,7 +56,7 @@ func newTrial(t *testing.T, random *rand.Rand, text string) *trial {
 }
 
 func (tr *trial) compile(isa native.ISA) *game.Evaluator {
-	compiled := tr.workspace.Compile(tr.model, tr.ranges)
+	compiled := tr.workspace.Compile(tr.model, tr.ranges, nil)
 	compiled.Spec.Backend = kernel.Backend{ISA: isa, Always: true}
 	e := game.New(compiled.Spec, tr.workspace.Pool).NewEvaluator(tr.workspace.Pool)
 	if tr.layout == nil {
@@ -76,7 +76,7 @@ func (tr *trial) vector(size int) []float64 {
 
 // plain is the interpreter's cost and constraints for a player.
 func (tr *trial) plain(gr *game.Group, member int, x []float64) (values []float64) {
-	for _, c := range tr.workspace.NewOpinion(tr.model, tr.layout, game.At(tr.at.Episode, x)).Player(gr.Index, member) {
+	for _, c := range tr.workspace.NewOpinion(tr.model, tr.layout, lower.FrameAt(tr.at.Episode, x)).Player(gr.Index, member) {
 		if !c.Known {
 			tr.Fatal("the interpreter has no value")
 		}

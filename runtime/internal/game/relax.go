@@ -47,7 +47,7 @@ func (s *Spec) Relax(kinks bool, term func(Price) graph.Node) (shared graph.Node
 			return g.Op(n) == graph.Read && g.Aux(n) >= firstColumn && g.Aux(n) < firstColumn+len(gr.Columns)
 		}
 		wanted := func(n graph.Node) bool { return kinks && g.Find([]graph.Node{n}, graph.OnOthers, isOwn) != nil }
-		gr.Cost, gr.Constraints, gr.Update = lagrangian(k, gr.Size, wanted, gr.Cost, gr.Constraints), nil, nil
+		*gr = GroupSpec{Size: gr.Size, Columns: gr.Columns, Cost: lagrangian(k, gr.Size, wanted, gr.Cost, gr.Constraints)}
 		firstColumn += len(gr.Columns)
 	}
 	shared = lagrangian(-1, 1, func(graph.Node) bool { return kinks }, g.Const(0), s.Shared)

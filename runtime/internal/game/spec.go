@@ -29,9 +29,12 @@ type Settings struct {
 	// Solves is about how many equilibria will be sought.
 	Rounds, Solves int
 	Numeric        bool
-	Tolerance      float64
-	Seed           uint64
-	Backend        kernel.Backend
+	// Sampled says that some formula stands for an expectation only approximately.
+	Sampled bool
+
+	Tolerance float64
+	Seed      uint64
+	Backend   kernel.Backend
 }
 
 // AddParam adds a runtime parameter that stays from lo to hi.
@@ -46,11 +49,18 @@ type GroupSpec struct {
 	Cost        graph.Node
 	Columns     []Column
 	Constraints []Constraint
-	// Update is a custom rule's next action, or nil. Beside all that a cost reads, it reads the
-	// variables Reply and Slope.
-	Update, Reply, Slope []graph.Node
-	// Watched lists further expressions to evaluate for each player.
-	Watched []graph.Node
+	// Update holds the formulas of the rules and the next states. Beside all that a cost reads, they read
+	// the variables in Reply and Observed.
+	Update, Reply []graph.Node
+	// Watched lists further costs to evaluate for each player. Observed matches it, or is nil.
+	Watched  []graph.Node
+	Observed []Observation
+}
+
+// Observation holds the variables that stand for a cost's value, and for its slopes in the own action.
+type Observation struct {
+	Value  graph.Node
+	Slopes []graph.Node
 }
 
 // Column is one coordinate of a group's action. Its parts are expressions of i and t.

@@ -10,10 +10,14 @@ import (
 // within the box. It comes before layout, which would make an aggregate of a sum that overflows.
 func (c *Compiler) stabilize() {
 	for _, gr := range c.Groups {
-		stabilize := c.Graph.Stabilizer(c.dataRanges(0, gr.Size-1, nil))
-		gr.Cost, gr.Constraints = stabilize(gr.Cost), rewritten(gr.Constraints, stabilize)
+		gr.rewrite(c.Graph.Stabilizer(c.dataRanges(0, gr.Size-1, nil)))
 	}
 	c.Shared = rewritten(c.Shared, c.Graph.Stabilizer(c.dataRanges(0, 0, nil)))
+}
+
+func (gr *GroupSpec) rewrite(f func(graph.Node) graph.Node) {
+	gr.Cost, gr.Constraints = f(gr.Cost), rewritten(gr.Constraints, f)
+	gr.Watched, gr.Update = slices.Clip(graph.Map(gr.Watched, f)), graph.Map(gr.Update, f)
 }
 
 func rewritten(constraints []Constraint, rewrite func(graph.Node) graph.Node) []Constraint {

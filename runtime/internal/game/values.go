@@ -74,11 +74,15 @@ func (o *Outputs) Serially(at Point, wanted func(*Block) bool, use func(l *Lanes
 	o.pass.Serially(at, wanted, o.work)
 }
 
-// ReportedCost is the cost as results give it: exact on the boundary where it has a value there, and NaN
-// where a constraint is.
+// exact is a cost as it is on the boundary, where it has a value there.
+func (c *Formulas) exact(cost graph.Node) graph.Node {
+	g, exact := c.Game.Graph, c.OnBoundary(cost)
+	return g.Select(g.Equal(exact, exact), exact, cost)
+}
+
+// ReportedCost is the cost as results give it, and NaN where a constraint is.
 func (c *Formulas) ReportedCost() graph.Node {
-	g, exact := c.Game.Graph, c.OnBoundary(c.Cost)
-	cost := g.Select(g.Equal(exact, exact), exact, c.Cost)
+	g, cost := c.Game.Graph, c.exact(c.Cost)
 	for k, constraint := range c.Game.ConstraintsOn(c.Group) { // a cost need only be defined where it is allowed
 		excess := c.Excess[k]
 		constraint.Excess = excess

@@ -157,7 +157,7 @@ func (c *collector) chain(n Node) (terms combination) {
 	case c.IsSum(n) && c.Find(args, OnOwn, func(n Node) bool { return c.Op(n) == Pick }) == nil:
 		slope := c.seal(c.derive(args[2]))
 		return combination{{slope.weight, c.Reduce(c.Loop(n).Over(Add, slope.node))}}
-	case c.Op(n) == Reduce || c.Op(n) == Pick:
+	case c.Op(n) == Reduce || c.Op(n) == Pick || c.Op(n) == Call:
 		return combination{{1, c.Dense(c.exact(n), 1)[0]}}
 	case c.Op(n) == Select:
 		return c.pick(args[0], args[1], args[2])

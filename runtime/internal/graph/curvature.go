@@ -126,8 +126,11 @@ func (b *classifier) byRules(n Node) shape {
 		return b.shape(n) & b.curvature(args[2]) & affine
 	case op == Pick:
 		return b.curvature(args[0])
-	case op == Array:
+	case op == Array || op == Call:
 		all := affine
+		if op == Call {
+			all &= b.Function(n).shape
+		}
 		for _, item := range args {
 			all &= b.curvature(item)
 		}

@@ -92,6 +92,12 @@ func (g *Graph) chain(n Node, derive func(Node) Gradient) Gradient {
 		return pick(op.picks(g, args[0], args[1]), args[0], args[1])
 	case g.Op(n) == Add:
 		return g.merge(derive(args[0]), derive(args[1]), g.Add)
+	case g.Op(n) == Call && !g.IsHostCall(n):
+		var terms []Gradient
+		for k, slope := range g.Function(n).slopes(g, args) {
+			terms = append(terms, g.merge(derive(args[k]), nil, func(tangent, _ Node) Node { return g.times(slope, tangent) }))
+		}
+		return g.total(terms)
 	case op.slope == nil:
 		return nil
 	}
@@ -104,6 +110,14 @@ func (g *Graph) chain(n Node, derive func(Node) Gradient) Gradient {
 		}
 	}
 	return g.merge(parts[0], parts[1], func(da, db Node) Node { return g.Add(g.times(slopes[0], da), g.times(slopes[1], db)) })
+}
+
+// total adds gradients up, as a balanced tree.
+func (g *Graph) total(terms []Gradient) Gradient {
+	if len(terms) == 1 {
+		return terms[0]
+	}
+	return g.merge(g.total(terms[:len(terms)/2]), g.total(terms[len(terms)/2:]), g.Add)
 }
 
 // times multiplies a slope by a tangent. A tangent that is 0 by selection stays 0 even where the

@@ -53,11 +53,18 @@ type node struct {
 	aux  uint64 // a constant's bits, or the number of a leaf, table, column or call
 }
 
-// Function is a function supplied by the host. It has no derivative or enclosure.
+// Function is a function of any number of operands. One that the host supplies has only Apply.
 type Function struct {
-	Name  string
-	Apply func(args []float64) float64
+	Name    string
+	Apply   func(args []float64) float64
+	Enclose func(args []interval.Interval) interval.Interval
+	// slopes gives the partial derivative in each operand.
+	slopes func(g *Graph, args []Node) []Node
+	shape  shape
 }
+
+// IsHostCall reports whether n applies a function of the host's.
+func (g *Graph) IsHostCall(n Node) bool { return g.Op(n) == Call && g.Function(n).slopes == nil }
 
 // A call holds the operands of a Call or an Array.
 type call struct {
@@ -250,7 +257,7 @@ func (g *Graph) Read(column int, index Node) Node {
 	return g.intern(node{op: Read, aux: uint64(column), args: [3]Node{index}, deps: g.Deps(index) | OnOthers})
 }
 
-// Call applies a host function.
+// Call applies a function.
 func (g *Graph) Call(f *Function, args []Node) Node { return g.variadic(Call, f, args) }
 
 func (g *Graph) variadic(op Op, f *Function, args []Node) Node {
@@ -276,5 +283,5 @@ func (g *Graph) variadic(op Op, f *Function, args []Node) Node {
 	return g.intern(n)
 }
 
-// Function is the host function that a Call node applies.
+// Function is the function that a Call node applies.
 func (g *Graph) Function(n Node) *Function { return g.calls[g.nodes[n].aux].function }

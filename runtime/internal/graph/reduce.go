@@ -39,6 +39,9 @@ func (g *Graph) Term(binder Node) Node {
 	return g.Binder(MaxBinders, g.Span(binder).Lo, g.Span(binder).Hi)
 }
 
+// Level is the nesting level of a binder.
+func (g *Graph) Level(binder Node) int { return g.Aux(binder) & 0xff }
+
 // Span is the range of a binder.
 func (g *Graph) Span(binder Node) iv.Interval { return g.spans[g.Aux(binder)>>8] }
 

@@ -59,16 +59,15 @@ func (g *Graph) shape(n Node) shape {
 	return operations[g.Op(n)].shape
 }
 
+// IsRough reports whether the operation at the top of n may have a kink or a jump.
+func (g *Graph) IsRough(n Node) bool { return g.shape(n)&(kinked|stepping) != 0 || g.Op(n) == Call }
+
 // Smooth reports whether n is surely free of kinks and jumps in whatever depends on deps.
-func (g *Graph) Smooth(n Node, deps Deps) bool {
-	return nil == g.Find([]Node{n}, deps, func(n Node) bool {
-		return g.shape(n)&(kinked|stepping) != 0 || g.Op(n) == Call
-	})
-}
+func (g *Graph) Smooth(n Node, deps Deps) bool { return g.Find([]Node{n}, deps, g.IsRough) == nil }
 
 // Opaque reports whether a host function of the actions keeps n from having exact derivatives.
 func (g *Graph) Opaque(n Node) bool {
-	return nil != g.Find([]Node{n}, OnActions, func(n Node) bool { return g.Op(n) == Call })
+	return nil != g.Find([]Node{n}, OnActions, g.IsHostCall)
 }
 
 // Several is what Coordinates gives for an expression of more than one coordinate.
@@ -162,7 +161,7 @@ func (g *Graph) BlowsUp(roots []Node, ranges Ranges) bool {
 		case Log1p:
 			return ranges(args[0]).Contains(-1)
 		}
-		return g.Op(n) == Call
+		return g.IsHostCall(n)
 	})
 }
 
@@ -244,4 +243,20 @@ const mostSplit = 100_000
 func (g *Graph) isSumOf(n Node, deps Deps) bool {
 	op := g.Op(n)
 	return (op == Add || op == Sub) && g.Varying(n, deps) == n
+}
+
+// SplitTerms sorts the terms of a sum by a test.
+func (g *Graph) SplitTerms(sum Node, test func(Node) bool) (failing, passing Node) {
+	keep := func(wanted bool) Node {
+		return g.Rewriter(func(n Node, _ func(Node) Node) Node {
+			switch op := g.Op(n); {
+			case op == Add || op == Sub || op == Neg:
+				return 0
+			case test(n) == wanted:
+				return n
+			}
+			return g.Const(0)
+		})(sum)
+	}
+	return keep(false), keep(true)
 }

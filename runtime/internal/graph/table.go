@@ -31,6 +31,8 @@ const (
 	fromData source = iota
 	fromParams
 	fromProfile
+	// fromChance has no numbers: an expectation, or the episode's draws, must take its place.
+	fromChance
 )
 
 // Table is a list of numbers that Lookup or Read indexes, counting from 1: fixed data, or a
@@ -41,6 +43,8 @@ type Table struct {
 	offset, size int
 	// whole encloses all entries.
 	whole interval.Interval
+	// deps is what the entries change with.
+	deps Deps
 }
 
 // AddTable registers fixed data, which must not change, and returns its number for Lookup.
@@ -71,10 +75,38 @@ type Param struct {
 // only while its numbers stay from lo to hi.
 func (g *Graph) AddParam(size int, lo, hi float64) Param {
 	whole := interval.Interval{Lo: lo, Hi: hi, Flags: interval.Fractional}
-	g.tables = append(g.tables, &Table{source: fromParams, offset: g.params, size: size, whole: whole})
+	g.tables = append(g.tables, &Table{source: fromParams, offset: g.params, size: size, whole: whole, deps: OnParam})
 	g.params += size
 	return Param{len(g.tables) - 1, g.params - size, size}
 }
+
+// AddState is AddParam for numbers that change from episode to episode.
+func (g *Graph) AddState(size int, lo, hi float64) Param {
+	p := g.AddParam(size, lo, hi)
+	g.tables[p.Table].deps |= OnEpisode
+	return p
+}
+
+// AddRandom makes a table of random numbers, which no code can read, and returns its number for Lookup.
+func (g *Graph) AddRandom(size int, whole interval.Interval) int {
+	g.tables = append(g.tables, &Table{source: fromChance, size: size, whole: whole, deps: OnParam})
+	return len(g.tables) - 1
+}
+
+// Offset is where the parameter starts in Inputs.Params.
+func (p Param) Offset() int { return p.offset }
+
+// Size is how many numbers it has.
+func (p Param) Size() int { return p.size }
+
+// ParamOf is the parameter that n reads, for which IsParam must hold.
+func (g *Graph) ParamOf(n Node) Param { return Param{g.Aux(n), g.Table(n).offset, g.Table(n).size} }
+
+// IsRandom reports whether n reads a table of AddRandom's.
+func (g *Graph) IsRandom(n Node) bool { return g.Op(n) == Lookup && g.Table(n).source == fromChance }
+
+// IsState reports whether n reads a parameter of AddState's.
+func (g *Graph) IsState(n Node) bool { return g.Op(n) == Lookup && g.Table(n).deps&OnEpisode != 0 }
 
 // In is the parameter's part of Inputs.Params.
 func (p Param) In(params []float64) []float64 { return params[p.offset:][:p.size] }
@@ -96,13 +128,16 @@ func (g *Graph) SetColumns(columns []Column) {
 	}
 }
 
+// HasColumns reports whether SetColumns has given any.
+func (g *Graph) HasColumns() bool { return len(g.columns) > 0 }
+
 // Lookup is the entry of a table at index. An index outside the table reads its nearest end.
 func (g *Graph) Lookup(table int, index Node) Node {
 	t, deps := g.tables[table], g.Deps(index)
 	at, fixed := g.Value(index)
 	switch {
-	case t.source == fromParams:
-		deps |= OnParam
+	case t.source != fromData:
+		deps |= t.deps
 	case fixed:
 		return g.Const(t.data[Position(at, t.size)])
 	case t.whole.Lo == t.whole.Hi:

@@ -151,6 +151,12 @@ func (g *Graph) Ranges(given func(Node) (iv.Interval, bool)) Ranges {
 				z = iv.Hull(z, enclose(item))
 			}
 			return done.Set(n, z)
+		case op == Call && !g.IsHostCall(n):
+			bounds := make([]iv.Interval, len(args))
+			for k, arg := range args {
+				bounds[k] = enclose(arg)
+			}
+			return done.Set(n, g.Function(n).Enclose(bounds))
 		case op == Mul && args[0] == args[1]:
 			return done.Set(n, Pow.Enclose(enclose(args[0]), iv.Point(2)))
 		case op >= Add:

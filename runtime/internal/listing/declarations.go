@@ -48,11 +48,11 @@ func Structure(model *lower.Model) []*lower.Decl {
 }
 
 // listedNames lists a model's names and settings, without those that no statement of theirs declares.
-// A custom rule is held under two keys, and listed once.
+
 func listedNames(model *lower.Model) []*lower.Decl {
 	all := slices.DeleteFunc(model.All(), func(d *lower.Decl) bool { return d.Name == lower.StructureKey || d.Name == lower.TableKey })
 	slices.SortFunc(all, func(a, b *lower.Decl) int { return cmp.Or(a.Order-b.Order, strings.Compare(a.Name, b.Name)) })
-	return slices.Compact(all)
+	return all
 }
 
 // reassigned reports whether a declaration's value no longer comes from its statement.

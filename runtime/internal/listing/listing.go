@@ -69,11 +69,11 @@ func (p *printer) listing(model *lower.Model, names []*lower.Decl) [][]string {
 	only := func(kinds ...lower.Kind) []*lower.Decl {
 		return slices.DeleteFunc(slices.Clone(names), func(d *lower.Decl) bool { return !slices.Contains(kinds, d.Kind) })
 	}
-	paragraphs := [][]string{lines("", append(only(lower.Param, lower.Kept), only(lower.Formula, lower.Function)...)...)}
 	structure := model.Structure()
+	paragraphs := [][]string{lines("", slices.Concat(only(lower.Param, lower.Kept), only(lower.Formula, lower.Function), structure.Common)...)}
 	var reopened []string
 	for k, g := range structure.Groups {
-		body := slices.Concat(g.Actions, []*lower.Decl{g.Cost}, g.Constraints)
+		body := slices.Concat(g.Actions, g.States, []*lower.Decl{g.Cost}, g.Constraints)
 		paragraphs = append(paragraphs, append(lines("", g.Players), lines("  ", body...)...))
 		if model == p.model && g.Players == p.group && g.Name != "" && k < len(structure.Groups)-1 {
 			reopened = []string{p.declaration(model, g.Players) + "  # the current group"}

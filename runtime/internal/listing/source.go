@@ -165,13 +165,14 @@ func (r *replay) drops(s, next *stage) []string {
 		words = append(words, dropWord(g.Players))
 	}
 	for _, d := range s.names {
-		if d.Kind == lower.Setting {
+		if d.Kind == lower.Setting && !strings.HasPrefix(d.Name, lower.GroupRuleKey("")) { // a group takes its rule along
 			words = append(words, dropWord(d))
 		}
 	}
 	var names []string // drop looks among these first, so any that hides one of the words must go
 	for _, d := range s.names {
-		stays := d.Kind == lower.Action || r.holds(d) || slices.ContainsFunc(next.names, func(other *lower.Decl) bool { return other.Name == d.Name })
+		stays := d.Kind == lower.Action || d.Kind != lower.State && d.Kind != lower.Random && (r.holds(d) || slices.ContainsFunc(next.names, func(other *lower.Decl) bool { return other.Name == d.Name }))
+
 		if d.Kind != lower.Setting && (!stays || slices.Contains(words, d.Name)) {
 			names = append(names, d.Name)
 		}

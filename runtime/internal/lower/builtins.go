@@ -34,6 +34,8 @@ func init() {
 		"zeros": filled(0), "ones": filled(1), "eye": (*evaluator).eye, "linspace": (*evaluator).linspace,
 		"uniform": (*evaluator).draw, "normal": (*evaluator).draw, "random_graph": (*evaluator).randomGraph,
 		"ring": (*evaluator).ring, "grid": (*evaluator).grid, "neighbors": (*evaluator).neighbors, "csv": (*evaluator).csv,
+		"var": (*evaluator).variance, "std": (*evaluator).deviation, "quantile": (*evaluator).quantile, "over": (*evaluator).over,
+		"expect": (*evaluator).expect, "cvar": (*evaluator).cvar, "past": (*evaluator).past,
 		"equilibrium_at": resultAt("equilibrium"), "optimum_at": resultAt("optimum"), "sensitivity": (*evaluator).sensitivity,
 	} {
 		builtins[name] = f
@@ -247,5 +249,24 @@ func (ev *evaluator) sensitivity(call *dsl.Expr, scope *Scope) Value {
 		Fail(call.Errorf("sensitivity takes a result and the name of a param").Fix("Write sensitivity(equilibrium.x, a)."))
 	}
 
-	return ev.env.Host.Sensitivity(ev.env, ev.model, call.Args[0], call.Args[1], scope)
+	return ev.env.Host.Sensitivity(ev.env, ev.model, call.Args[0], call.Args[1], ev.plainScope(call, scope))
+}
+
+func (ev *evaluator) over(call *dsl.Expr, scope *Scope) Value {
+	ev.checkResultsInReach(call)
+	var name, list *dsl.Expr
+	var filters []*dsl.Expr
+	if len(call.Args) == 2 {
+		name, list, filters = call.Args[0].Binder()
+	}
+	if name == nil || filters != nil {
+		Fail(call.Errorf("over takes a param with its values, and an expression").Fix("Write over(a in [1, 2, 3], equilibrium.x). For two params, nest two."))
+	}
+	values := ev.needList(call, []*dsl.Expr{list}, []Value{ev.plain(list, ev.eval(list, scope))})[0]
+	return ev.limited(call, ev.env.Host.Over(ev.model, name, ev.items(list, values), call.Args[1], ev.plainScope(call, scope)))
+}
+
+// plainScope is a scope that another evaluator can read.
+func (ev *evaluator) plainScope(e *dsl.Expr, scope *Scope) *Scope {
+	return scope.mapped(func(v Value) Value { return ev.plain(e, v) })
 }

@@ -103,7 +103,7 @@ func (ev *evaluator) requireDefined(operands ...Value) {
 			divisor, fixed := ev.g.Value(ev.g.Args(n)[1])
 			return !fixed || divisor == 0
 		}
-		return slices.Contains([]graph.Op{graph.Log, graph.Log2, graph.Log10, graph.Log1p, graph.XLogX, graph.Call}, ev.g.Op(n))
+		return slices.Contains([]graph.Op{graph.Log, graph.Log2, graph.Log10, graph.Log1p, graph.XLogX}, ev.g.Op(n)) || ev.g.IsHostCall(n)
 	}
 	for _, v := range operands {
 		if n, later := v.(graph.Node); later && ev.g.Find([]graph.Node{n}, ^graph.Deps(0), partial) != nil {

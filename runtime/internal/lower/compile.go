@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/chance"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/play"
 )
 
 // Compiled is a model's game as expressions.
@@ -15,26 +17,37 @@ type Compiled struct {
 	// Reads holds the declarations that the game was made from, other than its runtime parameters.
 	Reads  Reads
 	Params Params
-	// Varies says that the game depends on t.
-	Varies bool
+	// Varies says that the game depends on t, and Driven that it reads a state.
+	Varies, Driven bool
+	// Dynamics and Arguments are set for a game that was compiled for play.
+	Dynamics  *play.Dynamics
+	Arguments []Argument
 }
 
 // A lowering is one use of the interpreter to put formulas on a graph.
 type lowering struct {
 	symbolic *evaluator
 	Layout   *Layout
+	compiled *Compiled
 }
 
 func (env *Env) newLowering(model *Model, layout *Layout, g *graph.Graph, reads Reads) *lowering {
-	g.Check = env.Pool.Check
 	ev := env.newEvaluator(model, reads)
-	ev.symbols = symbols{g: g, tables: map[listKey]*tabled{}, arrays: map[listKey]graph.Node{}, unrolled: map[loopKey]bool{}}
-	ev.inGame, ev.episode = true, g.Episode()
-	return &lowering{ev, layout}
+	ev.useGraph(g)
+	ev.inGame, ev.episode, ev.states = true, g.Episode(), ev.startOf
+	return &lowering{symbolic: ev, Layout: layout}
+}
+
+// Play says what a game is compiled for, if for play: its rules are part of it, and its states symbolic.
+type Play struct {
+	// Reach is the last episode, and Assumed holds the range of each state that the game reads.
+	Reach   int
+	Assumed map[string]Range
 }
 
 // Compile lowers a model's game. The params that have a range stay symbolic, as runtime parameters.
-func (env *Env) Compile(model *Model, ranges map[string]Range) *Compiled {
+// Unless it is for play, the states stand at their starts.
+func (env *Env) Compile(model *Model, ranges map[string]Range, forPlay *Play) *Compiled {
 	c := &Compiled{Reads: Reads{StructureKey: model.Get(StructureKey)}}
 	structure := model.Structure()
 	if len(structure.Groups) == 0 {
@@ -46,15 +59,43 @@ func (env *Env) Compile(model *Model, ranges map[string]Range) *Compiled {
 	c.Spec.Graph = graph.New()
 	l := env.newLowering(model, c.Layout, c.Spec.Graph, c.Reads)
 	c.Params, c.Spec.Params = l.symbolic.addParams(ranges)
+	l.compiled, l.symbolic.probes = c, l.probes(&c.Spec)
+	var t *turn
+	if forPlay != nil {
+		c.Spec.Reach = max(c.Spec.Reach, forPlay.Reach)
+		t = l.newTurn(forPlay.Assumed)
+	}
 	for k := range c.Layout.Groups {
-		c.Spec.Groups = append(c.Spec.Groups, l.group(k))
+		c.Spec.Groups = append(c.Spec.Groups, game.GroupSpec{Size: c.Layout.Groups[k].Size, Columns: l.columns(k)})
+	}
+	var costs []graph.Node
+	for k := range c.Layout.Groups {
+		costs = append(costs, l.group(k))
 	}
 	l.standFor(-1, true)
 	for _, d := range structure.Shared {
 		c.Spec.Shared = append(c.Spec.Shared, l.constraint(d, -1)...)
 	}
-	c.Varies = c.varies()
+	c.Varies, c.Driven = c.varies(), model.StatesIn(true) != nil
+	c.Spec.Sampled = l.symbolic.chance != nil && l.symbolic.chance.Estimated
+	if t != nil {
+		t.costs = costs
+		t.finish()
+	}
+
 	return c
+}
+
+// probes gives those of probesOf, made again whenever more of the game is known.
+func (c *lowering) probes(spec *game.Spec) func() []chance.Probe {
+	var probes []chance.Probe
+	groups, params := -1, 0
+	return func() []chance.Probe {
+		if groups != len(spec.Groups) || params != len(spec.Params) {
+			probes, groups, params = probesOf(spec, len(spec.Groups) >= len(c.Layout.Groups)), len(spec.Groups), len(spec.Params)
+		}
+		return probes
+	}
 }
 
 func (c *Compiled) varies() bool {
@@ -74,14 +115,17 @@ func (c *Compiled) varies() bool {
 }
 
 // Welfare lowers a model's welfare on a graph of its game, or returns 0 if it declares none.
-func (env *Env) Welfare(model *Model, layout *Layout, g *graph.Graph, reads Reads) graph.Node {
-	l := env.newLowering(model, layout, g, reads)
+func (env *Env) Welfare(model *Model, layout *Layout, spec *game.Spec, reads Reads) graph.Node {
+	l := env.newLowering(model, layout, spec.Graph, reads)
+	l.symbolic.probes = l.probes(spec)
 	l.standFor(-1, true)
 	d := l.symbolic.lookup(WelfareKey)
 	if d == nil {
 		return 0
 	}
-	return l.number("welfare", d.Expr, d.Scope)
+	welfare := l.symbolic.integrate(d.Expr, l.number("welfare", d.Expr, d.Scope), 0)
+	spec.Sampled = spec.Sampled || l.symbolic.chance != nil && l.symbolic.chance.Estimated
+	return welfare
 }
 
 // Objective is an expression of params, on a graph of its own.
@@ -102,6 +146,10 @@ func (env *Env) LowerObjective(model *Model, e *dsl.Expr, scope *Scope, ranges m
 		}
 	}
 	o.Params, _ = l.symbolic.addParams(ranges)
+	l.symbolic.states = nil
 	o.Value = l.number("the objective", e, scope)
+	if l.symbolic.chance != nil { // a quadrature rule holds only where it was tested
+		Fail(e.Errorf("the objective reads a draw"))
+	}
 	return o
 }

@@ -78,17 +78,11 @@ func (ev *evaluator) linspace(call *dsl.Expr, scope *Scope) Value {
 
 func (ev *evaluator) draw(call *dsl.Expr, scope *Scope) Value {
 	random, args := ev.generator(call), ev.someArguments(call, scope, 3, 4, "")
-	a, b := finite(call.Args[0], args[0]), finite(call.Args[1], args[1])
+	law, standard := continuousLaw(call, args), random.Float64
 	if call.Name == "normal" {
-		if b < 0 {
-			Fail(call.Args[1].Errorf("a standard deviation cannot be negative").Fix("Write %s.", stdlib.Usage("normal")))
-		}
-		return ev.array(call, args[2:], func() float64 { return a + b*random.NormFloat64() })
+		standard = random.NormFloat64
 	}
-	if b < a || math.IsInf(b-a, 0) {
-		Fail(call.Errorf("uniform needs lo <= hi, not %s and %s", Brief(a), Brief(b)).Fix("Write %s.", stdlib.Usage("uniform")))
-	}
-	return ev.array(call, args[2:], func() float64 { return a + (b-a)*random.Float64() })
+	return ev.array(call, args[2:], func() float64 { return law.Shift + law.Scale*standard() })
 }
 
 func rowsOf(rows [][]float64) Value {

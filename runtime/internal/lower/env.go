@@ -15,6 +15,8 @@ type Host interface {
 	Result(env *Env, model *Model, name string, episode int) Value
 	// Sensitivity differentiates an expression of results in a param.
 	Sensitivity(env *Env, model *Model, of, param *dsl.Expr, scope *Scope) Value
+	// Over evaluates an expression with a param, T or seed set to each value in turn.
+	Over(model *Model, name *dsl.Expr, values []Value, of *dsl.Expr, scope *Scope) Value
 	// ReadFile reads a file that the script names at the given place.
 	ReadFile(at dsl.Span, path string) []byte
 }
@@ -24,6 +26,8 @@ type Env struct {
 	Host      Host
 	Pool      *pool.Pool
 	Functions map[string]*graph.Function
+	// Shortfalls is shared with all forks.
+	Shortfalls *Shortfalls
 
 	params map[string]cachedParam
 	// active is the innermost definition being evaluated.
@@ -39,7 +43,7 @@ type cachedParam struct {
 
 // Fork gives an Env for another goroutine, which starts with the params already computed.
 func (env *Env) Fork(host Host, leader *pool.Pool) *Env {
-	return &Env{Host: host, Pool: leader, Functions: env.Functions, params: maps.Clone(env.params)}
+	return &Env{Host: host, Pool: leader, Functions: env.Functions, Shortfalls: env.Shortfalls, params: maps.Clone(env.params)}
 }
 
 // Fail abandons the evaluation with an error.
@@ -58,12 +62,17 @@ func (env *Env) Constant(model *Model, d *Decl, reads Reads) Value {
 	if d.Expr == nil {
 		return d.Value
 	}
+	return env.cached(model, d, reads, func(ev *evaluator) Value { return ev.plain(d.Expr, ev.eval(d.Expr, d.Scope)) })
+}
+
+// cached keeps what compute makes of a declaration, while all that it reads stands.
+func (env *Env) cached(model *Model, d *Decl, reads Reads, compute func(*evaluator) Value) Value {
 	cached, ok := env.params[d.Name]
 	if !ok || cached.reads[d.Name] != d || !cached.reads.Hold(model) {
 		defer env.enter(d)()
 		ev := env.newEvaluator(model, Reads{d.Name: d})
 		ev.constant = d
-		cached = cachedParam{inRange(ev.eval(d.Expr, d.Scope)), ev.reads}
+		cached = cachedParam{compute(ev), ev.reads}
 		env.CheckRoom(model, d, cached.value)
 		if env.params == nil {
 			env.params = map[string]cachedParam{}

@@ -17,9 +17,15 @@ type evaluator struct {
 	// constant is the param or setting being evaluated, if any.
 	constant *Decl
 	random   *rand.Rand
-	// player, episode and actions are i, t and the actions, or nil where there are none.
+	// These are i, t, the actions and the states, or nil where there are none.
 	player, episode Value
-	actions         func(*Decl) Value
+	actions, states func(*Decl) Value
+	// frame is the one at which it stands, if any, and starts holds the states read at their starts.
+	frame  Frame
+	starts map[*Decl]Value
+	// turn is set while a rule or a next is lowered.
+	turn *turn
+
 	// inGame says that results are out of reach, since they are what is being computed.
 	inGame bool
 	// inLibrary hides the user's names from the library's own definitions.
@@ -40,6 +46,7 @@ type evaluator struct {
 	overflowed bool
 
 	symbols
+	randomness
 }
 
 func (env *Env) newEvaluator(model *Model, reads Reads) *evaluator {
@@ -48,7 +55,8 @@ func (env *Env) newEvaluator(model *Model, reads Reads) *evaluator {
 
 // Eval evaluates an expression of a command.
 func (env *Env) Eval(model *Model, e *dsl.Expr, scope *Scope) Value {
-	return inRange(env.newEvaluator(model, nil).eval(e, scope))
+	ev := env.newEvaluator(model, nil)
+	return ev.plain(e, ev.eval(e, scope.fresh()))
 }
 
 func (ev *evaluator) setPlayer(player Value) { ev.player, ev.playerMemo = player, nil }
@@ -128,6 +136,12 @@ func checkLength(e *dsl.Expr, count float64) {
 }
 
 func (ev *evaluator) field(e *dsl.Expr, scope *Scope) Value {
+	if word := e.Args[0]; word.Form == dsl.Name && word.Name == "next" && scope.find("next") == nil && ev.lookup("next") == nil {
+		if ev.turn == nil {
+			Fail(e.Errorf("%s belongs in a rule, or in the next of a state", e.Brief()).Fix("For the episode after a run's last, write run.%s.", e.Brief()))
+		}
+		return ev.turn.upcoming(e)
+	}
 	base := ev.eval(e.Args[0], scope)
 	record, ok := base.(Record)
 	if list, isList := base.(List); isList {

@@ -9,22 +9,28 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/play"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Explain turns a fault of the compiled game into an error in the script's terms, by evaluating
 // the one player at fault again in plain numbers.
-func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, varies bool) *dsl.Error {
+func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, state []float64, varies bool) *dsl.Error {
 	if fault.Group >= len(layout.Groups) { // the planner
 		return env.explainWelfare(model, layout, fault)
 	}
 	g := &layout.Groups[fault.Group]
-	ev := env.at(model, layout, fault.Episode, fault.Profile)
+	ev := env.at(model, layout, Frame{game.At(fault.Episode, fault.Profile), layout.States, state})
 	ev.inGame = true
 	if !g.Single() {
 		ev.setPlayer(float64(fault.Member + 1))
 	}
 	who := "for " + g.Who(fault.Member)
+	if fault.Trouble == game.UndefinedUpdate || fault.Trouble == game.EndlessState {
+		return ev.explainUpdate(layout, fault)
+	}
+	ev.frame.State = nil
 	if varies || fault.Trouble == game.Undefined {
 		who += fmt.Sprintf(" in episode %d", fault.Episode)
 	}
@@ -37,8 +43,6 @@ func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, varies 
 			explained = unbounded(layout, g, fault)
 		case game.EndlessWelfare:
 			who, explained = "", dsl.Span{}.Errorf("there is no optimum: welfare rises without end").Of(dsl.NoAnswer).Fix("Bound the actions.")
-		case game.UndefinedRule:
-			explained = model.Get(RuleKey).Expr.Errorf("the rule's next action is not a number").Of(dsl.NoAnswer).Fix("Guard it with c ? a : b.")
 		case game.Infeasible:
 			d := layout.Constraints[fault.Source]
 			if d.Group < 0 {
@@ -72,6 +76,50 @@ func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, varies 
 	return explained
 }
 
+// explainUpdate words the fault of a rule or a next. Evaluating it again finds the cause, unless it reads what
+// only play has.
+func (ev *evaluator) explainUpdate(layout *Layout, fault *game.Fault) *dsl.Error {
+	g := &layout.Groups[fault.Group]
+	d, who := ev.model.RuleOf(g.Name, nil), ", for "+g.Who(fault.Member)
+	e, subject := d.argument(), "the rule's next action"
+	if fault.Source >= 0 {
+		s := &layout.States[fault.Source]
+		d, e, subject = s.Decl, s.Statement.Value, "the state "+s.Name
+		if s.Group < 0 {
+			who = ""
+		}
+	}
+	when := fmt.Sprintf("%s in episode %d", who, fault.Episode+int(graph.Truth(fault.Source >= 0)))
+	if fault.Trouble == game.EndlessState {
+		return e.Errorf("%s explodes: it is infinite%s", subject, when).Of(dsl.NoAnswer).Fix("Damp it, or bound it with clamp(..., lo, hi).")
+	}
+	var cause *dsl.Error
+	err := pool.Catch(func() {
+		ev.realised = true
+		value := ev.eval(e, d.Scope)
+		if fault.Source >= 0 && d.Expr != nil {
+			ev.conformed(&layout.States[fault.Source], e, value)
+		} else if fault.Source < 0 && play.Rules[d.Expr.Name].Most > 0 {
+			ev.checkedArgument(d, value, fault.Episode)
+		}
+	})
+	switch {
+	case errors.As(err, &cause) && errors.Is(err, errUndefined):
+		cause.Message += ", so that " + subject + " has no value" + when
+		if errors.As(err, new(errNaN)) {
+			cause.Kind = dsl.NoAnswer
+		}
+		return cause
+	case errors.Is(err, errArgument):
+		return cause
+	}
+	remedy := "Guard it with c ? a : b, and check each index, lag and length in it."
+	if fault.Source < 0 && play.Rules[d.Expr.Name].Most > 0 {
+		remedy = "The " + play.Rules[d.Expr.Name].Argument + " must be a finite number in its range, and the cost and its slope defined. See help " + d.Expr.Name + "."
+	}
+	return e.Errorf("%s is not a number%s", subject, when).Of(dsl.NoAnswer).Fix("%s", remedy)
+}
+
 // Point describes a profile: all of it if it is short, and otherwise one member's part.
 func Point(layout *Layout, x []float64, g *GroupLayout, member int) string {
 	var parts []string
@@ -86,7 +134,7 @@ func Point(layout *Layout, x []float64, g *GroupLayout, member int) string {
 }
 
 func (ev *evaluator) undefinedCost(layout *Layout, g *GroupLayout) *dsl.Error {
-	ev.oneNumber("a cost", g.Cost.Expr, g.Cost.Scope)
+	ev.plain(g.Cost.Expr, ev.oneNumber("a cost", g.Cost.Expr, g.Cost.Scope))
 	for _, c := range layout.Constraints {
 		if c.Group < 0 || &layout.Groups[c.Group] == g {
 			ev.sides(c.Expr, c.Scope)
@@ -135,8 +183,8 @@ func unbounded(layout *Layout, g *GroupLayout, fault *game.Fault) *dsl.Error {
 func (env *Env) explainWelfare(model *Model, layout *Layout, fault *game.Fault) *dsl.Error {
 	explained := dsl.Span{}.Errorf("welfare is not a number")
 	if d := model.Get(WelfareKey); d != nil {
-		ev := env.at(model, layout, fault.Episode, fault.Profile)
-		err := pool.Catch(func() { ev.eval(d.Expr, d.Scope) })
+		ev := env.at(model, layout, FrameAt(fault.Episode, fault.Profile))
+		err := pool.Catch(func() { ev.plain(d.Expr, ev.eval(d.Expr, d.Scope)) })
 		if !errors.As(err, &explained) && ev.outOfRange != nil {
 			explained = rangeError(ev.outOfRange, ev.overflowed)
 		}

@@ -69,60 +69,48 @@ func (ev *evaluator) oneNumber(what string, e *dsl.Expr, scope *Scope) Value {
 	return nil
 }
 
-func (c *lowering) group(k int) game.GroupSpec {
+func (c *lowering) columns(k int) (columns []game.Column) {
 	ev, g := c.symbolic, &c.Layout.Groups[k]
-	spec := game.GroupSpec{Size: g.Size}
-	c.standFor(k, false)
 	for _, a := range g.Actions {
 		var parts [3][]graph.Node
 		for p, e := range []*dsl.Expr{a.Statement.Low, a.Statement.High, a.Statement.Start} {
 			parts[p] = make([]graph.Node, max(a.Dim, 1))
 			if e != nil {
+				c.standFor(k, false)
 				parts[p] = ev.poisoned(func() []Value { return ev.perCoordinate(g, a, e) })
+				ev.requireSure(e, "a bound or a start", parts[p])
 			}
 		}
 		for d := range parts[0] {
-			spec.Columns = append(spec.Columns, game.Column{Lo: parts[0][d], Hi: parts[1][d], Start: parts[2][d]})
+			columns = append(columns, game.Column{Lo: parts[0][d], Hi: parts[1][d], Start: parts[2][d]})
 		}
 	}
-	c.standFor(k, true)
-	spec.Cost = c.number("a "+g.Cost.Statement.Keyword, g.Cost.Expr, g.Cost.Scope)
-	if g.Payoff() {
-		spec.Cost = ev.g.Neg(spec.Cost)
+	return columns
+}
+
+// requireSure refuses formulas that read a draw.
+func (ev *evaluator) requireSure(e *dsl.Expr, what string, nodes []graph.Node) {
+	for _, n := range nodes {
+		if d := ev.drawIn(n); d != nil {
+			Fail(e.Errorf("%s reads the draw %s only inside expect or cvar", what, d.Name).
+				Fix("Say in what sense it holds: expect(...) on average, or cvar(..., 0.05) in the worst 5%% of outcomes."))
+		}
 	}
+}
+
+// group lowers a group's cost and constraints, and gives the cost as it is at an episode's draws.
+func (c *lowering) group(k int) (observed graph.Node) {
+	ev, g, spec := c.symbolic, &c.Layout.Groups[k], &c.compiled.Spec.Groups[k]
+	c.standFor(k, true)
+	observed = c.number("a "+g.Cost.Statement.Keyword, g.Cost.Expr, g.Cost.Scope)
+	if g.Payoff() {
+		observed = ev.g.Neg(observed)
+	}
+	spec.Cost = ev.integrate(g.Cost.Expr, observed, 0)
 	for _, d := range g.Constraints {
 		spec.Constraints = append(spec.Constraints, c.constraint(d, k)...)
 	}
-	if rule := ev.lookup(CustomRuleKey); rule != nil {
-		c.customRule(rule, g, &spec)
-	}
-	return spec
-}
-
-// customRule lowers custom(EXPR), in which own, reply and slope hold all of a player's coordinates.
-func (c *lowering) customRule(rule *Decl, g *GroupLayout, spec *game.GroupSpec) {
-	ev, e := c.symbolic, rule.Expr.Args[0]
-	player := ev.player
-	if g.Single() {
-		player = 1.0
-	}
-	values := []Value{List{}, List{}, List{}}
-	for d := range spec.Columns {
-		spec.Reply, spec.Slope = append(spec.Reply, ev.g.Scratch()), append(spec.Slope, ev.g.Scratch())
-		for k, n := range []graph.Node{ev.g.Read(g.Actions[0].Column+d, ev.node(player)), spec.Reply[d], spec.Slope[d]} {
-			list, _ := values[k].(List)
-			values[k] = append(list, n)
-		}
-	}
-	scope := rule.Scope
-	for k, name := range []string{"own", "reply", "slope"} {
-		scope = scope.With(name, ev.unwrap(values[k]))
-	}
-	spec.Update = ev.poisoned(func() []Value { return ev.flatten(e, ev.eval(e, scope)) })
-	if len(spec.Update) != len(spec.Columns) {
-		Fail(e.Errorf("the rule gives %d numbers, but a player of %q decides %d", len(spec.Update), g.Players.Span().Brief(), len(spec.Columns)).
-			Fix("Build it from own, reply and slope, which have the right length."))
-	}
+	return observed
 }
 
 // perCoordinate evaluates a bound or a start, for the current player.
@@ -185,6 +173,7 @@ func (c *lowering) constraint(d *Decl, group int) []game.Constraint {
 		layout.Shape = ev.deep(excess, func(Value) Value { return 0.0 })
 		return ev.flatten(d.Expr, excess)
 	})
+	ev.requireSure(d.Expr, "a constraint", nodes)
 	constraints := make([]game.Constraint, len(nodes))
 	for k, n := range nodes {
 		constraints[k].Excess, constraints[k].Equality, constraints[k].Source = n, equalities[k], len(c.Layout.Constraints)

@@ -14,6 +14,8 @@ type Layout struct {
 	// Constraints lists each group's own constraints in turn, then the shared ones. A
 	// game.Constraint's Source is a position here.
 	Constraints []ConstraintLayout
+	// States lists the states and draws of a game that was compiled for play.
+	States []StateLayout
 }
 
 // GroupLayout is one group.
@@ -46,25 +48,20 @@ type ConstraintLayout struct {
 
 func (env *Env) layOut(model *Model, structure Structure, reads Reads) *Layout {
 	layout, ev := &Layout{}, env.newEvaluator(model, reads)
-	whole := func(d *Decl, e *dsl.Expr, what string, most int) int {
-		ev.constant = &Decl{Kind: Setting, Name: what}
-		return Whole(e.Span, what, ev.eval(e, d.Scope), 1, most)
-	}
 	players, columns, size := 0, 0, 0
 	for k, group := range structure.Groups {
-		g, header := GroupLayout{Group: group, Size: 1, FirstPlayer: players}, group.Players.Span()
+		g, header := GroupLayout{Group: group, FirstPlayer: players}, group.Players.Span()
 		switch {
 		case len(group.Actions) == 0:
 			Fail(header.Errorf("%q has no action", header.Brief()).Fix("Add one below it: action x in [0, 1]"))
 		case group.Cost == nil:
 			Fail(header.Errorf("%q has no cost", header.Brief()).Fix("Add a line below it: cost EXPRESSION to minimise, or payoff EXPRESSION to maximise."))
-		case !group.Single():
-			g.Size = whole(group.Players, group.Players.Expr, "the number of players", MaxPlayers)
 		}
+		g.Size = ev.groupSize(group)
 		for _, d := range group.Actions {
 			a := ActionLayout{Decl: d, Group: k, Column: columns, Offset: size}
 			if d.Statement.Size != nil {
-				a.Dim = whole(d, d.Statement.Size, "the length of "+d.Name, MaxActionSize)
+				a.Dim = ev.whole(d, d.Statement.Size, "the length of "+d.Name, MaxActionSize)
 			}
 			g.Actions, columns, size = append(g.Actions, a), columns+max(a.Dim, 1), size+max(a.Dim, 1)*g.Size
 			if size > MaxCoordinates {
@@ -74,6 +71,20 @@ func (env *Env) layOut(model *Model, structure Structure, reads Reads) *Layout {
 		layout.Groups, players = append(layout.Groups, g), players+g.Size
 	}
 	return layout
+}
+
+func (ev *evaluator) whole(d *Decl, e *dsl.Expr, what string, most int) int {
+	outer := ev.constant
+	defer func() { ev.constant = outer }()
+	ev.constant = &Decl{Kind: Setting, Name: what}
+	return Whole(e.Span, what, ev.plain(e, ev.eval(e, d.Scope)), 1, most)
+}
+
+func (ev *evaluator) groupSize(group Group) int {
+	if group.Single() {
+		return 1
+	}
+	return ev.whole(group.Players, group.Players.Expr, "the number of players", MaxPlayers)
 }
 
 // Payoff reports whether the group's players maximise.

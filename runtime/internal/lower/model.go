@@ -17,6 +17,8 @@ const (
 	Function
 	Kept
 	Action
+	State
+	Random
 	// Setting is the horizon, the rule, the welfare, an option, or the Structure.
 	Setting
 )
@@ -26,11 +28,9 @@ const (
 	HorizonKey   = "T"
 	StructureKey = "·structure"
 	RuleKey      = "·rule"
-	// CustomRuleKey repeats the rule if it is custom, which alone is compiled with the game.
-	CustomRuleKey = "·custom"
-	WelfareKey    = "·welfare"
-	TableKey      = "·table"
-	OptionPrefix  = "·option "
+	WelfareKey   = "·welfare"
+	TableKey     = "·table"
+	OptionPrefix = "·option "
 )
 
 // Decl is a declaration. It never changes, so a result that read it stays valid while it stands.
@@ -55,6 +55,11 @@ func (d *Decl) Span() dsl.Span {
 	return d.Statement.Span
 }
 
+// IsRead reports whether results give the name's value at their profile.
+func (d *Decl) IsRead() bool {
+	return d.Kind == Action || d.Kind == Formula || d.Kind == State || d.Kind == Random
+}
+
 // Group is a set of players as declared.
 type Group struct {
 	// Name is "" for the one group that may go unnamed.
@@ -63,6 +68,8 @@ type Group struct {
 	Actions     []*Decl
 	Cost        *Decl
 	Constraints []*Decl
+	// States lists the states and draws of its players.
+	States []*Decl
 }
 
 // Single reports whether the group is one named player, who has no i.
@@ -72,14 +79,16 @@ func (g *Group) Single() bool { return g.Players.Statement.Keyword == "player" }
 type Structure struct {
 	Groups []Group
 	Shared []*Decl
+	// Common lists the states and draws that are no group's.
+	Common []*Decl
 }
 
 // Clone makes a copy that is safe to change.
 func (s Structure) Clone() Structure {
-	s.Groups, s.Shared = slices.Clone(s.Groups), slices.Clone(s.Shared)
+	s.Groups, s.Shared, s.Common = slices.Clone(s.Groups), slices.Clone(s.Shared), slices.Clone(s.Common)
 	for k := range s.Groups {
 		g := &s.Groups[k]
-		g.Actions, g.Constraints = slices.Clone(g.Actions), slices.Clone(g.Constraints)
+		g.Actions, g.Constraints, g.States = slices.Clone(g.Actions), slices.Clone(g.Constraints), slices.Clone(g.States)
 	}
 	return s
 }

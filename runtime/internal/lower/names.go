@@ -52,6 +52,12 @@ func (ev *evaluator) name(e *dsl.Expr, scope *Scope) Value {
 	if d := ev.lookup(e.Name); d != nil {
 		return ev.declared(e, d)
 	}
+	if slices.Contains(ObservedNames, e.Name) && ev.turn != nil {
+		if ev.turn.group < 0 {
+			Fail(e.Errorf("%s is what one player sees, and this is for no one player", e.Name).Fix("%s", ev.withoutPlayer))
+		}
+		return ev.turn.observation(e.Name)
+	}
 	if value, ok := predefined[e.Name]; ok {
 		return value
 	}
@@ -75,6 +81,14 @@ func (ev *evaluator) declared(e *dsl.Expr, d *Decl) Value {
 			ev.outOfPlace(e, "the action "+e.Name)
 		}
 		return ev.actions(d)
+	case State:
+		if ev.states == nil {
+			ev.outOfPlace(e, "the state "+e.Name)
+		}
+		return ev.states(d)
+	case Random:
+		return ev.drawn(d)
+
 	}
 	return d.Value
 }
@@ -132,12 +146,14 @@ func (ev *evaluator) outOfPlace(e *dsl.Expr, what string) {
 	switch {
 	case ev.constant != nil && ev.constant.Kind == Param:
 		Fail(err.Fix("A param is a constant. Write \"let %s = ...\" for a formula, or use map(j in 1..N, ...) for a list.", ev.constant.Name))
-	case ev.constant != nil:
-		Fail(err.Fix("Use a number or a param."))
 	case e.Name == "i" && ev.withoutPlayer != "":
 		Fail(err.Fix("%s", ev.withoutPlayer))
+	case ev.constant != nil && ev.constant.Kind == Random:
+		Fail(err.Fix("A draw's arguments are constant. Draw a standard number, and shift or scale it where it is used."))
+	case ev.constant != nil:
+		Fail(err.Fix("Use a number or a param."))
 	case ev.inGame:
-		Fail(err.Fix("Bounds, starts and steps cannot depend on actions. For a limit that does, write require."))
+		Fail(err.Fix("Bounds and starts cannot depend on actions. For a limit that does, write require."))
 	case subject == "i" || subject == "t":
 		Fail(err.Fix("Use it in a cost or a let formula, and read that as equilibrium.NAME or run.NAME."))
 	default:

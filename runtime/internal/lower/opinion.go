@@ -2,10 +2,10 @@ package lower
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
@@ -14,7 +14,8 @@ import (
 type Opinion struct {
 	ev     *evaluator
 	layout *Layout
-	at     game.Point
+	at     Frame
+
 	// shared holds the shared constraints, which are the same for all players.
 	shared []Confirmed
 }
@@ -25,6 +26,8 @@ type Confirmed struct {
 	// Known is false where the script's arithmetic has no value that compiled code must match, as
 	// for 0*log(0) or a limit.
 	Known bool
+	// Aim, unless it is 0, is the accuracy of the quadrature behind it, relative to Size.
+	Aim, Size float64
 
 	expr *dsl.Expr
 	// outOfRange is as in evaluator.
@@ -33,8 +36,9 @@ type Confirmed struct {
 }
 
 // NewOpinion stands at a point.
-func (env *Env) NewOpinion(model *Model, layout *Layout, at game.Point) *Opinion {
-	ev := env.at(model, layout, at.Episode, at.X)
+func (env *Env) NewOpinion(model *Model, layout *Layout, at Frame) *Opinion {
+	ev := env.at(model, layout, at)
+	ev.frame.State = nil // a cost is judged by its expectation
 	ev.inGame, ev.forgetful = true, true
 	copied := ev.actions
 	ev.actions = func(d *Decl) Value { // nothing outlives the opinion, so a crowd's actions need no copy
@@ -57,20 +61,23 @@ func (o *Opinion) evaluate(e *dsl.Expr, count int, compute func() Value) []Confi
 	ev := o.ev
 	var numbers []float64
 	attempt := func() {
-		ev.steps, ev.outOfRange = 0, nil
-		numbers, _ = Numbers(inRange(compute()))
+		ev.steps, ev.outOfRange, ev.fault = 0, nil, 0
+		numbers, _ = Numbers(ev.plain(e, compute()))
 	}
 	err := pool.Catch(attempt)
 	if errors.Is(err, errTooSlow) {
 		ev.forgetful = false
 		err = pool.Catch(attempt)
 	}
-	if err != nil && (!errors.As(err, new(*dsl.Error)) || errors.As(err, new(errRange))) {
+	if err != nil && (!errors.As(err, new(*dsl.Error)) || errors.As(err, new(errRange)) || errors.Is(err, errRough)) {
 		pool.Fail(err)
 	}
 	all := make([]Confirmed, count)
 	for k := 0; k < count && err == nil && len(numbers) == count; k++ {
-		all[k] = Confirmed{numbers[k], true, e, ev.outOfRange, ev.overflowed}
+		all[k] = Confirmed{Value: numbers[k], Known: true, expr: e, outOfRange: ev.outOfRange, overflowed: ev.overflowed}
+		if ev.chance != nil {
+			all[k].Aim, all[k].Size = ev.chance.Aim, max(ev.chance.Size, math.Abs(numbers[k]))
+		}
 	}
 	return all
 }
@@ -112,6 +119,13 @@ func (o *Opinion) Welfare() Confirmed {
 	}
 	o.ev.setPlayer(nil)
 	return o.evaluate(d.Expr, 1, func() Value { return o.ev.oneNumber("welfare", d.Expr, d.Scope) })[0]
+}
+
+// NoteAccuracy sees how far a compiled quadrature rule lies from the script's finer one.
+func (o *Opinion) NoteAccuracy(c Confirmed, compiled float64) {
+	if missed := math.Abs(compiled-c.Value) / c.Size; missed > 2*c.Aim {
+		o.ev.env.NoteAccuracy(c.expr, missed, o.ev.chance.Samples > 0)
+	}
 }
 
 // ErrMismatch is the cause of an error about compiled code that differs from the script.

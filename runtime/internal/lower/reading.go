@@ -6,44 +6,53 @@ import (
 	"github.com/bestreply/bestreply/dsl"
 )
 
-// at makes an evaluator that stands at a profile.
-func (env *Env) at(model *Model, layout *Layout, episode int, x []float64) *evaluator {
+// at makes an evaluator that stands at a frame.
+func (env *Env) at(model *Model, layout *Layout, f Frame) *evaluator {
 	ev, values := env.newEvaluator(model, nil), map[*Decl]Value{}
-	ev.episode = float64(episode)
+	ev.episode, ev.frame = float64(f.Episode), f
 	ev.actions = func(d *Decl) Value {
 		if values[d] == nil {
-			a, _ := layout.Action(d.Name)
-			values[d] = layout.Value(a, x)
+			values[d] = layout.valueAt(d, f)
 		}
 		return values[d]
+	}
+	ev.states = ev.actions
+	if f.State == nil {
+		ev.states = ev.startOf
 	}
 	return ev
 }
 
-// EvalAt evaluates a setting's expression in an episode.
-func (env *Env) EvalAt(model *Model, e *dsl.Expr, scope *Scope, episode int, reads Reads) Value {
-	ev := env.newEvaluator(model, reads)
-	ev.episode, ev.inGame, ev.withoutPlayer = float64(episode), true, "All players share this number. For one each, write rule custom(...)."
-	return inRange(ev.eval(e, scope))
+// valueAt is an action, a state or a draw of a frame.
+func (l *Layout) valueAt(d *Decl, f Frame) Value {
+	if a, ok := l.Action(d.Name); ok {
+		return l.Value(a, f.X)
+	}
+	s, numbers := f.Held(d.Name)
+	return s.Value(numbers)
 }
 
-// Reading gives the value of an action or formula at any episode and profile.
-type Reading func(episode int, x []float64) Value
+// Reading gives the value of a name at any frame.
+type Reading func(Frame) Value
 
-// Reader prepares to read an action or formula, and returns nil if the name is neither. A formula
+// Reader prepares to read a name, and returns nil if it has no value. A formula
 // that uses i gives a list over the group whose actions it indexes.
 func (env *Env) Reader(model *Model, layout *Layout, at dsl.Span, name string) Reading {
 	d := model.Get(name)
-	if a, ok := layout.Action(name); ok {
-		return func(_ int, x []float64) Value { return layout.Value(a, x) }
-	}
-	if d == nil || d.Kind != Formula && d.Kind != Param && d.Kind != Kept {
+	if d == nil || d.Kind == Function || d.Kind == Setting {
 		return nil
 	}
-	group := env.groupOf(model, layout, at, d)
-	return func(episode int, x []float64) Value {
-		ev := env.at(model, layout, episode, x)
-		read := func() Value { return inRange(ev.declared(&dsl.Expr{Span: at, Name: name}, d)) }
+	group, realised, e := env.groupOf(model, layout, at, d), true, &dsl.Expr{Span: at, Name: name}
+	if d.Kind == Formula {
+		model.Reaches(d.Expr, func(name *dsl.Expr) { realised = realised && name.Name != "expect" && name.Name != "cvar" })
+	}
+	return func(f Frame) Value {
+		if d.Kind == Action || f.State != nil && (d.Kind == State || d.Kind == Random) {
+			return layout.valueAt(d, f)
+		}
+		ev := env.at(model, layout, f)
+		ev.realised = realised
+		read := func() Value { return ev.plain(e, ev.declared(e, d)) }
 		if group == nil {
 			return read()
 		}
@@ -67,6 +76,11 @@ func (env *Env) groupOf(model *Model, layout *Layout, at dsl.Span, d *Decl) *Gro
 	note := func(groups *[]int, name string) {
 		if a, ok := layout.Action(name); ok && !layout.Groups[a.Group].Single() && !slices.Contains(*groups, a.Group) {
 			*groups = append(*groups, a.Group)
+		}
+		for k, g := range layout.Groups {
+			if slices.ContainsFunc(g.States, func(d *Decl) bool { return d.Name == name }) && !g.Single() && !slices.Contains(*groups, k) {
+				*groups = append(*groups, k)
+			}
 		}
 	}
 	seen := map[*dsl.Expr]bool{}

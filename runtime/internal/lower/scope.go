@@ -56,3 +56,21 @@ func (s *Scope) upTo(level int) *Scope {
 
 // isLocal reports whether the scope lasts for one evaluation only.
 func (s *Scope) isLocal() bool { return s != nil && s.level > 0 }
+
+// fresh is the same scope for another evaluation, which must not share its memos.
+func (s *Scope) fresh() *Scope { return s.mapped(func(v Value) Value { return v }) }
+
+func (s *Scope) mapped(f func(Value) Value) *Scope {
+	if !s.isLocal() {
+		return s
+	}
+	return &Scope{name: s.name, value: f(s.value), parent: s.parent.mapped(f), level: s.level}
+}
+
+// Hiding gives a name that is also a variable of the scope another value.
+func (s *Scope) Hiding(name string, value Value) *Scope {
+	if s.find(name) == nil {
+		return s
+	}
+	return &Scope{name: name, value: value, parent: s, level: s.level}
+}

@@ -68,7 +68,7 @@ func (env *Env) Horizon(model *Model, reads Reads) int {
 }
 
 // OptionNames lists the options.
-var OptionNames = []string{"gradients", "tolerance", "seed"}
+var OptionNames = []string{"gradients", "tolerance", "seed", "samples"}
 
 // Options is the values of the options.
 type Options struct {
@@ -82,6 +82,16 @@ func (env *Env) seed(model *Model, reads Reads) uint64 {
 		return uint64(Whole(at, "the seed", v, 0, 1<<53))
 	}
 	return 1
+}
+
+// mostSamples limits the option samples.
+const mostSamples = 10_000_000
+
+func (env *Env) samples(model *Model, reads Reads) int {
+	if v, at, ok := env.setting(model, OptionPrefix+"samples", reads); ok {
+		return Whole(at, "the number of samples", v, 2, mostSamples)
+	}
+	return 0
 }
 
 // Options evaluates and checks the options.
@@ -106,7 +116,7 @@ func (env *Env) Options(model *Model, reads Reads) Options {
 func (ev *evaluator) generator(call *dsl.Expr) *rand.Rand {
 	if ev.constant == nil || ev.constant.Kind != Param {
 		Fail(call.Errorf("%s draws random numbers, which only a param may do", call.Name).
-			Fix("Write \"param draws = %s\" and use that name, so that the numbers stay the same.", call.Brief()))
+			Fix("Write \"param draws = %s\" for numbers that stay the same, or \"random shock = normal(0, 1)\" for a new one in each episode.", call.Brief()))
 	}
 	if ev.random == nil {
 		name := fnv.New64a()

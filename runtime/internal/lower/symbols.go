@@ -31,6 +31,11 @@ type symbols struct {
 	unrolled map[loopKey]bool
 }
 
+func (ev *evaluator) useGraph(g *graph.Graph) {
+	g.Check = ev.env.Pool.Check
+	ev.symbols = symbols{g: g, tables: map[listKey]*tabled{}, arrays: map[listKey]graph.Node{}, unrolled: map[loopKey]bool{}}
+}
+
 type loopKey struct {
 	expr        *dsl.Expr
 	first, last Value

@@ -17,14 +17,15 @@ var foreignNames = map[string]string{
 }
 
 var foreignRemedies = map[string]string{
-	"e":     "e is not predefined: write exp(1), or declare it with param e = ...",
-	"N":     "Declare it with param N = ..., and write players N.",
-	"np":    "Library functions need no prefix: exp(x).",
-	"math":  "Library functions need no prefix: exp(x).",
-	"range": "Write a range as 1..N; it includes both ends.",
-	"mod":   "Write a % b for a remainder.",
-	"end":   "Write v[len(v)] for the last element, and close a loop with }.",
-	"j":     "Give it a binder: sum(j in 1..N, ...).",
+	"e":      "e is not predefined: write exp(1), or declare it with param e = ...",
+	"N":      "Declare it with param N = ..., and write players N.",
+	"np":     "Library functions need no prefix: exp(x).",
+	"math":   "Library functions need no prefix: exp(x).",
+	"range":  "Write a range as 1..N; it includes both ends.",
+	"mod":    "Write a % b for a remainder.",
+	"end":    "Write v[len(v)] for the last element, and close a loop with }.",
+	"choice": "choice belongs in a draw: random coin = choice([0, 1])",
+	"j":      "Give it a binder: sum(j in 1..N, ...).",
 }
 
 func unknownName(env *Env, model *Model, e *dsl.Expr, scope *Scope) *dsl.Error {
@@ -42,6 +43,9 @@ func unknownName(env *Env, model *Model, e *dsl.Expr, scope *Scope) *dsl.Error {
 		own = append(own, scope.name)
 	}
 	err := e.Errorf("%s is not declared", e.Name)
+	if slices.Contains(ObservedNames, e.Name) {
+		return err.Fix("A player sees %s only in a rule, and in the next of their own state. Results have equilibrium.costs and run.costs.", e.Name)
+	}
 	if remedy := foreignRemedies[e.Name]; remedy != "" {
 		return err.Fix("%s", remedy)
 	}
@@ -79,7 +83,7 @@ func (env *Env) CheckNames(model *Model, s *dsl.Statement, scope *Scope) {
 				}
 			}
 			_, isConstant := predefined[name.Name]
-			special := slices.Contains([]string{"i", "t", "T", "seed", "replies", "game"}, name.Name) || slices.Contains(ResultNames, name.Name)
+			special := slices.Contains([]string{"i", "t", "T", "seed", "replies", "game", "next", "choice"}, name.Name) || slices.Contains(ObservedNames, name.Name) && s.IsDeclaration() || slices.Contains(ResultNames, name.Name)
 			if !isConstant && !special && !isBuiltin(name.Name) && env.Functions[name.Name] == nil && model.Get(name.Name) == nil && inner.find(name.Name) == nil {
 				Fail(unknownName(env, model, name, inner))
 			}

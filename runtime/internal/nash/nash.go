@@ -122,7 +122,7 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 	if s.obstacle != nil {
 		return nil, s.obstacle
 	}
-	return nil, &NotFound{s.closest, starts, none}
+	return nil, &NotFound{s.closest, starts, none && !s.game.Sampled}
 }
 
 // searched counts the operations of global replies so far, also those to prices.
@@ -136,25 +136,36 @@ func (s *Solver) searched() int64 {
 // searchWork is the number of operations in global replies after which no new start is tried.
 const searchWork = 50_000_000
 
-// Follow moves an equilibrium of one episode to one of the next, in place. Its error is as for Solve.
-func (s *Solver) Follow(episode int, x []float64) error {
+// Follow moves an equilibrium of one episode to one of the next, in place, and gives its multipliers. Its
+// error is as for Solve.
+func (s *Solver) Follow(episode int, x []float64) (multipliers [][]float64, err error) {
 	s.aim(episode)
 	s.game.Project(episode, x)
 	if s.game.Constrained() {
-		if s.byPrices(x, true, true) && s.accept(x) {
-			return nil
+		warm := s.priced != nil && s.priced.settled != nil
+		if s.byPrices(x, true, warm) && s.accept(x) {
+			return s.priced.multipliers(), nil
 		}
 	} else if s.game.Worst() <= argmin.Smooth {
 		// For costs that are proved convex, a stationary point is an equilibrium.
 		if s.contract(x) || s.newton.solve(x, 12) && (!s.game.Singular || s.interior(x) || s.accept(x)) {
-			return nil
+			return nil, nil
 		}
 	}
 	found, err := s.Solve(episode, x)
-	if err == nil {
-		copy(x, found.X)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	copy(x, found.X)
+	return found.Multipliers, nil
+}
+
+// Forget drops the warm start that Follow keeps, so that the same calls give the same digits again.
+func (s *Solver) Forget() {
+	s.contraction.failures = 0
+	if s.priced != nil {
+		s.priced.settled = nil
+	}
 }
 
 func (s *Solver) interior(x []float64) bool {

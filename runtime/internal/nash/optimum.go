@@ -37,14 +37,14 @@ const (
 	optimumGap = 1e-6
 )
 
-// NewPlanner prepares to maximise what lower puts on a graph, or the sum of payoffs if that is 0.
-func NewPlanner(gm *reply.Game, lower func(*graph.Graph) graph.Node) *Planner {
+// NewPlanner prepares to maximise what lower puts on the game's graph, or the sum of payoffs if that is 0.
+func NewPlanner(gm *reply.Game, lower func(*game.Spec) graph.Node) *Planner {
 	spec := gm.Spec()
 	g := spec.Graph
-	welfare, zero := lower(g), g.Const(0)
+	welfare, zero := lower(&spec), g.Const(0)
 	last := game.GroupSpec{Size: 1, Cost: zero, Columns: []game.Column{{Lo: zero, Hi: zero}}}
 	for k := range spec.Groups {
-		spec.Groups[k].Update = nil
+
 		if welfare != 0 {
 			spec.Groups[k].Cost, last.Cost = zero, g.Neg(welfare)
 		}
@@ -134,7 +134,7 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) (Optimum, error) {
 	case found.Value == inf && gm.Constrained():
 		return Optimum{}, gm.Unmet(gm.Breach(game.At(episode, found.Point), true), episode)
 	}
-	return Optimum{at[:gm.Size], proved}, nil
+	return Optimum{at[:gm.Size], proved && !p.game.Sampled}, nil
 }
 
 // stepInside moves a profile off a singular boundary, if the welfare that the search saw there is only

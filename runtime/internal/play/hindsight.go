@@ -22,6 +22,8 @@ type Hindsight struct {
 	best    []float64 // a profile
 	endless []bool    // by player: whether their total cost falls without end
 	totals  []float64
+	// states holds each state that costs read, episode after episode.
+	states map[graph.Param][]float64
 }
 
 // FixedSets reports whether each player has the same choices throughout, as static regret and
@@ -41,8 +43,9 @@ var mostRecorded = threshold.New("numbers recorded for static regret", 1<<23, 30
 // Hindsight minimises each player's total cost, by the search that finds their replies.
 func (r *Run) Hindsight() *Hindsight {
 	gm := r.game
-	h := &Hindsight{Run: r, best: slices.Clone(r.Final), endless: make([]bool, gm.Players), totals: make([]float64, gm.Players)}
+	h := &Hindsight{Run: r, best: slices.Clone(r.Final.X), endless: make([]bool, gm.Players), totals: make([]float64, gm.Players)}
 	h.costs = gm.NewOutputs(2*gm.Rounds, func(c *game.Formulas) []graph.Node { return []graph.Node{gm.Graph.Varying(c.Cost, graph.OnOwn)} })
+	h.recordStates()
 	var profiles [][]float64
 	for _, c := range gm.Cohorts {
 		if profiles == nil && c.ReadsProfile() {
@@ -68,14 +71,33 @@ func (h *Hindsight) subtract(regret, played, fixed []float64) {
 	}
 }
 
+func (h *Hindsight) recordStates() {
+	g := h.game.Graph
+	h.states = map[graph.Param][]float64{}
+	for _, c := range h.game.Cohorts {
+		for _, n := range g.Find([]graph.Node{c.Cost}, graph.OnParam, g.IsState) {
+			h.states[g.ParamOf(n)] = nil
+		}
+	}
+	if len(h.states) == 0 {
+		return
+	}
+	h.Each(func(f Frame) bool {
+		for p, history := range h.states {
+			h.states[p] = append(history, f.State[h.stepper.offsetOf(p):][:p.Size()]...)
+		}
+		return true
+	})
+}
+
 // recordColumns gives each column of the profile, episode after episode.
 func (h *Hindsight) recordColumns() (columns [][]float64) {
 	last := h.game.Groups[len(h.game.Groups)-1]
 	columns = make([][]float64, last.FirstColumn+last.Dim())
-	h.Each(func(_ int, x []float64) bool {
+	h.Each(func(f Frame) bool {
 		for _, gr := range h.game.Groups {
 			for d := range gr.Dim() {
-				columns[gr.FirstColumn+d] = append(columns[gr.FirstColumn+d], x[gr.Position(d, 0):][:gr.Size]...)
+				columns[gr.FirstColumn+d] = append(columns[gr.FirstColumn+d], f.X[gr.Position(d, 0):][:gr.Size]...)
 			}
 		}
 		return true
@@ -95,11 +117,11 @@ func (h *Hindsight) searchCohort(c *game.Formulas, profiles [][]float64) {
 		wanted := func(b *game.Block) bool {
 			return b.Cohort == c.Cohort && b.First < first+count && b.First+b.Lanes > first
 		}
-		h.Each(func(episode int, x []float64) bool {
-			seen.Serially(game.At(episode, x), wanted, func(l *game.Lanes, slot int) {
+		h.Each(func(f Frame) bool {
+			seen.Serially(f.Point, wanted, func(l *game.Lanes, slot int) {
 				for k := max(l.First, first); k < min(l.First+l.Lanes, first+count); k++ {
 					for port := range ports {
-						record[(k-first)*width+port*h.Episodes+episode-1] = l.Row(slot + port)[k-l.First]
+						record[(k-first)*width+port*h.Episodes+f.Episode-1] = l.Row(slot + port)[k-l.First]
 					}
 				}
 			})
@@ -125,7 +147,7 @@ type totalSearcher struct {
 func (h *Hindsight) newTotalSearcher(cohort int, profiles [][]float64) *totalSearcher {
 	gm := h.game
 	c := gm.Fork().Cohorts[cohort]
-	g, objective := c.Game.Graph, reply.Within(c, reply.Objective{Cost: c.Cost, Class: gm.Shapes[cohort].Class}, true)
+	g, objective := c.Game.Graph, reply.Within(c, reply.Objective{Cost: c.Cost, Class: gm.Shapes[cohort].Class}, reply.All)
 	episodes := graph.Loop{Op: graph.Add, Binder: g.Binder(graph.MaxBinders+1, 1, float64(h.Episodes)), First: g.Const(1), Last: g.Const(float64(h.Episodes))}
 	var past graph.Memo[graph.Node]
 	past.Set(g.Episode(), episodes.Binder)
@@ -133,18 +155,23 @@ func (h *Hindsight) newTotalSearcher(cohort int, profiles [][]float64) *totalSea
 		z := c.Ranges(port)
 		past.Set(port, g.Lookup(g.AddParam(h.Episodes, z.Lo, z.Hi).Table, episodes.Binder))
 	}
-	tables := slices.Repeat([]int{-1}, len(profiles))
+	tables := map[*graph.Table]int{}
 	recall := g.Rewriter(func(n graph.Node, recall func(graph.Node) graph.Node) graph.Node {
-		if g.Op(n) != graph.Read {
+		var history []float64
+		switch {
+		case g.Op(n) == graph.Read:
+			history = profiles[g.Aux(n)]
+		case g.IsState(n):
+			history = h.states[g.ParamOf(n)]
+		default:
 			known, _ := past.Get(n)
 			return known
 		}
-		column := g.Aux(n)
-		if tables[column] < 0 {
-			tables[column] = g.AddTable(profiles[column])
+		if _, known := tables[g.Table(n)]; !known {
+			tables[g.Table(n)] = g.AddTable(history)
 		}
-		before := g.Scale(float64(len(profiles[column])/h.Episodes), g.Sub(episodes.Binder, g.Const(1)))
-		return g.Lookup(tables[column], g.Add(before, recall(g.Args(n)[0])))
+		before := g.Scale(float64(len(history)/h.Episodes), g.Sub(episodes.Binder, g.Const(1)))
+		return g.Lookup(tables[g.Table(n)], g.Add(before, recall(g.Args(n)[0])))
 	})
 	total := func(cost graph.Node) graph.Node {
 		return g.SumFactored(episodes.Over(graph.Add, recall(g.Varying(cost, graph.OnOwn))))
@@ -169,7 +196,7 @@ func (h *Hindsight) searchPlayer(s *totalSearcher, member int, seen []float64) {
 		Given: []interval.Interval{interval.Whole(member+1, member+1), interval.Whole(1, 1)},
 	}
 	for d := range gr.Dim() {
-		query.Start = append(query.Start, h.Final[gr.Position(d, member)])
+		query.Start = append(query.Start, h.Final.X[gr.Position(d, member)])
 	}
 	m := s.Minimize(query)
 	h.endless[gr.FirstPlayer+member] = m.Status == search.Unbounded && !m.Fades
@@ -190,10 +217,11 @@ func (h *Hindsight) evaluate(own []float64, after func(episode int)) {
 		}
 		l.Accumulate(h.totals[gr.FirstPlayer:], l.Row(slot))
 	}
-	h.Each(func(episode int, x []float64) bool {
-		h.costs.Each(game.At(episode, x), own, add)
+	h.Each(func(f Frame) bool {
+		h.costs.Each(f.Point, own, add)
 		if after != nil {
-			after(episode)
+			after(f.Episode)
+
 		}
 		return true
 	})

@@ -6,7 +6,6 @@ import (
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
-	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
 
 // The ways that play can end.
@@ -30,6 +29,8 @@ type Outcome struct {
 	Gainer int
 	// Step is the last step's length, and Rate the factor by which steps were changing, or 0.
 	Step, Rate float64
+	// Noisy says that a rule follows draws, so that steps tell nothing of where play is going.
+	Noisy bool
 }
 
 const (
@@ -43,6 +44,7 @@ type watcher struct {
 	game  *game.Evaluator
 	box   game.Box
 	start []float64
+	*Dynamics
 
 	open      bool // whether the box is unbounded
 	varies    bool
@@ -60,13 +62,13 @@ type watcher struct {
 	diverged bool
 }
 
-func newWatcher(gm *game.Evaluator, start []float64, horizon int) *watcher {
+func newWatcher(gm *game.Evaluator, d *Dynamics, start []float64, horizon int) *watcher {
 	drift := 1e-4
 	if gm.Constrained() {
 		drift = 0.1
 	}
 	return &watcher{
-		game: gm, box: gm.Box(1), start: start, horizon: horizon, open: gm.Open(), varies: gm.Varies(),
+		game: gm, Dynamics: d, box: gm.Box(1), start: start, horizon: horizon, open: gm.Open(), varies: gm.Varies(),
 		tolerance: stillness(gm), drift: drift, kept: min(max(2_000_000/gm.Size, 5), longestPeriod+1),
 	}
 }
@@ -110,13 +112,13 @@ func (w *watcher) see(episode int, x, next []float64) bool {
 		w.recent = append(w.recent, slices.Clone(next))
 	}
 	// Steps that start tiny may grow that much on the way to an ordinary equilibrium.
-	w.diverged = w.open && far > divergence*w.opening && (far > 1e30 || !w.varies && far > 1e6*slices.Max(w.game.Units()))
+	w.diverged = w.open && far > divergence*w.opening && (far > 1e30 || !w.varies && !w.Noisy && !w.Remembers && far > 1e6*slices.Max(w.game.Units()))
 	return !w.diverged
 }
 
 func (w *watcher) outcome() Outcome {
-	o := Outcome{Step: w.steps[w.episode%len(w.steps)]}
-	if span := min(w.episode/4, 12); span > 0 {
+	o := Outcome{Step: w.steps[w.episode%len(w.steps)], Noisy: w.Noisy}
+	if span := min(w.episode/4, 12); span > 0 && !w.Noisy {
 		longest := func(last int) (step float64) {
 			for episode := last; episode > last-span; episode-- {
 				step = max(step, w.steps[episode%len(w.steps)])
@@ -134,6 +136,8 @@ func (w *watcher) outcome() Outcome {
 		o.Kind = TimeVarying
 	case w.moved < w.episode:
 		o.Kind, o.Settled = Converged, w.moved+1
+	case w.Noisy:
+		o.Kind = Unsettled
 	default:
 		o.Kind, o.Period = Unsettled, w.period()
 		if o.Period > 0 {
@@ -143,14 +147,41 @@ func (w *watcher) outcome() Outcome {
 	return o
 }
 
-// period measures the return to an earlier profile against the size of the swings in between,
-// coordinate by coordinate, so that a slowly dying oscillation is no cycle.
+// standstill names the end of play that has stopped moving. Under noise it may only have paused.
+func (w *watcher) standstill(someoneGains bool) string {
+	switch {
+	case !someoneGains:
+		return Converged
+	case w.Noisy && w.moved > w.episode/2:
+		return Unsettled
+	}
+	return Stalled
+}
+
+// period is the first at which the last profile returns. Where rules remember more than a profile, that
+// must have been so for a while.
 func (w *watcher) period() int {
-	last := w.recent[len(w.recent)-1]
+	const memory = 64
+	for period := w.returns(len(w.recent)-1, 1); period > 0; period = w.returns(len(w.recent)-1, period+1) {
+		lasting := true
+		for back := 1; w.Remembers && lasting && back <= memory && back+2*period < len(w.recent); back++ {
+			lasting = w.returns(len(w.recent)-1-back, period) == period
+		}
+		if lasting {
+			return period
+		}
+	}
+	return 0
+}
+
+// returns gives the first period, from the least, after which a profile repeats an earlier one, or 0. It
+// measures that against the swings in between, so that a slowly dying oscillation is no cycle.
+func (w *watcher) returns(at, least int) int {
+	last := w.recent[at]
 	swings := make([]float64, len(last))
-	for period := 1; period < len(w.recent); period++ {
-		returned := period > 1
-		for k, v := range w.recent[len(w.recent)-1-period] {
+	for period := 1; period <= at; period++ {
+		returned := period > 1 && period >= least
+		for k, v := range w.recent[at-period] {
 			miss := math.Abs(v - last[k])
 			still := w.still(k, v, math.Abs(v-w.start[k]))
 			returned = returned && (max(swings[k], miss) <= still || miss <= w.tolerance*swings[k]+w.drift*still)
@@ -164,10 +195,11 @@ func (w *watcher) period() int {
 }
 
 // Try plays the game of episode 1 from its start, for at most so many episodes, and tells how that ends.
-func Try(gm *reply.Game, rule Rule, episodes int) Outcome {
-	stepper, x, next := NewStepper(gm, rule), gm.Start(), kernel.Floats(gm.Size)
+func Try(stepper *Stepper, episodes int) Outcome {
+	gm := stepper.Game
+	x, next := gm.Start(), kernel.Floats(gm.Size)
 	gm.Admit(1, x)
-	watch := newWatcher(gm.Evaluator, slices.Clone(x), episodes)
+	watch := newWatcher(gm.Evaluator, stepper.Dynamics, slices.Clone(x), episodes)
 	watch.varies = false
 	for episode := 1; episode <= episodes; episode++ {
 		gm.Pool.Check()

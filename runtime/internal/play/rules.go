@@ -1,231 +1,130 @@
-// Package play runs a learning rule over the episodes, and measures the run.
+// Package play runs learning rules over the episodes, and measures the run.
 package play
 
 import (
 	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
-	"github.com/bestreply/bestreply/runtime/internal/reply"
-	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-// Rule is how all players update.
-type Rule struct {
-	Name string
-	// Argument gives the rule's weight or step in an episode.
-	Argument func(episode int) float64
+// The names of the rules that others must know.
+const (
+	BestResponse  = "best_response"
+	Custom        = "custom"
+	Damped        = "damped"
+	Extragradient = "extragradient"
+	Proximal      = "proximal"
+	Equilibrium   = "equilibrium"
+	PrimalDual    = "primal_dual"
+)
+
+// A move is one call of a rule: the groups that follow it go from the profile at a point into next. For a
+// rule that is a formula, next already holds its value, and for any other its argument.
+type move struct {
+	game.Point
+	groups []bool
+	next   []float64
 }
-
-// BestResponse is the name of the paper's rule.
-const BestResponse = "best_response"
-
-// An update turns next, which holds the best replies to x, into the next profile.
-type update func(episode int, x, next []float64)
 
 // Definition describes a rule.
 type Definition struct {
 	// Argument names the rule's one argument, if it has any; Most is its largest value.
 	Argument string
 	Most     float64
+	// Joint says that the rule moves all players together, so that no group can have it alone.
+	Joint bool
 
-	prepare func(s *Stepper) update
-	// replyless says that the rule needs no best reply.
-	replyless bool
+	// prepare makes the function that finishes a move, or is nil.
+	prepare func(s *Stepper) func(move)
 }
 
-// Rules holds every rule by name.
+// Rules holds every rule by name. The formulas of damped, gradient and optimistic are in package stdlib.
 var Rules = map[string]Definition{
-	BestResponse:    {prepare: func(*Stepper) update { return nil }},
-	"sequential":    {prepare: sequential},
-	"damped":        {"w", 2, damped, false},
-	"proximal":      {"w", math.MaxFloat64, proximal, true},
-	"fictitious":    {prepare: fictitious},
-	"gradient":      {"step", math.MaxFloat64, gradient, true},
-	"optimistic":    {"step", math.MaxFloat64, optimistic, true},
-	"extragradient": {"step", math.MaxFloat64, extragradient, true},
-	"custom":        {Argument: "EXPR", prepare: custom},
+	BestResponse:  {prepare: bestResponse},
+	"sequential":  {Joint: true, prepare: sequential},
+	Damped:        {Argument: "w", Most: 2},
+	Proximal:      {Argument: "w", Most: math.MaxFloat64, prepare: proximal},
+	"fictitious":  {prepare: fictitious},
+	"gradient":    {Argument: "step", Most: math.MaxFloat64, prepare: projected},
+	"optimistic":  {Argument: "step", Most: math.MaxFloat64, prepare: projected},
+	Extragradient: {Argument: "step", Most: math.MaxFloat64, prepare: extragradient},
+	Custom:        {Argument: "EXPR", prepare: projected},
+	Equilibrium:   {Joint: true, prepare: standing},
+	PrimalDual:    {Argument: "step", Most: math.MaxFloat64, Joint: true, prepare: projectedAlone},
 }
 
-// Stepper plays one episode at a time.
-type Stepper struct {
-	// Game may be replaced, through Rebind, between episodes.
-	Game *reply.Game
-	Rule Rule
-
-	update update
-	// lenient says that play goes on where a player has no best reply.
-	lenient bool
-
-	// memory is what a rule carries from one episode to the next, and count for how many.
-	memory []float64
-	count  int
+func bestResponse(s *Stepper) func(move) {
+	return func(m move) { s.copyGroups(m.next, s.replies, m.groups) }
 }
 
-// NewStepper starts play under a rule.
-func NewStepper(gm *reply.Game, rule Rule) *Stepper {
-	s := &Stepper{Rule: rule}
-	s.Rebind(gm)
-	return s
+// standing leaves the profile as the start from which the next episode's equilibrium is sought.
+func standing(*Stepper) func(move) {
+	return func(m move) { copy(m.next, m.X) }
 }
 
-// Rebind goes on playing in another compilation of the same game.
-func (s *Stepper) Rebind(gm *reply.Game) {
-	s.Game = gm
-	s.lenient = Rules[s.Rule.Name].replyless
-	s.update = Rules[s.Rule.Name].prepare(s)
-}
-
-// Restart forgets the episodes played.
-func (s *Stepper) Restart() {
-	s.count = 0
-	clear(s.memory)
-}
-
-// Step writes the answer to an episode's profile x into next, and adds each player's regret.
-func (s *Stepper) Step(episode int, x, next, regret []float64) {
-	if s.lenient {
-		s.Game.Best().ReplyIfAny(game.At(episode, x), next, regret)
-	} else {
-		s.Game.Best().Reply(game.At(episode, x), next, regret, nil)
-	}
-
-	if s.update != nil {
-		s.update(episode, x, next)
-	}
-	s.count++
-}
-
-func (s *Stepper) vector() []float64 { return kernel.Floats(s.Game.Size) }
-
-func (s *Stepper) remembered() []float64 {
-	if s.memory == nil {
-		s.memory = s.vector()
-	}
-	return s.memory
-}
-
-func sequential(s *Stepper) update {
-	return func(episode int, x, next []float64) {
-		copy(next, x)
-		s.Game.Best().ReplyInTurn(game.At(episode, next))
+func sequential(s *Stepper) func(move) {
+	return func(m move) {
+		copy(m.next, m.X)
+		s.Game.Best().ReplyInTurn(game.At(m.Episode, m.next))
 	}
 }
 
-func damped(s *Stepper) update {
-	return func(episode int, x, next []float64) {
-		w := s.Rule.Argument(episode)
-		for k, v := range x {
-			next[k] = (1-w)*v + w*next[k]
+// projected is nil without constraints: a rule's formula keeps to the box by itself.
+func projected(s *Stepper) func(move) {
+	if !s.Game.Constrained() {
+		return nil
+	}
+	return func(m move) { s.Game.Nearest(m.Point, m.next, m.groups) }
+}
+
+func projectedAlone(s *Stepper) func(move) {
+	return func(m move) { s.Game.NearestOwn(m.Point, m.next) }
+}
+
+func proximal(s *Stepper) func(move) {
+	step, weights := s.Game.NewProximal(), kernel.Floats(s.Game.Size)
+	return func(m move) {
+		copy(weights, m.next)
+		step.Minimize(m.Point, m.next, m.X, weights, m.groups)
+	}
+}
+
+func fictitious(s *Stepper) func(move) {
+	belief := kernel.Floats(s.Game.Size)
+	if s.mean == nil {
+		s.mean = kernel.Floats(s.Game.Size)
+	}
+	return func(m move) {
+		for k, x := range m.X {
+			belief[k] = s.mean[k] + (x-s.mean[k])/float64(m.Episode)
 		}
-		s.Game.Project(episode, next)
+		s.Game.Project(m.Episode, belief)
+		s.Game.Best().ReplyOf(m.groups, game.At(m.Episode, belief), m.next, nil, m.X)
 	}
 }
 
-func proximal(s *Stepper) update {
-	step := s.Game.NewProximal()
-	return func(episode int, x, next []float64) {
-		step.Minimize(game.At(episode, x), next, x, s.Rule.Argument(episode))
-	}
-}
-
-func fictitious(s *Stepper) update {
-	belief, mean := s.vector(), s.remembered()
-	return func(episode int, x, next []float64) {
-		share := 1 / float64(s.count+1)
-		for k, v := range x {
-			mean[k] += share * (v - mean[k])
-		}
-		copy(belief, mean)
-		s.Game.Project(episode, belief)
-		s.Game.Best().Reply(game.At(episode, belief), next, nil, x)
-	}
-}
-
-// descend sets next to P(x − step·slope).
-func (s *Stepper) descend(episode int, x, slope, next []float64) {
-	floats.AddScaledTo(next, x, -s.Rule.Argument(episode), slope)
-	s.Game.Nearest(game.At(episode, x), next)
-}
-
-func gradient(s *Stepper) update {
-	slope := s.vector()
-	return func(episode int, x, next []float64) {
-		s.Game.Field(game.At(episode, x), slope)
-		s.descend(episode, x, slope, next)
-	}
-}
-
-func optimistic(s *Stepper) update {
-	slope, last := s.vector(), s.remembered()
-	return func(episode int, x, next []float64) {
-		s.Game.Field(game.At(episode, x), slope)
-		if s.count == 0 {
-			copy(last, slope)
-		}
-		for k, g := range slope {
-			slope[k], last[k] = 2*g-last[k], g
-		}
-		s.descend(episode, x, slope, next)
-	}
-}
-
-func extragradient(s *Stepper) update {
-	slope := s.vector()
-	return func(episode int, x, next []float64) {
-		s.Game.Field(game.At(episode, x), slope)
-		s.descend(episode, x, slope, next)
-		s.Game.Field(game.At(episode, next), slope)
-		s.descend(episode, x, slope, next)
-	}
-}
-
-func custom(s *Stepper) update {
-	type part struct {
-		program              tape.Runner
-		reply, slope, result int
-	}
-	var parts []part
-	pass := s.Game.NewPass(s.Game.Rounds, func(c *game.Formulas, plan *kernel.Plan) {
-		hold := func(nodes []graph.Node) (first int) {
-			for _, n := range nodes {
-				plan.Hold(n)
-			}
-			return plan.Slots() - len(nodes)
-		}
-		p, program := part{reply: hold(c.Group.Reply), slope: hold(c.Group.Slope)}, plan.NewProgram()
-		p.result = plan.Slots()
-		for _, n := range c.Update {
-			program.Output(n)
-		}
-		p.program = program.Compile()
-		parts = append(parts, p)
+// extragradient steps along the slope that a first step leads to. Groups with another rule stay put meanwhile.
+func extragradient(s *Stepper) func(move) {
+	gm := s.Game
+	steps, ahead, slope := kernel.Floats(gm.Size), kernel.Floats(gm.Size), kernel.Floats(gm.Size)
+	slopes := gm.SharedOutputs("observed slopes", 2*gm.Rounds, func(c *game.Formulas) []graph.Node {
+		return c.Update[s.Slopes[c.Group.Index]:][:len(c.Own)]
 	})
-	s.lenient = !slices.ContainsFunc(s.Game.Cohorts, func(c *game.Formulas) bool { return kernel.Used(s.Game.Graph, c.Group.Reply, c.Update) != nil })
-	var next []float64
-	slope := s.vector()
-	work := func(l *game.Lanes) {
-		p := &parts[l.Cohort.Index]
-		l.LoadProfile(p.reply, next)
-		l.LoadProfile(p.slope, slope)
-		p.program.Run(&l.Memory, l.Lanes)
-		for d := range l.Cohort.Own {
-			for lane, value := range l.Row(p.result + d) {
-				if math.IsNaN(value) {
-					l.Fail(game.UndefinedRule, lane, nil)
-				}
-			}
+	store := func(l *game.Lanes, first int) { l.StoreProfile(slope, first) }
+	descend := func(m move, from, to []float64) {
+		slopes.Each(game.At(m.Episode, from), nil, store)
+		for k, x := range m.X {
+			slope[k] = x - steps[k]*slope[k]
 		}
-		l.StoreProfile(next, p.result)
+		gm.Nearest(m.Point, slope, m.groups)
+		s.copyGroups(to, slope, m.groups)
 	}
-	return func(episode int, x, replies []float64) {
-		next = replies
-		s.Game.Field(game.At(episode, x), slope)
-		pass.Each(game.At(episode, x), work)
-		s.Game.Nearest(game.At(episode, x), next)
+	return func(m move) {
+		s.copyGroups(steps, m.next, m.groups)
+		copy(ahead, m.X)
+		descend(m, m.X, ahead)
+		descend(m, ahead, m.next)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -17,39 +19,52 @@ const (
 	keptOnReplay = 1 << 23
 )
 
+var inf = math.Inf(1)
+
 // Run is the play of a game to its horizon.
 type Run struct {
 	// Episodes is the number played: the horizon, unless play diverged.
-	Episodes           int
-	First, Final, Next []float64
-	// Regret is each player's dynamic regret.
-	Regret []float64
+	Episodes int
+	// Next is of the episode whose game stands for the one after the last. A state with no value there is NaN.
+	First, Final, Next Frame
 	// Violation is the largest breach of a constraint.
 	Violation float64
 	Outcome
-	// Doubts is what is not sure of the best replies along the way.
+	// Doubts is what is not sure of the best replies taken so far.
 	Doubts reply.Doubts
 
+	// game is the one that is measured. It is the stepper's, if that reads states.
 	game    *reply.Game
 	stepper *Stepper
-	// last is the episode whose game stands for the one after the horizon.
-	last    int
+	starts  []float64
+	regret  []float64
 	history []float64
 }
 
-// Play runs a rule from the game's start.
-func Play(gm *reply.Game, rule Rule) *Run {
-	r := &Run{game: gm, stepper: NewStepper(gm, rule), Episodes: gm.Episodes, First: gm.Start(), Regret: make([]float64, gm.Players)}
-	clear(r.Regret) // a fresh page that is read first faults twice
-	gm.Admit(1, r.First)
-	gm.Best().Doubts()
+// Play runs a stepper from the game's start and the given states, and measures it in a game that is the
+// same but for its rules. Where regret is not asked for, only the replies that the rules need are taken.
+func Play(stepper *Stepper, starts []float64, measured *reply.Game, regret bool) *Run {
+	gm := stepper.Game
+	r := &Run{game: measured, stepper: stepper, starts: starts, Episodes: gm.Episodes}
+	if regret || stepper.Stages == nil || !slices.Contains(stepper.Replying, false) {
+		r.regret = make([]float64, gm.Players)
+		clear(r.regret) // a fresh page that is read first faults twice
+	}
+	r.First = Frame{Point: game.At(1, gm.Start())}
+	stepper.Start(r.First.X, starts)
+	r.First.State = stepper.State(nil)
+	stepper.Horizon, stepper.Last = gm.Episodes, lastEpisode(gm, r.First.X)
 
-	r.last = lastEpisode(gm, r.First)
-	watch, constrained := newWatcher(gm.Evaluator, r.First, gm.Episodes), gm.Constrained()
-	r.Final, r.Next = r.play(keptAtFirst, r.Regret, func(episode int, x, next []float64) bool {
-		if constrained {
-			r.Violation = max(r.Violation, gm.Breach(game.At(episode, x), true).Amount)
+	gm.Best().Doubts()
+	watch := newWatcher(measured.Evaluator, stepper.Dynamics, r.First.X, gm.Episodes)
+	var breach func(Frame) bool
+	if gm.Constrained() {
+		breach = func(f Frame) bool {
+			r.Violation = max(r.Violation, gm.Breach(f.Point, true).Amount)
+			return true
 		}
+	}
+	r.play(keptAtFirst, r.regret, breach, func(episode int, x, next []float64) bool {
 		if !watch.see(episode, x, next) {
 			r.Episodes = episode
 		}
@@ -57,12 +72,9 @@ func Play(gm *reply.Game, rule Rule) *Run {
 	})
 	r.Outcome, r.Doubts = watch.outcome(), gm.Best().Doubts()
 	if r.Kind == Converged {
-		r.Gainer = proof.NewJudge(gm).Stalled(game.At(r.Episodes, r.Final))
-		if r.Gainer >= 0 {
-			r.Kind = Stalled
-		}
+		r.Gainer = proof.NewJudge(measured).Stalled(r.Final.Point)
+		r.Kind = watch.standstill(r.Gainer >= 0)
 	}
-
 	return r
 }
 
@@ -90,56 +102,63 @@ func lastEpisode(gm *reply.Game, start []float64) int {
 	return gm.Episodes + 1
 }
 
-// play calls visit after each episode, until it returns false, and gives the last two profiles.
-// It keeps the history if that fits the budget.
-func (r *Run) play(budget int, regret []float64, visit func(episode int, x, next []float64) bool) (final, next []float64) {
-	gm := r.game
+// play calls before, if not nil, ahead of each episode, and after once it is played, until either returns
+// false. If it gets to the end, it keeps the last frames, and the history if that fits the budget.
+func (r *Run) play(budget int, regret []float64, before func(Frame) bool, after func(episode int, x, next []float64) bool) {
+	s, gm := r.stepper, r.stepper.Game
 	x, next := kernel.Floats(gm.Size), kernel.Floats(gm.Size)
-	copy(x, r.First)
-	var history []float64
-	if (r.Episodes+1)*gm.Size <= budget {
-		history = append(make([]float64, 0, (r.Episodes+1)*gm.Size), x...)
+	copy(x, r.First.X)
+	s.Restart(r.First.State)
+	var history, state []float64
+	if size := r.Episodes * (gm.Size + len(r.starts)); size <= budget {
+		history = make([]float64, 0, size)
 	}
-	r.stepper.Restart()
 	if gm.Singular && regret != nil {
 		r.chargeInfiniteStart(x, regret)
 	}
-	moves, every := gm.BoxMoves() || gm.Constrained(), max(2000/gm.Size, 1)
 	for episode, quiet := 1, 0; ; episode++ {
 		quiet--
 		if quiet <= 0 {
 			gm.Pool.Report("playing", episode-1, r.Episodes)
-			quiet = every
-		}
-		r.stepper.Step(episode, x, next, regret)
-		if moves {
-			r.admit(episode+1, next)
+			quiet = 2000 / gm.Size
 		}
 		if history != nil {
-			history = append(history, next...)
+			history = s.State(append(history, x...))
 		}
-		if !visit(episode, x, next) {
-			if episode == r.Episodes {
-				r.history = history
+		if before != nil {
+			state = s.State(state[:0])
+			if !before(Frame{game.At(episode, x), state}) {
+				return
 			}
-			return x, next
+		}
+		s.Step(episode, x, next, regret)
+		s.Advance(episode, x, next)
+		if !after(episode, x, next) {
+			r.finish(episode, x, next, history)
+			return
 		}
 		x, next = next, x
 	}
 }
 
-// admit fits a reply to the next episode, whose constraints matter only if it is played.
-func (r *Run) admit(episode int, x []float64) {
-	if episode <= r.game.Episodes {
-		r.game.Admit(episode, x)
-	} else {
-		game.Attempt(func() { r.game.Admit(r.last, x) })
+func (r *Run) finish(episode int, x, next, history []float64) {
+	s := r.stepper
+	r.history = history
+	if r.Final.X != nil {
+		return
+	}
+	r.Next = Frame{game.At(min(episode+1, s.Last), next), s.State(nil)}
+	s.swapStates()
+	r.Final = Frame{game.At(episode, x), s.State(nil)}
+	if floats.HasNaN(r.Next.State) {
+		r.Next.Episode = episode
 	}
 }
 
 // chargeInfiniteStart sees what the approach from inside hides: a start that costs infinity.
 func (r *Run) chargeInfiniteStart(x, regret []float64) {
-	lo, hi := r.game.Bounds(1)
+	gm := r.stepper.Game
+	lo, hi := gm.Bounds(1)
 	onBoundary := false
 	for k, v := range x {
 		onBoundary = onBoundary || v == lo[k] || v == hi[k]
@@ -149,10 +168,10 @@ func (r *Run) chargeInfiniteStart(x, regret []float64) {
 	}
 	played, best, replies := make([]float64, len(regret)), make([]float64, len(regret)), kernel.Floats(len(x))
 	at := game.At(1, x)
-	r.game.Costs(at, played, nil)
+	gm.Costs(at, played, nil)
 	if slices.Contains(played, inf) {
-		r.game.Best().Reply(at, replies, nil, nil)
-		r.game.Costs(at, best, replies)
+		gm.Best().Reply(at, replies, nil, nil)
+		gm.Costs(at, best, replies)
 		for player, cost := range played {
 			if cost == inf && best[player] < inf {
 				regret[player] = inf
@@ -161,39 +180,63 @@ func (r *Run) chargeInfiniteStart(x, regret []float64) {
 	}
 }
 
-var inf = math.Inf(1)
+func (r *Run) goesOn(episode int, _, _ []float64) bool { return episode < r.Episodes }
 
-// Each visits the episodes' profiles, from memory or by playing again, until visit returns false.
-// The visitor may use the game, and must not keep or change x.
-func (r *Run) Each(visit func(episode int, x []float64) bool) {
+// Each visits the episodes, from memory or by playing again, until visit returns false. The visitor
+// may use the game, which stands at the frame's states, and must not keep or change the frame.
+func (r *Run) Each(visit func(Frame) bool) {
 	if r.history == nil {
-		r.play(keptOnReplay, nil, func(episode int, x, _ []float64) bool { return visit(episode, x) && episode < r.Episodes })
+		r.play(keptOnReplay, nil, visit, r.goesOn)
 		return
 	}
-	for episode := 1; episode <= r.Episodes && visit(episode, r.history[(episode-1)*r.game.Size:][:r.game.Size]); episode++ {
-		if episode&63 == 0 || r.game.Size > 100 {
-			r.game.Pool.Report("measuring", episode, r.Episodes)
+	size := r.game.Size
+	for k, row := 0, size+len(r.starts); k < r.Episodes; k++ {
+		f := Frame{game.At(k+1, r.history[k*row:][:size]), r.history[k*row+size : (k+1)*row]}
+		r.Load(f)
+		if !visit(f) {
+			return
+		}
+		if k&63 == 63 || row > 100 {
+			r.game.Pool.Report("measuring", k+1, r.Episodes)
 		}
 	}
 }
 
-// NextEpisode is the episode whose game Next belongs to.
-func (r *Run) NextEpisode() int { return min(r.Episodes+1, r.last) }
+// Load has the measured game stand at a frame's states. Where they have no value, it takes the last that had.
+func (r *Run) Load(f Frame) {
+	if r.game != r.stepper.Game {
+		return
+	}
+	if floats.HasNaN(f.State) {
+		f = r.Final
+	}
+	r.stepper.SetState(f.State)
+}
 
 // Costs is Each with the players' costs.
-func (r *Run) Costs(visit func(episode int, x, costs []float64) bool) {
+func (r *Run) Costs(visit func(f Frame, costs []float64) bool) {
 	costs := make([]float64, r.game.Players)
-	r.Each(func(episode int, x []float64) bool {
-		r.game.Costs(game.At(episode, x), costs, nil)
-		return visit(episode, x, costs)
+	r.Each(func(f Frame) bool {
+		r.game.Costs(f.Point, costs, nil)
+		return visit(f, costs)
 	})
+}
+
+// Regret is each player's dynamic regret. It may have to play again, with all the best replies.
+func (r *Run) Regret() []float64 {
+	if r.regret == nil {
+		r.RunningRegret(func(int, []float64) {})
+	}
+	return r.regret
 }
 
 // RunningRegret visits the dynamic regret up to each episode.
 func (r *Run) RunningRegret(visit func(episode int, regret []float64)) {
-	regret := make([]float64, r.game.Players)
-	r.play(keptOnReplay, regret, func(episode int, _, _ []float64) bool {
+	regret, best := make([]float64, r.game.Players), r.stepper.Game.Best()
+	best.Doubts()
+	r.play(keptOnReplay, regret, nil, func(episode int, _, _ []float64) bool {
 		visit(episode, regret)
 		return episode < r.Episodes
 	})
+	r.regret, r.Doubts = regret, best.Doubts()
 }

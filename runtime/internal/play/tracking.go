@@ -43,47 +43,69 @@ func (t *trend) see(from, to []float64) {
 	t.steady = turned < 0.1*moved
 }
 
-// Track follows the equilibrium from that of episode 1. Visit, if not nil, sees each episode's
+// Track follows the equilibrium from that of episode 1, which find gives. Visit, if not nil, sees each episode's
 // equilibrium and the totals up to it.
-func (r *Run) Track(solver *nash.Solver, first []float64, visit func(episode int, equilibrium []float64, soFar Tracking)) (total Tracking) {
-	now, next, varies := slices.Clone(first), slices.Clone(first), r.game.Varies()
+func (r *Run) Track(solver *nash.Solver, find func() []float64, visit func(equilibrium Frame, soFar Tracking)) (total Tracking) {
+	first := r.First.X
+	if r.stepper.solver == nil {
+		first = find()
+	}
+	now, next := Frame{Point: game.At(1, slices.Clone(first))}, slices.Clone(first)
 	path := trend{move: make([]float64, len(first)), turn: make([]float64, len(first))}
-	r.Each(func(episode int, x []float64) bool {
-		squared := squaredDistance(x, now)
-		total.Distance, total.Error = math.Sqrt(squared), total.Error+squared
-		if episode == 1 {
-			total.Opening = total.Distance
-		}
-		if varies && episode < r.last {
-			if path.steady && episode < r.game.Episodes && r.game.Worst() <= argmin.Smooth {
+	// An episode's totals include the move to the next one's equilibrium.
+	moveTo := func(f Frame) {
+		moves := r.game.Varies() && f.Episode > now.Episode
+		if moves {
+			if path.steady && f.Episode <= r.game.Episodes && r.game.Worst() <= argmin.Smooth {
 				floats.Add(next, path.move)
 				floats.Add(next, path.turn)
 			}
-			r.follow(solver, episode+1, next)
-			path.see(now, next)
-			total.Variation += squaredDistance(now, next)
+			r.follow(solver, f, next)
+			path.see(now.X, next)
+			total.Variation += squaredDistance(now.X, next)
 		}
 		if visit != nil {
-			visit(episode, now, total)
+			visit(now, total)
 		}
-		if varies {
-			copy(now, next)
+		if moves {
+			copy(now.X, next)
 		}
+	}
+	r.Each(func(f Frame) bool {
+		if f.Episode > 1 {
+			moveTo(f)
+		}
+		squared := squaredDistance(f.X, now.X)
+		total.Distance, total.Error = math.Sqrt(squared), total.Error+squared
+		if f.Episode == 1 {
+			total.Opening = total.Distance
+		}
+		if visit != nil {
+			now.State = append(now.State[:0], f.State...)
+		}
+		now.Episode = f.Episode
 		return true
 	})
+	r.Load(r.Next)
+	moveTo(r.Next)
 	return total
 }
 
 // follow treats constraints that cannot be met after the horizon like data that ends there.
-func (r *Run) follow(solver *nash.Solver, episode int, x []float64) {
+func (r *Run) follow(solver *nash.Solver, f Frame, x []float64) {
+	if r.stepper.solver != nil { // play is at the equilibrium
+		copy(x, f.X)
+		return
+	}
 	moved := x
-	if episode > r.game.Episodes {
+	if f.Episode > r.game.Episodes {
 		moved = slices.Clone(x)
 	}
-	err, fault := solver.Follow(episode, moved), (*game.Fault)(nil)
+	_, err := solver.Follow(f.Episode, moved)
+	fault := (*game.Fault)(nil)
 	if err == nil {
 		copy(x, moved)
-	} else if episode <= r.game.Episodes || !errors.As(err, &fault) || fault.Trouble != game.Infeasible {
+	} else if f.Episode <= r.game.Episodes || !errors.As(err, &fault) || fault.Trouble != game.Infeasible && fault.Trouble != game.BadInterval {
 		pool.Fail(err)
 	}
 }
@@ -91,8 +113,8 @@ func (r *Run) follow(solver *nash.Solver, episode int, x []float64) {
 // Ends gives each player's first cost less their cost in the episode after the last.
 func (r *Run) Ends() []float64 {
 	first, last := make([]float64, r.game.Players), make([]float64, r.game.Players)
-	r.game.Costs(game.At(1, r.First), first, nil)
-	r.game.Costs(game.At(r.NextEpisode(), r.Next), last, nil)
+	r.game.Costs(r.First.Point, first, nil)
+	r.game.Costs(r.Next.Point, last, nil)
 	for player := range first {
 		first[player] -= last[player]
 		if math.IsNaN(first[player]) {

@@ -102,7 +102,7 @@ func (r *Run) cornerPorts(c *game.Formulas, variables []int) (corners [2][][]flo
 }
 
 func (r *Run) eachChange(s *supremum, member int, add func(episode int, change float64)) {
-	for episode := 1; episode <= r.Episodes && episode < r.last; episode++ {
+	for episode := 1; episode <= r.Episodes && episode < r.stepper.Last; episode++ {
 		r.game.Pool.Check()
 		add(episode, s.at(member, episode))
 	}

@@ -45,8 +45,8 @@ func (p *plotting) drawReplies(e *dsl.Expr) {
 	}
 	var names []string
 	lo, hi := view.Box(w)
-	for _, action := range view.Layout.Actions() {
-		names = append(names, sheet.ActionColumns(view.Layout, action, lo)...)
+	for _, action := range sheet.Parts(view.Layout, lower.FrameAt(1, lo)) {
+		names = append(names, action.Columns...)
 	}
 	axes := [2]*output.Axis{&p.X, &p.Y}
 	for k, axis := range axes {
@@ -75,10 +75,10 @@ func (p *plotting) drawReplies(e *dsl.Expr) {
 // pathOfPlay gives each player's first actions, as far as play gets.
 func (p *plotting) pathOfPlay(view study.View) (path [2][]float64) {
 	err := study.Possibly(func() {
-		study.Run{View: view}.Each(p.Workspace, func(episode int, x []float64) bool {
-			path[0] = append(path[0], p.placed(&p.X, x[0]))
-			path[1] = append(path[1], p.placed(&p.Y, x[1]))
-			return episode < mostSteps
+		study.Run{View: view}.Each(p.Workspace, func(f lower.Frame) bool {
+			path[0] = append(path[0], p.placed(&p.X, f.X[0]))
+			path[1] = append(path[1], p.placed(&p.Y, f.X[1]))
+			return f.Episode < mostSteps
 		})
 	})
 	if err != nil {

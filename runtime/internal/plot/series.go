@@ -232,17 +232,18 @@ func (item plotItem) numbers(row []float64, cells []any) []float64 {
 
 // runFamilies streams a run into a family for each action.
 func (p *plotting) runFamilies(item plotItem, run study.Run, among bool) (families []*family) {
-	basics, actions := run.Basics(p.Workspace), run.Layout.Actions()
+	final, _ := run.Ends(p.Workspace)
+	actions := slices.DeleteFunc(sheet.Parts(run.Layout, final), func(part sheet.Part) bool { return part.Kind != lower.Action })
 	whole := ""
 	if among || item.labelled {
 		whole = item.name
 	}
 	for k, action := range actions {
-		names := sheet.ActionColumns(run.Layout, action, basics.Final)
+		names := action.Columns
 		for n, name := range names {
 			names[n] = qualified(whole, name)
 		}
-		f := p.newFamily(qualified(whole, action.Name), names, 1, float64(basics.Episodes))
+		f := p.newFamily(qualified(whole, action.Name), names, 1, float64(final.Episode))
 		f.standsApart = k > 0 && !among
 		families = append(families, f)
 	}
@@ -250,15 +251,11 @@ func (p *plotting) runFamilies(item plotItem, run study.Run, among bool) (famili
 	if len(actions) > 1 || p.Y.Label != actions[0].Name {
 		p.Y.Label = "action"
 	}
-	positions := run.Layout.ScriptOrder()
-	row := make([]float64, len(positions))
-	run.Each(p.Workspace, func(episode int, x []float64) bool {
-		for k, position := range positions {
-			row[k] = x[position] + 0 // no negative zero
-		}
-		rest := row
+	numbers := sheet.Numbers(run.Layout, final)
+	run.Each(p.Workspace, func(frame lower.Frame) bool {
+		rest := numbers(frame)
 		for _, f := range families {
-			f.add(float64(episode), rest[:len(f.names)])
+			f.add(float64(frame.Episode), rest[:len(f.names)])
 			rest = rest[len(f.names):]
 		}
 		return true

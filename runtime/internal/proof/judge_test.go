@@ -51,7 +51,7 @@ func newTrial(t *testing.T, text string) trial {
 	w := study.NewWorkspace(pool.New(t.Context(), 1), kernel.Backend{}, nil)
 	session := script.NewSession(w, command.Host{})
 	session.Exec(script.Script{Text: text})
-	gm := game.New(w.Compile(session.Model(), nil).Spec, w.Pool).NewEvaluator(w.Pool)
+	gm := game.New(w.Compile(session.Model(), nil, nil).Spec, w.Pool).NewEvaluator(w.Pool)
 	return trial{t, proof.NewJudge(reply.Examine(gm)), gm.Lift().Evaluator}
 }
 

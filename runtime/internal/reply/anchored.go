@@ -1,6 +1,8 @@
 package reply
 
 import (
+	"slices"
+
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -10,7 +12,7 @@ import (
 // Anchored minimises (weight/2)·‖y − anchor‖², with or without the cost added.
 type Anchored struct{ responder *Responder }
 
-func (gm *Game) newAnchored(name string, withCost, coupled bool) *Anchored {
+func (gm *Game) newAnchored(name string, withCost bool, scope Scope) *Anchored {
 	return &Anchored{gm.NewResponder(name, func(c *game.Formulas) Objective {
 		g, anchor := c.Game.Graph, make([]graph.Node, len(c.Own)+1)
 		for d := range anchor {
@@ -24,32 +26,45 @@ func (gm *Game) newAnchored(name string, withCost, coupled bool) *Anchored {
 		if withCost {
 			objective.Cost, objective.Class = g.Add(c.Cost, g.Mul(anchor[len(c.Own)], objective.Cost)), gm.Shapes[c.Index].Class
 		}
-		return Within(c, objective, coupled)
+		return Within(c, objective, scope)
 	})}
 }
 
 // NewProximal makes the proximal step.
-func (gm *Game) NewProximal() *Anchored { return gm.newAnchored("proximal", true, true) }
+func (gm *Game) NewProximal() *Anchored { return gm.newAnchored("proximal", true, All) }
 
-// Minimize writes each player's minimiser, against a point, into next.
-func (a *Anchored) Minimize(at game.Point, next, anchor []float64, weight float64) {
+// Minimize writes each player's minimiser, against a point, into next. Their weight is their first entry in
+// a profile. Groups is as for Responder.ReplyOf.
+func (a *Anchored) Minimize(at game.Point, next, anchor, weights []float64, groups []bool) {
 	r := a.responder
-	r.anchor, r.weight = anchor, weight
-	r.Reply(at, next, nil, nil)
-	r.anchor = nil
+	r.anchor, r.weights = anchor, weights
+	r.ReplyOf(groups, at, next, nil, nil)
+	r.anchor, r.weights = nil, nil
 }
 
 // Nearest moves each player's action in target to the nearest that their bounds and all their
 // constraints allow, given the others' actions at a point.
-func (gm *Game) Nearest(at game.Point, target []float64) {
+func (gm *Game) Nearest(at game.Point, target []float64, groups []bool) {
 	if !gm.Constrained() {
 		gm.Project(at.Episode, target)
 		return
 	}
 	if gm.nearest == nil {
-		gm.nearest = gm.newAnchored("nearest", false, true)
+		gm.nearest = gm.newAnchored("nearest", false, All)
 	}
-	gm.nearest.Minimize(at, target, target, 1)
+	gm.nearest.Minimize(at, target, target, nil, groups)
+}
+
+// NearestOwn is Nearest without the shared constraints.
+func (gm *Game) NearestOwn(at game.Point, target []float64) {
+	if !slices.ContainsFunc(gm.Groups, func(gr *game.Group) bool { return gr.Constraints != nil }) {
+		gm.Project(at.Episode, target)
+		return
+	}
+	if gm.nearestOwn == nil {
+		gm.nearestOwn = gm.newAnchored("nearest own", false, Own)
+	}
+	gm.nearestOwn.Minimize(at, target, target, nil, nil)
 }
 
 // Admit moves each action in x to the nearest that an episode's bounds and the player's private
@@ -67,9 +82,9 @@ func (gm *Game) Admit(episode int, x []float64) {
 		return
 	}
 	if gm.admit == nil {
-		gm.admit = gm.newAnchored("admit", false, false)
+		gm.admit = gm.newAnchored("admit", false, Private)
 	}
-	gm.admit.Minimize(game.At(episode, inBox), x, x, 1)
+	gm.admit.Minimize(game.At(episode, inBox), x, x, nil, nil)
 	if breach := gm.Breach(game.At(episode, x), false); breach.Broken(gm.Evaluator) {
 		pool.Fail(gm.Unmet(breach, episode))
 	}

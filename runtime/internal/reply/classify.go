@@ -68,11 +68,11 @@ func proveConvex(c *game.Formulas, cost graph.Node, work int) search.Verdict {
 		return examineHessian(c, defined, g.Const(0), work)
 	}
 	degree := g.Degrees(graph.OnOwn)
-	rest, quadratic := splitTerms(g, cost, func(n graph.Node) bool { return degree(n) <= 2 })
+	rest, quadratic := g.SplitTerms(cost, func(n graph.Node) bool { return degree(n) <= 2 })
 	if quadratic != cost && g.Convex(rest, own, c.Ranges) && examineHessian(c, defined, quadratic, work) == search.Holds {
 		return search.Holds
 	}
-	kinked, smooth := splitTerms(g, cost, func(n graph.Node) bool { return g.Smooth(n, graph.OnOwn) })
+	kinked, smooth := g.SplitTerms(cost, func(n graph.Node) bool { return g.Smooth(n, graph.OnOwn) })
 
 	if !g.Convex(kinked, own, c.Ranges) {
 		return search.Undecided
@@ -83,21 +83,6 @@ func proveConvex(c *game.Formulas, cost graph.Node, work int) search.Verdict {
 		return search.Undecided
 	}
 	return verdict
-}
-
-// splitTerms sorts the terms of a sum by a test.
-func splitTerms(g *graph.Graph, cost graph.Node, test func(graph.Node) bool) (failing, passing graph.Node) {
-	keep := func(wanted bool) graph.Node {
-		return g.Rewriter(func(n graph.Node, _ func(graph.Node) graph.Node) graph.Node {
-			if op := g.Op(n); op == graph.Add || op == graph.Sub || op == graph.Neg {
-				return 0
-			} else if test(n) == wanted {
-				return n
-			}
-			return g.Const(0)
-		})(cost)
-	}
-	return keep(false), keep(true)
 }
 
 // examineHessian claims, for every player and episode, that a cost is defined and that the Hessian of

@@ -23,7 +23,7 @@ type Game struct {
 	convex *search.Verdict
 	best   *Responder
 
-	nearest, admit *Anchored
+	nearest, nearestOwn, admit *Anchored
 }
 
 // Examine classes a game's costs. It fails if it meets a profile at which one is undefined.
@@ -54,7 +54,7 @@ func (gm *Game) Worst() argmin.Class {
 func (gm *Game) Best() *Responder {
 	if gm.best == nil {
 		gm.best = gm.NewResponder("best", func(c *game.Formulas) Objective {
-			return Within(c, Objective{Cost: c.Cost, Class: gm.Shapes[c.Index].Class}, true)
+			return Within(c, Objective{Cost: c.Cost, Class: gm.Shapes[c.Index].Class}, All)
 		})
 	}
 	return gm.best
@@ -77,12 +77,21 @@ type Objective struct {
 	Anchor []graph.Node
 }
 
-// Within adds the constraints that a player can do something about to an objective: all of them,
-// or only those that the others have no part in.
-func Within(c *game.Formulas, objective Objective, coupled bool) Objective {
+// Scope says which of a player's constraints count.
+type Scope int
+
+// The scopes: the requires in which the others have no part, all requires, and the shared constraints too.
+const (
+	Private Scope = iota
+	Own
+	All
+)
+
+// Within adds to an objective the constraints in scope that a player can do something about.
+func Within(c *game.Formulas, objective Objective, scope Scope) Objective {
 	gm := c.Game
 	for k, constraint := range gm.ConstraintsOn(c.Group) {
-		if excess := c.Excess[k]; c.Moves(k) && (coupled || k < len(c.Group.Constraints) && !gm.Graph.On(excess, graph.OnOthers)) {
+		if excess := c.Excess[k]; c.Moves(k) && (scope == All || k < len(c.Group.Constraints) && (scope == Own || !gm.Graph.On(excess, graph.OnOthers))) {
 			objective.Constraints = append(objective.Constraints, argmin.Constraint{Excess: excess, Equality: constraint.Equality})
 			if !c.ConvexConstraint(excess, constraint.Equality) {
 				objective.Class = argmin.Unknown

@@ -36,9 +36,8 @@ type Responder struct {
 	searchers [][]*Searcher // by worker and cohort
 
 	// These are the operands of the Reply in progress.
-	from, next, gains, anchor []float64
-	weight                    float64
-	lenient                   bool
+	from, next, gains, anchor, weights []float64
+	groups                             []bool
 
 	work     func(*game.Lanes)
 	searched atomic.Int64
@@ -92,21 +91,23 @@ func (gm *Game) newPart(c *game.Formulas, plan *kernel.Plan, objective Objective
 // Reply writes the replies to a point into next, and adds what each player gains by theirs to
 // gains. If from is not nil, players start from their action there, and their gain is measured from it.
 func (r *Responder) Reply(at game.Point, next, gains, from []float64) {
-	r.next, r.gains, r.from = next, gains, from
+	r.ReplyOf(nil, at, next, gains, from)
+}
+
+// ReplyOf is Reply for the chosen groups, or for all if that is nil. The others reply only if there are
+// gains, and one of them who has no best reply stays, and gains infinitely much.
+func (r *Responder) ReplyOf(groups []bool, at game.Point, next, gains, from []float64) {
+	r.next, r.gains, r.from, r.groups = next, gains, from, groups
 	r.pass.Each(at, r.work)
 	r.next, r.gains, r.from = nil, nil, nil
 }
 
-// ReplyIfAny is Reply, but a player who has no best reply stays, and gains infinitely much.
-func (r *Responder) ReplyIfAny(at game.Point, next, gains []float64) {
-	r.lenient = true
-	defer func() { r.lenient = false }()
-	r.Reply(at, next, gains, nil)
-}
+func (r *Responder) needs(c *game.Cohort) bool { return r.groups == nil || r.groups[c.Group.Index] }
 
 // ReplyInTurn has the players reply one by one, in the point's own profile.
 func (r *Responder) ReplyInTurn(at game.Point) {
-	r.next = at.X
+	r.next, r.gains, r.from, r.groups = at.X, nil, nil, nil
+
 	r.pass.InTurn(at, r.work)
 	r.next = nil
 }
@@ -138,10 +139,15 @@ func (f *firstPlayer) name(player int) {
 func (f *firstPlayer) take() int { return int(f.Swap(0)) - 1 }
 
 func (r *Responder) respond(l *game.Lanes) {
+	if r.gains == nil && !r.needs(l.Cohort) {
+		return
+	}
 	p := r.parts[l.Cohort.Index]
 	if p.anchors > 0 {
 		l.LoadProfile(p.anchor, r.anchor)
-		kernel.Fill(l.Row(p.anchor+len(l.Cohort.Own)), r.weight)
+	}
+	if r.weights != nil {
+		l.Gather(l.Row(p.anchor+len(l.Cohort.Own)), r.weights[l.Cohort.Group.Offset:])
 	}
 	if r.from != nil {
 		l.LoadProfile(0, r.from)
@@ -189,7 +195,7 @@ func (r *Responder) search(p *part, l *game.Lanes) {
 		switch {
 		case m.Status == search.Undefined:
 			l.Fail(game.Undefined, lane, m.Point)
-		case m.Status == search.Unbounded && !r.lenient:
+		case m.Status == search.Unbounded && r.needs(c):
 			l.Fail(game.Unbounded, lane, m.Point)
 		case m.Status == search.Unbounded && m.Fades:
 			m.Point = query.Start

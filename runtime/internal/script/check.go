@@ -8,7 +8,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 )
 
-var resultFunctions = []string{"equilibrium_at", "optimum_at", "sensitivity"}
+var resultFunctions = []string{"equilibrium_at", "optimum_at", "sensitivity", "over"}
 
 // reaches says whether expressions need results, and whether they need a value that a check
 // cannot know.
@@ -67,6 +67,7 @@ func (x *execution) checkGame(needsHorizon bool) {
 	}
 	if _, unknown := x.reaches(exprs); !unknown {
 		view := x.workspace.View(&x.model, 1)
+		view.CheckPlay(x.workspace)
 		if needsHorizon {
 			view.NeedHorizon()
 		}

@@ -1,11 +1,11 @@
 package script
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
-	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
 var reservedRemedies = map[string]string{
@@ -24,13 +24,15 @@ func (x *execution) declare(st *dsl.Statement, scope *lower.Scope) {
 	d := &lower.Decl{Kind: lower.Setting, Statement: st, Expr: st.Value, Scope: scope, Order: x.order + 1}
 	if st.Name != nil {
 		d.Name = st.Name.Name
-		if st.Keyword != "drop" {
+		if st.Keyword != "drop" && st.Keyword != "rule" {
 			checkName(st.Name)
 		}
 	}
 	switch st.Keyword {
 	case "param", "let", "keep":
 		x.define(d)
+	case "state", "random":
+		x.addState(d)
 	case "horizon", "option", "rule", "welfare":
 		x.configure(d)
 	case "drop":
@@ -62,9 +64,7 @@ func (x *execution) define(d *lower.Decl) {
 		}
 	}
 	old := x.model.Get(d.Name)
-	if old != nil && old.Kind == lower.Action {
-		x.removeAction(old)
-	}
+	x.removeFromStructure(old)
 	x.set(d)
 	x.noteReplaced(d, old)
 }
@@ -102,17 +102,30 @@ func (x *execution) configure(d *lower.Decl) {
 			lower.Fail(st.Value.Errorf("%s needs quotes", st.Value.Name).Fix("Write option gradients = %q.", st.Value.Name))
 		}
 	case "rule":
-		study.CheckRule(st.Value)
-		d.Name = lower.RuleKey
+		lower.CheckRule(st)
+		d.Name = x.ruleKey(st.Name)
 		x.checkRead(d, x.model.Get(d.Name), "rule", "Add play between the two, or keep the run: keep first = run")
-		x.model.Set(lower.CustomRuleKey, nil)
-		if st.Value.Name == "custom" {
-			x.model.Set(lower.CustomRuleKey, d)
-		}
 	}
 	old := x.model.Get(d.Name)
 	x.set(d)
 	x.noteReplaced(d, old)
+}
+
+// ruleKey is that of a group's rule, or of the game's for nil.
+func (x *execution) ruleKey(group *dsl.Expr) string {
+	if group == nil {
+		return lower.RuleKey
+	}
+	var names []string
+	for _, g := range x.model.Structure().Groups {
+		name := cmp.Or(g.Name, "players")
+		if name == group.Name {
+			return lower.GroupRuleKey(g.Name)
+		}
+		names = append(names, name)
+	}
+	lower.Fail(group.Errorf("no group or player is called %s", group.Name).Fix("%s", lower.Among(group.Name, "Declare it above this line. So far there are", names)))
+	return ""
 }
 
 // checkRead refuses to replace, within one file, what nothing has read: the author meant two.

@@ -25,24 +25,28 @@ func (x *execution) reset() {
 var settingKeys = map[string]string{
 	"horizon": lower.HorizonKey, "T": lower.HorizonKey, "rule": lower.RuleKey, "welfare": lower.WelfareKey, "table": lower.TableKey,
 	"gradients": lower.OptionPrefix + "gradients", "tolerance": lower.OptionPrefix + "tolerance", "seed": lower.OptionPrefix + "seed",
+	"samples": lower.OptionPrefix + "samples",
 }
 
 func (x *execution) drop(name *dsl.Expr) {
 	if d := x.model.Get(name.Name); d != nil {
 		x.model.Set(name.Name, nil)
-		if d.Kind == lower.Action {
-			x.removeAction(d)
-		}
+		x.removeFromStructure(d)
 		return
 	}
 	dropped := x.dropFromStructure(name.Name)
 	if dropped {
 		return
 	}
-	if key := settingKeys[name.Name]; x.model.Get(key) != nil {
-		x.model.Set(key, nil)
-		if key == lower.RuleKey {
-			x.model.Set(lower.CustomRuleKey, nil)
+	keys := []string{settingKeys[name.Name]}
+	for _, g := range x.model.Structure().Groups {
+		if name.Name == "rule" {
+			keys = append(keys, lower.GroupRuleKey(g.Name))
+		}
+	}
+	if slices.ContainsFunc(keys, func(key string) bool { return x.model.Get(key) != nil }) {
+		for _, key := range keys {
+			x.model.Set(key, nil)
 		}
 		return
 	}
@@ -70,9 +74,11 @@ func (s *Session) dropFromStructure(name string) bool {
 	case constraint >= 0:
 		removeFrom(&structure, constraints[constraint])
 	case group >= 0:
-		for _, action := range structure.Groups[group].Actions {
-			s.model.Set(action.Name, nil)
+		g := structure.Groups[group]
+		for _, d := range slices.Concat(g.Actions, g.States) {
+			s.model.Set(d.Name, nil)
 		}
+		s.model.Set(lower.GroupRuleKey(g.Name), nil)
 		structure.Groups = slices.Delete(structure.Groups, group, group+1)
 	default:
 		return false

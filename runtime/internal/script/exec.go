@@ -81,6 +81,9 @@ func (x *execution) block(statements []*dsl.Statement, scope *lower.Scope) {
 			}
 			pool.Fail(err)
 		}
+		for _, warning := range x.workspace.Shortfalls.Take() {
+			x.host.Emit("warning", warning.Span, warning.Error())
+		}
 		if x.workspace.Studied != studied {
 			x.readUpTo = x.order
 		}

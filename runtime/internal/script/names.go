@@ -25,8 +25,10 @@ func Names(w *study.Workspace, present *lower.Model, result string) []string {
 	switch kind := kindOf(present, result); {
 	case result == "":
 		names = slices.AppendSeq(slices.Clone(lower.ResultNames), maps.Keys(w.Functions))
-		declared(model.All(), lower.Param, lower.Formula, lower.Function, lower.Kept, lower.Action)
+		declared(model.All(), lower.Param, lower.Formula, lower.Function, lower.Kept, lower.Action, lower.State, lower.Random)
 		declared(listing.Structure(model), lower.Setting)
+	case kind == "run.multipliers":
+		declared(model.Structure().Shared, lower.Setting)
 	case kind == "equilibrium.multipliers":
 		declared(listing.Constraints(model.Structure()), lower.Setting)
 	default:
@@ -38,7 +40,7 @@ func Names(w *study.Workspace, present *lower.Model, result string) []string {
 		}
 
 		if readsActions {
-			declared(model.All(), lower.Action, lower.Formula)
+			declared(model.All(), lower.Action, lower.Formula, lower.State, lower.Random)
 		}
 	}
 	slices.Sort(names)

@@ -65,8 +65,8 @@ func (x *execution) addAction(structure *lower.Structure, g *lower.Group, d *low
 	} else {
 		if old != nil && old.Kind == lower.Action {
 			x.checkRead(d, old, "action of another group", "Give each group's action its own name.")
-			removeFrom(structure, old)
 		}
+		removeFrom(structure, old)
 		g.Actions = append(g.Actions, d)
 	}
 	x.model.Set(d.Name, d)
@@ -120,15 +120,46 @@ func (x *execution) addConstraint(structure *lower.Structure, list *[]*lower.Dec
 func removeFrom(structure *lower.Structure, gone *lower.Decl) {
 	is := func(d *lower.Decl) bool { return d == gone }
 	structure.Shared = slices.DeleteFunc(structure.Shared, is)
+	structure.Common = slices.DeleteFunc(structure.Common, is)
 	for k := range structure.Groups {
 		g := &structure.Groups[k]
 		g.Actions = slices.DeleteFunc(g.Actions, is)
 		g.Constraints = slices.DeleteFunc(g.Constraints, is)
+		g.States = slices.DeleteFunc(g.States, is)
 	}
 }
 
-func (s *Session) removeAction(action *lower.Decl) {
+// removeFromStructure forgets where an action, a state or a draw stands. It ignores any other declaration.
+func (s *Session) removeFromStructure(d *lower.Decl) {
+	if d == nil || d.Kind != lower.Action && d.Kind != lower.State && d.Kind != lower.Random {
+		return
+	}
 	structure := s.model.Structure().Clone()
-	removeFrom(&structure, action)
+	removeFrom(&structure, d)
 	s.setStructure(structure)
+}
+
+// addState declares a state or a draw. It is the current group's if each player has one, or if that is a lone player.
+func (x *execution) addState(d *lower.Decl) {
+	d.Kind = lower.State
+	if d.Statement.Keyword == "random" {
+		d.Kind = lower.Random
+		lower.CheckDraw(d.Expr)
+	}
+	structure, old := x.model.Structure().Clone(), x.model.Get(d.Name)
+	removeFrom(&structure, old)
+	at := slices.IndexFunc(structure.Groups, func(g lower.Group) bool { return g.Players == x.group })
+	switch single := at >= 0 && structure.Groups[at].Single(); {
+	case d.Statement.Each && at < 0:
+		lower.Fail(d.Span().Errorf("%s[i] belongs to a group of players, and none has been started", d.Name).Fix("Put players 2 above it, or leave [i] out for one that all share."))
+	case d.Statement.Each && single:
+		lower.Fail(d.Statement.Name.Errorf("a single player has no i").Fix("Write %s %s, without [i].", d.Statement.Keyword, d.Name))
+	case d.Statement.Each || single:
+		structure.Groups[at].States = append(structure.Groups[at].States, d)
+	default:
+		structure.Common = append(structure.Common, d)
+	}
+	x.model.Set(d.Name, d)
+	x.setStructure(structure)
+	x.noteReplaced(d, old)
 }

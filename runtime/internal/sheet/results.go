@@ -12,23 +12,22 @@ import (
 
 // OfRun has a row for each episode, and holds only one of them at a time.
 func OfRun(w *study.Workspace, run study.Run) ([]string, Rows) {
-	basics := run.Basics(w)
+	final, _ := run.Ends(w)
 	columns := []string{"t"}
-	for _, action := range run.Layout.Actions() {
-		columns = append(columns, ActionColumns(run.Layout, action, basics.Final)...)
+	for _, part := range Parts(run.Layout, final) {
+		columns = append(columns, part.Columns...)
 	}
 	var perPlayer Shape
-	perPlayer.See(basics.Regret)
+	perPlayer.See(make([]float64, run.Players))
 	columns = append(columns, perPlayer.Columns("costs")...)
-
-	positions := run.Layout.ScriptOrder()
+	numbers := Numbers(run.Layout, final)
 	return columns, func(yield func([]any, error) bool) {
 		var cells []any
 		more := true
-		visit := func(episode int, x, costs []float64) bool {
-			cells = append(cells[:0], float64(episode))
-			for _, position := range positions {
-				cells = append(cells, x[position]+0) // no negative zero
+		visit := func(f lower.Frame, costs []float64) bool {
+			cells = append(cells[:0], float64(f.Episode))
+			for _, x := range numbers(f) {
+				cells = append(cells, x)
 			}
 			for _, cost := range costs {
 				cells = append(cells, cost)

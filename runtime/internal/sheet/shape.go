@@ -115,9 +115,45 @@ func ShortName(e *dsl.Expr) string {
 	return e.Brief()
 }
 
-// ActionColumns names an action's numbers, each player's in turn.
-func ActionColumns(layout *lower.Layout, action lower.ActionLayout, x []float64) []string {
-	var s Shape
-	s.See(host.Export(layout.Value(action, x), nil))
-	return s.Columns(action.Name)
+// A Part is an action, a state or a draw of a run, with names for its numbers, each player's in turn.
+type Part struct {
+	*lower.Decl
+	Columns []string
+}
+
+// Parts lists those of a frame.
+func Parts(layout *lower.Layout, f lower.Frame) (parts []Part) {
+	add := func(d *lower.Decl, value lower.Value) {
+		var s Shape
+		s.See(host.Export(value, nil))
+		parts = append(parts, Part{d, s.Columns(d.Name)})
+	}
+	for _, a := range layout.Actions() {
+		add(a.Decl, layout.Value(a, f.X))
+	}
+	for _, s := range f.States {
+		add(s.Decl, s.Value(f.State[s.Offset:]))
+	}
+	return parts
+}
+
+// Numbers returns a function that lists the numbers of frames like the given one, in the order of its
+// Parts. Each call overwrites the last one's.
+func Numbers(layout *lower.Layout, like lower.Frame) func(lower.Frame) []float64 {
+	positions := layout.ScriptOrder()
+	for _, s := range like.States {
+		members := max(s.Members, 1)
+		for k := range s.Size() {
+			positions = append(positions, len(like.X)+s.Offset+k%s.Count*members+k/s.Count)
+		}
+	}
+	var all []float64
+	numbers := make([]float64, len(positions))
+	return func(f lower.Frame) []float64 {
+		all = append(append(all[:0], f.X...), f.State...)
+		for k, position := range positions {
+			numbers[k] = all[position] + 0 // no negative zero
+		}
+		return numbers
+	}
 }

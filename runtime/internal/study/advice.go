@@ -3,8 +3,11 @@ package study
 import (
 	"math"
 	"math/cmplx"
+	"slices"
 
+	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
 	"github.com/bestreply/bestreply/runtime/internal/play"
 )
@@ -16,6 +19,9 @@ type Advice struct {
 	// Rate is the factor by which the Jacobian says that the distance shrinks in each episode.
 	Rate float64
 }
+
+// String is the expression of its rule statement.
+func (a *Advice) String() string { return a.Rule + "(" + lower.FormatNumber(a.Step, 2) + ")" }
 
 // A method is a rule with what it does to an eigenvalue of its Jacobian.
 type method struct {
@@ -60,12 +66,29 @@ func (v View) tryOut(w *Workspace, advice *Advice) (settles, tried bool) {
 		}
 		tried = !v.Varies() && episodes*work <= trialWork
 		if tried {
-			rule := play.Rule{Name: advice.Rule, Argument: func(int) float64 { return advice.Step }}
-			settles = play.Try(m.shaped, rule, int(episodes)).Kind == play.Converged
+			settles = v.tryRule(w, advice.String(), int(episodes)) == play.Converged
 		}
 	})
 	return settles, tried
 }
+
+// tryRule tells how play ends if all follow a rule, without any states.
+func (v View) tryRule(w *Workspace, text string, episodes int) string {
+	rule, _ := dsl.ParseExpr(&dsl.Source{Name: "advice", Text: text})
+	model, structure := v.Model.Snapshot(), v.Model.Structure().Clone()
+	model.Set(lower.RuleKey, &lower.Decl{Kind: lower.Setting, Name: lower.RuleKey, Expr: rule})
+	for k, g := range structure.Groups {
+		model.Set(lower.GroupRuleKey(g.Name), nil)
+		structure.Groups[k].States = slices.DeleteFunc(g.States, isState)
+	}
+	structure.Common = slices.DeleteFunc(structure.Common, isState)
+	model.Set(lower.StructureKey, &lower.Decl{Kind: lower.Setting, Name: lower.StructureKey, Value: structure})
+	stepper := w.newStepper(&model, w.compile(&model, nil, &lower.Play{}, 0, 1), nil)
+	stepper.Start(stepper.Game.Start(), make([]float64, stepper.StateSize()))
+	return play.Try(stepper, episodes).Kind
+}
+
+func isState(d *lower.Decl) bool { return d.Kind == lower.State }
 
 func (v View) methods(w *Workspace) (methods []method) {
 	e := v.first()

@@ -113,10 +113,10 @@ const (
 	Unknown   = "unknown"
 )
 
-// Tested reports whether the tests speak of this play: best response, with no constraint that
-// couples players.
+// Tested reports whether the tests speak of this play: best response, in a game that reads no
+// state, with no constraint that couples players.
 func (v View) Tested(w *Workspace) bool {
-	return v.RuleName() == play.BestResponse && !v.Coupled() && v.convexSets(w)
+	return v.BestResponse() && !v.Driven() && !v.Coupled() && v.convexSets(w)
 }
 
 func (v View) convexSets(w *Workspace) (convex bool) {
@@ -155,7 +155,7 @@ func (v View) survivesTrial(w *Workspace) (survives bool) {
 	const episodes = 60
 	_ = Possibly(func() {
 		v.with(w, func(m *machine, _ *results) {
-			outcome := play.Try(m.shaped, play.Rule{Name: play.BestResponse}, episodes)
+			outcome := play.Try(w.newStepper(v.Model, m, nil), episodes)
 			survives = outcome.Kind == play.Converged || outcome.Kind == play.Unsettled && outcome.Rate < 1
 		})
 	})

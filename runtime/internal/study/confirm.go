@@ -14,12 +14,12 @@ func (s *Study) confirm(w *Workspace, m *machine, at game.Point) {
 	if w.skimming && m.confirmed {
 		return
 	}
-	m.confirm(w, s.model, at)
+	m.confirm(w, s.model, lower.Frame{Point: at})
 	m.confirmed = true
 }
 
-func (m *machine) confirm(w *Workspace, model *lower.Model, at game.Point) {
-	opinion := w.NewOpinion(model, m.Layout, at)
+func (m *machine) confirm(w *Workspace, model *lower.Model, f lower.Frame) {
+	at, opinion := f.Point, w.NewOpinion(model, m.Layout, f)
 	for _, spot := range m.game.Spots(at) {
 		for k, script := range opinion.Player(spot.Group.Index, spot.Member) {
 			compare(m.game, at, spot, k, opinion, script)
@@ -28,7 +28,9 @@ func (m *machine) confirm(w *Workspace, model *lower.Model, at game.Point) {
 }
 
 func compare(e *game.Evaluator, at game.Point, spot game.Spot, k int, opinion *lower.Opinion, script lower.Confirmed) {
-	if script.Known && !e.Agrees(at, spot, k, script.Value) && !e.OnSingularity(at) {
+	if script.Known && script.Aim > 0 {
+		opinion.NoteAccuracy(script, spot.Values[k])
+	} else if script.Known && !e.Agrees(at, spot, k, script.Value) && !e.OnSingularity(at) {
 		lower.Fail(opinion.Mismatch(script, spot.Values[k]))
 	}
 }
@@ -37,7 +39,7 @@ func compare(e *game.Evaluator, at game.Point, spot game.Spot, k int, opinion *l
 // in the planner's game.
 func (o Optimum) confirmWelfare(w *Workspace, planner *nash.Planner, x []float64) {
 	e, at := planner.Game(), game.At(o.Episode, append(slices.Clone(x), 0))
-	opinion := w.NewOpinion(o.Model, o.Layout, game.At(o.Episode, x))
+	opinion := w.NewOpinion(o.Model, o.Layout, lower.FrameAt(o.Episode, x))
 	if script := opinion.Welfare(); script.Known {
 		spots := e.Spots(at)
 		script.Value = -script.Value

@@ -45,6 +45,7 @@ func (v View) all(w *Workspace) *nash.List {
 			return
 		}
 		all, err := m.equilibria().All(1)
+		all.Complete = all.Complete && !v.Sampled
 		if err != nil {
 			pool.Fail(err)
 		}

@@ -53,7 +53,7 @@ var equilibriumFields = []field[*Equilibrium]{
 // Field implements lower.Record.
 func (e *Equilibrium) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
 	return readField(env, at, name, e, e.View, equilibriumFields, func(read lower.Reading) lower.Value {
-		return read(e.Episode, e.Point(workspaceOf(env)).X)
+		return read(lower.FrameAt(e.Episode, e.Point(workspaceOf(env)).X))
 	})
 }
 
@@ -110,7 +110,9 @@ func (e *Equilibrium) solve(w *Workspace, m *machine, episode int) *nash.Point {
 // most that any was found to.
 func (e *Equilibrium) Gap(w *Workspace) (gap proof.Gap) {
 	p := e.Point(w)
-	e.with(w, func(m *machine, _ *results) { gap = m.equilibria().Gap(p) })
+	if !e.Sampled {
+		e.with(w, func(m *machine, _ *results) { gap = m.equilibria().Gap(p) })
+	}
 	if !gap.Proved() {
 		gap.Bound, _ = p.Gain()
 	}
@@ -163,7 +165,7 @@ func (e *Equilibrium) knownRate(w *Workspace) *float64 {
 // Unique reports whether the equilibrium is shown to be the only one.
 func (e *Equilibrium) Unique(w *Workspace) (unique bool) {
 	e.solution(w)
-	if e.Varies() && (e.Model.Get(lower.HorizonKey) == nil || e.Episode > e.Episodes) {
+	if e.Sampled || e.Varies() && (e.Model.Get(lower.HorizonKey) == nil || e.Episode > e.Episodes) {
 		return false
 	}
 	e.withExact(w, func(m *machine, r *results) {

@@ -26,7 +26,7 @@ func readField[R lower.Record](env *lower.Env, at dsl.Span, name string, record 
 		if f.name != name || f.yields && reading != nil {
 			continue
 		}
-		if d := v.Model.Get(name); reading != nil && (d.Kind == lower.Action || d.Kind == lower.Formula) && !f.yields {
+		if d := v.Model.Get(name); reading != nil && d.IsRead() && !f.yields {
 			lower.Fail(at.Errorf("%s is both your own name and a field of %s", name, record.Kind()).Fix("Rename yours, declared on line %d.", d.Span().Line))
 		}
 		return f.get(workspaceOf(env), record)
@@ -35,7 +35,7 @@ func readField[R lower.Record](env *lower.Env, at dsl.Span, name string, record 
 		return read(reading)
 	}
 	for _, d := range v.Model.All() {
-		if read != nil && (d.Kind == lower.Action || d.Kind == lower.Formula) {
+		if read != nil && d.IsRead() {
 			names = append(names, d.Name)
 		}
 	}
@@ -84,6 +84,11 @@ func Parts(record lower.Record) (names []string) {
 	switch r := record.(type) {
 	case profile:
 		add(r.View)
+		for _, s := range r.Model.Structure().States() {
+			names = append(names, s.Name)
+		}
+	case prices:
+		names = r.names()
 	case movingEquilibria:
 		add(r.View)
 	case multipliers:

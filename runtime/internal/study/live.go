@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
@@ -25,21 +27,26 @@ type Live struct {
 	// Episode is the one to be played next, X its profile, and Regret the total so far.
 	Episode   int
 	X, Regret []float64
+	// Played is the profile of the last episode played, and State the coming one's states and draws.
+	Played, State []float64
+
 	// Width is the number of values that the params hold together.
 	Width int
 
 	model   lower.Model
 	names   []string
 	machine *machine
-	// named holds the runtime parameters in the order of their names, and params their values.
-	named   []lower.RuntimeParam
-	params  []float64
-	rule    play.Rule
-	stepper *play.Stepper
+	// named holds the runtime parameters in the order of their names.
+	named []lower.RuntimeParam
 
-	next  []float64
-	gains []float64
-	moves bool
+	stepper *play.Stepper
+	// assumed holds the ranges of the states, which have been widened so many times.
+	assumed   map[string]lower.Range
+	widenings int
+	// fitted says that X is known to suit the coming episode, at the last params.
+	fitted bool
+
+	gains, next []float64
 }
 
 // NewLive compiles a model with the named params as runtime parameters.
@@ -57,44 +64,57 @@ func (w *Workspace) NewLive(model *lower.Model, names []string) *Live {
 			lower.Fail(d.Span().Errorf("a live param must be a finite number or a list of them, and %s is not", name).Fix("Give it a typical value."))
 		}
 	}
+	l.assumed = l.assumedAtStart(&l.model)
 	l.compile(ranges)
 	gm := l.machine.game
-	l.Layout, l.X, l.next = l.machine.Layout, gm.Start(), kernel.Floats(gm.Size)
+	l.X, l.next, l.Played = gm.Start(), kernel.Floats(gm.Size), kernel.Floats(gm.Size)
 	l.Regret, l.gains = make([]float64, gm.Players), make([]float64, gm.Players)
-	l.explaining(&l.model, l.machine.Compiled, func() {
-		l.machine.shaped.Admit(1, l.X)
-		l.machine.confirm(l.Workspace, &l.model, game.At(1, l.X))
+	l.explainingOn(&l.model, l.machine, func() {
+		starts, _ := l.Starts(&l.model, l.Layout.States, nil)
+		l.stepper.Start(l.X, starts)
+		l.State, l.fitted = l.stepper.State(nil), true
+		l.machine.confirm(l.Workspace, &l.model, l.Frame())
 	})
-	l.stepper = play.NewStepper(l.machine.shaped, l.rule)
 	return l
+}
+
+// Frame is the coming episode.
+func (l *Live) Frame() lower.Frame {
+	return lower.Frame{Point: game.At(l.Episode, l.X), States: l.Layout.States, State: l.State}
 }
 
 // compile assumes the widest room around the values seen that keeps the costs convex.
 func (l *Live) compile(seen map[string]lower.Range) {
-	var ranges map[string]lower.Range
+	var forPlay *lower.Play
+	if needsDynamics(&l.model, nil) {
+		forPlay = &lower.Play{Reach: liveReach, Assumed: l.assumed}
+	}
 	for _, factor := range []float64{1e3, 4, 1.2, 1e3} {
-		ranges = maps.Clone(seen)
+		ranges := maps.Clone(seen)
 		for name, r := range ranges {
 			ranges[name] = r.Widened(factor)
 		}
-		l.machine = l.Workspace.compile(&l.model, ranges, liveReach, 100_000)
+		l.machine = l.Workspace.compile(&l.model, ranges, forPlay, liveReach, 100_000)
 		if l.machine.shaped.Worst() < argmin.Unknown {
 			break
 		}
 	}
-	l.named, l.params = nil, slices.Clone(l.machine.Spec.Params)
+	l.Layout, l.named, l.Width = l.machine.Layout, nil, 0
 	for _, name := range l.names {
-		l.named = append(l.named, l.machine.Params[name])
+		l.named, l.Width = append(l.named, l.machine.Params[name]), l.Width+l.machine.Params[name].Size()
 	}
-	l.Width, l.rule = len(l.params), l.ruleOf(&l.model, ranges, l.params, lower.Reads{})
-	l.moves = l.machine.game.BoxTurns() || l.machine.game.Constrained()
+	old := l.stepper
+	l.stepper = l.newStepper(&l.model, l.machine, nil)
+	if old != nil {
+		l.stepper.TakeOver(old, l.Episode)
+	}
 }
 
 // assign makes the model hold the given values.
 func (l *Live) assign(values []float64) (seen map[string]lower.Range) {
 	seen = map[string]lower.Range{}
 	for k, name := range l.names {
-		size := len(l.named[k].In(l.params))
+		size := l.named[k].Size()
 		var value lower.Value = lower.Vector(slices.Clone(values[:size]))
 		if !l.named[k].IsList {
 			value = values[0]
@@ -110,30 +130,41 @@ func (l *Live) assign(values []float64) (seen map[string]lower.Range) {
 }
 
 func (l *Live) setParams(values []float64) {
-	rest := values
+	rest, gm := values, l.machine.game
 	for _, p := range l.named {
-		numbers := p.In(l.params)
-		rest = rest[copy(numbers, rest):]
+		numbers := rest[:p.Size()]
 		if slices.ContainsFunc(numbers, func(x float64) bool { return !(p.Lo <= x && x <= p.Hi) }) {
 			// What was shown of the costs holds only within the range assumed.
 			l.compile(l.assign(values))
-			l.stepper.Rule = l.rule
-			l.stepper.Rebind(l.machine.shaped)
 			return
 		}
+		rest = rest[copy(p.In(gm.Inputs.Params), numbers):]
 	}
-	l.machine.game.SetParams(l.params)
+	if l.machine.Arguments != nil {
+		l.assign(values)
+	}
+	if len(values) > 0 {
+		gm.ParamsChanged()
+	}
 }
 
 // Step plays an episode with the given values of the params. A failure changes nothing.
 func (l *Live) Step(values []float64) error {
 	err := l.step(values)
+	for errors.Is(err, play.ErrOutOfRange) {
+		l.widenings++
+		l.assumed = l.machine.widened(l.assumed, l.widenings)
+		err = pool.Catch(func() { l.compile(l.assign(values)) })
+		if err == nil {
+			err = l.step(values)
+		}
+	}
 	if err == nil || errors.As(err, new(*dsl.Error)) || l.Pool.Context.Err() != nil {
 		return err
 	}
 	return pool.Catch(func() {
 		l.assign(values)
-		pool.Fail(l.explain(&l.model, l.machine.Compiled, err))
+		pool.Fail(l.explain(&l.model, l.machine.Compiled, l.machine.state(), err))
 	})
 }
 
@@ -141,15 +172,19 @@ func (l *Live) step(values []float64) (err error) {
 	defer pool.Recover(&err)
 	l.Pool.Check()
 	l.setParams(values)
-	if l.moves {
-		l.machine.shaped.Admit(l.Episode, l.X)
+	s := l.stepper
+	s.Resume(l.State)
+	copy(l.Played, l.X)
+	s.Horizon = math.MaxInt
+	if len(values) > 0 || !l.fitted {
+		s.Enter(l.Episode, l.Played)
 	}
 	clear(l.gains)
-	l.stepper.Step(l.Episode, l.X, l.next, l.gains)
-	for player, gain := range l.gains {
-		l.Regret[player] += gain
-	}
-	l.X, l.next, l.Episode = l.next, l.X, l.Episode+1
+	s.Step(l.Episode, l.Played, l.next, l.gains)
+	s.Horizon = l.Episode // the next episode's params are yet to come, and may make it possible
+	l.fitted = s.Advance(l.Episode, l.Played, l.next)
+	floats.Add(l.Regret, l.gains)
+	l.X, l.next, l.State, l.Episode = l.next, l.X, s.State(l.State[:0]), l.Episode+1
 	return nil
 }
 
@@ -174,4 +209,19 @@ func (l *Live) Observe(action lower.ActionLayout, values []float64) {
 	for k, x := range values {
 		l.X[position(k)] = x
 	}
+	l.fitted = false
+}
+
+// ObserveState replaces one state or draw of the coming episode, given player by player.
+func (l *Live) ObserveState(state *lower.StateLayout, values []float64) {
+	if len(values) != state.Size() || slices.ContainsFunc(values, func(x float64) bool { return math.IsNaN(x - x) }) {
+		lower.Fail(state.Span().Errorf("%s holds %d finite numbers, and cannot be %s", state.Name, state.Size(), lower.Brief(lower.Vector(values))).Fix("Give each player's in turn."))
+	}
+	if state.Kind == lower.Random {
+		lower.Fail(state.Span().Errorf("%s is drawn, and cannot be observed", state.Name).Fix("Make it a live param."))
+	}
+	for k, x := range values {
+		l.State[state.Offset+k%state.Count*max(state.Members, 1)+k/state.Count] = x
+	}
+	l.fitted = false
 }

@@ -7,11 +7,15 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
 
-// A compilation is a model's game as a program. It never changes.
+// A compilation is a model's game as a program. It never changes, but for its cache.
 type compilation struct {
 	*lower.Compiled
 	program *game.Program
 	shapes  []reply.Shape
+	// model is the one that it was compiled from, with the ranges of its runtime parameters.
+	model   *lower.Model
+	ranges  map[string]lower.Range
+	playing playCache
 }
 
 // A machine is one workspace's evaluator and solver for a compilation.
@@ -26,9 +30,9 @@ type machine struct {
 	exactly *bool
 }
 
-func (w *Workspace) compile(model *lower.Model, ranges map[string]lower.Range, reach, solves int) *machine {
-	c, m := &compilation{}, &machine{}
-	w.explaining(model, nil, func() { c.Compiled = w.Compile(model, ranges) })
+func (w *Workspace) compile(model *lower.Model, ranges map[string]lower.Range, forPlay *lower.Play, reach, solves int) *machine {
+	c, m := &compilation{model: new(model.Snapshot()), ranges: ranges}, &machine{}
+	w.explaining(model, nil, func() { c.Compiled = w.Compile(model, ranges, forPlay) })
 	spec := c.Spec
 	spec.Backend, spec.Reach, spec.Rounds, spec.Solves = w.Backend, max(spec.Reach, reach), max(spec.Episodes, solves), solves
 	if c.Varies {

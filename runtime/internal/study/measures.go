@@ -12,9 +12,9 @@ import (
 // shortRun is the longest run whose tracking series are kept without being asked for.
 const shortRun = 1 << 16
 
-func (r Run) track(w *Workspace, visit func(episode int, x []float64, soFar play.Tracking)) {
+func (r Run) track(w *Workspace, visit func(play.Frame, play.Tracking)) {
 	r.using(w, func(m *machine, p *played) {
-		p.tracking = new(p.Track(m.equilibria(), r.first().Point(w).X, visit))
+		p.tracking = new(p.Track(m.equilibria(), func() []float64 { return r.first().Point(w).X }, visit))
 	})
 }
 
@@ -22,7 +22,7 @@ func (r Run) trackedSeries(w *Workspace) (tracked [3]lower.Vector) {
 	r.checkSeries(1)
 	r.using(w, func(_ *machine, p *played) {
 		if p.tracked == nil {
-			r.track(w, func(_ int, _ []float64, soFar play.Tracking) {
+			r.track(w, func(_ play.Frame, soFar play.Tracking) {
 				for k, value := range [3]float64{soFar.Distance, soFar.Error, soFar.Variation} {
 					tracked[k] = append(tracked[k], value)
 				}
@@ -69,7 +69,7 @@ func (r Run) FunctionVariation(w *Workspace) (variation []float64) {
 	r.using(w, func(m *machine, p *played) {
 		if p.variation == nil {
 			totals := make([]float64, r.Players)
-			if !play.FixedSets(m.game) || !p.FunctionVariation(func(player, _ int, change float64) { totals[player] += change }) {
+			if r.Driven() || !play.FixedSets(m.game) || !p.FunctionVariation(func(player, _ int, change float64) { totals[player] += change }) {
 				totals = nil
 			}
 			p.variation = &totals
@@ -86,7 +86,7 @@ func (r Run) Cheap(w *Workspace) (tracking, static, variation bool) {
 		if m.shaped.Worst() == argmin.Unknown || r.Constrained() || r.Numeric {
 			work *= 20
 		}
-		tracking = p.tracking != nil || work <= 2e6 || !r.Varies() && work <= 1e8
+		tracking = p.tracking != nil || work <= 2e6 || !m.game.Varies() && work <= 1e8
 		if dim := float64(r.Size) / float64(r.Players); !m.game.Smooth() {
 			work *= dim * dim
 		}
@@ -122,7 +122,7 @@ func (s series) variationSeries(w *Workspace) (rows lower.Value) {
 	s.checkSeries(s.Players)
 	s.using(w, func(m *machine, p *played) {
 		changes := make([]float64, p.Episodes*s.Players)
-		if !play.FixedSets(m.game) || !p.FunctionVariation(func(player, episode int, change float64) { changes[(episode-1)*s.Players+player] = change }) {
+		if s.Driven() || !play.FixedSets(m.game) || !p.FunctionVariation(func(player, episode int, change float64) { changes[(episode-1)*s.Players+player] = change }) {
 			return
 		}
 		for k := s.Players; k < len(changes); k++ {

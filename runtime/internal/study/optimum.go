@@ -36,7 +36,7 @@ var optimumFields = []field[Optimum]{
 // Field implements lower.Record.
 func (o Optimum) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
 	return readField(env, at, name, o, o.View, optimumFields, func(read lower.Reading) lower.Value {
-		return read(o.Episode, o.Profile(workspaceOf(env)))
+		return read(lower.FrameAt(o.Episode, o.Profile(workspaceOf(env))))
 	})
 }
 
@@ -45,7 +45,7 @@ func (o Optimum) plan(w *Workspace, use func(*machine, *planned)) {
 		w.explaining(o.Model, m.Compiled, func() {
 			if r.planned == nil || !r.planned.reads.Hold(o.Model) {
 				reads := lower.Reads{}
-				welfare := func(g *graph.Graph) graph.Node { return w.Welfare(o.Model, o.Layout, g, reads) }
+				welfare := func(spec *game.Spec) graph.Node { return w.Welfare(o.Model, o.Layout, spec, reads) }
 				r.planned = &planned{reads, nash.NewPlanner(m.shaped, welfare), map[int]nash.Optimum{}}
 			}
 			use(m, r.planned)

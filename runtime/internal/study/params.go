@@ -25,8 +25,8 @@ func (w *Workspace) expect(c *compilation) {
 func (w *Workspace) compileAdjustable(model *lower.Model, ranges map[string]lower.Range) *compilation {
 	var m *machine
 	err := pool.Catch(func() {
-		if compiled := w.Compile(model, nil); compiled.Layout.Size() <= mostAdjustable {
-			m = w.compile(model, ranges, 0, 10_000)
+		if compiled := w.Compile(model, nil, nil); compiled.Layout.Size() <= mostAdjustable {
+			m = w.compile(model, ranges, nil, 0, 10_000)
 		}
 	})
 	w.Pool.Check()

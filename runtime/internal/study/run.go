@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
+	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
 
 // Run is the result "run".
@@ -16,6 +16,8 @@ type Run struct{ View }
 type played struct {
 	*play.Run
 	reads lower.Reads
+	// stepping is the machine that plays, and measured the one in which the run is measured.
+	stepping, measured *machine
 
 	tracking  *play.Tracking
 	tracked   *[3]lower.Vector // by episode: distance, tracking error, variation
@@ -26,22 +28,45 @@ type played struct {
 // Kind implements lower.Record.
 func (Run) Kind() string { return "run" }
 
-func (r Run) using(w *Workspace, use func(*machine, *played)) {
+// using plays if need be, and calls use with the machine in which the run is measured.
+func (r Run) using(w *Workspace, use func(*machine, *played)) { r.playing(w, false, use) }
+
+// playing is using for one who will want the regret, if asked, which spares playing twice.
+func (r Run) playing(w *Workspace, regret bool, use func(*machine, *played)) {
 	r.NeedHorizon()
 	r.with(w, func(m *machine, known *results) {
 		p := known.played
 		if p == nil || !p.reads.Hold(r.Model) {
-			p = &played{reads: lower.Reads{}}
-			rule := w.ruleOf(r.Model, nil, nil, p.reads)
-			p.Run = play.Play(m.shaped, rule)
-			r.confirm(w, m, game.At(1, p.First))
-			r.confirm(w, m, game.At(p.Episodes, p.Final))
-			w.doubt(m, p.Doubts.Unproved)
+			p = r.play(w, m, regret)
+			r.confirmEnds(w, p)
 			known.played = p
 		}
-
-		use(m, p)
+		w.explainingOn(r.Model, p.stepping, func() {
+			if regret {
+				p.Regret()
+			}
+			w.doubt(p.stepping, p.Doubts.Unproved)
+			use(p.measured, p)
+		})
 	})
+}
+
+func (r Run) confirmEnds(w *Workspace, p *played) {
+	if w.skimming && r.results(w).quick.confirmed {
+		return
+	}
+	for _, f := range [2]play.Frame{p.First, p.Final} {
+		p.Load(f)
+		if !r.Driven() {
+			f.State = nil
+		}
+		w.explainingOn(r.Model, p.stepping, func() { p.measured.confirm(w, r.Model, p.frame(f)) })
+	}
+	r.results(w).quick.confirmed = true
+}
+
+func (p *played) frame(f play.Frame) lower.Frame {
+	return lower.Frame{Point: f.Point, States: p.stepping.Layout.States, State: f.State}
 }
 
 // Basics is the run with its cheap measures. Only its plain fields may be used.
@@ -50,14 +75,31 @@ func (r Run) Basics(w *Workspace) (basics *play.Run) {
 	return basics
 }
 
-// Each visits every episode's profile, until visit returns false.
-func (r Run) Each(w *Workspace, visit func(episode int, x []float64) bool) {
-	r.using(w, func(_ *machine, p *played) { p.Each(visit) })
+// Regret is each player's dynamic regret, and Doubts what is not sure of the best replies behind it.
+func (r Run) Regret(w *Workspace) (regret []float64, doubts reply.Doubts) {
+	r.playing(w, true, func(_ *machine, p *played) { regret, doubts = p.Regret(), p.Doubts })
+	if r.Sampled {
+		doubts.Unproved = 0
+	}
+	return regret, doubts
+}
+
+// Ends gives the last episode, and the one after.
+func (r Run) Ends(w *Workspace) (final, next lower.Frame) {
+	r.using(w, func(_ *machine, p *played) { final, next = p.frame(p.Final), p.frame(p.Next) })
+	return final, next
+}
+
+// Each visits every episode, until visit returns false.
+func (r Run) Each(w *Workspace, visit func(lower.Frame) bool) {
+	r.using(w, func(_ *machine, p *played) { p.Each(func(f play.Frame) bool { return visit(p.frame(f)) }) })
 }
 
 // EachWithCosts is Each with the players' costs.
-func (r Run) EachWithCosts(w *Workspace, visit func(episode int, x, costs []float64) bool) {
-	r.using(w, func(_ *machine, p *played) { p.Costs(visit) })
+func (r Run) EachWithCosts(w *Workspace, visit func(f lower.Frame, costs []float64) bool) {
+	r.using(w, func(_ *machine, p *played) {
+		p.Costs(func(f play.Frame, costs []float64) bool { return visit(p.frame(f), costs) })
+	})
 }
 
 // checkSeries refuses a series that would be too long to hold.
@@ -68,16 +110,31 @@ func (r Run) checkSeries(width int) {
 	}
 }
 
-// readEach collects profiles and only then reads them, since a formula may ask for more results.
-func (r Run) readEach(read lower.Reading, each func(visit func(x []float64))) lower.Value {
-	r.checkSeries(r.Size)
-	var profiles []float64
-	each(func(x []float64) { profiles = append(slices.Grow(profiles, r.Episodes*r.Size-len(profiles)), x...) })
-	values := make([]lower.Value, len(profiles)/r.Size)
+// readEach collects frames and only then reads them, since a formula may ask for more results.
+func (r Run) readEach(w *Workspace, read lower.Reading, each func(visit func(lower.Frame))) lower.Value {
+	f, _ := r.Ends(w)
+	width := r.Size + len(f.State)
+	r.checkSeries(width)
+	rows := make([]float64, 0, r.Basics(w).Episodes*width)
+	each(func(f lower.Frame) { rows = append(append(rows, f.X...), f.State...) })
+	values := make([]lower.Value, len(rows)/width)
 	for k := range values {
-		values[k] = read(k+1, profiles[k*r.Size:][:r.Size:r.Size])
+		f.Episode, f.X = k+1, rows[k*width:][:r.Size:r.Size]
+		if f.State != nil {
+			f.State = rows[k*width+r.Size : (k+1)*width]
+		}
+		values[k] = read(f)
 	}
 	return lower.NewList(values)
+}
+
+func (r Run) series(w *Workspace, read lower.Reading) lower.Value {
+	return r.readEach(w, read, func(visit func(lower.Frame)) {
+		r.Each(w, func(f lower.Frame) bool {
+			visit(f)
+			return true
+		})
+	})
 }
 
 // byEpisode collects one list over players for each episode.
@@ -90,13 +147,19 @@ func (r Run) byEpisode(each func(add func(episode int, byPlayer []float64))) low
 
 var runFields = []field[Run]{
 	{name: "final", get: func(w *Workspace, r Run) lower.Value {
-		return profile{View{r.Study, r.Model, r.Basics(w).Episodes}, "run.final", r.Basics(w).Final}
+		final, _ := r.Ends(w)
+		return profile{Run{View{r.Study, r.Model, final.Episode}}, "run.final", final}
 	}},
 	{name: "next", get: func(w *Workspace, r Run) lower.Value {
-		return profile{View{r.Study, r.Model, r.Basics(w).NextEpisode()}, "run.next", r.Basics(w).Next}
+		_, next := r.Ends(w)
+		return profile{Run{View{r.Study, r.Model, next.Episode}}, "run.next", next}
 	}},
 	{name: "outcome", get: func(w *Workspace, r Run) lower.Value { return r.Basics(w).Kind }},
-	{name: "basis", yields: true, get: func(w *Workspace, r Run) lower.Value { return Basis(r.Basics(w).Doubts.Unproved < 0) }},
+	{name: "basis", yields: true, get: func(w *Workspace, r Run) lower.Value {
+		_, doubts := r.Regret(w)
+		return Basis(doubts.Unproved < 0)
+	}},
+	{name: "multipliers", yields: true, get: func(_ *Workspace, r Run) lower.Value { return prices{r} }},
 	{name: "period", get: func(w *Workspace, r Run) lower.Value {
 		if period := r.Basics(w).Period; period > 0 {
 			return float64(period)
@@ -110,7 +173,10 @@ var runFields = []field[Run]{
 	{name: "equilibria", get: func(_ *Workspace, r Run) lower.Value { return movingEquilibria{r} }},
 	{name: "tracking_error", get: func(w *Workspace, r Run) lower.Value { return r.Tracking(w).Error }},
 	{name: "equilibrium_variation", get: func(w *Workspace, r Run) lower.Value { return r.Tracking(w).Variation }},
-	{name: "dynamic_regret", get: func(w *Workspace, r Run) lower.Value { return vector(r.Basics(w).Regret) }},
+	{name: "dynamic_regret", get: func(w *Workspace, r Run) lower.Value {
+		regret, _ := r.Regret(w)
+		return vector(regret)
+	}},
 	{name: "static_regret", get: func(w *Workspace, r Run) lower.Value { return vector(r.StaticRegret(w)) }},
 	{name: "function_variation", get: func(w *Workspace, r Run) lower.Value { return vector(r.FunctionVariation(w)) }},
 	{name: "series", get: func(_ *Workspace, r Run) lower.Value { return series{r} }},
@@ -120,34 +186,71 @@ var runFields = []field[Run]{
 // Field implements lower.Record.
 func (r Run) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
 	return readField(env, at, name, r, r.View, runFields, func(read lower.Reading) lower.Value {
-		return r.readEach(read, func(visit func([]float64)) {
-			r.Each(workspaceOf(env), func(_ int, x []float64) bool { visit(x); return true })
-		})
+		return r.series(workspaceOf(env), read)
 	})
 }
 
 func (r Run) costSeries(w *Workspace, convert func([]float64) []float64) lower.Value {
 	return r.byEpisode(func(add func(int, []float64)) {
-		r.EachWithCosts(w, func(episode int, _, costs []float64) bool { add(episode, convert(costs)); return true })
+		r.EachWithCosts(w, func(f lower.Frame, costs []float64) bool {
+			add(f.Episode, convert(costs))
+			return true
+		})
 	})
 }
 
 // profile is run.final or run.next.
 type profile struct {
-	View
-	kind string
-	x    []float64
+	Run
+	kind  string
+	frame lower.Frame
 }
 
 func (p profile) Kind() string { return p.kind }
 
 var profileFields = []field[profile]{
-	{name: "costs", get: func(w *Workspace, p profile) lower.Value { return vector(p.costsAt(w, p.x)) }},
-	{name: "payoffs", get: func(w *Workspace, p profile) lower.Value { return vector(Negated(p.costsAt(w, p.x))) }},
+	{name: "costs", get: func(w *Workspace, p profile) lower.Value { return vector(p.costs(w)) }},
+	{name: "payoffs", get: func(w *Workspace, p profile) lower.Value { return vector(Negated(p.costs(w))) }},
+}
+
+func (p profile) costs(w *Workspace) []float64 {
+	costs := make([]float64, p.Players)
+	p.using(w, func(m *machine, run *played) {
+		run.Load(play.Frame{Point: p.frame.Point, State: p.frame.State})
+		m.game.Costs(p.frame.Point, costs, nil)
+	})
+	return costs
+}
+
+// prices is run.multipliers.
+type prices struct{ Run }
+
+func (prices) Kind() string { return "run.multipliers" }
+
+func (p prices) names() (names []string) {
+	for _, d := range p.Model.Structure().Shared {
+		names = append(names, d.Name)
+	}
+	return names
+}
+
+func (p prices) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
+	w := workspaceOf(env)
+	if !slices.Contains(p.names(), name) {
+		lower.Fail(at.Errorf("%s is no shared constraint", name).Fix("%s", lower.Among(name, "A run has the multipliers of", p.names())))
+	}
+	final, _ := p.Ends(w)
+	if held, _ := final.Held(lower.PricePrefix + name); held == nil {
+		lower.Fail(at.Errorf("play under this rule has no multipliers").Fix("Write rule primal_dual(0.1) or rule equilibrium, or read equilibrium.multipliers.%s.", name))
+	}
+	return p.series(w, func(f lower.Frame) lower.Value {
+		s, numbers := f.Held(lower.PricePrefix + name)
+		return s.Value(numbers)
+	})
 }
 
 func (p profile) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
-	return readField(env, at, name, p, p.View, profileFields, func(read lower.Reading) lower.Value { return read(p.Episode, p.x) })
+	return readField(env, at, name, p, p.View, profileFields, func(read lower.Reading) lower.Value { return read(p.frame) })
 }
 
 // movingEquilibria is run.equilibria.
@@ -157,13 +260,13 @@ func (movingEquilibria) Kind() string { return "run.equilibria" }
 
 func (e movingEquilibria) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
 	return readField(env, at, name, e, e.View, nil, func(read lower.Reading) lower.Value {
-		return e.readEach(read, func(visit func([]float64)) { e.EachEquilibrium(workspaceOf(env), visit) })
+		return e.readEach(workspaceOf(env), read, func(visit func(lower.Frame)) { e.EachEquilibrium(workspaceOf(env), visit) })
 	})
 }
 
 // EachEquilibrium visits the equilibrium of every episode.
-func (r Run) EachEquilibrium(w *Workspace, visit func(x []float64)) {
-	r.track(w, func(_ int, x []float64, _ play.Tracking) { visit(x) })
+func (r Run) EachEquilibrium(w *Workspace, visit func(lower.Frame)) {
+	r.track(w, func(f play.Frame, _ play.Tracking) { visit(lower.Frame{Point: f.Point, State: f.State}) })
 }
 
 // ViewOf is the view that a record reads.

@@ -72,7 +72,7 @@ func (s *Study) withExact(w *Workspace, work func(*machine, *results)) {
 	}
 	r := s.results(w)
 	if r.exact == nil {
-		r.exact = w.compile(s.model, nil, 0, 1)
+		r.exact = w.compile(s.model, nil, nil, 0, 1)
 	}
 	w.explaining(s.model, r.exact.Compiled, func() { work(r.exact, r) })
 }
@@ -80,18 +80,32 @@ func (s *Study) withExact(w *Workspace, work func(*machine, *results)) {
 // explaining runs work, and gives its failure in the script's own terms.
 func (w *Workspace) explaining(model *lower.Model, compiled *lower.Compiled, work func()) {
 	if err := pool.Catch(work); err != nil {
-		pool.Fail(w.explain(model, compiled, err))
+		pool.Fail(w.explain(model, compiled, nil, err))
 	}
 }
 
-func (w *Workspace) explain(model *lower.Model, compiled *lower.Compiled, err error) error {
+// explainingOn is explaining for a machine that may stand at some states.
+func (w *Workspace) explainingOn(model *lower.Model, m *machine, work func()) {
+	if err := pool.Catch(work); err != nil {
+		pool.Fail(w.explain(model, m.Compiled, m.state(), err))
+	}
+}
+
+func (m *machine) state() []float64 {
+	if m.Dynamics == nil {
+		return nil
+	}
+	return m.Dynamics.StateIn(nil, m.game.Inputs.Params)
+}
+
+func (w *Workspace) explain(model *lower.Model, compiled *lower.Compiled, state []float64, err error) error {
 	var fault *game.Fault
 	var notFound *nash.NotFound
 	switch {
 	case errors.As(err, new(*dsl.Error)):
 		return err
 	case errors.As(err, &fault):
-		explained := w.Explain(model, compiled.Layout, fault, compiled.Varies)
+		explained := w.Explain(model, compiled.Layout, fault, state, compiled.Varies)
 		explained.Cause = fault
 		return explained
 	case errors.As(err, &notFound):
@@ -147,6 +161,9 @@ func Possibly(work func()) error {
 	}
 	return err
 }
+
+// Driven reports whether a cost, bound or constraint reads a state.
+func (s *Study) Driven() bool { return s.quick.Driven }
 
 // NeedHorizon fails for a game that uses t and does not say for how long.
 func (v View) NeedHorizon() {

@@ -26,12 +26,8 @@ type Failure struct {
 	Err *dsl.Error
 }
 
-// Limits on a sweep.
-const (
-	MaxSweep = 5_000_000
-	// manyPoints is the number from which compiling with runtime parameters pays.
-	manyPoints = 32
-)
+// MaxSweep limits the points of a sweep.
+const MaxSweep = 5_000_000
 
 // KeyOf is the key under which a model holds a param, T or seed.
 func KeyOf(model *lower.Model, name string) (key string, ok bool) {
@@ -96,12 +92,11 @@ func (w *Workspace) attempt(model *lower.Model, e *dsl.Expr, scope *lower.Scope)
 	return value, failure
 }
 
-// Sweep makes a row for each combination of values. Rows are computed in parallel, each from the
-// same compilation, so the table does not depend on the number of threads.
+// Sweep makes a row for each combination of values.
 func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Scope) *Table {
 	w.CheckNames(model, s, scope)
 	keys, table := keysOf(model, s.Clauses), &Table{Swept: len(s.Clauses)}
-	axes, count, ranges := make([][]lower.Value, len(keys)), 1, map[string]lower.Range{}
+	axes, count := make([][]lower.Value, len(keys)), 1
 	for k, clause := range s.Clauses {
 		list := w.Eval(model, clause.Value, scope)
 		values, ok := lower.Items(list)
@@ -111,9 +106,6 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 		count *= len(values)
 		if count > MaxSweep {
 			lower.Fail(clause.Value.Errorf("the sweep has more than %d points, the limit", MaxSweep).Fix("Use fewer values."))
-		}
-		if r, ok := lower.RangeOf(list); ok && model.Get(keys[k]) != nil && model.Get(keys[k]).Kind == lower.Param {
-			ranges[keys[k]] = r
 		}
 		axes[k], table.Columns = values, append(table.Columns, clause.Name.Name)
 	}
@@ -129,27 +121,18 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 		}
 		return derived, row
 	}
-	workers, failures := make([]*Workspace, w.Pool.Threads), make([]*dsl.Error, count)
+	failures := make([]*dsl.Error, count)
 	table.Rows = make(lower.List, count)
-	var adjustable *compilation
-	if count >= manyPoints && len(ranges) == len(keys) {
-		first, _ := derive(0)
-		adjustable = w.Fork(1).compileAdjustable(&first, ranges)
+	if count == 0 {
+		return table
 	}
 	var listed atomic.Int64
-	w.Pool.Each(count, func(worker, point int) {
-		if workers[worker] == nil {
-			workers[worker] = w.Fork(max(w.Pool.Threads/count, 1))
-			workers[worker].expect(adjustable)
-		}
-		if worker == 0 {
-			w.Pool.Report("sweeping", point*min(w.Pool.Threads, count)%count, count)
-		}
-		workers[worker].skimming = point > 0 && point < count-1
+	first, _ := derive(0)
+	w.eachPoint(count, &first, rangesOf(model, keys, axes), func(worker *Workspace, point int) {
 		derived, row := derive(point)
 		for k, e := range s.Values {
 			var failure *dsl.Error
-			row[len(keys)+k], failure = workers[worker].attempt(&derived, e, scope)
+			row[len(keys)+k], failure = worker.attempt(&derived, e, scope)
 			if failures[point] == nil {
 				failures[point] = failure
 			}
@@ -167,6 +150,6 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 			table.Failures = append(table.Failures, Failure{point, failure})
 		}
 	}
-	w.Studied++
+
 	return table
 }

@@ -28,7 +28,7 @@ func (w *Workspace) followTangents(owner *Workspace, model, base *lower.Model, n
 	room := 1.01 * longestStep * cmp.Or(max(math.Abs(r.Lo), math.Abs(r.Hi)), 1)
 	t := &tangents{owner: owner, model: model, byEpisode: map[int]*nash.Tangent{}}
 	err := pool.Catch(func() {
-		t.machine = w.compile(base, map[string]lower.Range{name: {Lo: r.Lo - room, Hi: r.Hi + room}}, 0, 1)
+		t.machine = w.compile(base, map[string]lower.Range{name: {Lo: r.Lo - room, Hi: r.Hi + room}}, nil, 0, 1)
 	})
 	w.Pool.Check()
 	if err == nil {

@@ -43,7 +43,7 @@ type Workspace struct {
 // NewWorkspace makes a workspace for a session.
 func NewWorkspace(leader *pool.Pool, backend kernel.Backend, read func(dsl.Span, string) []byte) *Workspace {
 	w := &Workspace{Backend: backend, Read: read, borrowed: map[*Study]*results{}}
-	w.Env = &lower.Env{Host: w, Pool: leader}
+	w.Env = &lower.Env{Host: w, Pool: leader, Shortfalls: new(lower.Shortfalls)}
 	return w
 }
 
@@ -127,7 +127,7 @@ func (w *Workspace) newStudy(model *lower.Model) *Study {
 }
 
 func (w *Workspace) compileStudy(model *lower.Model, reach int) *Study {
-	m := w.compile(model, nil, reach, 1)
+	m := w.compile(model, nil, nil, reach, 1)
 	return w.studyOf(m, model, m.Reads, nil)
 }
 

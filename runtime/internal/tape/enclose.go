@@ -33,11 +33,7 @@ func (p *Program) Enclose(box *Box) {
 		case move, broadcast:
 			*at(in.to) = *at(in.a)
 		case graph.Call:
-			var flags interval.Flags
-			for _, arg := range p.calls[in.extra].args {
-				flags |= at(arg).Flags
-			}
-			*at(in.to) = interval.Anything(flags)
+			*at(in.to) = p.calls[in.extra].enclose(at)
 		case graph.Select:
 			*at(in.to) = interval.Select(*at(in.a), *at(in.b), *at(in.c))
 		case graph.Lookup:
@@ -46,4 +42,17 @@ func (p *Program) Enclose(box *Box) {
 			*at(in.to) = in.op.Enclose(*at(in.a), *at(in.b))
 		}
 	}
+}
+
+func (c *hostCall) enclose(at func(operand) *interval.Interval) interval.Interval {
+	var flags interval.Flags
+	args := make([]interval.Interval, len(c.args))
+	for k, arg := range c.args {
+		args[k] = *at(arg)
+		flags |= args[k].Flags
+	}
+	if c.function.Enclose == nil {
+		return interval.Anything(flags)
+	}
+	return c.function.Enclose(args)
 }

@@ -1,0 +1,140 @@
+// Package chance draws random numbers, and turns a formula of them into its expectation or its
+// conditional value at risk.
+package chance
+
+import (
+	"hash/fnv"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mathext"
+
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+)
+
+// Kind is a family of distributions.
+type Kind int
+
+// The families.
+const (
+	Uniform Kind = iota
+	Normal
+	Choice
+)
+
+// Law is one distribution of a family.
+type Law struct {
+	// A continuous one is Shift + Scale·z, for a z that is standard normal, or uniform from 0 to 1.
+	Shift, Scale float64
+	// A choice has values, each with a chance above 0, and the running total of those.
+	values, chances, totals []float64
+}
+
+// ChoiceOf scales the weights to add up to 1, and leaves out the values that have none.
+func ChoiceOf(values, weights []float64) (law Law) {
+	total := floats.Sum(weights)
+	for k, weight := range weights {
+		if weight > 0 {
+			law.values = append(law.values, values[k])
+			law.chances = append(law.chances, weight/total)
+		}
+	}
+	law.totals = floats.CumSum(make([]float64, len(law.chances)), law.chances)
+	return law
+}
+
+// Draw is a set of independent random numbers, laid out like a group's action: entry by entry, and in
+// each entry member by member.
+type Draw struct {
+	Name             string
+	Kind             Kind
+	Members, Entries int
+	// Laws has one for each member, or one for all.
+	Laws []Law
+}
+
+// Size is how many numbers it has.
+func (d *Draw) Size() int { return d.Members * d.Entries }
+
+func (d *Draw) law(position int) *Law { return &d.Laws[position%len(d.Laws)] }
+
+func (k Kind) standard(share float64) float64 {
+	if k == Normal {
+		return mathext.NormalQuantile(share)
+	}
+	return share
+}
+
+func (l *Law) quantile(kind Kind, share float64) float64 {
+	if kind != Choice {
+		return l.Shift + l.Scale*kind.standard(share)
+	}
+	at, _ := slices.BinarySearch(l.totals[:len(l.totals)-1], share)
+	return l.values[at]
+}
+
+func (l *Law) mean(kind Kind) float64 {
+	if kind == Choice {
+		return floats.Dot(l.values, l.chances)
+	}
+	return l.quantile(kind, 0.5)
+}
+
+// Range holds every number that Fill can give.
+func (d *Draw) Range() interval.Interval {
+	z := interval.Point(d.Laws[0].quantile(d.Kind, 0.5))
+	for k := range d.Laws {
+		law := &d.Laws[k]
+		for _, value := range law.values {
+			z = interval.Hull(z, interval.Point(value))
+		}
+		if d.Kind != Choice {
+			z = interval.Hull(z, interval.Interval{Lo: law.quantile(d.Kind, leastShare/2), Hi: law.quantile(d.Kind, 1-leastShare/2), Flags: interval.Fractional})
+		}
+	}
+	return z
+}
+
+// mix is the finaliser of SplitMix64 (Steele, Lea and Flood, 2014).
+func mix(x uint64) uint64 {
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
+const (
+	golden = 0x9e3779b97f4a7c15
+	// leastShare is the spacing of the uniform numbers from which all draws are made.
+	leastShare = 0x1p-52
+)
+
+// A Stream makes a draw's numbers from counters, so that any episode can be drawn by itself.
+type Stream struct {
+	*Draw
+	key uint64
+}
+
+// Stream gives that of a seed.
+func (d *Draw) Stream(seed uint64) Stream {
+	name := fnv.New64a()
+	_, _ = name.Write([]byte(d.Name)) // a hash never fails
+	return Stream{d, mix(mix(seed+golden) ^ name.Sum64())}
+}
+
+// Fill sets an episode's numbers. Each depends only on the seed, the name, the episode, the member and the entry.
+func (s Stream) Fill(numbers []float64, episode int) {
+	key := mix(s.key + uint64(episode)*golden)
+	for entry := range s.Entries {
+		law := &s.Laws[0]
+		for member := range s.Members {
+			if len(s.Laws) > 1 {
+				law = &s.Laws[member]
+			}
+			bits := mix(key + (uint64(entry)<<32|uint64(member+1))*golden)
+			numbers[entry*s.Members+member] = law.quantile(s.Kind, (float64(bits>>12)+0.5)*leastShare)
+		}
+	}
+}
+
+var inf = math.Inf(1)

@@ -1,0 +1,160 @@
+package chance
+
+import (
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
+)
+
+// Integrator takes the draws out of formulas on one graph.
+type Integrator struct {
+	Graph *graph.Graph
+	// Samples, unless it is 0, is how many points stand for continuous draws.
+	Samples int
+	// Probes gives points at which to test a rule, for a formula that depends on more than draws.
+	Probes func() []Probe
+	// Accuracy is that of all the results so far.
+	Accuracy
+
+	draws  map[int]*Draw // by table
+	tables map[*Draw]int
+	reads  graph.Memo[[]*Draw]
+}
+
+// Accuracy is what is known of the error of some expectations.
+type Accuracy struct {
+	// Estimated says that a continuous draw was read, or a choice sampled.
+	Estimated bool
+	// Aim is the largest relative error that was aimed at, and Size the largest mean of a formula's size.
+	Aim, Size float64
+	// Missed is the largest relative error of a number that missed its aim, or 0.
+	Missed float64
+}
+
+// Probe is a point at which formulas have values.
+type Probe struct {
+	graph.Inputs
+	Player, Episode float64
+	// Share places each binder within its range.
+	Share float64
+}
+
+// Read is the number at a position of a draw, counted from 1.
+func (in *Integrator) Read(d *Draw, position graph.Node) graph.Node {
+	table, known := in.tables[d]
+	if !known {
+		if in.tables == nil {
+			in.draws, in.tables = map[int]*Draw{}, map[*Draw]int{}
+		}
+		whole := d.Range()
+		if d.Kind == Normal {
+			whole = interval.Interval{Lo: -inf, Hi: inf, Flags: interval.Fractional}
+		}
+		table = in.Graph.AddRandom(d.Size(), whole)
+		in.draws[table], in.tables[d] = d, table
+	}
+	return in.Graph.Lookup(table, position)
+}
+
+func (in *Integrator) drawAt(n graph.Node) *Draw {
+	if !in.Graph.IsRandom(n) {
+		return nil
+	}
+	return in.draws[in.Graph.Aux(n)]
+}
+
+// Reads lists the draws in a formula.
+func (in *Integrator) Reads(n graph.Node) []*Draw {
+	if in.draws == nil || !in.Graph.On(n, graph.OnParam) {
+		return nil
+	}
+	found, known := in.reads.Get(n)
+	if known {
+		return found
+	}
+	if d := in.drawAt(n); d != nil {
+		found = []*Draw{d}
+	}
+	for _, arg := range in.Graph.Args(n) {
+		for _, d := range in.Reads(arg) {
+			if !slices.Contains(found, d) {
+				found = append(found, d)
+			}
+		}
+	}
+	return in.reads.Set(n, found)
+}
+
+// Realiser returns a function that has formulas read each draw from the table that of gives.
+func (in *Integrator) Realiser(of func(*Draw) int) func(graph.Node) graph.Node {
+	g := in.Graph
+	return g.Rewriter(func(n graph.Node, realise func(graph.Node) graph.Node) graph.Node {
+		if in.Reads(n) == nil {
+			return n
+		}
+		if d := in.drawAt(n); d != nil {
+			return g.Lookup(of(d), realise(g.Args(n)[0]))
+		}
+		return 0
+	})
+}
+
+func isContinuous(d *Draw) bool { return d.Kind != Choice }
+
+// Expect is a formula's mean. It goes through sums and products of independent factors, and leaves to
+// quadrature only what remains.
+func (in *Integrator) Expect(n graph.Node) graph.Node {
+	g := in.Graph
+	in.Estimated = in.Estimated || slices.ContainsFunc(in.Reads(n), isContinuous)
+	return g.Rewriter(func(n graph.Node, expect func(graph.Node) graph.Node) graph.Node {
+		switch op, args := g.Op(n), g.Args(n); {
+		case in.Reads(n) == nil:
+			return n
+		case op == graph.Add || op == graph.Sub || op == graph.Neg || op == graph.Array:
+			return 0
+		case op == graph.Mul && in.independent(args[0], args[1]):
+			return 0
+		case op == graph.Div && in.Reads(args[1]) == nil:
+			return 0
+		case op == graph.Div && in.Reads(args[0]) != nil && in.independent(args[0], args[1]), op == graph.Div && in.Reads(args[0]) == nil && !g.Is(args[0], 1):
+			return g.Mul(expect(args[0]), expect(g.Div(g.Const(1), args[1])))
+		case op == graph.Select && in.Reads(args[0]) == nil, op == graph.Pick && in.Reads(args[1]) == nil:
+			return 0
+		case g.IsSum(n) && in.Reads(args[0]) == nil && in.Reads(args[1]) == nil:
+			return 0
+		case g.IsRandom(n) && in.Reads(args[0]) == nil:
+			d := in.drawAt(n)
+			return in.byLaw(d, args[0], func(law *Law) float64 { return law.mean(d.Kind) })
+
+		}
+		return in.newIntegral(n).mean()
+	})(n)
+}
+
+// CVaR is the mean of a formula's highest outcomes, which make up the given share of all.
+func (in *Integrator) CVaR(n, share graph.Node) graph.Node {
+	g := in.Graph
+	in.Estimated = in.Estimated || slices.ContainsFunc(in.Reads(n), isContinuous)
+	if in.Reads(n) == nil || g.Is(share, 1) {
+		return in.Expect(n)
+	}
+	sure, random := g.SplitTerms(n, func(term graph.Node) bool { return in.Reads(term) != nil })
+	return g.Add(sure, in.newIntegral(random).tail(share))
+}
+
+func (in *Integrator) independent(a, b graph.Node) bool {
+	return !slices.ContainsFunc(in.Reads(a), func(d *Draw) bool { return slices.Contains(in.Reads(b), d) })
+}
+
+// byLaw is a property of the law at a position of a draw.
+func (in *Integrator) byLaw(d *Draw, position graph.Node, of func(*Law) float64) graph.Node {
+	if len(d.Laws) == 1 {
+		return in.Graph.Const(of(&d.Laws[0]))
+	}
+	values := make([]float64, d.Size())
+	for k := range values {
+		values[k] = of(d.law(k))
+	}
+	return in.Graph.Lookup(in.Graph.AddTable(values), position)
+}

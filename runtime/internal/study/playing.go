@@ -1,0 +1,161 @@
+package study
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/play"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
+)
+
+// BestResponse reports whether all players follow the paper's rule.
+func (v View) BestResponse() bool { return followsBestResponse(v.Model, nil) }
+
+func followsBestResponse(model *lower.Model, reads lower.Reads) bool {
+	return !slices.ContainsFunc(model.Structure().Groups, func(g lower.Group) bool {
+		return lower.RuleName(model.RuleOf(g.Name, reads)) != play.BestResponse
+	})
+}
+
+// RuleText is the rules as the script wrote them.
+func (v View) RuleText() string {
+	var texts []string
+	common, followed := play.BestResponse, false
+	if d := v.Model.Get(lower.RuleKey); d != nil {
+		common = d.Expr.Brief()
+	}
+	for _, g := range v.Layout.Groups {
+		if d := v.Model.Get(lower.GroupRuleKey(g.Name)); d != nil {
+			texts = append(texts, d.Expr.Brief()+" for "+d.Statement.Name.Name)
+		} else {
+			followed = true
+		}
+	}
+	if followed {
+		texts = slices.Insert(texts, 0, common)
+	}
+	return strings.Join(texts, ", and ")
+}
+
+// needsDynamics reports whether play is more than best response without states.
+func needsDynamics(model *lower.Model, reads lower.Reads) bool {
+	return !followsBestResponse(model, reads) || model.Structure().States() != nil
+}
+
+// firstRoom is the factor by which a state may move from its start before the game is compiled again.
+const firstRoom = 1e3
+
+// assumedAtStart gives a range to each state that the game reads.
+func (w *Workspace) assumedAtStart(model *lower.Model) map[string]lower.Range {
+	assumed := map[string]lower.Range{}
+	for _, d := range model.StatesIn(true) {
+		assumed[d.Name] = w.StartRange(model, d).Widened(firstRoom)
+	}
+	return assumed
+}
+
+// widened makes room for the states that have just left their ranges: far more each time, so that even
+// one that explodes is compiled only a few times.
+func (m *machine) widened(assumed map[string]lower.Range, times int) map[string]lower.Range {
+	wider, room := maps.Clone(assumed), math.Pow(firstRoom, math.Exp2(float64(min(times, 6))))
+	for k, state := range m.Dynamics.States {
+		name := m.Layout.States[k].Name
+		r, read := assumed[name]
+		for _, x := range state.Next.In(m.game.Inputs.Params) {
+			if read && (x < r.Lo || x > r.Hi) {
+				r = r.Join(lower.Range{Lo: min(x*room, x/room), Hi: max(x*room, x/room)})
+				wider[name] = r
+			}
+		}
+	}
+	return wider
+}
+
+func (w *Workspace) newStepper(model *lower.Model, m *machine, reads lower.Reads) *play.Stepper {
+	if m.Dynamics == nil {
+		return play.NewStepper(m.shaped, &play.Dynamics{}, 0)
+	}
+	stepper := play.NewStepper(m.shaped, m.Dynamics, w.Options(model, reads).Seed)
+	if m.Arguments != nil {
+		stepper.Given = func(episode int, params []float64) {
+			for _, argument := range m.Arguments {
+				params[argument.Offset] = argument.At(w.Env, model, episode, reads)
+			}
+		}
+	}
+	return stepper
+}
+
+// playCache holds the last compilation for play of a game with runtime parameters. It assumes the states'
+// ranges of the model that the game was compiled from, so it does not matter who asks first.
+type playCache struct {
+	sync.Mutex
+	compiled *compilation
+}
+
+// forPlay compiles a model for play, with the runtime parameters of its game if that can be done.
+func (v View) forPlay(w *Workspace) (m *machine, assumed map[string]lower.Range) {
+	game := v.quick
+	if v.params != nil {
+		game.playing.Lock()
+		defer game.playing.Unlock()
+		if c := game.playing.compiled; c == nil || !c.Reads.Hold(v.Model) {
+			game.playing.compiled = nil
+			_ = pool.Catch(func() {
+				game.playing.compiled = w.compile(v.Model, game.ranges, &lower.Play{Assumed: w.assumedAtStart(game.model)}, 0, 10_000).compilation
+			})
+			w.Pool.Check()
+		}
+		if c := game.playing.compiled; c != nil && c.Arguments == nil {
+			if _, fits := w.Starts(v.Model, c.Layout.States, nil); fits {
+				return w.newMachine(c), w.assumedAtStart(game.model)
+			}
+		}
+	}
+	assumed = w.assumedAtStart(v.Model)
+	return w.compile(v.Model, nil, &lower.Play{Assumed: assumed}, 0, 1), assumed
+}
+
+// CheckPlay finds the mistakes in the rules and states, without playing.
+func (v View) CheckPlay(w *Workspace) {
+	if needsDynamics(v.Model, nil) {
+		v.forPlay(w)
+	}
+}
+
+// play runs the model's rules. If a state leaves the range for which the game was compiled, it starts again.
+func (v View) play(w *Workspace, game *machine, regret bool) *played {
+	p := &played{reads: lower.Reads{}, stepping: game, measured: game}
+	if !needsDynamics(v.Model, p.reads) {
+		p.Run = play.Play(w.newStepper(v.Model, game, nil), nil, game.shaped, true)
+		return p
+	}
+	m, assumed := v.forPlay(w)
+	for times := 1; ; times++ {
+		p.stepping = m
+		if v.Driven() {
+			p.measured = m
+		}
+		if m.ranges != nil {
+			copy(m.game.Inputs.Params, v.params)
+		}
+		maps.Copy(p.reads, m.Reads)
+		starts, _ := w.Starts(v.Model, m.Layout.States, p.reads)
+		err := pool.Catch(func() {
+			w.explainingOn(v.Model, m, func() { p.Run = play.Play(w.newStepper(v.Model, m, p.reads), starts, p.measured.shaped, regret) })
+		})
+		if err == nil {
+			return p
+		}
+		if !errors.Is(err, play.ErrOutOfRange) {
+			pool.Fail(err)
+		}
+		assumed = m.widened(assumed, times)
+		m = w.compile(v.Model, nil, &lower.Play{Assumed: assumed}, 0, 1)
+	}
+}
