@@ -116,13 +116,29 @@ func (p *parser) action(s *Statement) {
 		p.expect("]")
 	}
 	p.expect("in")
-	box := p.expr("start")
-	if box.Form != List || len(box.Args) != 2 {
-		panic(box.Errorf("an action needs its two bounds in square brackets").Fix("Write it like this: %s", p.form))
+	clauses := []string{"start", "stage"}
+	if p.accept("{") {
+		p.skipNewlines()
+		s.Values = p.exprs()
+		p.skipNewlines()
+		p.expect("}")
+	} else {
+		box := p.expr(clauses...)
+		if !box.Is("..") && (box.Form != List || len(box.Args) != 2) {
+			panic(box.Errorf("an action needs its two bounds in square brackets").
+				Fix("Write [0, 1] for an interval, 0..10 for whole numbers, or {1, 2, 5} for listed values."))
+		}
+		s.Low, s.High, s.Whole = box.Args[0], box.Args[1], box.Is("..")
 	}
-	s.Low, s.High = box.Args[0], box.Args[1]
-	if p.accept("start") {
-		s.Start = p.expr()
+	for {
+		switch {
+		case s.Start == nil && p.accept("start"):
+			s.Start = p.expr(clauses...)
+		case s.Stage == nil && p.accept("stage"):
+			s.Stage = p.expr(clauses...)
+		default:
+			return
+		}
 	}
 }
 

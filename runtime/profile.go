@@ -19,6 +19,9 @@ type Game struct {
 	// Driven says that a cost, bound or constraint reads a state, and Sampled that one takes the mean of a
 	// continuous draw, so that results are estimated.
 	Driven, Sampled bool
+	// Stages is the number of the last stage, and Discrete says that some action is.
+	Stages   int
+	Discrete bool
 	// Rule is the learning rule as written.
 	Rule string
 }
@@ -45,7 +48,12 @@ func (g *Game) Who(player int) string {
 
 func gameOf(v study.View) *Game {
 	g := &Game{Players: v.Players, Horizon: v.Episodes, TimeVarying: v.Varies(), Constrained: v.Constrained(), Coupled: v.Coupled(), Rule: v.RuleText()}
-	g.Driven, g.Sampled = v.Driven(), v.Sampled
+	g.Driven, g.Sampled, g.Discrete, g.Stages = v.Driven(), v.Sampled, v.Discrete(), 1
+	for _, a := range v.Layout.Actions() {
+		if v.Staged() {
+			g.Stages = max(g.Stages, a.Stage)
+		}
+	}
 	for k := range v.Layout.Groups {
 		group := &v.Layout.Groups[k]
 		g.Groups = append(g.Groups, Group{group.Name, group.Size, group.Single(), group.Payoff()})
@@ -67,6 +75,8 @@ type Action struct {
 	Dim int
 	// Values holds each player's numbers in turn.
 	Values []float64
+	// Stage is when an action is chosen, from 1.
+	Stage int
 	// State marks a state or a draw. One that has no value is NaN.
 	State bool
 
@@ -117,7 +127,7 @@ func profileOf(layout *lower.Layout, x []float64) Profile {
 	var p Profile
 	for _, a := range layout.Actions() {
 		group := &layout.Groups[a.Group]
-		p = append(p, Action{Name: a.Name, Group: a.Group, Single: group.Single(), Dim: a.Dim, Values: make([]float64, group.Size*max(a.Dim, 1))})
+		p = append(p, Action{Name: a.Name, Group: a.Group, Single: group.Single(), Dim: a.Dim, Stage: a.Stage, Values: make([]float64, group.Size*max(a.Dim, 1))})
 	}
 	p.fill(lower.FrameAt(0, x))
 	return p

@@ -10,7 +10,7 @@ import (
 )
 
 // Analysis holds the tests of whether best response converges; docs/theory.md defines each.
-// Fields with a JSON name are those of the language.
+// Fields with a JSON name are those of the language. What needs a slope is NaN for discrete actions.
 type Analysis struct {
 	M         float64 `json:"m"`
 	L         float64 `json:"L"`
@@ -51,12 +51,13 @@ type Place struct {
 func (s *Session) analysis(v study.View, full bool) *Analysis {
 	w := s.workspace
 	verdict, decisive := v.Verdict(w)
-	paper := v.Paper(w)
+	paper, first := v.Paper(w), v.Layout.FirstStage()
+
 	place := func(worst analysis.Worst) Place {
 		if paper.Constant {
 			worst.X = nil
 		}
-		return Place{worst.Episode, worst.Player, profileOf(v.Layout, worst.X)}
+		return Place{worst.Episode, v.Player(worst.Player), profileOf(first, worst.X)}
 	}
 	a := &Analysis{
 		M: paper.M.Value, L: paper.L.Value, Rho: paper.Rho, Condition: paper.Condition(), Basis: string(paper.Basis), Verdict: verdict,
@@ -64,7 +65,7 @@ func (s *Session) analysis(v study.View, full bool) *Analysis {
 	}
 	if paper.Windowed {
 		from, to := v.Window(w)
-		a.Window = []Profile{profileOf(v.Layout, from), profileOf(v.Layout, to)}
+		a.Window = []Profile{profileOf(first, from), profileOf(first, to)}
 	}
 	if !full && (decisive == "condition" || !a.Tested) {
 		return a
@@ -118,8 +119,19 @@ type Equilibrium struct {
 	Truncated bool `json:"-"`
 	// Generalised says that a require involves other players, so that there may be many solutions.
 	Generalised bool `json:"-"`
+	// Later describes the stages after the first. Session.Equilibrium leaves it nil.
+	Later []LaterStage `json:"later,omitempty"`
 	// Listing is set for one of "equilibria".
 	Listing *Listing `json:"listing,omitempty"`
+}
+
+// LaterStage is what is known of a stage, after the moves that an equilibrium makes before it.
+type LaterStage struct {
+	Stage int `json:"stage"`
+	// Basis is "proved" where none of its players can gain, and otherwise "estimated".
+	Basis string `json:"basis"`
+	// Equilibria is how many it was found to have.
+	Equilibria int `json:"equilibria"`
 }
 
 // Listing places an equilibrium in the list of all that were found.
@@ -156,6 +168,9 @@ func (s *Session) described(e *study.Equilibrium) *Equilibrium {
 	w := s.workspace
 	result := s.equilibrium(e)
 	result.Accuracy = e.Accuracy(w)
+	for _, later := range e.Later(w) {
+		result.Later = append(result.Later, LaterStage{later.Stage, study.Basis(later.Proved), later.Equilibria})
+	}
 
 	if e.Index > 0 {
 		result.Listing = &Listing{LocalRate: e.LocalRate(w), Index: e.Index}

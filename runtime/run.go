@@ -79,7 +79,7 @@ func (s *Session) run(record study.Run) *Run {
 	r := &Run{
 		Final: frameOf(record.Layout, final), Next: frameOf(record.Layout, next), Outcome: basics.Kind, Played: basics.Episodes,
 		Violation: basics.Violation, DynamicRegret: slices.Clone(regret), Game: gameOf(record.View),
-		Basis: study.Basis(doubts.Unproved < 0), Gainer: basics.Gainer, Unproved: doubts.Unproved, Open: doubts.Open,
+		Basis: study.Basis(doubts.Unproved < 0), Gainer: record.Player(basics.Gainer), Unproved: doubts.Unproved, Open: doubts.Open,
 		Settled: basics.Settled, Step: basics.Step, Rate: basics.Rate, Noisy: basics.Noisy, session: s, record: record,
 	}
 	if basics.Period > 0 {

@@ -66,6 +66,10 @@ func Snap(rate float64, numeric bool) float64 {
 
 // New runs the paper's test.
 func New(gm *reply.Game) *Analysis {
+	if gm.Discrete() { // there are no slopes to test
+		none := math.NaN()
+		return &Analysis{M: Worst{Value: none}, L: Worst{Value: none}, Rho: none, Basis: Estimated, game: gm, l0: &none, spectral: &Spectral{none, Estimated}}
+	}
 	a := &Analysis{game: gm, survey: newSurvey(gm.Evaluator, gm.SymbolicJacobian)}
 	a.jumps = findJumps(gm, a.survey.jacobian)
 	a.Constant, a.Windowed = a.survey.constant, a.survey.windowed && (!a.survey.constant || a.jumps.possible)
@@ -88,7 +92,7 @@ func New(gm *reply.Game) *Analysis {
 			}
 		}
 	}
-	if gm.Sampled || gm.Numeric && a.Rho <= 1.001 && (a.Basis == Exact || a.Rho >= 0.999) { // differences are too rough to settle a near thing
+	if gm.Estimated() || gm.Numeric && a.Rho <= 1.001 && (a.Basis == Exact || a.Rho >= 0.999) { // differences are too rough to settle a near thing
 		a.Basis = Estimated
 	}
 	return a
@@ -97,7 +101,7 @@ func New(gm *reply.Game) *Analysis {
 // Exactly reports whether a small game's Jacobian is the same all over the box and nothing jumps. Its
 // analysis then reads only the present values of any runtime parameters.
 func Exactly(gm *game.Evaluator) bool {
-	return gm.Size <= mostSearched && !gm.Numeric && gm.Smooth() && !movesWithActions(gm.Graph, gm.SymbolicJacobian(300).Expressions())
+	return gm.Size <= mostSearched && !gm.Numeric && !gm.Discrete() && gm.Smooth() && !movesWithActions(gm.Graph, gm.SymbolicJacobian(300).Expressions())
 }
 
 // provable reports whether formulas alone make the game.
@@ -138,7 +142,7 @@ func (a *Analysis) L0() float64 {
 
 // Unique reports whether the game is shown to have one equilibrium only.
 func (a *Analysis) Unique() bool {
-	if a.game.Generalised() || !a.game.ConvexSets() {
+	if a.game.Discrete() || a.game.Generalised() || !a.game.ConvexSets() {
 		return false
 	}
 	if a.M.Value > 0 && (a.Basis == Exact || a.Basis == Proved && a.Condition()) {

@@ -56,7 +56,7 @@ func (a *Analysis) boundsShow(claim func(bounds) bool) bool {
 // PlainlyUnique shows, with no search, that a smooth game is strongly monotone and so has one
 // equilibrium. Where it fails, Analysis.Unique may still succeed.
 func PlainlyUnique(gm *game.Evaluator) bool {
-	if gm.Numeric || gm.Generalised() || !gm.ConvexSets() {
+	if gm.Numeric || gm.Discrete() || gm.Generalised() || !gm.ConvexSets() {
 		return false
 	}
 	j := gm.SymbolicJacobian(1)

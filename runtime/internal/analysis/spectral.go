@@ -232,7 +232,7 @@ func (a *Analysis) Spectral() Spectral {
 	if !a.jumps.inOthers && !a.jumps.breaksMonotonicity && floats.Min(p.own.least) > 0 && a.game.Convex() != search.Refuted {
 		p.refine()
 		switch result.Radius = Snap(p.radius(), a.game.Numeric); {
-		case a.game.Sampled:
+		case a.game.Estimated():
 			result.Basis = Estimated
 		case a.Basis == Exact:
 			result.Basis = Exact

@@ -69,7 +69,7 @@ func findPieces(p Problem, plan *kernel.Plan) (pieces []piece) {
 // of doubtful curvature; there the cost can sag below its chord by no more than the curvature allows. A lane
 // is left pending where that, or a near tie, leaves any doubt. It returns nil for other costs.
 func NewPiecewise(p Problem, plan *kernel.Plan) *Local {
-	if len(p.Variables) > 1 || p.Numeric || p.Singular || p.Constraints != nil {
+	if len(p.Variables) > 1 || p.Variables[0].Discrete() || p.Numeric || p.Singular || p.Constraints != nil {
 		return nil
 	}
 	pieces := findPieces(p, plan)

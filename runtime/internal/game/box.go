@@ -9,21 +9,28 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // boxCode computes a group's bounds, starts and units from i and t.
-type boxCode struct{ bounds, starts, units, origins *kernel.Code }
+type boxCode struct {
+	bounds, starts, units, origins *kernel.Code
+	// values is by column, for those that list them.
+	values []*kernel.Code
+}
 
 type box struct{ lo, hi []float64 }
 
 // movingBox is an evaluator's last box and units, where those depend on t or a runtime parameter.
 type movingBox struct {
 	box
-	at      moment
-	bounds  []*kernel.Function // by group
-	units   []float64
-	origins []float64
-	unitsAt int
+	at        moment
+	bounds    []*kernel.Function // by group
+	units     []float64
+	origins   []float64
+	unitsAt   int
+	members   []search.Members
+	membersAt moment
 }
 
 // BoxMoves reports whether a bound depends on t.
@@ -43,7 +50,12 @@ func (c *Compiler) compileBox() {
 				starts = append(starts, column.Start)
 			}
 		}
-		gr.box = boxCode{c.tabulator(bounds, gr.Size), c.tabulator(starts, gr.Size), c.tabulator(units, gr.Size), c.tabulator(origins, gr.Size)}
+		gr.box = boxCode{c.tabulator(bounds, gr.Size), c.tabulator(starts, gr.Size), c.tabulator(units, gr.Size), c.tabulator(origins, gr.Size), make([]*kernel.Code, gr.Dim())}
+		for d, column := range gr.Columns {
+			if column.Values != nil {
+				gr.box.values[d] = c.tabulator(column.Values, gr.Size)
+			}
+		}
 	}
 	if c.boxDeps != 0 {
 		first := c.newBox()
@@ -130,8 +142,8 @@ func (p *Program) failAt(trouble Trouble, position, episode int) {
 	pool.Fail(&Fault{Trouble: trouble, Group: gr.Index, Member: member, Coordinate: coordinate, Episode: episode})
 }
 
-// Project moves x to the nearest point of an episode's box.
-func (e *Evaluator) Project(episode int, x []float64) {
+// Clamp moves x to the nearest point between an episode's bounds.
+func (e *Evaluator) Clamp(episode int, x []float64) {
 	if e.boxDeps == 0 {
 		for _, column := range e.ranges {
 			for k := column.Offset; k < column.Offset+column.Size; k++ {
@@ -167,6 +179,9 @@ func (e *Evaluator) Start() []float64 {
 				lo, hi := e.Bounds(1)
 				for k := at; k < at+gr.Size; k++ {
 					x[k] = defaultStart(lo[k], hi[k])
+					if column.Discrete() && lo[k] > -inf {
+						x[k] = lo[k]
+					}
 				}
 			case fixed:
 				kernel.Fill(x[at:][:gr.Size], value)
@@ -239,12 +254,5 @@ func (c *Compiler) columnRange(gr *Group, d int) interval.Interval {
 // columnOf describes a column for the player whose number is index.
 func (c *Compiler) columnOf(column int, index graph.Node) Column {
 	g, gr := c.Graph, c.columns[column]
-	whose := func(n graph.Node) graph.Node {
-		if n == 0 || !g.On(n, graph.OnPlayer) {
-			return n
-		}
-		return g.Replace(n, g.Player(), index)
-	}
-	general := gr.Columns[column-gr.FirstColumn]
-	return Column{whose(general.Lo), whose(general.Hi), whose(general.Start), whose(general.Unit), whose(general.Centre)}
+	return gr.Columns[column-gr.FirstColumn].rewritten(g.Replacer([]graph.Node{g.Player()}, []graph.Node{index}))
 }

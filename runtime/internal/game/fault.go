@@ -31,6 +31,8 @@ type Fault struct {
 	Source                    int
 	// Proved says that an Infeasible constraint surely cannot be met.
 	Proved bool
+	// Whole says that, in a game in stages, the numbers are those of all stages and not of the first.
+	Whole bool
 }
 
 func (f *Fault) Error() string {

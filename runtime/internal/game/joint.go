@@ -72,6 +72,21 @@ func (gm *Compiler) Joint() *Joint {
 	return joint
 }
 
+// ConstraintsOn lists a player's own constraints, then the shared ones.
+func (j *Joint) ConstraintsOn(player int) (constraints []Constraint) {
+	own, member := j.game.Member(player)
+	rest := j.Constraints
+	for _, gr := range j.game.Groups {
+		for range gr.Constraints {
+			if gr == own {
+				constraints = append(constraints, rest[member])
+			}
+			rest = rest[gr.Size:]
+		}
+	}
+	return append(constraints, rest...)
+}
+
 // NewView makes a view of the whole profile for the given expressions.
 func (j *Joint) NewView(of []graph.Node) *View {
 	return j.game.Cohorts[0].newView(j.Variables, j.Ranges, of)

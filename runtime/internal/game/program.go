@@ -60,6 +60,9 @@ type Program struct {
 	roaming []*port
 	// links counts the pairs of players that sums take one by one.
 	links int
+	// discrete counts the columns that are.
+	discrete int
+
 	// deps is what the costs, bounds and constraints depend on, and boxDeps what the bounds do.
 	deps, boxDeps graph.Deps
 	// firstBox gives that of episode 1, at the typical params.
@@ -102,6 +105,7 @@ func (p *Program) placeGroups(specs []GroupSpec) {
 		p.Size += s.Size * gr.Dim()
 		for _, column := range s.Columns {
 			p.columns = append(p.columns, gr)
+			p.discrete += int(graph.Truth(column.Discrete()))
 			p.boxDeps |= g.Deps(column.Lo) | g.Deps(column.Hi)
 		}
 		for _, root := range p.roots(gr) {

@@ -40,7 +40,7 @@ func (c *Compiler) unit(column Column) graph.Node {
 
 // bounded describes a variable that stands for a column.
 func (c *Compiler) bounded(n graph.Node, column Column) graph.Bounded {
-	return graph.Bounded{Node: n, Lo: column.Lo, Hi: column.Hi, Unit: c.unit(column), Centre: column.Centre}
+	return graph.Bounded{Node: n, Lo: column.Lo, Hi: column.Hi, Unit: c.unit(column), Centre: column.Centre, Set: column.Set}
 }
 
 // Units gives each coordinate's unit.
@@ -78,18 +78,26 @@ func (c *Compiler) termUnit(a *aggregate) float64 {
 }
 
 // Box is the bounds of an episode, with the units. It is valid until another episode's is asked for.
-type Box struct{ Lo, Hi, Units, Origins []float64 }
+type Box struct {
+	Lo, Hi, Units, Origins []float64
+	// Members is nil unless some action is discrete.
+	Members []search.Members
+}
 
 // Box gives that of an episode.
 func (e *Evaluator) Box(episode int) Box {
 	lo, hi := e.Bounds(episode)
 	units := e.Units()
-	return Box{lo, hi, units, e.moving.origins}
+	return Box{lo, hi, units, e.moving.origins, e.members(episode)}
 }
 
 // Side is the range of one coordinate.
 func (b Box) Side(k int) search.Side {
-	return search.Side{Lo: b.Lo[k], Hi: b.Hi[k], Unit: b.Units[k], Centre: b.Origins[k]}
+	side := search.Side{Lo: b.Lo[k], Hi: b.Hi[k], Unit: b.Units[k], Centre: b.Origins[k]}
+	if b.Members != nil {
+		side.Members = b.Members[k]
+	}
+	return side
 }
 
 // Size is what a change in a coordinate at x is measured against.

@@ -31,11 +31,16 @@ type Settings struct {
 	Numeric        bool
 	// Sampled says that some formula stands for an expectation only approximately.
 	Sampled bool
+	// Staged says that the costs include the equilibrium of later stages.
+	Staged bool
 
 	Tolerance float64
 	Seed      uint64
 	Backend   kernel.Backend
 }
+
+// Estimated reports whether nothing can be proved of the script's game from these formulas.
+func (s Settings) Estimated() bool { return s.Sampled || s.Staged }
 
 // AddParam adds a runtime parameter that stays from lo to hi.
 func (s *Spec) AddParam(typical []float64, lo, hi float64) graph.Param {
@@ -68,6 +73,21 @@ type Column struct {
 	Lo, Hi graph.Node
 	// These are 0 for the default.
 	Start, Unit, Centre graph.Node
+	graph.Set
+	// Stage is when it is chosen. Only package stage looks at that, and takes bounds that read earlier actions.
+	Stage int
+}
+
+func (c Column) rewritten(f func(graph.Node) graph.Node) Column {
+	for _, part := range []*graph.Node{&c.Lo, &c.Hi, &c.Start, &c.Unit, &c.Centre} {
+		if *part != 0 {
+			*part = f(*part)
+		}
+	}
+	if c.Values != nil {
+		c.Values = graph.Map(c.Values, f)
+	}
+	return c
 }
 
 // Constraint is one number that a require or shared statement constrains.

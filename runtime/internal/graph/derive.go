@@ -158,7 +158,18 @@ type Bounded struct {
 	Unit Node
 	// Centre, unless it is 0, is the origin that its size is measured from.
 	Centre Node
+	Set
 }
+
+// Set says which numbers of its interval a variable may take. The zero Set allows all.
+type Set struct {
+	Whole bool
+	// Values lists them, in any order, unless it is nil.
+	Values []Node
+}
+
+// Discrete reports whether the set leaves numbers out.
+func (s Set) Discrete() bool { return s.Whole || s.Values != nil }
 
 // The relative steps that balance rounding against truncation in a first and a second difference.
 const (
@@ -181,7 +192,7 @@ func (g *Graph) Differences(variables []Bounded, step float64) func(Node) Gradie
 		if k, ok := number.Get(n); ok {
 			return Gradient{{k, g.Const(1)}}, true
 		}
-		if op := g.Op(n); op == Add || op == Sub || op == Neg || op == Mul && g.Op(g.Args(n)[0]) == Const || g.IsSum(n) {
+		if op := g.Op(n); op == Add || op == Sub || op == Neg || op == Mul && g.Op(g.Args(n)[0]) == Const || g.IsSum(n) || op == Call && g.Function(n).Enclose == nil && !g.IsHostCall(n) {
 			return nil, false
 		}
 		var gradient Gradient

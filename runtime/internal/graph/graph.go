@@ -63,7 +63,21 @@ type Function struct {
 	shape  shape
 }
 
-// IsHostCall reports whether n applies a function of the host's.
+// WithSlopes makes a function that has first derivatives, by argument, but no enclosure.
+func WithSlopes(name string, value func(args []float64) float64, slope func(args []float64, k int) float64) *Function {
+	partial := &Function{Name: name + " slope", Apply: func(args []float64) float64 { return slope(args[1:], int(args[0])) }}
+	return &Function{Name: name, Apply: value, slopes: func(g *Graph, args []Node) []Node {
+		slopes := slices.Repeat([]Node{g.Const(0)}, len(args))
+		for k, arg := range args {
+			if g.On(arg, Moving) {
+				slopes[k] = g.Call(partial, append([]Node{g.Const(float64(k))}, args...))
+			}
+		}
+		return slopes
+	}}
+}
+
+// IsHostCall reports whether n applies a function that has no slopes.
 func (g *Graph) IsHostCall(n Node) bool { return g.Op(n) == Call && g.Function(n).slopes == nil }
 
 // A call holds the operands of a Call or an Array.

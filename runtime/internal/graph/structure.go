@@ -65,9 +65,9 @@ func (g *Graph) IsRough(n Node) bool { return g.shape(n)&(kinked|stepping) != 0 
 // Smooth reports whether n is surely free of kinks and jumps in whatever depends on deps.
 func (g *Graph) Smooth(n Node, deps Deps) bool { return g.Find([]Node{n}, deps, g.IsRough) == nil }
 
-// Opaque reports whether a host function of the actions keeps n from having exact derivatives.
+// Opaque reports whether a function of the actions that is no formula keeps n from having enclosures.
 func (g *Graph) Opaque(n Node) bool {
-	return nil != g.Find([]Node{n}, OnActions, g.IsHostCall)
+	return nil != g.Find([]Node{n}, OnActions, func(n Node) bool { return g.Op(n) == Call && g.Function(n).Enclose == nil })
 }
 
 // Several is what Coordinates gives for an expression of more than one coordinate.

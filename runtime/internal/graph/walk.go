@@ -151,7 +151,7 @@ func (g *Graph) Ranges(given func(Node) (iv.Interval, bool)) Ranges {
 				z = iv.Hull(z, enclose(item))
 			}
 			return done.Set(n, z)
-		case op == Call && !g.IsHostCall(n):
+		case op == Call && g.Function(n).Enclose != nil:
 			bounds := make([]iv.Interval, len(args))
 			for k, arg := range args {
 				bounds[k] = enclose(arg)

@@ -8,11 +8,15 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/play"
+	"github.com/bestreply/bestreply/runtime/internal/stage"
 )
 
 // Compiled is a model's game as expressions.
 type Compiled struct {
+	// Spec is the game of the first stage, and Stages nil unless there are later ones.
 	Spec   game.Spec
+	Stages *stage.Game
+
 	Layout *Layout
 	// Reads holds the declarations that the game was made from, other than its runtime parameters.
 	Reads  Reads
@@ -29,6 +33,8 @@ type lowering struct {
 	symbolic *evaluator
 	Layout   *Layout
 	compiled *Compiled
+	// whole is that of all stages, while the rules of the first are lowered.
+	whole *lowering
 }
 
 func (env *Env) newLowering(model *Model, layout *Layout, g *graph.Graph, reads Reads) *lowering {
@@ -78,9 +84,16 @@ func (env *Env) Compile(model *Model, ranges map[string]Range, forPlay *Play) *C
 	}
 	c.Varies, c.Driven = c.varies(), model.StatesIn(true) != nil
 	c.Spec.Sampled = l.symbolic.chance != nil && l.symbolic.chance.Estimated
+	if len(stage.Numbers(c.Spec)) > 1 {
+		l.split()
+	}
 	if t != nil {
+		if c.Stages != nil {
+			costs = t.playFirstStage(costs)
+		}
 		t.costs = costs
 		t.finish()
+		c.Layout.States = append(c.Layout.States, t.Layout.States[len(c.Layout.States):]...)
 	}
 
 	return c

@@ -6,6 +6,7 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
@@ -23,8 +24,10 @@ type Host interface {
 
 // Env is the surroundings of an evaluation. It serves one goroutine.
 type Env struct {
-	Host      Host
-	Pool      *pool.Pool
+	Host    Host
+	Pool    *pool.Pool
+	Backend kernel.Backend
+
 	Functions map[string]*graph.Function
 	// Shortfalls is shared with all forks.
 	Shortfalls *Shortfalls
@@ -43,7 +46,7 @@ type cachedParam struct {
 
 // Fork gives an Env for another goroutine, which starts with the params already computed.
 func (env *Env) Fork(host Host, leader *pool.Pool) *Env {
-	return &Env{Host: host, Pool: leader, Functions: env.Functions, Shortfalls: env.Shortfalls, params: maps.Clone(env.params)}
+	return &Env{Host: host, Pool: leader, Backend: env.Backend, Functions: env.Functions, Shortfalls: env.Shortfalls, params: maps.Clone(env.params)}
 }
 
 // Fail abandons the evaluation with an error.

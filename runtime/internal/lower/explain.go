@@ -44,6 +44,10 @@ func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, state [
 		case game.EndlessWelfare:
 			who, explained = "", dsl.Span{}.Errorf("there is no optimum: welfare rises without end").Of(dsl.NoAnswer).Fix("Bound the actions.")
 		case game.Infeasible:
+			if fault.Source < 0 {
+				explained = g.Players.Span().Errorf("no profile was found within the bounds of the later stages").Of(dsl.NoAnswer)
+				return
+			}
 			d := layout.Constraints[fault.Source]
 			if d.Group < 0 {
 				who = strings.TrimPrefix(who, "for "+g.Who(fault.Member))
@@ -155,6 +159,12 @@ func (ev *evaluator) badInterval(g *GroupLayout, coordinate int) *dsl.Error {
 			continue
 		}
 		s := a.Statement
+		if s.Values != nil {
+			for _, e := range s.Values {
+				ev.listedValues(e, a)
+			}
+			return a.Span().Errorf("the values or the start of %s are not finite", a.Name).Fix("List finite numbers.")
+		}
 		lo, _ := ev.perCoordinate(g, a, s.Low)[coordinate].(float64)
 		hi, _ := ev.perCoordinate(g, a, s.High)[coordinate].(float64)
 		if s.Start != nil && lo <= hi && !math.IsInf(lo, 1) && !math.IsInf(hi, -1) {

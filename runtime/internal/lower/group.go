@@ -1,6 +1,9 @@
 package lower
 
 import (
+	"math"
+	"slices"
+
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -25,6 +28,9 @@ func (c *lowering) standFor(group int, withActions bool) {
 }
 
 func (c *lowering) action(d *Decl) Value {
+	if c.whole != nil {
+		return c.stagedAction(d)
+	}
 	ev := c.symbolic
 	a, _ := c.Layout.Action(d.Name)
 	of := func(player Value) Value {
@@ -72,20 +78,49 @@ func (ev *evaluator) oneNumber(what string, e *dsl.Expr, scope *Scope) Value {
 func (c *lowering) columns(k int) (columns []game.Column) {
 	ev, g := c.symbolic, &c.Layout.Groups[k]
 	for _, a := range g.Actions {
+		s, own := a.Statement, make([]game.Column, max(a.Dim, 1))
+		lowered := func(e *dsl.Expr, compute func() []Value) []graph.Node {
+			c.standFor(k, false)
+			if e != s.Start {
+				ev.actions = c.earlierActions(a, e)
+			}
+			nodes := ev.poisoned(compute)
+			ev.requireSure(e, "a bound or a start", nodes)
+			return nodes
+		}
 		var parts [3][]graph.Node
-		for p, e := range []*dsl.Expr{a.Statement.Low, a.Statement.High, a.Statement.Start} {
-			parts[p] = make([]graph.Node, max(a.Dim, 1))
+		for p, e := range []*dsl.Expr{s.Low, s.High, s.Start} {
+			parts[p] = make([]graph.Node, len(own))
 			if e != nil {
-				c.standFor(k, false)
-				parts[p] = ev.poisoned(func() []Value { return ev.perCoordinate(g, a, e) })
-				ev.requireSure(e, "a bound or a start", parts[p])
+				parts[p] = lowered(e, func() []Value { return ev.perCoordinate(g, a, e) })
 			}
 		}
-		for d := range parts[0] {
-			columns = append(columns, game.Column{Lo: parts[0][d], Hi: parts[1][d], Start: parts[2][d]})
+		set := graph.Set{Whole: s.Whole}
+		for _, e := range s.Values {
+			set.Values = append(set.Values, lowered(e, func() []Value { return ev.listedValues(e, a) })...)
 		}
+		for d := range own {
+			own[d] = game.Column{Lo: parts[0][d], Hi: parts[1][d], Start: parts[2][d], Set: set, Stage: a.Stage}
+			if set.Values != nil {
+				own[d].Lo, own[d].Hi = ev.g.Fold(graph.Min, set.Values...), ev.g.Fold(graph.Max, set.Values...)
+			}
+		}
+		columns = append(columns, own...)
 	}
 	return columns
+}
+
+// mostListed limits the values of an action that lists them.
+const mostListed = 100_000
+
+// listedValues evaluates one entry between an action's braces: a number, or a list of them.
+func (ev *evaluator) listedValues(e *dsl.Expr, a ActionLayout) []Value {
+	values := ev.flatten(e, ev.eval(e, a.Scope))
+	infinite := slices.ContainsFunc(values, func(v Value) bool { return v == math.Inf(1) || v == math.Inf(-1) })
+	if infinite || len(values) == 0 || len(values) > mostListed {
+		Fail(e.Errorf("the values of %s cannot be %s", a.Name, Brief(NewList(values))).Fix("List from 1 to %d finite numbers. For more, scale a whole number.", mostListed))
+	}
+	return values
 }
 
 // requireSure refuses formulas that read a draw.
@@ -135,8 +170,27 @@ func (ev *evaluator) perCoordinate(g *GroupLayout, a ActionLayout, e *dsl.Expr) 
 			values[d] = ev.element(v, float64(d+1))
 		}
 		values[d] = ev.number(e, values[d])
+		if a.Statement.Whole && e != a.Statement.Start {
+			values[d] = ev.wholeEnd(e, values[d], e == a.Statement.Low)
+		}
 	}
 	return values
+}
+
+// wholeEnd checks an end of a range. One that earlier actions set may lie anywhere, and is rounded inward.
+func (ev *evaluator) wholeEnd(e *dsl.Expr, end Value, lower bool) Value {
+	x, plain := end.(float64)
+	switch {
+	case plain && x != math.Floor(x):
+		failUndefined(e.Errorf("a range needs whole numbers, not %s", FormatNumber(x, -1)).Fix("Round it with floor or ceil, or write [LO, HI] for an interval."))
+	case plain:
+	case ev.g.On(ev.node(end), graph.OnOthers):
+		sign := 1 - 2*graph.Truth(lower)
+		return ev.g.Scale(sign, ev.g.Apply(graph.Floor, ev.g.Scale(sign, ev.node(end))))
+	default:
+		ev.requireWhole(end)
+	}
+	return end
 }
 
 // sides evaluates a constraint to its excess, which is at most 0 where it holds, and lists for

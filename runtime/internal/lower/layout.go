@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/stage"
 )
 
 // Layout ties the columns of a compiled game to the names in the script.
@@ -33,7 +34,12 @@ type ActionLayout struct {
 	Dim int
 	// Column is its first column in the game, and Offset where that starts in a profile.
 	Column, Offset int
+	// Stage counts from 1.
+	Stage int
 }
+
+// Discrete reports whether the action is a whole number, or one of some listed values.
+func (a ActionLayout) Discrete() bool { return a.Statement.Whole || a.Statement.Values != nil }
 
 // ConstraintLayout is one require or shared statement.
 type ConstraintLayout struct {
@@ -59,7 +65,10 @@ func (env *Env) layOut(model *Model, structure Structure, reads Reads) *Layout {
 		}
 		g.Size = ev.groupSize(group)
 		for _, d := range group.Actions {
-			a := ActionLayout{Decl: d, Group: k, Column: columns, Offset: size}
+			a := ActionLayout{Decl: d, Group: k, Column: columns, Offset: size, Stage: 1}
+			if d.Statement.Stage != nil {
+				a.Stage = ev.whole(d, d.Statement.Stage, "the stage of "+d.Name, stage.Most)
+			}
 			if d.Statement.Size != nil {
 				a.Dim = ev.whole(d, d.Statement.Size, "the length of "+d.Name, MaxActionSize)
 			}

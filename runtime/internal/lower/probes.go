@@ -26,6 +26,9 @@ func probesOf(spec *game.Spec, whole bool) []chance.Probe {
 			if start == 0 {
 				start = g.Const(0)
 			}
+			if g.On(column.Lo, graph.OnOthers) || g.On(column.Hi, graph.OnOthers) {
+				column.Lo, column.Hi = start, g.Const(math.Inf(1))
+			}
 			f := kernel.Compile(g, []graph.Node{g.Player(), g.Episode()}, []graph.Node{column.Lo, column.Hi, start}, 1).Bind(&graph.Inputs{Params: spec.Params})
 			for member := range gr.Size {
 				f.In(0)[0], f.In(1)[0] = float64(member+1), 1

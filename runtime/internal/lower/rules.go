@@ -131,6 +131,9 @@ func (t *turn) rule(rule *Decl) []graph.Node {
 	if play.Rules[name].Argument == "" {
 		return nil
 	}
+	if name != play.Custom && name != play.Proximal {
+		t.requireContinuous(rule.Expr, name)
+	}
 	e, definition := rule.Expr.Args[0], stdlib.Rule(name)
 	nodes := ev.poisoned(func() []Value {
 		switch {
@@ -158,6 +161,15 @@ func (t *turn) rule(rule *Decl) []graph.Node {
 		}
 	}
 	return nodes
+}
+
+// requireContinuous refuses what needs a slope in the current group's actions, or the numbers between them.
+func (t *turn) requireContinuous(at *dsl.Expr, what string) {
+	for _, a := range t.Layout.Groups[t.group].Actions {
+		if a.Discrete() {
+			Fail(at.Errorf("%s needs continuous actions, but %s is discrete", what, a.Name).Fix("Use best_response, sequential, or a custom rule such as custom(awake[i] == 1 ? reply : own)."))
+		}
+	}
 }
 
 // PricePrefix starts the names of the states that hold the shared constraints' multipliers.

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -198,7 +199,10 @@ func (t *turn) upcoming(e *dsl.Expr) Value {
 	case d.Kind != Action:
 		return t.read(d, true)
 	}
-	a, _ := t.Layout.Action(d.Name)
+	a, first := t.Layout.Action(d.Name)
+	if !first {
+		Fail(e.Errorf("next.%s is not known yet: %[1]s settles within the next episode", e.Name).Fix("Read %s in that episode.", e.Name))
+	}
 	group := &t.Layout.Groups[a.Group]
 	if _, known := t.published[a.Group]; !known {
 		t.published[a.Group] = t.addState(make([]float64, group.Size*len(t.compiled.Spec.Groups[a.Group].Columns)), anyRange)
@@ -210,9 +214,9 @@ func (t *turn) upcoming(e *dsl.Expr) Value {
 	if !group.Single() {
 		s.Members = group.Size
 	}
-	first := ev.g.Const(float64(a.Offset - group.Actions[0].Offset))
+	before := ev.g.Const(float64(a.Offset - group.Actions[0].Offset))
 	return ev.symbolic(s, func(position graph.Node) graph.Node {
-		return ev.g.Lookup(t.published[a.Group].Table, ev.g.Add(first, position))
+		return ev.g.Lookup(t.published[a.Group].Table, ev.g.Add(before, position))
 	})
 }
 
@@ -276,6 +280,11 @@ func (t *turn) keepObservations() {
 	}
 	read := g.Find(roots, graph.OnScratch, func(n graph.Node) bool { return g.Op(n) == graph.Variable })
 	isRead := func(n graph.Node) bool { return slices.Contains(read, n) }
+	for _, o := range t.observed {
+		if slices.ContainsFunc(o.Slopes, isRead) {
+			t.requireContinuous(&dsl.Expr{Span: cmp.Or(t.symbolic.model.RuleOf(t.symbolic.group.Name, nil), t.symbolic.group.Players).Span()}, "slope")
+		}
+	}
 	for _, cost := range slices.Sorted(maps.Keys(t.observed)) {
 		if o := t.observed[cost]; isRead(o.Value) || slices.ContainsFunc(o.Slopes, isRead) {
 			spec.Watched, spec.Observed = append(spec.Watched, t.realise(cost)), append(spec.Observed, *o)

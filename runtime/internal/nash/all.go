@@ -27,7 +27,10 @@ func nearestTo(x []float64) func(a, b *Point) int {
 
 // enumerate has the judge branch over the profiles of a small game.
 func (s *Solver) enumerate() (found []*Point, complete bool) {
-	if s.game.Size > proof.MostEnumerated {
+	if s.game.Finite() {
+		return s.tabulate()
+	}
+	if s.game.Size > proof.MostEnumerated || s.game.Discrete() || s.game.Staged {
 		return nil, false
 	}
 	list := s.judge.Enumerate(s.episode, s.lift().Evaluator)
@@ -64,7 +67,7 @@ type collector struct {
 
 func (c *collector) same(a, b []float64) bool {
 	for k, x := range a {
-		if math.Abs(x-b[k]) > sameEquilibrium*c.box.Size(k, x) {
+		if math.Abs(x-b[k]) > sameEquilibrium*c.box.Size(k, x) || c.box.Side(k).Discrete() && x != b[k] {
 			return false
 		}
 	}
@@ -83,7 +86,7 @@ func (c *collector) judgeOnce(x []float64) {
 		return
 	}
 	c.tried = append(c.tried, x)
-	if c.newton.curvesUp(x) && !c.gainsByLeaving(x) && c.accept(x) {
+	if (c.game.Discrete() || c.newton.curvesUp(x)) && (c.game.Constrained() || !c.gainsByLeaving(x)) && c.accept(x) {
 		c.keep(x)
 	}
 }
@@ -105,12 +108,15 @@ func (s *Solver) All(episode int) (List, error) {
 	s.aim(episode)
 	c, gm := &collector{Solver: s}, s.game
 	found, complete := s.enumerate()
-	if complete && (found != nil || !gm.Constrained()) {
+	if complete && (found != nil || !gm.Constrained() || gm.Finite()) {
 		return List{Found: found, Complete: true}, nil
 	}
 	starts, x := 1200, kernel.Floats(gm.Size)
 	if gm.Size > fewCoordinates {
 		starts = max(36_000/gm.Size, 4)
+	}
+	if gm.Staged { // each start solves the later stages thousands of times
+		starts = stagedStarts
 	}
 	c.found, c.lastFind, c.patience = found, c.searched(), searchWork/8
 	for k := 0; k < starts && (c.found != nil || !s.hopeless()); k++ {
@@ -146,7 +152,12 @@ func (c *collector) polish(from []float64, solve func(x []float64) bool) {
 
 func (c *collector) tryFrom(x []float64, k, starts int) {
 	gm := c.game
-	if !gm.Constrained() {
+	if gm.Discrete() && !gm.Finite() {
+		c.polish(x, func(x []float64) bool {
+			c.settle(x)
+			return true
+		})
+	} else if !gm.Constrained() && !gm.Discrete() {
 		c.polish(x, c.newton.finish)
 		if gm.Worst() == argmin.Unknown && k%2 == 0 {
 			c.polish(x, func(x []float64) bool { return c.newton.solveOnFace(x, k%4 == 0) })
@@ -154,7 +165,7 @@ func (c *collector) tryFrom(x []float64, k, starts int) {
 	}
 	// Once global replies have long found nothing new, the expensive methods stop, and then the cheap.
 	spent := c.searched() - c.lastFind
-	often := gm.Constrained() || k%(1+starts/20) == 0 || gm.Worst() >= argmin.Kinked && gm.Size <= 4 && k%4 == 0
+	often := gm.Constrained() || gm.Discrete() || k%(1+starts/20) == 0 || gm.Worst() >= argmin.Kinked && gm.Size <= 4 && k%4 == 0
 	switch {
 	case often && spent < c.patience && (!gm.Constrained() || c.fruitless < 10*mostFruitless):
 		c.fruitless += int(graph.Truth(gm.Constrained()))
@@ -162,7 +173,7 @@ func (c *collector) tryFrom(x []float64, k, starts int) {
 		if c.attempt(x, k == 0) {
 			c.keep(x)
 		}
-	case gm.Worst() < argmin.Kinked || gm.Constrained() || spent >= 2*c.patience && c.fruitless >= mostFruitless:
+	case gm.Worst() < argmin.Kinked || gm.Constrained() || gm.Discrete() || gm.Staged || spent >= 2*c.patience && c.fruitless >= mostFruitless:
 	case k%2 == 1: // replies lead into the wells that are global, but rivals who reply at once may keep entering together
 		c.fruitless++
 		if (c.iterate(x, false, (*Solver).letSomeReply) || !gm.Smooth() && c.fixedPoint(x)) && c.accept(x) {
@@ -192,7 +203,7 @@ const (
 // It reports whether that suits the game.
 func (c *collector) tryCorners() bool {
 	gm := c.game
-	if gm.Constrained() || gm.Worst() != argmin.Unknown || gm.Size > mostCorners || slices.Contains(c.box.Lo, -inf) {
+	if gm.Constrained() || gm.Discrete() || gm.Staged || gm.Worst() != argmin.Unknown || gm.Size > mostCorners || slices.Contains(c.box.Lo, -inf) {
 		return false
 	}
 	active := make([]float64, gm.Size)

@@ -59,6 +59,9 @@ func (d *descender) function(episode int, cost func([]float64) float64) search.F
 	if d.radius != nil {
 		f.Descents = 1
 	}
+	if d.original.Discrete() { // a descent would leave the members
+		f.Descend, f.Noise = nil, 1e-15
+	}
 	return f
 }
 

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/lapack/gonum"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/proof"
@@ -18,6 +19,8 @@ type lifted struct {
 	game.Lifted
 	original *game.Evaluator
 	newton   *newton
+	// last is the last solution that Follow found, or nil.
+	last []float64
 }
 
 // lift gives those of the solver's game, at its present parameters.
@@ -65,8 +68,50 @@ func (l *lifted) point(p *Point) []float64 {
 	return z
 }
 
+// mostFollowed is the most unknowns, weights included, for which Newton's method on them all is quick.
+const mostFollowed = 300
+
+// followLifted solves for actions and multipliers together, from the last active set. In a smooth convex
+// game that is an equilibrium.
+func (s *Solver) followLifted(x []float64) bool {
+	if s.lifted == nil || s.lifted.last == nil {
+		return false
+	}
+	l := s.lift()
+	z := slices.Clone(l.last)
+	copy(z, x)
+	l.newton.aim(s.episode)
+	if !l.newton.solve(z, 10) {
+		return false
+	}
+	l.last = z
+	copy(x, z)
+	return true
+}
+
+// remember keeps an equilibrium for followLifted, and passes its multipliers on.
+func (s *Solver) remember(x []float64, multipliers [][]float64) [][]float64 {
+	unknowns := len(x)
+	for _, byMember := range multipliers {
+		unknowns += len(byMember)
+	}
+	if multipliers == nil || unknowns > mostFollowed || !s.isConvex() || s.game.Worst() > argmin.Smooth || s.game.Singular || s.game.Numeric {
+		return multipliers
+	}
+	l := s.lift()
+	l.last = l.point(&Point{Episode: s.episode, X: x, Multipliers: multipliers})
+	copy(x, l.last)
+	return l.multipliers(l.last)
+}
+
 // Accuracy is a distance within which an exact equilibrium is proved to lie, or NaN.
 func (s *Solver) Accuracy(p *Point) float64 {
+	if s.game.Finite() {
+		return 0
+	}
+	if s.game.Discrete() {
+		return math.NaN()
+	}
 	if s.game.Size > proof.MostDense {
 		if s.game.Constrained() {
 			return math.NaN()
@@ -99,7 +144,7 @@ type Tangent struct {
 // Tangent gives nil where the theorem does not apply: at a jump, on a bound with no slope, or where the
 // Jacobian is singular.
 func (s *Solver) Tangent(p *Point) *Tangent {
-	if s.game.Size > mostFactored || slices.ContainsFunc(s.game.Cohorts, (*game.Formulas).Opaque) {
+	if s.game.Size > mostFactored || s.game.Discrete() || slices.ContainsFunc(s.game.Cohorts, (*game.Formulas).Opaque) {
 		return nil
 	}
 	l := s.lift()

@@ -77,6 +77,9 @@ func (n *newton) clippedRate(slope operator, x []float64, degenerate []bool) flo
 // ReplySpectrum gives the eigenvalues of the best replies' Jacobian at an equilibrium, over the
 // coordinates that no bound holds. See spectrumOf. Rough says that they come from differences.
 func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
+	if s.game.Discrete() {
+		return []complex128{cmplx.NaN()}, true
+	}
 	if s.game.Worst() != argmin.Unknown && (s.game.Constrained() || s.game.Worst() == argmin.Kinked) {
 		if spectrum := s.tangentSpectrum(p); spectrum != nil {
 			return spectrum, false

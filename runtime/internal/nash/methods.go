@@ -17,7 +17,7 @@ type method struct {
 }
 
 // methods lists them in the order in which they are tried.
-var methods []method
+var methods, methodsIfDiscrete []method
 
 func init() {
 	// Replies find an equilibrium under shared constraints too, but not the one with a common price.
@@ -69,6 +69,7 @@ func init() {
 			return prices.propose(s, x, thorough)
 		},
 	}
+	methodsIfDiscrete = discreteMethods()
 	methods = []method{
 		{(*Solver).mayStay, (*Solver).stay, true}, contraction, newton, proximal, prices,
 		replying((*Solver).replyTogether), newton, fixedPoint,
@@ -84,8 +85,11 @@ func (s *Solver) isConvex() bool { return s.game.Worst() != argmin.Unknown && s.
 
 // attempt tries each method from x, and on success leaves the equilibrium there.
 func (s *Solver) attempt(x []float64, thorough bool) bool {
-	trial := slices.Clone(x)
-	for _, m := range methods {
+	trial, table := slices.Clone(x), methods
+	if s.game.Discrete() {
+		table = methodsIfDiscrete
+	}
+	for _, m := range table {
 		if !m.suits(s, thorough) {
 			continue
 		}
@@ -105,7 +109,7 @@ func (s *Solver) attempt(x []float64, thorough bool) bool {
 
 // mayStay reports whether a start may be an equilibrium that slopes would lead away from.
 func (s *Solver) mayStay(bool) bool {
-	return len(s.game.Shared) == 0 && (s.game.Singular || s.game.Worst() == argmin.Unknown || s.game.Generalised() || !s.game.ConvexSets())
+	return len(s.game.Shared) == 0 && !s.game.Staged && (s.game.Singular || s.game.Worst() == argmin.Unknown || s.game.Generalised() || !s.game.ConvexSets())
 }
 
 // stay proposes the start itself. If that will not do, it steps off a singular boundary.
@@ -131,20 +135,32 @@ func mix(x, toward []float64, weight float64) {
 
 // iterate seeks a fixed point of the best replies, by steps toward them.
 func (s *Solver) iterate(x []float64, thorough bool, step func(s *Solver, x []float64, round int)) bool {
+	var before []float64
 	rounds, searched := 6, s.searched()
 	if thorough {
 		rounds = 30
 	}
 	for round := 0; round < rounds+min(s.game.Players, 3*rounds) && s.reply(x, nil); round++ {
-		if s.box.Distance(x, s.judge.Replies) <= s.game.Tolerance/100 {
+		if s.box.Distance(x, s.judge.Replies) <= s.stillness() {
 			return true
 		}
+		if round&(round-1) == 0 { // discrete replies may go round, which doubling finds (Brent)
+			before = append(before[:0], x...)
+		}
 		step(s, x, round)
-		if s.searched()-searched > searchWork/4 {
-			break
+		if s.searched()-searched > searchWork/4 || s.game.Discrete() && slices.Equal(x, before) {
+			return s.game.Discrete()
 		}
 	}
 	return false
+}
+
+// stillness is how close replies come to a profile that they leave alone.
+func (s *Solver) stillness() float64 {
+	if s.game.Staged { // a search that compares values has half their digits
+		return 1e-7
+	}
+	return s.game.Tolerance / 100
 }
 
 func (s *Solver) replyTogether(x []float64, _ int) { copy(x, s.judge.Replies) }

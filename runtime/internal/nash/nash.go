@@ -70,8 +70,9 @@ type Solver struct {
 
 	contraction contraction
 	// These are made on demand.
-	priced *priced
-	lifted *lifted
+	priced     *priced
+	lifted     *lifted
+	continuous *continuous
 }
 
 // New makes a solver.
@@ -96,6 +97,9 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 	s.game.Project(episode, x)
 	s.contraction.failures = 0
 	starts, searched, none := min(max(600/s.game.Size, 3), 120), s.searched(), false
+	if s.game.Staged {
+		starts = min(starts, stagedStarts)
+	}
 	for k := range starts {
 		if k > 0 {
 			s.game.Pool.Report("searching for an equilibrium", k, starts)
@@ -103,6 +107,9 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 		}
 		if s.attempt(x, k == 0) {
 			return s.finish(x), nil
+		}
+		if k == 0 {
+			s.checkFeasible()
 		}
 		if k == 0 && !s.hopeless() {
 			found, complete := s.enumerate()
@@ -122,7 +129,7 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 	if s.obstacle != nil {
 		return nil, s.obstacle
 	}
-	return nil, &NotFound{s.closest, starts, none && !s.game.Sampled}
+	return nil, &NotFound{s.closest, starts, none && !s.game.Estimated()}
 }
 
 // searched counts the operations of global replies so far, also those to prices.
@@ -133,6 +140,9 @@ func (s *Solver) searched() int64 {
 	return s.game.Searched() + s.priced.solver.searched()
 }
 
+// stagedStarts is the most starts in a game whose costs solve later stages.
+const stagedStarts = 12
+
 // searchWork is the number of operations in global replies after which no new start is tried.
 const searchWork = 50_000_000
 
@@ -141,10 +151,13 @@ const searchWork = 50_000_000
 func (s *Solver) Follow(episode int, x []float64) (multipliers [][]float64, err error) {
 	s.aim(episode)
 	s.game.Project(episode, x)
-	if s.game.Constrained() {
+	if s.followLifted(x) {
+		return s.lifted.multipliers(s.lifted.last), nil
+	}
+	if s.game.Constrained() && !s.game.Discrete() {
 		warm := s.priced != nil && s.priced.settled != nil
 		if s.byPrices(x, true, warm) && s.accept(x) {
-			return s.priced.multipliers(), nil
+			return s.remember(x, s.priced.multipliers()), nil
 		}
 	} else if s.game.Worst() <= argmin.Smooth {
 		// For costs that are proved convex, a stationary point is an equilibrium.
@@ -157,12 +170,15 @@ func (s *Solver) Follow(episode int, x []float64) (multipliers [][]float64, err 
 		return nil, err
 	}
 	copy(x, found.X)
-	return found.Multipliers, nil
+	return s.remember(x, found.Multipliers), nil
 }
 
 // Forget drops the warm start that Follow keeps, so that the same calls give the same digits again.
 func (s *Solver) Forget() {
 	s.contraction.failures = 0
+	if s.lifted != nil {
+		s.lifted.last = nil
+	}
 	if s.priced != nil {
 		s.priced.settled = nil
 	}
@@ -227,7 +243,7 @@ func (s *Solver) accept(x []float64) bool {
 	}
 	// Under constraints, a local method may be caught on a singular boundary even where the cost is convex.
 	doubtful := p.Doubts.Unproved >= 0 && s.game.Worst() == argmin.Unknown || s.game.Singular && s.game.Constrained() && !s.interior(x)
-	if doubtful && s.Gap(p).Better != nil {
+	if doubtful && !s.game.Staged && s.Gap(p).Better != nil {
 		s.lead = p.gap.Better
 		return false
 	}
@@ -247,6 +263,10 @@ func (s *Solver) Gap(p *Point) proof.Gap {
 func (s *Solver) finish(x []float64) *Point {
 	p, field := s.accepted, s.newton.work
 	switch {
+	case s.game.Discrete():
+		p.Multipliers = s.discreteMultipliers(x)
+		copy(field, x)
+		floats.Sub(field, p.Replies)
 	case s.priced != nil && s.priced.settledAt(x):
 		p.Multipliers = s.priced.multipliers()
 		s.priced.augmented.Field(s.at(x), field)

@@ -14,10 +14,10 @@ import (
 // pinpoint is the last resort. Where costs jump, an equilibrium can be one exact point, such as
 // the price that equals cost, that no iteration lands on.
 func (s *Solver) pinpoint(x []float64) bool {
-	if s.closest == nil || s.game.Constrained() {
+	if s.closest == nil || s.game.Constrained() || s.game.Discrete() {
 		return false
 	}
-	return s.roundOff(x, s.closest.X, 6) || s.game.Worst() == argmin.Unknown && s.game.Size <= 12 && s.roundOff(x, s.leastGapAlike(), 16)
+	return s.roundOff(x, s.closest.X, 6) || s.game.Worst() == argmin.Unknown && s.game.Size <= 12 && !s.game.Staged && s.roundOff(x, s.leastGapAlike(), 16)
 }
 
 // roundOff tries a profile in round numbers.

@@ -100,7 +100,7 @@ func fictitious(s *Stepper) func(move) {
 		for k, x := range m.X {
 			belief[k] = s.mean[k] + (x-s.mean[k])/float64(m.Episode)
 		}
-		s.Game.Project(m.Episode, belief)
+		s.Game.Clamp(m.Episode, belief)
 		s.Game.Best().ReplyOf(m.groups, game.At(m.Episode, belief), m.next, nil, m.X)
 	}
 }

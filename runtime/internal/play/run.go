@@ -213,15 +213,6 @@ func (r *Run) Load(f Frame) {
 	r.stepper.SetState(f.State)
 }
 
-// Costs is Each with the players' costs.
-func (r *Run) Costs(visit func(f Frame, costs []float64) bool) {
-	costs := make([]float64, r.game.Players)
-	r.Each(func(f Frame) bool {
-		r.game.Costs(f.Point, costs, nil)
-		return visit(f, costs)
-	})
-}
-
 // Regret is each player's dynamic regret. It may have to play again, with all the best replies.
 func (r *Run) Regret() []float64 {
 	if r.regret == nil {

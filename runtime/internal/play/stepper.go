@@ -39,7 +39,7 @@ type Stepper struct {
 // NewStepper prepares to play, with the draws of a seed.
 func NewStepper(gm *reply.Game, d *Dynamics, seed uint64) *Stepper {
 	s := &Stepper{Dynamics: d, Game: gm, Horizon: math.MaxInt, Last: math.MaxInt, replying: slices.Contains(d.Replying, true)}
-	s.moves = gm.BoxTurns() || gm.Constrained()
+	s.moves = gm.BoxTurns() || gm.Discrete() || gm.Constrained()
 	if d.Stages != nil {
 		s.replies = kernel.Floats(gm.Size)
 	}

@@ -3,6 +3,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync/atomic"
@@ -39,6 +40,8 @@ type Pool struct {
 	// Progress, if set, hears how far a long task has come.
 	Progress func(task string, done, total int)
 
+	// leader, if not nil, has the context.
+	leader  *Pool
 	current atomic.Pointer[loop]
 	helping []atomic.Bool
 }
@@ -48,9 +51,14 @@ func New(ctx context.Context, threads int) *Pool {
 	return &Pool{Context: ctx, Threads: threads, helping: make([]atomic.Bool, threads)}
 }
 
+// Alone makes a pool of the leader's goroutine only, which follows this one's context.
+func (c *Pool) Alone() *Pool { return &Pool{Threads: 1, leader: cmp.Or(c.leader, c)} }
+
+func (c *Pool) context() context.Context { return cmp.Or(c.leader, c).Context }
+
 // Check fails the computation if its context has ended.
 func (c *Pool) Check() {
-	if err := c.Context.Err(); err != nil {
+	if err := c.context().Err(); err != nil {
 		Fail(err)
 	}
 }
@@ -71,7 +79,7 @@ func (c *Pool) Await(operations int, call func()) {
 		call()
 	}()
 	select {
-	case <-c.Context.Done():
+	case <-c.context().Done():
 		c.Check()
 	case caught := <-done:
 		if caught != nil {

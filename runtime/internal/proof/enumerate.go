@@ -77,7 +77,7 @@ type enumerator struct {
 // Enumerate lists the equilibria of a small game, given its lifted form.
 func (j *Judge) Enumerate(episode int, lifted *game.Evaluator) List {
 	gm := j.game
-	if lifted.Size > MostEnumerated || !gm.LinearConstraints() || slices.ContainsFunc(gm.Cohorts, (*game.Formulas).Opaque) {
+	if lifted.Size > MostEnumerated || gm.Discrete() || !gm.LinearConstraints() || slices.ContainsFunc(gm.Cohorts, (*game.Formulas).Opaque) {
 		return List{}
 	}
 	e := &enumerator{system: newSystem(lifted, episode), judge: j, lifted: lifted, episode: episode, List: List{Complete: true}, abandoned: -1}

@@ -106,7 +106,11 @@ func (j *Judge) gainer(at game.Point, near float64) int {
 	for k, x := range at.X {
 		// Where neighbouring numbers lie far apart, a reply equals the action only by rounding.
 		blur := max(math.Abs(x-j.Replies[k]), 1e-15*math.Abs(x-box.Origins[k])*inside(box, k, x))
-		if !(blur <= min(spread*near*box.Fine(k, x), max(coarsest, near)*box.Plausible(k, x, 1))) {
+		same := blur <= min(spread*near*box.Fine(k, x), max(coarsest, near)*box.Plausible(k, x, 1))
+		if box.Members != nil && box.Members[k].Discrete() {
+			same = x == j.Replies[k]
+		}
+		if !same {
 			gr, _, member := gm.Locate(k)
 			far[gr.FirstPlayer+member] = true
 			if x == j.Replies[k] {
@@ -180,6 +184,10 @@ func (j *Judge) costScales(at game.Point, reach []float64) []float64 {
 			for k, x := range at.X {
 				size := box.Plausible(k, x, mostUnits)
 				moved[k] = x + side*scale*(1+math.Abs(math.Sin(float64(k+1))))*size
+				if box.Members != nil && box.Members[k].Discrete() {
+					moved[k] = box.Side(k).Beside(x, side)
+				}
+
 			}
 			gm.Project(at.Episode, moved)
 			copy(own, moved)

@@ -2,6 +2,7 @@ package reply
 
 import (
 	"math"
+	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
@@ -37,6 +38,9 @@ const (
 func Classify(c *game.Formulas) Shape {
 	g := c.Game.Graph
 	cost := g.Varying(c.Cost, graph.OnOwn)
+	if c.Group.Discrete() || c.Game.Staged {
+		return Shape{Class: argmin.Unknown}
+	}
 	if g.Opaque(cost) {
 		c = c.Unrolled()
 		if g.Steps([]graph.Node{cost}, graph.OnOwn) != nil || chordPassesUnder(c, g.Varying(c.Cost, graph.OnOwn)) {
@@ -146,7 +150,12 @@ func (gm *Game) Convex() search.Verdict {
 		if verdict == search.Holds {
 			continue
 		}
+		if c.Group.Discrete() {
+			all = min(all, search.Undecided)
+			continue
+		}
 		unrolled := c.Unrolled()
+
 		if verdict == search.Undecided {
 			verdict = reconsider(unrolled)
 		}
@@ -174,4 +183,19 @@ func reconsider(c *game.Formulas) search.Verdict {
 		return search.Undecided
 	}
 	return verdict
+}
+
+// Strict reports whether every cost is convex and curves in each coordinate of the own action, so that best
+// replies seldom tie.
+func (gm *Game) Strict() bool {
+	g := gm.Graph
+	return gm.Worst() <= argmin.Smooth && !slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool {
+		derive := g.Exact(graph.Leaves(c.Own))
+		for d, slope := range g.Dense(derive(c.Cost), len(c.Own)) {
+			if curvature := g.Dense(derive(slope), len(c.Own))[d]; !g.On(curvature, graph.OnOwn) && !(c.Ranges(curvature).Lo > 0) {
+				return true
+			}
+		}
+		return false
+	})
 }

@@ -26,12 +26,22 @@ type Game struct {
 	nearest, nearestOwn, admit *Anchored
 }
 
-// Examine classes a game's costs. It fails if it meets a profile at which one is undefined.
-func Examine(gm *game.Evaluator) *Game {
+// Classified classes a game's costs.
+func Classified(gm *game.Evaluator) *Game {
 	examined := &Game{Evaluator: gm}
 	for _, c := range gm.Cohorts {
 		examined.Shapes = append(examined.Shapes, Classify(c))
 	}
+	return examined
+}
+
+// Examine is Classified, and fails if it meets a profile at which a cost is undefined.
+func Examine(gm *game.Evaluator) *Game {
+	examined := Classified(gm)
+	if gm.Staged { // every reply looks at the whole box
+		return examined
+	}
+
 	if slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool {
 		return c.Ranges(c.Cost).Has(interval.Partial) || !gm.Open() && c.Ranges(c.Cost).Has(interval.Undefined)
 	}) || gm.Constrained() {
@@ -90,6 +100,9 @@ const (
 // Within adds to an objective the constraints in scope that a player can do something about.
 func Within(c *game.Formulas, objective Objective, scope Scope) Objective {
 	gm := c.Game
+	if c.Group.Discrete() {
+		objective.Class = argmin.Unknown
+	}
 	for k, constraint := range gm.ConstraintsOn(c.Group) {
 		if excess := c.Excess[k]; c.Moves(k) && (scope == All || k < len(c.Group.Constraints) && (scope == Own || !gm.Graph.On(excess, graph.OnOthers))) {
 			objective.Constraints = append(objective.Constraints, argmin.Constraint{Excess: excess, Equality: constraint.Equality})

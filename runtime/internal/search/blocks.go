@@ -56,13 +56,10 @@ func (p Problem) blocks() (variables [][]int, problems []Problem) {
 			at = len(problems)
 			place[find(k)] = at
 			part := p
-			part.Variables, part.Constraints, part.Members, part.Exact = nil, nil, nil, 0
+			part.Variables, part.Constraints, part.Exact = nil, nil, 0
 			variables, problems, costs = append(variables, nil), append(problems, part), append(costs, nil)
 		}
 		variables[at], problems[at].Variables = append(variables[at], k), append(problems[at].Variables, v)
-		if p.Members != nil {
-			problems[at].Members = append(problems[at].Members, p.Members[k])
-		}
 	}
 	for _, n := range terms {
 		at := place[find(tie(n))]

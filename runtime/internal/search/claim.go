@@ -136,7 +136,7 @@ func (d Domain) Cover(box []interval.Interval, sides []int, count int, visit fun
 		box[k].Hi = at
 		d.Cover(box, next, count/2, visit)
 		box[k].Lo, box[k].Hi = at, whole.Hi
-		if d[k].discrete() {
+		if d[k].Discrete() {
 			box[k].Lo = min(d[k].above(math.Nextafter(at, inf)), whole.Hi)
 		}
 		d.Cover(box, next, count/2, visit)

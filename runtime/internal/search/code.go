@@ -145,6 +145,8 @@ type evaluator struct {
 	// of each variable's lower bound, upper bound, unit and origin, and rest that of the constant terms.
 	out, broken, rest int
 	box               []int
+	// values holds, by variable, the places of its listed values.
+	values [][]int
 }
 
 func (f *formula) newEvaluator(given *given) *evaluator {
@@ -152,6 +154,12 @@ func (f *formula) newEvaluator(given *given) *evaluator {
 	e := &evaluator{routine: f.newRoutine(given)}
 	for _, v := range f.Variables {
 		e.box = append(e.box, e.place(v.Lo), e.place(v.Hi), e.place(v.Unit), e.place(g.Origin(v)))
+		var places []int
+		for _, value := range v.Values {
+			places = append(places, e.place(value))
+		}
+		e.values = append(e.values, places)
+
 	}
 	e.rest = e.place(g.Constant(f.Cost, graph.OnOwn))
 	program := e.plan.NewProgram()

@@ -50,7 +50,7 @@ func (e *explorer) slope(point []float64, value float64, k int, reach []float64)
 	x, step := point[k], math.Cbrt(e.Noise)*reach[k]
 	at, values := [2]float64{x, x}, [2]float64{value, value}
 	for side, to := range [2]float64{x - step, x + step} {
-		point[k] = e.domain[k].nearest(to)
+		point[k] = e.domain[k].Nearest(to)
 		if point[k] == x {
 			continue
 		}
@@ -88,7 +88,7 @@ func (e *explorer) polish() {
 func (e *explorer) goldenSection(k int) {
 	side, reach := e.domain[k], e.best.reach
 	lo, hi := max(e.best.point[k]-reach[k]/3, side.Lo), min(e.best.point[k]+reach[k]/3, side.Hi)
-	for hi-lo > e.Noise*reach[k] && e.calls < e.Work && !side.discrete() {
+	for hi-lo > e.Noise*reach[k] && e.calls < e.Work && !side.Discrete() {
 		point := slices.Clone(e.best.point)
 		at := point[k]
 		probe := at + (2-math.Phi)*(hi-at)
@@ -114,10 +114,10 @@ func (e *explorer) goldenSection(k int) {
 // stepMembers moves the best point from member to member of a discrete side, while that helps.
 func (e *explorer) stepMembers(k int) {
 	side := e.domain[k]
-	for before := inf; side.discrete() && e.best.value < before; {
+	for before := inf; side.Discrete() && e.best.value < before; {
 		before = e.best.value
 		x := e.best.point[k]
-		for _, next := range [2]float64{side.below(math.Nextafter(x, -inf)), side.above(math.Nextafter(x, inf))} {
+		for _, next := range [2]float64{side.Beside(x, -1), side.Beside(x, 1)} {
 			point := slices.Clone(e.best.point)
 			point[k] = next
 			e.try(point, e.best.reach)

@@ -7,6 +7,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
 // Members says which numbers of an interval a variable may take. The zero value allows all.
@@ -16,7 +17,14 @@ type Members struct {
 	Values []float64
 }
 
-func (m Members) discrete() bool { return m.Whole || m.Values != nil }
+// Listed gives the members that a list holds, which it sorts.
+func Listed(values []float64) Members {
+	slices.Sort(values)
+	return Members{Values: slices.Compact(values)}
+}
+
+// Discrete reports whether numbers are left out.
+func (m Members) Discrete() bool { return m.Whole || m.Values != nil }
 
 // Side is the range of one variable. Its unit is the size at which it happens; see graph.SizeAt.
 type Side struct {
@@ -75,10 +83,37 @@ func (m Members) below(x float64) float64 {
 	return m.Values[at-1]
 }
 
-// nearest is the member of the side that is closest to x.
-func (s Side) nearest(x float64) float64 {
+// Count is how many members the side has.
+func (s Side) Count() float64 {
+	switch {
+	case s.Values != nil:
+		return float64(len(s.Values))
+	case s.Whole || s.Lo == s.Hi:
+		return s.Hi - s.Lo + 1
+	}
+	return inf
+}
+
+// List gives them, of a side that has few.
+func (s Side) List() []float64 {
+	members := make([]float64, int(s.Count()))
+	kernel.Count(members, s.Lo)
+	copy(members, s.Values)
+	return members
+}
+
+// Beside is the next member from x in a direction, or x where there is none.
+func (s Side) Beside(x, direction float64) float64 {
+	if direction > 0 {
+		return min(s.above(math.Nextafter(x, inf)), s.Hi)
+	}
+	return max(s.below(math.Nextafter(x, -inf)), s.Lo)
+}
+
+// Nearest is the member of the side that is closest to x.
+func (s Side) Nearest(x float64) float64 {
 	x = min(max(x, s.Lo), s.Hi)
-	if !s.discrete() {
+	if !s.Discrete() {
 		return x
 	}
 	down, up := s.below(x), s.above(x)
@@ -124,7 +159,7 @@ func (s Side) Cut(z interval.Interval) float64 {
 // more for each magnitude beyond, and 0 if it cannot be cut.
 func (s Side) Breadth(z interval.Interval) float64 {
 	width := z.Hi - z.Lo
-	if middle := z.Lo + width/2; !s.discrete() && (middle <= z.Lo || middle >= z.Hi || width < finest*s.Unit) {
+	if middle := z.Lo + width/2; !s.Discrete() && (middle <= z.Lo || middle >= z.Hi || width < finest*s.Unit) {
 		return 0
 	}
 	if s.Whole && s.Hi-s.Lo < 1e6 {
@@ -155,8 +190,8 @@ func (s Side) Sample(share float64) float64 {
 	if share >= 1 {
 		return to
 	}
-	if to-from <= snug*s.Unit || s.discrete() {
-		return s.nearest(from + share*(to-from))
+	if to-from <= snug*s.Unit || s.Discrete() {
+		return s.Nearest(from + share*(to-from))
 	}
 	origin, middle := s.Origin(), 0.0
 	if from < origin {
@@ -167,9 +202,9 @@ func (s Side) Sample(share float64) float64 {
 		room, out = from-origin, (middle-share)/middle
 	}
 	if out >= 0.5 {
-		return s.nearest(origin + room*(part+(1-part)*(2*out-1)))
+		return s.Nearest(origin + room*(part+(1-part)*(2*out-1)))
 	}
-	return s.nearest(origin + math.Copysign(s.Unit*math.Sinh(2*out*math.Asinh(part*math.Abs(room)/s.Unit)), room))
+	return s.Nearest(origin + math.Copysign(s.Unit*math.Sinh(2*out*math.Asinh(part*math.Abs(room)/s.Unit)), room))
 }
 
 // ShareOf inverts Sample.
@@ -188,4 +223,12 @@ func (d Domain) distance(a, b []float64) (apart float64) {
 		apart = max(apart, math.Abs(x-b[k])/d[k].Size(x))
 	}
 	return apart
+}
+
+func (d Domain) members() float64 {
+	count := 1.0
+	for _, side := range d {
+		count *= side.Count()
+	}
+	return count
 }

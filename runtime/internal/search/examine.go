@@ -173,7 +173,7 @@ func (s *searcher) closeConvex(c *cell) {
 	converged := s.descend(c)
 	found := s.admit(c)
 	s.propose(found)
-	if !s.Certify && converged && found.value < inf && s.Members == nil {
+	if !s.Certify && converged && found.value < inf && !s.discrete() {
 		c.lower, c.side = found.value, -1
 		return
 	}
@@ -192,7 +192,7 @@ func (s *searcher) closeConvex(c *cell) {
 // is a kink there, a discrete side, or a box so wide that rounding tilts the tangent plane.
 func (s *searcher) aimNearContact(c *cell) {
 	for k, x := range c.point {
-		if s.domain[k].nearest(x) != x {
+		if s.domain[k].Nearest(x) != x {
 			c.side, c.at = k, x
 			return
 		}

@@ -59,7 +59,7 @@ func (e *explorer) try(point, reach []float64) trial {
 	e.Check()
 	e.calls++
 	for k, x := range point {
-		point[k] = e.domain[k].nearest(x)
+		point[k] = e.domain[k].Nearest(x)
 	}
 	t := trial{point, reach, e.Value(point)}
 	if math.IsNaN(t.value) {

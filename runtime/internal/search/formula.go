@@ -22,8 +22,6 @@ type Problem struct {
 	// Ranges encloses an expression over all searches.
 	Ranges graph.Ranges
 	Target kernel.Target
-	// Members is by variable, or nil if all are continuous.
-	Members []Members
 }
 
 // A link ties a cell's points together: a constraint, or a switch. A switch is a comparison in the
@@ -109,6 +107,8 @@ func newFormula(p Problem) *formula {
 	f.findFees()
 	return f
 }
+
+func (p Problem) discrete() bool { return slices.ContainsFunc(p.Variables, graph.Bounded.Discrete) }
 
 // opaque reports whether a Go function keeps the problem from having enclosures.
 func (p Problem) opaque() bool {

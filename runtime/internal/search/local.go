@@ -124,7 +124,7 @@ func (s *searcher) descendFreely(point []float64) {
 func (s *searcher) admit(c *cell) candidate {
 	found := candidate{point: make([]float64, s.count()), weights: s.weights}
 	for k, x := range c.point {
-		found.point[k] = s.domain[k].nearest(x)
+		found.point[k] = s.domain[k].Nearest(x)
 	}
 	var beyond [][]float64 // the points just across the strict comparisons that it touches
 	for k := range s.switches() {
@@ -214,7 +214,7 @@ func (s *searcher) cross(point []float64, k int, wanted float64) {
 				if margin > 0 && to == x && step[variable] != 0 {
 					to = math.Nextafter(x, side*step[variable]*inf)
 				}
-				point[variable] = s.domain[variable].nearest(to)
+				point[variable] = s.domain[variable].Nearest(to)
 			}
 			if holds() {
 				return

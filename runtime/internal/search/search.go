@@ -133,7 +133,7 @@ func (t *tree) halves(c *cell) [2]*cell {
 		low.shared[k], c.shared[k] = [2]bool{}, [2]bool{}
 		low.limiting[k], c.limiting[k] = true, true
 
-	case side.discrete():
+	case side.Discrete():
 		low.box[k].Hi = side.below(min(c.at, math.Nextafter(c.box[k].Hi, -inf)))
 		c.box[k].Lo = side.above(math.Nextafter(low.box[k].Hi, inf))
 	default:
@@ -210,6 +210,6 @@ func (t *tree) middle(point []float64, c *cell) {
 	for k := range point {
 		side := t.domain[k]
 		side.Lo, side.Hi = c.box[k].Lo, c.box[k].Hi
-		point[k] = side.nearest(t.domain[k].Cut(c.box[k]))
+		point[k] = side.Nearest(t.domain[k].Cut(c.box[k]))
 	}
 }

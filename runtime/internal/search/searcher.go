@@ -172,13 +172,18 @@ func (s *searcher) load(q Query) bool {
 	for k := range s.Variables {
 		box := s.evaluator.box[4*k:]
 		s.domain[k] = Side{Lo: statics[box[0]], Hi: statics[box[1]], Unit: statics[box[2]], Centre: statics[box[3]]}
-		if s.Members != nil {
-			s.domain[k].Members = s.Members[k]
+		s.domain[k].Whole = s.Variables[k].Whole
+		if places := s.evaluator.values[k]; places != nil {
+			values := make([]float64, len(places))
+			for at, place := range places {
+				values[at] = statics[place]
+			}
+			s.domain[k].Members = Listed(values)
 		}
 	}
 	s.start = append(s.start[:0], q.Start...)
 	for k, x := range s.start {
-		s.start[k] = s.domain[k].nearest(x)
+		s.start[k] = s.domain[k].Nearest(x)
 	}
 	s.begin(q.Goal)
 	s.forget()
@@ -202,6 +207,8 @@ func (s *searcher) minimize(q Query) Minimum {
 	switch {
 	case s.count() == 0:
 	case !s.Certify && s.Class != argmin.Unknown && s.trustDescent():
+	case s.opaque && s.domain[:s.count()].members() <= mostTried:
+		s.tryAll(0)
 	case s.opaque:
 		s.lower = -inf
 	case !s.Certify || !s.certifyStart(q.Multipliers):
@@ -220,13 +227,28 @@ func (s *searcher) minimize(q Query) Minimum {
 	return m
 }
 
+// mostTried is the most points of a finite domain that are tried one by one, where there are no enclosures.
+const mostTried = 4096
+
+// tryAll proposes each point that has the first variables as in z.
+func (s *searcher) tryAll(first int) {
+	if first == s.count() {
+		s.Check()
+		s.propose(candidate{point: s.z, value: s.sample(s.z, s.solved())})
+		return
+	}
+	for _, s.z[first] = range s.domain[first].List() {
+		s.tryAll(first + 1)
+	}
+}
+
 // trustDescent takes the end of a descent for the minimiser of a convex problem, if it converges.
 func (s *searcher) trustDescent() bool {
 	c := s.root(s.start)
 	for k := range s.binding {
 		s.binding[k] = true
 	}
-	trusted := s.Members == nil && s.runLocal(c)
+	trusted := !s.discrete() && s.runLocal(c)
 	if value := s.sample(c.point, s.solved()); trusted && value < inf {
 		s.best = candidate{point: append(s.best.point[:0], c.point...), value: value, weights: slices.Clone(s.weights)}
 		s.noise = resolution * math.Abs(value)
@@ -261,7 +283,7 @@ func (s *searcher) seed() {
 	}
 	for _, place := range []func(Side) float64{Side.lowest, Side.highest, Side.Origin}[:min(1+s.count(), 3)] {
 		for k := range s.z {
-			s.z[k] = s.domain[k].nearest(place(s.domain[k]))
+			s.z[k] = s.domain[k].Nearest(place(s.domain[k]))
 		}
 		if value := s.sample(s.z, exactly); s.count() == 1 {
 			s.propose(candidate{point: s.z, value: value})

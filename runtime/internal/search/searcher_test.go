@@ -161,10 +161,10 @@ func (p *problem) searcher() *search.Searcher {
 	spec := search.Problem{Problem: argmin.Problem{Cost: p.cost.node, Class: argmin.Unknown, Tolerance: 1e-9}, Graph: g, Exact: p.cost.node}
 	for k, side := range p.domain {
 		spec.Variables = append(spec.Variables, graph.Bounded{Node: g.Own(k), Lo: g.Const(side.Lo), Hi: g.Const(side.Hi), Unit: g.Const(side.Unit)})
-		spec.Members = append(spec.Members, side.Members)
-	}
-	if !slices.ContainsFunc(p.domain, func(side search.Side) bool { return members(side) != nil }) {
-		spec.Members = nil
+		spec.Variables[k].Whole = side.Whole
+		for _, value := range side.Values {
+			spec.Variables[k].Values = append(spec.Variables[k].Values, g.Const(value))
+		}
 	}
 	for _, c := range p.constraints {
 		spec.Constraints = append(spec.Constraints, argmin.Constraint{Excess: c.node})

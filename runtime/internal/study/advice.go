@@ -38,6 +38,9 @@ const trialWork = 200_000
 // speaks only of play near the equilibrium, so each rule is tried from the game's start, with ever
 // shorter steps, where that is affordable.
 func (v View) Advise(w *Workspace) (advice *Advice) {
+	if v.Discrete() || v.Staged() {
+		return nil
+	}
 	_ = Possibly(func() {
 		for _, m := range v.methods(w) {
 			advice = m.bestStep(m.longest)
@@ -97,7 +100,7 @@ func (v View) methods(w *Workspace) (methods []method) {
 		methods = append(methods, method{"damped", 0.95, replies, func(s float64, z complex128) complex128 { return 1 + complex(s, 0)*(z-1) }})
 	}
 	var field []complex128
-	v.with(w, func(m *machine, _ *results) { field = m.equilibria().FieldSpectrum(e.solution(w).Point) })
+	v.with(w, func(m *machine, _ *results) { field = m.equilibria().FieldSpectrum(e.solution(w).own) })
 	if top := nash.Radius(field); top > 0 && !math.IsInf(top, 0) {
 		var moving []complex128
 		for _, z := range field { // a constraint may hold still the directions that F ignores

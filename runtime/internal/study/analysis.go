@@ -15,9 +15,9 @@ type Analysis struct{ View }
 func (Analysis) Kind() string { return "analysis" }
 
 var analysisFields = []field[Analysis]{
-	{name: "m", get: func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).M.Value }},
-	{name: "L", get: func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).L.Value }},
-	{name: "rho", get: func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).Rho }},
+	{name: "m", get: func(w *Workspace, a Analysis) lower.Value { return number(a.Paper(w).M.Value) }},
+	{name: "L", get: func(w *Workspace, a Analysis) lower.Value { return number(a.Paper(w).L.Value) }},
+	{name: "rho", get: func(w *Workspace, a Analysis) lower.Value { return number(a.Paper(w).Rho) }},
 	{name: "condition", get: func(w *Workspace, a Analysis) lower.Value { return a.Paper(w).Condition() }},
 	{name: "basis", get: func(w *Workspace, a Analysis) lower.Value { return string(a.Paper(w).Basis) }},
 	{name: "convex", get: func(w *Workspace, a Analysis) lower.Value {
@@ -26,8 +26,8 @@ var analysisFields = []field[Analysis]{
 		}
 		return nil
 	}},
-	{name: "L0", get: func(w *Workspace, a Analysis) lower.Value { return a.L0(w) }},
-	{name: "spectral", get: func(w *Workspace, a Analysis) lower.Value { return a.Spectral(w).Radius }},
+	{name: "L0", get: func(w *Workspace, a Analysis) lower.Value { return number(a.L0(w)) }},
+	{name: "spectral", get: func(w *Workspace, a Analysis) lower.Value { return number(a.Spectral(w).Radius) }},
 	{name: "local_rate", get: func(w *Workspace, a Analysis) lower.Value { return Optional(a.LocalRate(w)) }},
 	{name: "verdict", get: func(w *Workspace, a Analysis) lower.Value { verdict, _ := a.Verdict(w); return verdict }},
 }
@@ -76,7 +76,7 @@ func (v View) Spectral(w *Workspace) (spectral analysis.Spectral) {
 
 // Window gives the lowest and highest profiles that the analysis searched.
 func (v View) Window(w *Workspace) (from, to []float64) {
-	from, to = make([]float64, v.Size), make([]float64, v.Size)
+	from, to = make([]float64, v.quick.program.Size), make([]float64, v.quick.program.Size)
 	v.analysed(w, func(a *analysis.Analysis) {
 		for k := range from {
 			from[k], to[k] = a.Window(1, k)
@@ -116,7 +116,7 @@ const (
 // Tested reports whether the tests speak of this play: best response, in a game that reads no
 // state, with no constraint that couples players.
 func (v View) Tested(w *Workspace) bool {
-	return v.BestResponse() && !v.Driven() && !v.Coupled() && v.convexSets(w)
+	return v.BestResponse() && !v.Driven() && !v.quick.program.Coupled() && !v.quick.program.Discrete() && v.convexSets(w)
 }
 
 func (v View) convexSets(w *Workspace) (convex bool) {

@@ -20,9 +20,9 @@ func (s *Study) confirm(w *Workspace, m *machine, at game.Point) {
 
 func (m *machine) confirm(w *Workspace, model *lower.Model, f lower.Frame) {
 	at, opinion := f.Point, w.NewOpinion(model, m.Layout, f)
-	for _, spot := range m.game.Spots(at) {
+	for _, spot := range m.whole().Spots(at) {
 		for k, script := range opinion.Player(spot.Group.Index, spot.Member) {
-			compare(m.game, at, spot, k, opinion, script)
+			compare(m.whole(), at, spot, k, opinion, script)
 		}
 	}
 }

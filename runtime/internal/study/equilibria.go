@@ -39,20 +39,23 @@ func (e *Equilibrium) Whole(env *lower.Env, count int) lower.Record {
 	return Listing{e.View}
 }
 
+// mostConfirmed is how many of a list's equilibria the script's own arithmetic looks at.
+const mostConfirmed = 100
+
 func (v View) all(w *Workspace) *nash.List {
 	v.with(w, func(m *machine, r *results) {
 		if r.all != nil {
 			return
 		}
 		all, err := m.equilibria().All(1)
-		all.Complete = all.Complete && !v.Sampled
+		all.Complete = all.Complete && !v.Sampled && (m.Stages == nil || m.Stages.Determined())
 		if err != nil {
 			pool.Fail(err)
 		}
-		for _, p := range all.Found {
-			v.confirm(w, m, game.At(1, p.X))
+		for _, p := range all.Found[:min(len(all.Found), mostConfirmed)] {
+			v.confirm(w, m, m.wholeProfile(game.At(1, p.X)))
 		}
-		order, box := v.Layout.ScriptOrder(), m.game.Box(1)
+		order, box := v.Layout.FirstStage().ScriptOrder(), m.game.Box(1)
 		slices.SortStableFunc(all.Found, func(a, b *nash.Point) int {
 			for _, k := range order {
 				if math.Abs(a.X[k]-b.X[k]) > 1e-8*box.Size(k, a.X[k]) {

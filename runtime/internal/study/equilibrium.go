@@ -15,6 +15,8 @@ import (
 // A solution is an equilibrium with what has been worked out about it, or the failure to find one.
 type solution struct {
 	*nash.Point
+	// own is the point in the machine's own game, which leaves later stages out.
+	own            *nash.Point
 	failure        error
 	costs          []float64
 	replySpectrum  []complex128
@@ -64,7 +66,9 @@ func (e *Equilibrium) solution(w *Workspace) *solution {
 			r.listed = map[*nash.Point]*solution{}
 		}
 		if r.listed[e.listed] == nil {
-			r.listed[e.listed] = &solution{Point: e.listed}
+			e.with(w, func(m *machine, _ *results) {
+				r.listed[e.listed] = &solution{Point: m.wholePoint(e.listed), own: e.listed}
+			})
 		}
 		return r.listed[e.listed]
 	}
@@ -77,10 +81,11 @@ func (e *Equilibrium) solution(w *Workspace) *solution {
 		found = &solution{}
 		found.failure = Possibly(func() {
 			e.with(w, func(m *machine, _ *results) {
-				found.Point = w.tangents.at(e.Study, episode)
-				if found.Point == nil {
-					found.Point = e.solve(w, m, episode)
+				found.own = w.tangents.at(e.Study, episode)
+				if found.own == nil {
+					found.own = e.solve(w, m, episode)
 				}
+				found.Point = m.wholePoint(found.own)
 			})
 		})
 		if r.solved == nil || len(r.solved)*e.Size > 1<<20 {
@@ -99,8 +104,8 @@ func (e *Equilibrium) solve(w *Workspace, m *machine, episode int) *nash.Point {
 	if err != nil {
 		pool.Fail(err)
 	}
-	e.confirm(w, m, game.At(episode, p.X))
-	if p.Doubts.Unproved >= 0 {
+	e.confirm(w, m, m.wholeProfile(game.At(episode, p.X)))
+	if p.Doubts.Unproved >= 0 && m.Stages == nil {
 		w.doubt(m, m.equilibria().Gap(p).Unproved)
 	}
 	return p
@@ -110,7 +115,8 @@ func (e *Equilibrium) solve(w *Workspace, m *machine, episode int) *nash.Point {
 // most that any was found to.
 func (e *Equilibrium) Gap(w *Workspace) (gap proof.Gap) {
 	p := e.Point(w)
-	if !e.Sampled {
+	gap.Unproved = e.Player(0)
+	if !e.Sampled && !e.Staged() {
 		e.with(w, func(m *machine, _ *results) { gap = m.equilibria().Gap(p) })
 	}
 	if !gap.Proved() {
@@ -148,7 +154,7 @@ func (e *Equilibrium) LocalRate(w *Workspace) float64 {
 	found := e.solution(w)
 	e.with(w, func(m *machine, _ *results) {
 		if found.rate == nil {
-			spectrum, rough := m.equilibria().ReplySpectrum(found.Point)
+			spectrum, rough := m.equilibria().ReplySpectrum(found.own)
 			found.replySpectrum, found.rate = spectrum, new(analysis.Snap(nash.Radius(spectrum), m.game.Numeric || rough))
 		}
 	})
@@ -162,11 +168,19 @@ func (e *Equilibrium) knownRate(w *Workspace) *float64 {
 	return nil
 }
 
+// fewProfiles is the most of a finite game that are all gone through to show uniqueness.
+const fewProfiles = 1 << 16
+
 // Unique reports whether the equilibrium is shown to be the only one.
 func (e *Equilibrium) Unique(w *Workspace) (unique bool) {
 	e.solution(w)
-	if e.Sampled || e.Varies() && (e.Model.Get(lower.HorizonKey) == nil || e.Episode > e.Episodes) {
+	if e.Sampled || e.Staged() || e.Varies() && (e.Model.Get(lower.HorizonKey) == nil || e.Episode > e.Episodes) {
 		return false
+	}
+	if e.Finite() {
+		small := false
+		e.with(w, func(m *machine, _ *results) { small = e.Episode == 1 && m.game.Box(1).Profiles() <= fewProfiles })
+		return small && len(e.all(w).Found) == 1
 	}
 	e.withExact(w, func(m *machine, r *results) {
 		if r.plainlyUnique == nil {

@@ -1,6 +1,8 @@
 package study
 
 import (
+	"math"
+
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/analysis"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
@@ -49,6 +51,14 @@ func Optional(x *float64) lower.Value {
 		return nil
 	}
 	return *x
+}
+
+// number is nil for NaN.
+func number(x float64) lower.Value {
+	if math.IsNaN(x) {
+		return nil
+	}
+	return x
 }
 
 // shown is true for what is proved, and otherwise nil.

@@ -99,6 +99,9 @@ func (l *Live) compile(seen map[string]lower.Range) {
 			break
 		}
 	}
+	if l.machine.Stages != nil {
+		lower.Fail(dsl.Span{}.Errorf("a game in stages cannot be played live: later stages would have to see data that has not come yet").Fix("Set the params, and ask for the equilibrium or the run."))
+	}
 	l.Layout, l.named, l.Width = l.machine.Layout, nil, 0
 	for _, name := range l.names {
 		l.named, l.Width = append(l.named, l.machine.Params[name]), l.Width+l.machine.Params[name].Size()

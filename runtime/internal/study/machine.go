@@ -38,9 +38,13 @@ func (w *Workspace) compile(model *lower.Model, ranges map[string]lower.Range, f
 	if c.Varies {
 		spec.Solves = spec.Rounds
 	}
+	leader := w.Pool
+	if c.Stages != nil {
+		leader = c.Stages.Pool
+	}
 	w.explaining(model, c.Compiled, func() {
-		c.program = game.New(spec, w.Pool)
-		m.compilation, m.game = c, c.program.NewEvaluator(w.Pool)
+		c.program = game.New(spec, leader)
+		m.compilation, m.game = c, c.program.NewEvaluator(leader)
 		m.shaped = reply.Examine(m.game)
 		c.shapes = m.shaped.Shapes
 	})

@@ -14,7 +14,7 @@ const shortRun = 1 << 16
 
 func (r Run) track(w *Workspace, visit func(play.Frame, play.Tracking)) {
 	r.using(w, func(m *machine, p *played) {
-		p.tracking = new(p.Track(m.equilibria(), func() []float64 { return r.first().Point(w).X }, visit))
+		p.tracking = new(p.Track(m.equilibria(), func() []float64 { return r.first().solution(w).own.X }, visit))
 	})
 }
 
@@ -60,7 +60,7 @@ func (r Run) withHindsight(w *Workspace, use func(*play.Hindsight)) {
 
 // StaticRegret is by player, or nil where the feasible sets move.
 func (r Run) StaticRegret(w *Workspace) (regret []float64) {
-	r.withHindsight(w, func(h *play.Hindsight) { regret = h.Regret })
+	r.withHindsight(w, func(h *play.Hindsight) { regret = r.quick.byPlayer(h.Regret) })
 	return regret
 }
 
@@ -69,7 +69,7 @@ func (r Run) FunctionVariation(w *Workspace) (variation []float64) {
 	r.using(w, func(m *machine, p *played) {
 		if p.variation == nil {
 			totals := make([]float64, r.Players)
-			if r.Driven() || !play.FixedSets(m.game) || !p.FunctionVariation(func(player, _ int, change float64) { totals[player] += change }) {
+			if r.Driven() || !play.FixedSets(m.game) || !p.FunctionVariation(func(player, _ int, change float64) { totals[r.Player(player)] += change }) {
 				totals = nil
 			}
 			p.variation = &totals
@@ -86,12 +86,15 @@ func (r Run) Cheap(w *Workspace) (tracking, static, variation bool) {
 		if m.shaped.Worst() == argmin.Unknown || r.Constrained() || r.Numeric {
 			work *= 20
 		}
+		if r.Staged() {
+			work *= 200
+		}
 		tracking = p.tracking != nil || work <= 2e6 || !m.game.Varies() && work <= 1e8
 		if dim := float64(r.Size) / float64(r.Players); !m.game.Smooth() {
 			work *= dim * dim
 		}
 		static = p.hindsight != nil || work <= 4e5
-		variation = p.variation != nil || !r.Varies() || p.Episodes*r.Players <= 1e5 && r.Size <= 20*r.Players
+		variation = p.variation != nil || !r.Varies() || p.Episodes*r.Players <= 1e5 && r.Size <= 20*r.Players && !r.Staged()
 	})
 	return tracking, static, variation
 }
@@ -105,10 +108,14 @@ var seriesFields = []field[series]{
 	{name: "tracking_error", get: func(w *Workspace, s series) lower.Value { return s.trackedSeries(w)[1] }},
 	{name: "equilibrium_variation", get: func(w *Workspace, s series) lower.Value { return s.trackedSeries(w)[2] }},
 	{name: "dynamic_regret", get: func(w *Workspace, s series) lower.Value {
-		return s.byEpisode(func(add func(int, []float64)) { s.using(w, func(_ *machine, p *played) { p.RunningRegret(add) }) })
+		return s.byEpisode(func(add func(int, []float64)) {
+			s.using(w, func(_ *machine, p *played) { p.RunningRegret(s.amongAll(add)) })
+		})
 	}},
 	{name: "static_regret", get: func(w *Workspace, s series) (rows lower.Value) {
-		s.withHindsight(w, func(h *play.Hindsight) { rows = s.byEpisode(h.Running) })
+		s.withHindsight(w, func(h *play.Hindsight) {
+			rows = s.byEpisode(func(add func(int, []float64)) { h.Running(s.amongAll(add)) })
+		})
 		return rows
 	}},
 	{name: "function_variation", get: func(w *Workspace, s series) lower.Value { return s.variationSeries(w) }},
@@ -118,11 +125,15 @@ func (s series) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
 	return readField(env, at, name, s, s.View, seriesFields, nil)
 }
 
+func (s series) amongAll(add func(int, []float64)) func(int, []float64) {
+	return func(episode int, values []float64) { add(episode, s.quick.byPlayer(values)) }
+}
+
 func (s series) variationSeries(w *Workspace) (rows lower.Value) {
 	s.checkSeries(s.Players)
 	s.using(w, func(m *machine, p *played) {
 		changes := make([]float64, p.Episodes*s.Players)
-		if s.Driven() || !play.FixedSets(m.game) || !p.FunctionVariation(func(player, episode int, change float64) { changes[(episode-1)*s.Players+player] = change }) {
+		if s.Driven() || !play.FixedSets(m.game) || !p.FunctionVariation(func(player, episode int, change float64) { changes[(episode-1)*s.Players+s.Player(player)] = change }) {
 			return
 		}
 		for k := s.Players; k < len(changes); k++ {
@@ -191,12 +202,13 @@ func (b Bounds) TrackingError(w *Workspace) *float64 {
 // regret is the telescoped costs plus L0·(1+ρ) times a bound on the sum of distances.
 func (b Bounds) regret(w *Workspace, distances float64) (bounds []float64) {
 	b.using(w, func(_ *machine, p *played) { bounds = p.Ends() })
+
 	for player := range bounds {
 		if distances > 0 {
 			bounds[player] += b.L0(w) * (1 + b.Paper(w).Rho) * distances
 		}
 	}
-	return bounds
+	return b.quick.byPlayer(bounds)
 }
 
 // StaticRegret is Proposition 2's bound by player, or nil.

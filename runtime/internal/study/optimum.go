@@ -1,6 +1,7 @@
 package study
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -46,7 +47,11 @@ func (o Optimum) plan(w *Workspace, use func(*machine, *planned)) {
 			if r.planned == nil || !r.planned.reads.Hold(o.Model) {
 				reads := lower.Reads{}
 				welfare := func(spec *game.Spec) graph.Node { return w.Welfare(o.Model, o.Layout, spec, reads) }
-				r.planned = &planned{reads, nash.NewPlanner(m.shaped, welfare), map[int]nash.Optimum{}}
+				joint := m.shaped
+				if m.Stages != nil {
+					joint = m.Stages.Joint()
+				}
+				r.planned = &planned{reads, nash.NewPlanner(joint, welfare), map[int]nash.Optimum{}}
 			}
 			use(m, r.planned)
 		})
@@ -60,10 +65,16 @@ func (o Optimum) found(w *Workspace) (best nash.Optimum) {
 		if best.X != nil {
 			return
 		}
-		starts := [][]float64{m.game.Start()}
+		starts := [][]float64{m.whole().Start()}
 		_ = Possibly(func() { starts = append(starts, slices.Clone((&Equilibrium{View: o.View}).Point(w).X)) })
 		var err error
-		if best, err = p.planner.Optimum(o.Episode, starts...); err != nil {
+		if caught := pool.Catch(func() { best, err = p.planner.Optimum(o.Episode, starts...) }); caught != nil {
+			err = caught
+		}
+		if fault := (*game.Fault)(nil); errors.As(err, &fault) {
+			fault.Whole = true
+		}
+		if err != nil {
 			pool.Fail(err)
 		}
 		o.confirm(w, m, game.At(o.Episode, best.X))

@@ -25,7 +25,7 @@ func (w *Workspace) expect(c *compilation) {
 func (w *Workspace) compileAdjustable(model *lower.Model, ranges map[string]lower.Range) *compilation {
 	var m *machine
 	err := pool.Catch(func() {
-		if compiled := w.Compile(model, nil, nil); compiled.Layout.Size() <= mostAdjustable {
+		if compiled := w.Compile(model, nil, nil); compiled.Layout.Size() <= mostAdjustable && compiled.Stages == nil {
 			m = w.compile(model, ranges, nil, 0, 10_000)
 		}
 	})

@@ -66,7 +66,7 @@ func (r Run) confirmEnds(w *Workspace, p *played) {
 }
 
 func (p *played) frame(f play.Frame) lower.Frame {
-	return lower.Frame{Point: f.Point, States: p.stepping.Layout.States, State: f.State}
+	return lower.Frame{Point: p.measured.wholeProfile(f.Point), States: p.stepping.Layout.States, State: f.State}
 }
 
 // Basics is the run with its cheap measures. Only its plain fields may be used.
@@ -77,16 +77,22 @@ func (r Run) Basics(w *Workspace) (basics *play.Run) {
 
 // Regret is each player's dynamic regret, and Doubts what is not sure of the best replies behind it.
 func (r Run) Regret(w *Workspace) (regret []float64, doubts reply.Doubts) {
-	r.playing(w, true, func(_ *machine, p *played) { regret, doubts = p.Regret(), p.Doubts })
-	if r.Sampled {
-		doubts.Unproved = 0
+	r.playing(w, true, func(_ *machine, p *played) { regret, doubts = p.stepping.byPlayer(p.Regret()), p.Doubts })
+	doubts.Unproved, doubts.Open = r.Player(doubts.Unproved), r.Player(doubts.Open)
+	if r.Sampled || r.Staged() {
+		doubts.Unproved = r.Player(0)
 	}
 	return regret, doubts
 }
 
 // Ends gives the last episode, and the one after.
 func (r Run) Ends(w *Workspace) (final, next lower.Frame) {
-	r.using(w, func(_ *machine, p *played) { final, next = p.frame(p.Final), p.frame(p.Next) })
+	r.using(w, func(_ *machine, p *played) {
+		p.Load(p.Final)
+		final = p.frame(p.Final)
+		p.Load(p.Next)
+		next = p.frame(p.Next)
+	})
 	return final, next
 }
 
@@ -97,8 +103,13 @@ func (r Run) Each(w *Workspace, visit func(lower.Frame) bool) {
 
 // EachWithCosts is Each with the players' costs.
 func (r Run) EachWithCosts(w *Workspace, visit func(f lower.Frame, costs []float64) bool) {
-	r.using(w, func(_ *machine, p *played) {
-		p.Costs(func(f play.Frame, costs []float64) bool { return visit(p.frame(f), costs) })
+	costs := make([]float64, r.Players)
+	r.using(w, func(m *machine, p *played) {
+		p.Each(func(f play.Frame) bool {
+			frame := p.frame(f)
+			m.whole().Costs(frame.Point, costs, nil)
+			return visit(frame, costs)
+		})
 	})
 }
 
@@ -217,7 +228,7 @@ func (p profile) costs(w *Workspace) []float64 {
 	costs := make([]float64, p.Players)
 	p.using(w, func(m *machine, run *played) {
 		run.Load(play.Frame{Point: p.frame.Point, State: p.frame.State})
-		m.game.Costs(p.frame.Point, costs, nil)
+		m.whole().Costs(p.frame.Point, costs, nil)
 	})
 	return costs
 }
@@ -266,7 +277,9 @@ func (e movingEquilibria) Field(env *lower.Env, at dsl.Span, name string) lower.
 
 // EachEquilibrium visits the equilibrium of every episode.
 func (r Run) EachEquilibrium(w *Workspace, visit func(lower.Frame)) {
-	r.track(w, func(f play.Frame, _ play.Tracking) { visit(lower.Frame{Point: f.Point, State: f.State}) })
+	r.using(w, func(_ *machine, p *played) {
+		r.track(w, func(f play.Frame, _ play.Tracking) { visit(p.frame(f)) })
+	})
 }
 
 // ViewOf is the view that a record reads.

@@ -3,6 +3,7 @@ package study
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/bestreply/bestreply/dsl"
@@ -12,6 +13,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
+	"github.com/bestreply/bestreply/runtime/internal/stage"
 )
 
 // Study is one game, at one set of values. It never changes, so a kept result can reach it from any
@@ -57,11 +59,13 @@ func (s *Study) results(w *Workspace) *results {
 // with runs work on the study's quick machine, and turns a failure of the game into an error.
 func (s *Study) with(w *Workspace, work func(*machine, *results)) {
 	r := s.results(w)
-	if r.quick == nil {
+	if r.quick == nil && s.Staged() { // its later stages' memory is part of its program
+		r.quick = w.compile(s.model, nil, nil, s.Reach, 1)
+	} else if r.quick == nil {
 		r.quick = w.newMachine(s.quick)
 	}
 	r.quick.game.SetParams(s.params)
-	w.explaining(s.model, s.quick.Compiled, func() { work(r.quick, r) })
+	w.explaining(s.model, r.quick.Compiled, func() { work(r.quick, r) })
 }
 
 // withExact is with for a machine without runtime parameters.
@@ -101,10 +105,20 @@ func (m *machine) state() []float64 {
 func (w *Workspace) explain(model *lower.Model, compiled *lower.Compiled, state []float64, err error) error {
 	var fault *game.Fault
 	var notFound *nash.NotFound
+	var later *stage.Failure
+
 	switch {
 	case errors.As(err, new(*dsl.Error)):
 		return err
+	case errors.As(err, &later):
+		explained := w.ExplainStage(model, compiled, later, state)
+		explained.Cause = later
+		return explained
 	case errors.As(err, &fault):
+		if compiled.Stages != nil && !fault.Whole {
+			fault = compiled.Stages.First.WholeFault(fault, compiled.Stages.Whole.Start())
+		}
+
 		explained := w.Explain(model, compiled.Layout, fault, state, compiled.Varies)
 		explained.Cause = fault
 		return explained
@@ -120,12 +134,19 @@ func (w *Workspace) explain(model *lower.Model, compiled *lower.Compiled, state 
 
 func noEquilibrium(compiled *lower.Compiled, failure *nash.NotFound) *dsl.Error {
 	err, layout := dsl.Span{}.Errorf("no equilibrium was found, from %d starts", failure.Starts).Of(dsl.NoAnswer), compiled.Layout
+	if compiled.Stages != nil {
+		layout = layout.FirstStage()
+	}
 	advice := "The game may have none in pure strategies, as happens when a cost is not convex or jumps. Try play to see what the players do."
 	if failure.Proved {
 		err.Message = "there is no equilibrium in pure strategies, which is proved"
 		advice = "That happens when a cost is not convex or jumps, or a box is open. Try play to see what the players do."
 	}
+	if slices.ContainsFunc(layout.Actions(), lower.ActionLayout.Discrete) {
+		advice = "That speaks of pure strategies only: mixed ones are not offered. Try play to see what the players do."
+	}
 	err.Cause = failure
+
 	if failure.Closest == nil {
 		return err.Fix("%s", advice)
 	}
@@ -184,7 +205,7 @@ func Negated(costs []float64) []float64 {
 func (v View) costsAt(w *Workspace, x []float64) (costs []float64) {
 	v.with(w, func(m *machine, _ *results) {
 		costs = make([]float64, v.Players)
-		m.game.Costs(game.At(v.Episode, x), costs, nil)
+		m.whole().Costs(game.At(v.Episode, x), costs, nil)
 	})
 	return costs
 }

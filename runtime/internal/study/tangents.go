@@ -31,7 +31,7 @@ func (w *Workspace) followTangents(owner *Workspace, model, base *lower.Model, n
 		t.machine = w.compile(base, map[string]lower.Range{name: {Lo: r.Lo - room, Hi: r.Hi + room}}, nil, 0, 1)
 	})
 	w.Pool.Check()
-	if err == nil {
+	if err == nil && t.machine.Stages == nil {
 		w.expect(t.machine.compilation)
 		w.tangents = t
 	}

@@ -13,7 +13,6 @@ import (
 // Workspace is one goroutine's interpreter with its cached results. It implements lower.Host.
 type Workspace struct {
 	*lower.Env
-	Backend kernel.Backend
 	// Read reads a file that a script names. It must be safe for concurrent use.
 	Read func(at dsl.Span, path string) []byte
 	// Studied counts how often a game has been asked for.
@@ -42,14 +41,14 @@ type Workspace struct {
 
 // NewWorkspace makes a workspace for a session.
 func NewWorkspace(leader *pool.Pool, backend kernel.Backend, read func(dsl.Span, string) []byte) *Workspace {
-	w := &Workspace{Backend: backend, Read: read, borrowed: map[*Study]*results{}}
-	w.Env = &lower.Env{Host: w, Pool: leader, Shortfalls: new(lower.Shortfalls)}
+	w := &Workspace{Read: read, borrowed: map[*Study]*results{}}
+	w.Env = &lower.Env{Host: w, Pool: leader, Backend: backend, Shortfalls: new(lower.Shortfalls)}
 	return w
 }
 
 // Fork makes a workspace for derived models, with a pool of its own.
 func (w *Workspace) Fork(threads int) *Workspace {
-	forked := &Workspace{Backend: w.Backend, Read: w.Read, borrowed: map[*Study]*results{}}
+	forked := &Workspace{Read: w.Read, borrowed: map[*Study]*results{}}
 	forked.Env = w.Env.Fork(forked, pool.New(w.Pool.Context, threads))
 	return forked
 }
@@ -61,8 +60,8 @@ func workspaceOf(env *lower.Env) *Workspace {
 
 // doubt notes a player whose reply was only searched, unless that is −1.
 func (w *Workspace) doubt(m *machine, player int) {
-	if player >= 0 && w.Doubt == "" && m.shaped.Worst() == argmin.Unknown {
-		group, member := m.Layout.Member(player)
+	if player >= 0 && w.Doubt == "" && m.shaped.Worst() == argmin.Unknown && m.Stages == nil {
+		group, member := m.Layout.Member(m.player(player))
 		w.Doubt = group.Who(member)
 	}
 }
@@ -133,6 +132,6 @@ func (w *Workspace) compileStudy(model *lower.Model, reach int) *Study {
 
 func (w *Workspace) studyOf(m *machine, model *lower.Model, reads lower.Reads, params []float64) *Study {
 	return &Study{
-		Program: m.program, Layout: m.Layout, model: model, reads: reads, quick: m.compilation, params: params, owner: w, own: results{quick: m},
+		Program: m.whole().Program, Layout: m.Layout, model: model, reads: reads, quick: m.compilation, params: params, owner: w, own: results{quick: m},
 	}
 }

@@ -1,0 +1,133 @@
+package nash
+
+import (
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
+	"github.com/bestreply/bestreply/runtime/internal/reply"
+)
+
+// discreteMethods takes the place of methods where some action is discrete.
+func discreteMethods() []method {
+	// Under a shared constraint, only settling gives the continuous actions one price.
+	priceless := func(s *Solver, _ bool) bool { return s.game.Finite() || len(s.game.Shared) == 0 }
+	mixed := func(s *Solver, _ bool) bool { return !s.game.Finite() }
+	replying := func(step func(s *Solver, x []float64, round int)) func(*Solver, []float64, bool) bool {
+		return func(s *Solver, x []float64, thorough bool) bool { return s.iterate(x, thorough, step) }
+	}
+	alternating := func(step func(s *Solver, x []float64, round int)) func(*Solver, []float64, bool) bool {
+		return func(s *Solver, x []float64, thorough bool) bool {
+			s.settle(x)
+			return s.iterate(x, thorough, func(s *Solver, x []float64, round int) {
+				step(s, x, round)
+				s.settle(x)
+			})
+		}
+	}
+	// Among many whole numbers, the equilibrium of all numbers is a good start.
+	relaxed := method{
+		suits: func(s *Solver, thorough bool) bool { return thorough && !s.game.Constrained() && !s.game.Numeric },
+		propose: func(s *Solver, x []float64, _ bool) bool {
+			if trial := slices.Clone(x); s.newton.finish(trial) {
+				copy(x, trial)
+			}
+			s.game.Project(s.episode, x)
+			return s.iterate(x, false, (*Solver).letSomeReply)
+		},
+	}
+	finite := func(s *Solver, _ bool) bool { return s.game.Finite() }
+	return []method{
+		{mixed, alternating((*Solver).replyTogether), false},
+		{finite, replying((*Solver).replyTogether), false},
+		{mixed, alternating((*Solver).letSomeReply), true},
+		{priceless, replying((*Solver).letSomeReply), true},
+		relaxed,
+	}
+}
+
+// continuous is the game in the continuous actions, with the discrete ones held.
+type continuous struct {
+	*game.Subgame
+	solver *Solver
+	// settled is the last whole profile that it solved, with its multipliers.
+	settled     []float64
+	multipliers [][]float64
+}
+
+func (s *Solver) newContinuous() *continuous {
+	spec := s.game.Spec()
+	spec.Solves = 20 * (spec.Solves + 1)
+	part := s.game.Restrict(spec, game.Restriction{
+		Role: func(c game.Column) game.Role {
+			if c.Discrete() {
+				return game.Held
+			}
+			return game.Free
+		},
+		Keeps: func(gr *game.Group, c game.Constraint) bool {
+			return slices.ContainsFunc(s.game.ColumnsIn(spec.Graph, c.Excess, gr), func(c game.Column) bool { return !c.Discrete() })
+		},
+	})
+	return &continuous{Subgame: part, solver: New(reply.Classified(game.New(part.Spec, s.game.Pool).NewEvaluator(s.game.Pool)))}
+}
+
+// settle moves the continuous actions to their equilibrium at the discrete ones, if it finds one.
+func (s *Solver) settle(x []float64) {
+	if s.continuous == nil {
+		s.continuous = s.newContinuous()
+	}
+	c := s.continuous
+	gm, own := c.solver.game, make([]float64, len(c.Positions))
+	c.Hold(gm.Inputs.Params, s.game.Inputs.Params, x)
+	gm.ParamsChanged()
+	c.Take(own, x)
+	var multipliers [][]float64
+	solved := game.Attempt(func() {
+		var err error
+		if multipliers, err = c.solver.Follow(s.episode, own); err != nil {
+			pool.Fail(&game.Fault{})
+		}
+	})
+	if solved {
+		c.Put(x, own)
+		c.settled, c.multipliers = append(c.settled[:0], x...), s.game.NoMultipliers()
+		c.PutMultipliers(c.multipliers, multipliers)
+	}
+}
+
+// discreteMultipliers are those of the game in the continuous actions.
+func (s *Solver) discreteMultipliers(x []float64) [][]float64 {
+	if s.game.Finite() || !s.game.Constrained() {
+		return s.game.NoMultipliers()
+	}
+	if s.continuous == nil || !slices.Equal(s.continuous.settled, x) {
+		s.settle(slices.Clone(x))
+	}
+	if s.continuous.multipliers == nil {
+		return s.game.NoMultipliers()
+	}
+	return s.continuous.multipliers
+}
+
+// tabulate lists the equilibria of a finite game. The table needs no further judge.
+func (s *Solver) tabulate() (found []*Point, complete bool) {
+	list, gains := s.judge.Tabulate(s.episode), make([]float64, s.game.Players)
+	multipliers, doubts := s.game.NoMultipliers(), reply.Doubts{Unproved: -1, Open: -1}
+	for _, x := range list.Points {
+		found = append(found, &Point{Episode: s.episode, X: x, Replies: x, Gains: gains, Doubts: doubts, Multipliers: multipliers})
+	}
+	return found, list.Complete
+}
+
+// checkFeasible makes the obstacle a constraint that the closest profile breaks, if none is proved to meet it.
+func (s *Solver) checkFeasible() {
+	if s.obstacle != nil || s.closest == nil || !s.game.Discrete() || !s.game.Constrained() {
+		return
+	}
+	if breach := s.game.Breach(s.at(s.closest.X), true); breach.Broken(s.game.Evaluator) {
+		if fault := s.game.Unmet(breach, s.episode); fault.Proved {
+			s.obstacle = fault
+		}
+	}
+}
