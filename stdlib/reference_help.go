@@ -55,7 +55,7 @@ func indented(example string) string {
 	return out.String()
 }
 
-// Help explains a topic, or every field of that name. It is "" for a name that has no help.
+// Help explains the topics of a name, or else its fields. It is "" for a name that has no help.
 func Help(name string) string {
 	var exact, fields []string
 	for _, topic := range Topics() {
@@ -82,7 +82,7 @@ func (t Topic) help() string {
 			fields = append(fields, field)
 		}
 	}
-	if fields != nil {
+	if fields != nil && t.Section != "Rules" { // the rule equilibrium has none of the result's
 		text += wrap("  Fields: ", strings.Join(fields, ", ")) + "\n"
 	}
 	return text + indented(t.Example)

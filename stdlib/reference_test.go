@@ -70,13 +70,25 @@ func TestReferenceExamplesPrintWhatTheySay(t *testing.T) {
 	}
 }
 
+// A rule may share its name with something else, as equilibrium does.
 func TestReferenceHasEachTopicOnce(t *testing.T) {
 	seen := map[string]bool{}
 	for _, topic := range stdlib.Topics() {
+		if topic.Section == "Rules" {
+			topic.Name = "rule " + topic.Name
+		}
 		if seen[topic.Name] {
 			t.Errorf("%s is there twice", topic.Name)
 		}
 		seen[topic.Name] = true
+	}
+}
+
+func TestHelpOnEquilibriumHasTheRuleAndTheResult(t *testing.T) {
+	help := stdlib.Help("equilibrium")
+	rule, result, _ := strings.Cut(help, "equilibrium.NAME\n")
+	if !strings.Contains(rule, "rule equilibrium") || strings.Contains(rule, "Fields:") || !strings.Contains(result, "Fields:") {
+		t.Errorf("want the rule, and then the result with its fields:\n%s", help)
 	}
 }
 
