@@ -81,6 +81,20 @@ func (l *Law) mean(kind Kind) float64 {
 	return l.quantile(kind, 0.5)
 }
 
+func (l *Law) variance(kind Kind) (variance float64) {
+	switch kind {
+	case Normal:
+		return l.Scale * l.Scale
+	case Uniform:
+		return l.Scale * l.Scale / 12
+	}
+	mean := l.mean(kind)
+	for k, value := range l.values {
+		variance += l.chances[k] * (value - mean) * (value - mean)
+	}
+	return variance
+}
+
 // Range holds every number that Fill can give.
 func (d *Draw) Range() interval.Interval {
 	z := interval.Point(d.Laws[0].quantile(d.Kind, 0.5))

@@ -20,6 +20,7 @@ type Integrator struct {
 	draws  map[int]*Draw // by table
 	tables map[*Draw]int
 	reads  graph.Memo[[]*Draw]
+	linear graph.Memo[bool]
 }
 
 // Accuracy is what is known of the error of some expectations.
@@ -102,8 +103,8 @@ func (in *Integrator) Realiser(of func(*Draw) int) func(graph.Node) graph.Node {
 
 func isContinuous(d *Draw) bool { return d.Kind != Choice }
 
-// Expect is a formula's mean. It goes through sums and products of independent factors, and leaves to
-// quadrature only what remains.
+// Expect is a formula's mean. It goes through sums, and products of independent or linear factors, and
+// leaves to quadrature only what remains.
 func (in *Integrator) Expect(n graph.Node) graph.Node {
 	g := in.Graph
 	in.Estimated = in.Estimated || slices.ContainsFunc(in.Reads(n), isContinuous)
@@ -111,22 +112,19 @@ func (in *Integrator) Expect(n graph.Node) graph.Node {
 		switch op, args := g.Op(n), g.Args(n); {
 		case in.Reads(n) == nil:
 			return n
-		case op == graph.Add || op == graph.Sub || op == graph.Neg || op == graph.Array:
+		case in.passesMean(n), op == graph.Mul && in.independent(args[0], args[1]):
 			return 0
-		case op == graph.Mul && in.independent(args[0], args[1]):
-			return 0
-		case op == graph.Div && in.Reads(args[1]) == nil:
-			return 0
-		case op == graph.Div && in.Reads(args[0]) != nil && in.independent(args[0], args[1]), op == graph.Div && in.Reads(args[0]) == nil && !g.Is(args[0], 1):
+		case op == graph.Div && !g.Is(args[0], 1) && in.independent(args[0], args[1]):
 			return g.Mul(expect(args[0]), expect(g.Div(g.Const(1), args[1])))
-		case op == graph.Select && in.Reads(args[0]) == nil, op == graph.Pick && in.Reads(args[1]) == nil:
-			return 0
-		case g.IsSum(n) && in.Reads(args[0]) == nil && in.Reads(args[1]) == nil:
-			return 0
-		case g.IsRandom(n) && in.Reads(args[0]) == nil:
+		case g.IsRandom(n) && in.isLinear(n):
 			d := in.drawAt(n)
 			return in.byLaw(d, args[0], func(law *Law) float64 { return law.mean(d.Kind) })
-
+		case op == graph.Mul && in.isLinear(args[0]) && in.isLinear(args[1]):
+			t := in.newIntegral(n)
+			return g.Add(g.Rebuild(n, expect), t.covariance(t.deepened(args[0]), t.deepened(args[1])))
+		case op == graph.Pow && g.Is(args[1], 2) && in.isLinear(args[0]):
+			t := in.newIntegral(args[0])
+			return g.Add(g.Rebuild(n, expect), t.covariance(t.body, t.body))
 		}
 		return in.newIntegral(n).mean()
 	})(n)

@@ -48,12 +48,16 @@ func (in *Integrator) newIntegral(n graph.Node) *integral {
 	t := &integral{Integrator: in, g: g, scenario: g.Scratch(), leaves: map[graph.Node]int{}, wholes: map[*Draw]int{}}
 	t.level = bits.Len32(uint32(g.Deps(n) / graph.OnBinder(0)))
 	t.body = t.deepened(n)
-	leaves := g.Find([]graph.Node{t.body}, graph.OnParam, g.IsRandom)
-	for _, d := range in.Reads(n) {
-		t.addAxes(d, slices.DeleteFunc(slices.Clone(leaves), func(leaf graph.Node) bool { return in.drawAt(leaf) != d }))
+	return t
+}
+
+// findAxes prepares for quadrature.
+func (t *integral) findAxes() {
+	t.mergeTotals()
+	for _, d := range t.Reads(t.body) {
+		t.addAxes(d, t.leavesOf(t.body, d))
 	}
 	t.orderAxes()
-	return t
 }
 
 // deepened moves the loops over draws to levels below the integral's own.
@@ -248,13 +252,18 @@ func (t *integral) under(continuous rule, of func(radius func(graph.Node) graph.
 	return s
 }
 
-func (t *integral) sum(s sample, term graph.Node) graph.Node {
+// sum is a loop at the integral's own level, from 1 to count.
+func (t *integral) sum(count int, term func(binder graph.Node) graph.Node) graph.Node {
 	g := t.g
 	if t.level >= graph.MaxBinders {
 		pool.Fail(ErrTooLarge)
 	}
-	binder := g.Binder(t.level, 1, float64(s.count))
-	return g.Reduce(graph.Loop{Op: graph.Add, Binder: binder, First: g.Const(1), Last: g.Const(float64(s.count)), Body: g.Replace(term, t.scenario, binder)})
+	binder := g.Binder(t.level, 1, float64(count))
+	return g.Reduce(graph.Loop{Op: graph.Add, Binder: binder, First: g.Const(1), Last: g.Const(float64(count)), Body: term(binder)})
+}
+
+func (t *integral) overScenarios(s sample, term graph.Node) graph.Node {
+	return t.sum(s.count, func(binder graph.Node) graph.Node { return t.g.Replace(term, t.scenario, binder) })
 }
 
 // guarded makes a result NaN where the body is undefined for draws that a rule need not reach.
@@ -265,20 +274,25 @@ func (t *integral) guarded(result graph.Node) graph.Node {
 		return result
 	}
 	s := t.under(extremes(t.sampled()), func(func(graph.Node) graph.Node) (value, spread graph.Node) { return undefined, g.Const(0) })
-	count := t.sum(s, g.Select(s.value, s.weight, g.Const(0)))
+	count := t.overScenarios(s, g.Select(s.value, s.weight, g.Const(0)))
 	return g.Add(result, g.Select(g.Less(g.Const(0), count), g.Const(math.NaN()), g.Const(0)))
 }
 
 func (t *integral) mean() graph.Node {
+	t.findAxes()
 	s, number := t.refine(0)
 	if number == 0 {
-		number = t.sum(s, t.g.Mul(s.weight, s.value))
+		number = t.overScenarios(s, t.g.Mul(s.weight, s.value))
 	}
 	return t.guarded(number)
 }
 
 func (t *integral) tail(share graph.Node) graph.Node {
 	g := t.g
+	if exact := t.linearTail(share); exact != 0 {
+		return exact
+	}
+	t.findAxes()
 	s, number := t.refine(share)
 	if number != 0 {
 		return t.guarded(number)

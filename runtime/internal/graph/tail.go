@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 
+	"gonum.org/v1/gonum/mathext"
+
 	iv "github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
@@ -23,9 +25,53 @@ func (o Outcomes[T]) args() []T { return slices.Concat(o.Centres, o.Radii, o.Mas
 // which it starts.
 var tailMean, tailStart *Function
 
+// The same of a standard normal draw, as functions of the tail's share.
+var normalTailMean, normalTailStart *Function
+
 func init() {
 	tailMean = &Function{Name: "·tail mean", Apply: applying(TailMean), Enclose: encloseTailMean, slopes: tailMeanSlopes, shape: convex | rising}
 	tailStart = &Function{Name: "·tail start", Apply: applying(tailLevel), Enclose: encloseTailStart, slopes: tailStartSlopes}
+	normalTailMean = ofShare("·normal tail mean", meanOfNormalTail, func(g *Graph, share Node) Node {
+		return g.Div(g.Sub(g.Call(normalTailStart, []Node{share}), g.NormalTail(share)), share)
+	})
+	normalTailStart = ofShare("·normal tail start", startOfNormalTail, func(g *Graph, share Node) Node {
+		return g.Div(g.Const(-1), g.Mul(share, g.NormalTail(share)))
+	})
+}
+
+// ofShare makes a function that falls as a share goes from 0 to 1. Beyond those it stays level.
+func ofShare(name string, f func(share float64) float64, slope func(g *Graph, share Node) Node) *Function {
+	at := func(share float64) float64 {
+		if math.IsNaN(share) {
+			return share
+		}
+		return f(min(max(share, 0x1p-1022), 1))
+	}
+	return &Function{
+		Name:   name,
+		Apply:  func(args []float64) float64 { return at(args[0]) },
+		slopes: func(g *Graph, args []Node) []Node { return []Node{slope(g, args[0])} },
+		Enclose: func(args []iv.Interval) iv.Interval {
+			const rounding = 1e-11
+			lo, hi := at(args[0].Hi), at(args[0].Lo)
+			return iv.Interval{Lo: lo * (1 - math.Copysign(rounding, lo)), Hi: hi * (1 + math.Copysign(rounding, hi)), Flags: args[0].Flags | iv.Fractional}
+		},
+	}
+}
+
+func startOfNormalTail(share float64) float64 { return -mathext.NormalQuantile(share) }
+
+func meanOfNormalTail(share float64) float64 {
+	start := startOfNormalTail(share)
+	return math.Exp(-start*start/2) / (share * math.Sqrt(2*math.Pi))
+}
+
+// NormalTail is the mean of the highest share of a standard normal draw's outcomes.
+func (g *Graph) NormalTail(share Node) Node {
+	if value, fixed := g.Value(share); fixed {
+		return g.Const(normalTailMean.Apply([]float64{value}))
+	}
+	return g.Call(normalTailMean, []Node{share})
 }
 
 func applying(f func(Outcomes[float64]) float64) func([]float64) float64 {

@@ -128,7 +128,7 @@ func (ev *evaluator) integrate(e *dsl.Expr, n, share graph.Node) (result graph.N
 	if math.IsNaN(x) {
 		err := e.Errorf("%s is undefined for some draws", e.Brief())
 		err.Cause = errNaN{}
-		Fail(err.Fix("A normal draw takes every value. Guard the formula, as with max(..., 0), or draw within bounds."))
+		Fail(err.Fix("Guard the formula, as with max(..., 0), or draw only where it is defined. A normal draw takes every value."))
 	}
 	if math.IsInf(x, 0) && in.Estimated && g.Find([]graph.Node{n}, graph.OnParam, func(n graph.Node) bool {
 		return slices.ContainsFunc(g.Args(n), func(arg graph.Node) bool { return g.Is(arg, x) })

@@ -256,7 +256,7 @@ func (t *turn) finish() {
 		t.lowerNexts()
 		rule := ev.model.RuleOf(t.Layout.Groups[k].Name, ev.reads)
 		t.add(play.Update{Kind: play.NextAction, Group: k, Source: -1}, t.rule(rule), rule)
-		t.Rules, t.Slopes = append(t.Rules, RuleName(rule)), append(t.Slopes, 0)
+		t.Rules = append(t.Rules, RuleName(rule))
 		if RuleName(rule) == play.Extragradient {
 			spec.Groups[k].Update = slices.Clone(t.observe(t.costs[k]).Slopes)
 		}

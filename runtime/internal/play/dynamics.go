@@ -18,8 +18,6 @@ type Dynamics struct {
 	States []State
 	// Stages holds the updates. Those of one stage need only the results of earlier ones.
 	Stages [][]Update
-	// Slopes holds, by group, where the slopes that its players observe start in Update, if a rule needs them.
-	Slopes []int
 	// Prices is how many of the last states are the shared constraints' multipliers.
 	Prices int
 	// Noisy says that some rule follows a draw, and Remembers that one follows a state or the past.

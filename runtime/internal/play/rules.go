@@ -3,6 +3,7 @@ package play
 
 import (
 	"math"
+	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -106,11 +107,15 @@ func fictitious(s *Stepper) func(move) {
 }
 
 // extragradient steps along the slope that a first step leads to. Groups with another rule stay put meanwhile.
+// The Update of a group that follows it starts with its slopes.
 func extragradient(s *Stepper) func(move) {
 	gm := s.Game
 	steps, ahead, slope := kernel.Floats(gm.Size), kernel.Floats(gm.Size), kernel.Floats(gm.Size)
 	slopes := gm.SharedOutputs("observed slopes", 2*gm.Rounds, func(c *game.Formulas) []graph.Node {
-		return c.Update[s.Slopes[c.Group.Index]:][:len(c.Own)]
+		if s.Rules[c.Group.Index] != Extragradient {
+			return slices.Repeat([]graph.Node{c.Cost}, len(c.Own)) // never used
+		}
+		return c.Update[:len(c.Own)]
 	})
 	store := func(l *game.Lanes, first int) { l.StoreProfile(slope, first) }
 	descend := func(m move, from, to []float64) {

@@ -164,12 +164,10 @@ func (s *Stepper) Advance(episode int, x, next []float64) (fitted bool) {
 		s.swapStates()
 	}
 	fitted = s.Enter(episode+1, next)
-
 	for k, mean := range s.mean {
 		s.mean[k] += (x[k] - mean) / float64(episode)
 	}
 	return fitted
-
 }
 
 func (s *Stepper) swapStates() {
@@ -252,7 +250,6 @@ func (s *Stepper) copyGroups(to, from []float64, groups []bool) {
 
 // TakeOver goes on from an episode where a stepper on another compilation of the same model stands.
 func (s *Stepper) TakeOver(old *Stepper, episode int) {
-
 	copy(s.mean, old.mean)
 	rings := func(of *Stepper) []Update {
 		return slices.DeleteFunc(slices.Concat(of.Stages...), func(u Update) bool { return u.Depth == 0 })
