@@ -46,8 +46,8 @@ func Rounder(g *graph.Graph, deps graph.Deps, width func(graph.Node) graph.Node)
 		case graph.Call:
 			if tail, is := g.TailOf(n); is {
 				spread := width(n)
-				tail.Centres = graph.Map(tail.Centres, round)
-				tail.Radii = graph.Map(tail.Radii, func(radius graph.Node) graph.Node { return g.Add(round(radius), spread) })
+				tail.From = graph.Map(tail.From, func(end graph.Node) graph.Node { return g.Sub(round(end), spread) })
+				tail.To = graph.Map(tail.To, func(end graph.Node) graph.Node { return g.Add(round(end), spread) })
 				return g.Tail(tail)
 			}
 		case graph.Reduce:

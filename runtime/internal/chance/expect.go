@@ -125,6 +125,9 @@ func (in *Integrator) Expect(n graph.Node) graph.Node {
 		case op == graph.Pow && g.Is(args[1], 2) && in.isLinear(args[0]):
 			t := in.newIntegral(args[0])
 			return g.Add(g.Rebuild(n, expect), t.covariance(t.body, t.body))
+		case op == graph.Exp && in.isLinear(args[0]) && in.readsOnly(n, Normal):
+			t := in.newIntegral(args[0])
+			return g.Apply(graph.Exp, g.Add(expect(args[0]), g.Scale(0.5, t.covariance(t.body, t.body))))
 		}
 		return in.newIntegral(n).mean()
 	})(n)

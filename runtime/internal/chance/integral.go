@@ -168,10 +168,11 @@ func (t *integral) axesAt(places []int) (axes []axis) {
 // sampled lists the axes that are not listed exactly.
 func (t *integral) sampled() []axis { return t.axesAt(t.order[len(t.listed):]) }
 
-// A sample is an integral's body and weight as formulas of the scenario, under one rule.
+// A sample is an integral's body and weight as formulas of the scenario, under one rule. The body
+// goes from one value to another over the outcomes that a scenario stands for.
 type sample struct {
-	count                 int
-	value, radius, weight graph.Node
+	count            int
+	from, to, weight graph.Node
 }
 
 // reader returns a function that gives a leaf's number in a scenario, from a column for each axis.
@@ -209,15 +210,35 @@ func (t *integral) ofChoice(leaf, number graph.Node, list func(*Law) []float64, 
 	return g.Lookup(g.AddTable(numbers), g.Add(g.Scale(float64(width), g.Sub(g.Args(leaf)[0], g.Const(1))), number))
 }
 
-// under puts a rule's scenarios in place of the draws in a formula, which may be made from the body.
-func (t *integral) under(continuous rule, of func(radius func(graph.Node) graph.Node) (value, spread graph.Node)) sample {
+// under puts a rule's scenarios in place of the draws in a formula, which is given how far any part of the
+// body moves within one. A spread sample reads it at both ends of each scenario, and any other in the middle.
+func (t *integral) under(continuous rule, spread bool, formula func(radius func(graph.Node) graph.Node) graph.Node) sample {
 	g, r := t.g, tensor(t.axesAt(t.listed), axis.exact).times(continuous)
-	value, radius := t.reader(r.values), t.reader(r.radii)
 	s := sample{count: len(r.weights), weight: g.Lookup(g.AddTable(r.weights), t.scenario)}
-	scale := func(leaf graph.Node) graph.Node {
-		return t.byLaw(t.drawAt(leaf), g.Args(leaf)[0], func(law *Law) float64 { return law.Scale })
+	middle := t.reader(r.values)
+	for _, leaf := range t.open {
+		if t.drawAt(leaf).Kind == Choice {
+			s.weight = g.Mul(s.weight, t.ofChoice(leaf, middle(leaf, 0), func(law *Law) []float64 { return law.chances }, func(*Law) float64 { return 0 }))
+		}
 	}
-	place := g.Rewriter(func(n graph.Node, place func(graph.Node) graph.Node) graph.Node {
+	body := formula(t.radius(t.reader(r.radii)))
+	if spread {
+		s.from, s.to = t.placed(body, t.reader(r.ends(-1))), t.placed(body, t.reader(r.ends(1)))
+	} else {
+		s.from = t.placed(body, middle)
+		s.to = s.from
+	}
+	return s
+}
+
+func (t *integral) scaleOf(leaf graph.Node) graph.Node {
+	return t.byLaw(t.drawAt(leaf), t.g.Args(leaf)[0], func(law *Law) float64 { return law.Scale })
+}
+
+// placed is a formula with what a reader gives for its draws.
+func (t *integral) placed(n graph.Node, value func(leaf, position graph.Node) graph.Node) graph.Node {
+	g := t.g
+	return g.Rewriter(func(n graph.Node, place func(graph.Node) graph.Node) graph.Node {
 		switch d := t.drawAt(n); {
 		case t.Reads(n) == nil:
 			return n
@@ -228,14 +249,14 @@ func (t *integral) under(continuous rule, of func(radius func(graph.Node) graph.
 		case d.Kind == Choice:
 			return t.ofChoice(n, value(n, 0), func(law *Law) []float64 { return law.values }, func(law *Law) float64 { return law.values[0] })
 		default:
-			return g.Add(t.byLaw(d, g.Args(n)[0], func(law *Law) float64 { return law.Shift }), g.Mul(scale(n), value(n, 0)))
+			return g.Add(t.byLaw(d, g.Args(n)[0], func(law *Law) float64 { return law.Shift }), g.Mul(t.scaleOf(n), value(n, 0)))
 		}
-	})
-	for _, leaf := range t.open {
-		if t.drawAt(leaf).Kind == Choice {
-			s.weight = g.Mul(s.weight, t.ofChoice(leaf, value(leaf, 0), func(law *Law) []float64 { return law.chances }, func(*Law) float64 { return 0 }))
-		}
-	}
+	})(n)
+}
+
+// radius returns a function that gives how far a formula moves, to first order, as its draws move by what a reader gives.
+func (t *integral) radius(ofLeaf func(leaf, position graph.Node) graph.Node) func(graph.Node) graph.Node {
+	g := t.g
 	change := g.Forward(graph.OnParam, func(n graph.Node) (graph.Gradient, bool) {
 		switch d := t.drawAt(n); {
 		case t.Reads(n) == nil || g.Op(n) == graph.Reduce && g.Loop(n).Op == graph.Mul || d != nil && d.Kind == Choice:
@@ -243,13 +264,11 @@ func (t *integral) under(continuous rule, of func(radius func(graph.Node) graph.
 		case d == nil:
 			return nil, false
 		case slices.Contains(t.open, n):
-			return graph.Gradient{{Slope: g.Mul(scale(n), radius(n, 0))}}, true
+			return graph.Gradient{{Slope: g.Mul(t.scaleOf(n), ofLeaf(n, 0))}}, true
 		}
-		return graph.Gradient{{Slope: radius(n, g.Args(n)[0])}}, true
+		return graph.Gradient{{Slope: ofLeaf(n, g.Args(n)[0])}}, true
 	})
-	body, spread := of(func(n graph.Node) graph.Node { return g.Abs(g.Dense(change(n), 1)[0]) })
-	s.value, s.radius = place(body), place(spread)
-	return s
+	return func(n graph.Node) graph.Node { return g.Abs(g.Dense(change(n), 1)[0]) }
 }
 
 // sum is a loop at the integral's own level, from 1 to count.
@@ -273,8 +292,8 @@ func (t *integral) guarded(result graph.Node) graph.Node {
 	if g.Is(undefined, 0) || t.sampled() == nil {
 		return result
 	}
-	s := t.under(extremes(t.sampled()), func(func(graph.Node) graph.Node) (value, spread graph.Node) { return undefined, g.Const(0) })
-	count := t.overScenarios(s, g.Select(s.value, s.weight, g.Const(0)))
+	s := t.under(extremes(t.sampled()), false, func(func(graph.Node) graph.Node) graph.Node { return undefined })
+	count := t.overScenarios(s, g.Select(s.from, s.weight, g.Const(0)))
 	return g.Add(result, g.Select(g.Less(g.Const(0), count), g.Const(math.NaN()), g.Const(0)))
 }
 
@@ -282,7 +301,7 @@ func (t *integral) mean() graph.Node {
 	t.findAxes()
 	s, number := t.refine(0)
 	if number == 0 {
-		number = t.overScenarios(s, t.g.Mul(s.weight, s.value))
+		number = t.overScenarios(s, t.g.Mul(s.weight, s.from))
 	}
 	return t.guarded(number)
 }
@@ -300,8 +319,8 @@ func (t *integral) tail(share graph.Node) graph.Node {
 	var outcomes graph.Outcomes[graph.Node]
 	for k := range s.count {
 		at := g.Replacer([]graph.Node{t.scenario}, []graph.Node{g.Const(float64(k + 1))})
-		outcomes.Centres = append(outcomes.Centres, at(s.value))
-		outcomes.Radii = append(outcomes.Radii, at(s.radius))
+		outcomes.From = append(outcomes.From, at(s.from))
+		outcomes.To = append(outcomes.To, at(s.to))
 		outcomes.Masses = append(outcomes.Masses, g.Div(at(s.weight), share))
 	}
 	return t.guarded(g.Tail(outcomes))

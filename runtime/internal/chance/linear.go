@@ -197,7 +197,7 @@ func (t *integral) mergeTotals() {
 			continue
 		}
 		if merged := t.merged(total); merged != 0 {
-			t.body = t.g.Replace(t.body, total, merged)
+			t.body = t.g.Replace(t.body, total, t.deepened(merged))
 		}
 	}
 }

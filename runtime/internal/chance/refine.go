@@ -61,15 +61,20 @@ type estimate struct {
 	results, sizes []float64
 }
 
-// apart is the largest difference from a finer estimate, relative to the sizes. A probe at which that
-// has no value tells nothing.
-func (e estimate) apart(finer estimate, leastSize float64) (worst float64) {
-	largest := 0.0
-	for _, size := range finer.sizes {
+// largest is the largest finite size.
+func (e estimate) largest() (largest float64) {
+	for _, size := range e.sizes {
 		if size < inf {
 			largest = max(largest, size)
 		}
 	}
+	return largest
+}
+
+// apart is the largest difference from a finer estimate, relative to the sizes. A probe at which that
+// has no value tells nothing.
+func (e estimate) apart(finer estimate, leastSize float64) (worst float64) {
+	largest := finer.largest()
 	for k, size := range finer.sizes {
 		if size < inf && size > 0 {
 			worst = max(worst, math.Abs(e.results[k]-finer.results[k])/max(size, leastSize*largest))
@@ -116,10 +121,12 @@ func (t *integral) refine(share graph.Node) (chosen sample, number graph.Node) {
 			pool.Fail(ErrTooLarge)
 		}
 		t.Aim = max(t.Aim, l.aim)
+		fine = at(size)
 		if !closed {
-			return t.sample(l, size, share), 0
+			t.Size = max(t.Size, fine.largest())
+			return fine.sample, 0
 		}
-		coarse, fine = at((size+1)/2), at(size)
+		coarse = at((size + 1) / 2)
 	default:
 		level := l.first
 		for level > 0 && !fits(l.sizes[level+1]) {
@@ -131,8 +138,8 @@ func (t *integral) refine(share graph.Node) (chosen sample, number graph.Node) {
 		}
 		t.Aim = max(t.Aim, l.aim)
 	}
+	t.Size = max(t.Size, fine.largest())
 	if closed {
-		t.Size = max(t.Size, fine.sizes[0])
 		if apart := coarse.apart(fine, 0); apart > l.aim {
 			t.Missed = max(t.Missed, apart)
 		}
@@ -170,22 +177,17 @@ func (t *integral) sample(l ladder, size int, share graph.Node) sample {
 	if size > 0 {
 		continuous = l.rule(size)
 	}
-	return t.under(continuous, func(radius func(graph.Node) graph.Node) (value, spread graph.Node) {
-		switch {
-		case size == 0 || !l.blurs:
-			return t.body, t.g.Const(0)
-		case share == 0:
-			return t.averaged(radius), t.g.Const(0)
-		}
-		return t.averaged(radius), radius(t.body)
-	})
+	if size == 0 || !l.blurs {
+		return t.under(continuous, false, func(func(graph.Node) graph.Node) graph.Node { return t.body })
+	}
+	return t.under(continuous, share != 0, t.averaged)
 }
 
 // estimate evaluates a sample at each probe, with the scenarios in the lanes.
 func (t *integral) estimate(s sample, share graph.Node, probes []Probe) estimate {
 	const stride = 256
 	g, e := t.g, estimate{sample: s}
-	outputs := []graph.Node{s.value, s.radius, s.weight, cmp.Or(share, g.Const(1))}
+	outputs := []graph.Node{s.from, s.to, s.weight, cmp.Or(share, g.Const(1))}
 	free := g.Deps(g.Fold(graph.Add, outputs...)) & graph.OnBinders
 	binders := g.Find(outputs, free, func(n graph.Node) bool { return g.Op(n) == graph.Binder })
 	inputs := []graph.Node{t.scenario, g.Player(), g.Episode()}
@@ -196,7 +198,7 @@ func (t *integral) estimate(s sample, share graph.Node, probes []Probe) estimate
 	// What a player observes is a variable, for which 1 is as good a guess as any.
 	observed := g.Find(outputs, graph.OnScratch, func(n graph.Node) bool { return g.Op(n) == graph.Variable && !slices.Contains(inputs, n) })
 	code := kernel.Compile(g, append(inputs, observed...), outputs, min(s.count, stride))
-	o := graph.Outcomes[float64]{Centres: make([]float64, s.count), Radii: make([]float64, s.count), Masses: make([]float64, s.count)}
+	o := graph.Outcomes[float64]{From: make([]float64, s.count), To: make([]float64, s.count), Masses: make([]float64, s.count)}
 	for _, probe := range probes {
 		f := code.Bind(&probe.Inputs)
 		kernel.Fill(f.In(1), probe.Player)
@@ -212,7 +214,7 @@ func (t *integral) estimate(s sample, share graph.Node, probes []Probe) estimate
 			lanes := min(f.Stride, s.count-first)
 			kernel.Count(f.In(0)[:lanes], float64(first+1))
 			f.Run(lanes)
-			for k, column := range [3][]float64{o.Centres, o.Radii, o.Masses} {
+			for k, column := range [3][]float64{o.From, o.To, o.Masses} {
 				copy(column[first:], f.Out(k)[:lanes])
 			}
 			g.Check()
@@ -234,7 +236,7 @@ func (t *integral) estimate(s sample, share graph.Node, probes []Probe) estimate
 func moments(o graph.Outcomes[float64]) (mean, size float64) {
 	terms := make([]float64, len(o.Masses))
 	for k, mass := range o.Masses {
-		terms[k] = mass * o.Centres[k]
+		terms[k] = mass * (o.From[k]/2 + o.To[k]/2)
 		size += math.Abs(terms[k])
 	}
 	return kernel.Sum(terms), size

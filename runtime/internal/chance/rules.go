@@ -25,6 +25,14 @@ type rule struct {
 	values, radii [][]float64
 }
 
+// ends gives, by axis, the ends of the scenarios on one side, −1 or +1.
+func (a rule) ends(side float64) (columns [][]float64) {
+	for at, values := range a.values {
+		columns = append(columns, floats.AddScaledTo(make([]float64, len(values)), values, side, a.radii[at]))
+	}
+	return columns
+}
+
 // times is the rule over the axes of two.
 func (a rule) times(b rule) (product rule) {
 	for _, weight := range a.weights {
@@ -62,7 +70,18 @@ func (a axis) scaled(standard, weights []float64, radius float64) rule {
 	floats.Scale(a.law.Scale, standard)
 	floats.AddConst(a.law.Shift, standard)
 	floats.Scale(1/floats.Sum(weights), weights)
-	return rule{weights, [][]float64{standard}, [][]float64{slices.Repeat([]float64{radius * a.law.Scale}, len(weights))}}
+	return rule{weights, [][]float64{standard}, [][]float64{a.radii(standard, radius*a.law.Scale)}}
+}
+
+// radii gives values a radius, or less where that would reach an end of the axis: a formula may be singular there.
+func (a axis) radii(values []float64, radius float64) []float64 {
+	radii := slices.Repeat([]float64{radius}, len(values))
+	for k, value := range values {
+		if a.kind == Uniform {
+			radii[k] = min(radius, (value-a.extreme(-1))/2, (a.extreme(1)-value)/2)
+		}
+	}
+	return radii
 }
 
 // exact lists a choice's values.
@@ -117,7 +136,7 @@ func halton(axes []axis, count int, check func()) rule {
 	r := rule{weights: slices.Repeat([]float64{0.5 / float64(half)}, 2*half)}
 	for at, a := range axes {
 		check()
-		values, radii := make([]float64, 2*half), make([]float64, 2*half)
+		values := make([]float64, 2*half)
 		for k := range half {
 			share := min(max(points.At(k, at), leastShare), 1-leastShare)
 			values[2*k], values[2*k+1] = a.law.quantile(a.kind, share), a.law.quantile(a.kind, 1-share)
@@ -129,8 +148,9 @@ func halton(axes []axis, count int, check func()) rule {
 			floats.AddConst(a.law.Shift, values)
 			radius *= 2
 		}
+		radii := a.radii(values, radius)
 		for k := range radii {
-			radii[k] = radius * float64(1-2*signs.IntN(2))
+			radii[k] *= float64(1-2*signs.IntN(2))
 		}
 		r.values, r.radii = append(r.values, values), append(r.radii, radii)
 	}

@@ -31,6 +31,8 @@ type Settings struct {
 	Numeric        bool
 	// Sampled says that some formula stands for an expectation only approximately.
 	Sampled bool
+	// Aim is the largest relative error at which the quadrature in those aims, and Extent their largest mean size.
+	Aim, Extent float64
 
 	Tolerance float64
 	Seed      uint64

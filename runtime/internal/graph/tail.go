@@ -10,18 +10,18 @@ import (
 	iv "github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
-// Outcomes is a distribution: outcome k is spread evenly within Radii[k] of Centres[k]. The masses
-// add up to 1 or more, and its tail is the highest outcomes that have a mass of 1 together.
-type Outcomes[T any] struct{ Centres, Radii, Masses []T }
+// Outcomes is a distribution: outcome k is spread evenly between From[k] and To[k], in either order. The
+// masses add up to 1 or more, and its tail is the highest outcomes that have a mass of 1 together.
+type Outcomes[T any] struct{ From, To, Masses []T }
 
 func outcomesOf[T any](args []T) Outcomes[T] {
 	count := len(args) / 3
 	return Outcomes[T]{args[:count], args[count : 2*count], args[2*count:]}
 }
 
-func (o Outcomes[T]) args() []T { return slices.Concat(o.Centres, o.Radii, o.Masses) }
+func (o Outcomes[T]) args() []T { return slices.Concat(o.From, o.To, o.Masses) }
 
-// The mean of a tail, which is convex in the centres and radii and rises with them, and the level at
+// The mean of a tail, which is convex in the outcomes' ends and rises with them, and the level at
 // which it starts.
 var tailMean, tailStart *Function
 
@@ -89,27 +89,40 @@ func (g *Graph) TailOf(n Node) (Outcomes[Node], bool) {
 	return outcomesOf(g.Args(n)), true
 }
 
+// endsOf orders an outcome's ends. One that reaches an infinity lies there.
+func endsOf(o Outcomes[float64], k int) (lo, hi float64) {
+	lo, hi = min(o.From[k], o.To[k]), max(o.From[k], o.To[k])
+	switch {
+	case hi == inf:
+		return hi, hi
+	case lo == -inf:
+		return lo, lo
+	}
+	return lo, hi
+}
+
 // massAbove gives the mass above a level, and that just at it.
 func massAbove(o Outcomes[float64], level float64) (above, at float64) {
-	for k, centre := range o.Centres {
-		switch lo, hi := centre-o.Radii[k], centre+o.Radii[k]; {
+	for k, mass := range o.Masses {
+		switch lo, hi := endsOf(o, k); {
 		case lo == level && hi == level:
-			at += o.Masses[k]
+			at += mass
 		case level <= lo:
-			above += o.Masses[k]
+			above += mass
 		case level < hi:
-			above += o.Masses[k] * (hi - level) / (hi - lo)
+			above += mass * (hi - level) / (hi - lo)
 		}
 	}
 	return above, at
 }
 
 func tailLevel(o Outcomes[float64]) float64 {
-	ends := make([]float64, 0, 2*len(o.Centres))
-	for k, centre := range o.Centres {
-		ends = append(ends, centre-o.Radii[k])
-		if o.Radii[k] != 0 {
-			ends = append(ends, centre+o.Radii[k])
+	ends := make([]float64, 0, 2*len(o.Masses))
+	for k := range o.Masses {
+		lo, hi := endsOf(o, k)
+		ends = append(ends, lo)
+		if hi != lo {
+			ends = append(ends, hi)
 		}
 	}
 	slices.Sort(ends)
@@ -135,46 +148,42 @@ func TailMean(o Outcomes[float64]) float64 {
 	if math.IsInf(level, 0) {
 		return level
 	}
-	for k, centre := range o.Centres {
-		switch over, radius := centre-level, o.Radii[k]; {
-		case over >= radius && o.Masses[k] > 0:
-			total += o.Masses[k] * over
-		case over > -radius && radius > 0:
-			total += o.Masses[k] * (over + radius) * ((over + radius) / radius) / 4
+	for k, mass := range o.Masses {
+		switch lo, hi := endsOf(o, k); {
+		case mass == 0 || hi <= level:
+		case lo >= level:
+			total += mass * ((lo - level) + (hi - level)) / 2
+		default:
+			total += mass * (hi - level) * ((hi - level) / (hi - lo)) / 2
 		}
 	}
 	return level + total
 }
 
-// encloseTail takes a function that rises with each outcome's ends, at the lowest and highest of those.
-func encloseTail(args []iv.Interval, f func(Outcomes[float64]) float64, corner func(centre, radius iv.Interval, side int) (float64, float64)) iv.Interval {
-	o, flags, size := outcomesOf(args), iv.Fractional, 0.0
-	for _, z := range args {
-		flags |= z.Flags
-	}
-	var ends [2]float64
-	for side := range ends {
-		numbers := outcomesOf(make([]float64, len(args)))
-		size = 0
-		for k, mass := range o.Masses {
-			numbers.Centres[k], numbers.Radii[k] = corner(o.Centres[k], o.Radii[k], side)
-			numbers.Masses[k] = [2]float64{mass.Lo, mass.Hi}[side]
-			size = max(size, math.Abs(numbers.Centres[k])+numbers.Radii[k])
+// encloseTail takes a function that rises with all its operands, at the lowest and the highest of them.
+func encloseTail(args []iv.Interval, f func(Outcomes[float64]) float64) iv.Interval {
+	flags := iv.Fractional
+	numbers := make([]float64, len(args))
+	o := outcomesOf(numbers)
+	var bounds [2]float64
+	for side, outward := range [2]float64{-1, 1} {
+		for k, z := range args {
+			numbers[k] = [2]float64{z.Lo, z.Hi}[side]
+			flags |= z.Flags
 		}
-		outward := float64(2*side - 1)
-		ends[side] = f(numbers) + outward*size*0x1p-51*float64(len(o.Masses)+2)
-		if math.IsNaN(ends[side] - ends[side]) {
-			ends[side] = outward * inf
+		size := 0.0
+		for k := range o.Masses {
+			size = max(size, math.Abs(o.From[k]), math.Abs(o.To[k]))
+		}
+		bounds[side] = f(o) + outward*size*0x1p-51*float64(len(o.Masses)+2)
+		if math.IsNaN(bounds[side] - bounds[side]) {
+			bounds[side] = outward * inf
 		}
 	}
-	return iv.Interval{Lo: ends[0], Hi: ends[1], Flags: flags}
+	return iv.Interval{Lo: bounds[0], Hi: bounds[1], Flags: flags}
 }
 
-func encloseTailMean(args []iv.Interval) iv.Interval {
-	return encloseTail(args, TailMean, func(centre, radius iv.Interval, side int) (float64, float64) {
-		return [2]float64{centre.Lo, centre.Hi}[side], max([2]float64{radius.Lo, radius.Hi}[side], 0)
-	})
-}
+func encloseTailMean(args []iv.Interval) iv.Interval { return encloseTail(args, TailMean) }
 
 // encloseTailStart leaves room in the masses: where they add up to just 1, rounding picks the level.
 func encloseTailStart(args []iv.Interval) iv.Interval {
@@ -182,9 +191,7 @@ func encloseTailStart(args []iv.Interval) iv.Interval {
 	for k, mass := range outcomesOf(args).Masses {
 		outcomesOf(args).Masses[k] = iv.Mul(mass, iv.Interval{Lo: 1 - 1e-12, Hi: 1 + 1e-12})
 	}
-	return encloseTail(args, tailLevel, func(centre, radius iv.Interval, side int) (float64, float64) {
-		return [2]float64{centre.Lo - radius.Hi, centre.Hi + radius.Hi}[side], 0
-	})
+	return encloseTail(args, tailLevel)
 }
 
 // A tailPart is how one outcome lies to the level at which the tail starts.
@@ -192,39 +199,55 @@ type tailPart struct {
 	// share is the part of it above the level, tied its mass if all of it is at the level, and density
 	// its mass per unit there otherwise.
 	share, tied, density Node
+	// rises is the condition that From is its lower end.
+	rises Node
 }
 
 func (g *Graph) tailParts(args []Node) (parts []tailPart, tied Node) {
-	o, level, zero := outcomesOf(args), g.Call(tailStart, args), g.Const(0)
+	o, level := outcomesOf(args), g.Call(tailStart, args)
+	zero, one := g.Const(0), g.Const(1)
 	var ties []Node
-	for k, centre := range o.Centres {
-		radius, over := o.Radii[k], g.Sub(centre, level)
-		spread := g.Less(g.Sub(centre, radius), g.Add(centre, radius))
-		if g.Is(radius, 0) {
-			spread = zero
+	for k, mass := range o.Masses {
+		lo, hi := g.Min(o.From[k], o.To[k]), g.Max(o.From[k], o.To[k])
+		spread, rises := g.Less(lo, hi), g.Less(o.From[k], o.To[k])
+		if lo == hi {
+			spread, rises = zero, zero
 		}
 		part := tailPart{
-			share:   g.Select(spread, g.Clamp(g.Add(g.Const(0.5), g.Div(g.Scale(0.5, over), radius)), zero, g.Const(1)), g.Select(g.Less(level, centre), g.Const(1), zero)),
-			tied:    g.Select(g.And(g.Not(spread), g.Equal(centre, level)), o.Masses[k], zero),
-			density: g.Select(g.And(spread, g.AtMost(g.Abs(over), radius)), g.Div(o.Masses[k], radius), zero),
+			share:   g.Select(spread, g.Clamp(g.Div(g.Sub(hi, level), g.Sub(hi, lo)), zero, one), g.Select(g.Less(level, hi), one, zero)),
+			tied:    g.Select(g.And(g.Not(spread), g.Equal(hi, level)), mass, zero),
+			density: g.Select(g.And(spread, g.AtMost(lo, level), g.AtMost(level, hi)), g.Div(mass, g.Sub(hi, lo)), zero),
+			rises:   rises,
 		}
 		parts, ties = append(parts, part), append(ties, part.tied)
 	}
 	return parts, g.Fold(Add, ties...)
 }
 
+// splitSlope sets the slopes in an outcome's ends, from that in both together and the lower end's part of it.
+func (g *Graph) splitSlope(by Outcomes[Node], k int, part tailPart, whole, lower Node) {
+	upper := g.Sub(whole, lower)
+	by.From[k], by.To[k] = g.Select(part.rises, lower, upper), g.Select(part.rises, upper, lower)
+}
+
 // tailMeanSlopes shares among the outcomes that tie what the others leave of the tail, which is a subgradient.
 func tailMeanSlopes(g *Graph, args []Node) []Node {
 	slopes := slices.Repeat([]Node{g.Const(0)}, len(args))
-	o, by := outcomesOf(args), outcomesOf(slopes)
+	o := outcomesOf(args)
 	parts, tied := g.tailParts(args)
+	above := make([]Node, len(parts))
 	for k, part := range parts {
-		by.Centres[k] = g.Mul(o.Masses[k], part.share)
-		by.Radii[k] = g.Mul(by.Centres[k], g.Sub(g.Const(1), part.share))
+		above[k] = g.Mul(o.Masses[k], part.share)
 	}
-	left := g.Div(g.Sub(g.Const(1), g.Fold(Add, by.Centres...)), g.Max(tied, g.Const(1e-100)))
+	left := g.Div(g.Sub(g.Const(1), g.Fold(Add, above...)), g.Max(tied, g.Const(1e-100)))
 	for k, part := range parts {
-		by.Centres[k] = g.Add(by.Centres[k], g.Mul(left, part.tied))
+		taken := g.Mul(left, part.tied)
+		whole := g.Add(above[k], taken)
+		if o.From[k] == o.To[k] {
+			outcomesOf(slopes).From[k] = whole
+			continue
+		}
+		g.splitSlope(outcomesOf(slopes), k, part, whole, g.Scale(0.5, g.Add(g.Mul(above[k], part.share), taken)))
 	}
 	return slopes
 }
@@ -232,15 +255,15 @@ func tailMeanSlopes(g *Graph, args []Node) []Node {
 // tailStartSlopes follows from the tail's mass staying 1.
 func tailStartSlopes(g *Graph, args []Node) []Node {
 	slopes := slices.Repeat([]Node{g.Const(0)}, len(args))
-	by := outcomesOf(slopes)
 	parts, tied := g.tailParts(args)
+	weights := make([]Node, len(parts))
 	for k, part := range parts {
-		by.Centres[k] = g.Select(g.Less(g.Const(0), tied), part.tied, part.density)
+		weights[k] = g.Select(g.Less(g.Const(0), tied), part.tied, part.density)
 	}
-	total := g.Max(g.Fold(Add, by.Centres...), g.Const(1e-300))
+	total := g.Max(g.Fold(Add, weights...), g.Const(1e-300))
 	for k, part := range parts {
-		by.Centres[k] = g.Div(by.Centres[k], total)
-		by.Radii[k] = g.Mul(by.Centres[k], g.Sub(g.Const(1), g.Scale(2, part.share)))
+		whole := g.Div(weights[k], total)
+		g.splitSlope(outcomesOf(slopes), k, part, whole, g.Mul(whole, part.share))
 	}
 	return slopes
 }

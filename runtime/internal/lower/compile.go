@@ -77,7 +77,7 @@ func (env *Env) Compile(model *Model, ranges map[string]Range, forPlay *Play) *C
 		c.Spec.Shared = append(c.Spec.Shared, l.constraint(d, -1)...)
 	}
 	c.Varies, c.Driven = c.varies(), model.StatesIn(true) != nil
-	c.Spec.Sampled = l.symbolic.chance != nil && l.symbolic.chance.Estimated
+	l.symbolic.noteSampling(&c.Spec)
 	if t != nil {
 		t.costs = costs
 		t.finish()
@@ -124,7 +124,7 @@ func (env *Env) Welfare(model *Model, layout *Layout, spec *game.Spec, reads Rea
 		return 0
 	}
 	welfare := l.symbolic.integrate(d.Expr, l.number("welfare", d.Expr, d.Scope), 0)
-	spec.Sampled = spec.Sampled || l.symbolic.chance != nil && l.symbolic.chance.Estimated
+	l.symbolic.noteSampling(spec)
 	return welfare
 }
 

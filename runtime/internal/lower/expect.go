@@ -9,6 +9,7 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/chance"
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
@@ -36,6 +37,14 @@ func (ev *evaluator) integrator() *chance.Integrator {
 		ev.draws = map[*Decl]Value{}
 	}
 	return ev.chance
+}
+
+// noteSampling tells a game how rough the expectations are that have been lowered for it.
+func (ev *evaluator) noteSampling(spec *game.Spec) {
+	if in := ev.chance; in != nil {
+		spec.Sampled = spec.Sampled || in.Estimated
+		spec.Aim, spec.Extent = max(spec.Aim, in.Aim), max(spec.Extent, in.Size)
+	}
 }
 
 // drawIn is the first draw that a formula reads, or nil.

@@ -124,7 +124,7 @@ func (o *Opinion) Welfare() Confirmed {
 // NoteAccuracy sees how far a compiled quadrature rule lies from the script's finer one.
 func (o *Opinion) NoteAccuracy(c Confirmed, compiled float64) {
 	if missed := math.Abs(compiled-c.Value) / c.Size; missed > 2*c.Aim {
-		o.ev.env.NoteAccuracy(c.expr, missed, o.ev.chance.Samples > 0)
+		o.ev.env.NoteAccuracy(c.expr, missed, o.ev.env.samples(o.ev.model, nil) > 0)
 	}
 }
 

@@ -28,6 +28,9 @@ func (m *machine) confirm(w *Workspace, model *lower.Model, f lower.Frame) {
 }
 
 func compare(e *game.Evaluator, at game.Point, spot game.Spot, k int, opinion *lower.Opinion, script lower.Confirmed) {
+	if e.Aim > script.Aim { // at one point the script's formula may be simpler, and need no such quadrature
+		script.Aim, script.Size = e.Aim, max(script.Size, e.Extent)
+	}
 	if script.Known && script.Aim > 0 {
 		opinion.NoteAccuracy(script, spot.Values[k])
 	} else if script.Known && !e.Agrees(at, spot, k, script.Value) && !e.OnSingularity(at) {
