@@ -182,7 +182,13 @@ func (ev *evaluator) startsOf(s *StateLayout) {
 func (ev *evaluator) conformed(s *StateLayout, e *dsl.Expr, value Value) (numbers []Value) {
 	var visit func(shape, v Value)
 	visit = func(shape, v Value) {
-		if !isList(shape) {
+		switch {
+		case isList(shape) && mayBeNumber(v):
+			ev.addFault(ev.isNumberWhen(v))
+		case mayBeNumber(v):
+			ev.addFault(ev.g.Not(ev.isNumberWhen(v)))
+			v = ev.element(v, 1.0)
+		case !isList(shape):
 			v = ev.unwrap(v)
 		}
 		same := Value(isList(shape) == isList(v))

@@ -13,7 +13,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
 
-// Numbers of history that a run keeps: from the start, and once it has had to be replayed.
+// Numbers of history that a run keeps: from the start, and once its episodes have had to be replayed.
 const (
 	keptAtFirst  = 1 << 17
 	keptOnReplay = 1 << 23
@@ -143,7 +143,9 @@ func (r *Run) play(budget int, regret []float64, before func(Frame) bool, after 
 
 func (r *Run) finish(episode int, x, next, history []float64) {
 	s := r.stepper
-	r.history = history
+	if history != nil {
+		r.history = history
+	}
 	if r.Final.X != nil {
 		return
 	}
@@ -234,7 +236,7 @@ func (r *Run) Regret() []float64 {
 func (r *Run) RunningRegret(visit func(episode int, regret []float64)) {
 	regret, best := make([]float64, r.game.Players), r.stepper.Game.Best()
 	best.Doubts()
-	r.play(keptOnReplay, regret, nil, func(episode int, _, _ []float64) bool {
+	r.play(0, regret, nil, func(episode int, _, _ []float64) bool {
 		visit(episode, regret)
 		return episode < r.Episodes
 	})

@@ -57,7 +57,7 @@ func (gm *Game) Nearest(at game.Point, target []float64, groups []bool) {
 
 // NearestOwn is Nearest without the shared constraints.
 func (gm *Game) NearestOwn(at game.Point, target []float64) {
-	if !slices.ContainsFunc(gm.Groups, func(gr *game.Group) bool { return gr.Constraints != nil }) {
+	if !gm.hasOwnConstraints() {
 		gm.Project(at.Episode, target)
 		return
 	}
@@ -67,10 +67,14 @@ func (gm *Game) NearestOwn(at game.Point, target []float64) {
 	gm.nearestOwn.Minimize(at, target, target, nil, nil)
 }
 
+func (gm *Game) hasOwnConstraints() bool {
+	return slices.ContainsFunc(gm.Groups, func(gr *game.Group) bool { return gr.Constraints != nil })
+}
+
 // Admit moves each action in x to the nearest that an episode's bounds and the player's private
 // constraints allow. It fails if there is none.
 func (gm *Game) Admit(episode int, x []float64) {
-	if !gm.Constrained() {
+	if !gm.hasOwnConstraints() {
 		gm.Project(episode, x)
 		return
 	}
