@@ -212,7 +212,9 @@ func BenchmarkStates(b *testing.B) {
 	crowd := raceGame(b, "crowd")
 	timeScript(b, "none", crowd+playAll)
 	timeScript(b, "one each", crowd+state+playAll)
+	timeScript(b, "gradient", crowd+"rule gradient(0.1)\n"+playAll)
 	timeScript(b, "momentum", crowd+"state v[i] start 0 next 0.5*v[i] - 0.1*slope\nrule custom(own + next.v[i])\n"+playAll)
+	timeScript(b, "none, players x10", crowd+"param N = 1000000\n"+playAll)
 	timeScript(b, "players x10", crowd+state+"param N = 1000000\n"+playAll)
 	timeScript(b, "episodes x10", crowd+state+"horizon 2000\n"+playAll)
 }

@@ -150,7 +150,7 @@ func halton(axes []axis, count int, check func()) rule {
 		}
 		radii := a.radii(values, radius)
 		for k := range radii {
-			radii[k] *= float64(1-2*signs.IntN(2))
+			radii[k] *= float64(1 - 2*signs.IntN(2))
 		}
 		r.values, r.radii = append(r.values, values), append(r.radii, radii)
 	}

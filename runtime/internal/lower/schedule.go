@@ -20,7 +20,8 @@ func (t *turn) addPublishing() {
 			continue
 		}
 		after := slices.DeleteFunc(slices.Clone(t.updates), func(u *update) bool {
-			return !(u.Kind == play.NextAction && u.Group == group || u.Kind == play.NextState && slices.Contains(limits, u.decl))
+			awaited := u.Kind == play.NextAction && u.Group == group || u.Kind == play.NextState && slices.Contains(limits, u.decl)
+			return !awaited
 		})
 		t.add(play.Update{Kind: play.Publish, Group: group, To: to}, nil, t.Layout.Groups[group].Actions[0].Decl).after = after
 	}

@@ -182,6 +182,27 @@ func (t *turn) withoutObservations(e *dsl.Expr, n, share graph.Node) graph.Node 
 	return mean
 }
 
+// withComingDraws has a mean go over the next episode's draws too, which are independent of this one's.
+func (t *turn) withComingDraws(n graph.Node) graph.Node {
+	if t == nil {
+		return n
+	}
+	g := t.symbolic.g
+	for _, state := range t.States {
+		if state.Draw == nil {
+			continue
+		}
+		coming := *state.Draw
+		n = g.Rewriter(func(n graph.Node, rewrite func(graph.Node) graph.Node) graph.Node {
+			if g.IsState(n) && g.ParamOf(n) == state.Next {
+				return t.symbolic.integrator().Read(&coming, rewrite(g.Args(n)[0]))
+			}
+			return 0
+		})(n)
+	}
+	return n
+}
+
 // upcoming is next.NAME.
 func (t *turn) upcoming(e *dsl.Expr) Value {
 	ev := t.symbolic
