@@ -54,8 +54,7 @@ func (t *integral) averaged(radiusOf func(graph.Node) graph.Node) graph.Node {
 	radius := func(n graph.Node) graph.Node { return g.Add(radiusOf(n), g.Const(leastRadius)) }
 	var average func(graph.Node) graph.Node
 	excess := func(a, b graph.Node) graph.Node {
-		r := radius(g.Sub(a, b))
-		return g.Div(g.Apply(graph.Huber, g.Max(g.Add(g.Sub(average(a), average(b)), r), zero), g.Scale(2, r)), g.Scale(2, r))
+		return g.MeanExcess(g.Sub(average(a), average(b)), radius(g.Sub(a, b)))
 	}
 	var chance func(condition graph.Node) graph.Node
 	chance = func(condition graph.Node) graph.Node {
@@ -81,8 +80,7 @@ func (t *integral) averaged(radiusOf func(graph.Node) graph.Node) graph.Node {
 		case op != graph.Abs && op != graph.Min && op != graph.Max && op != graph.Select || !t.total(n):
 			return 0
 		case op == graph.Abs:
-			r := radius(args[0])
-			return g.Add(g.Div(g.Apply(graph.Huber, average(args[0]), r), r), g.Scale(0.5, r))
+			return g.Add(excess(args[0], zero), excess(zero, args[0]))
 		case op == graph.Select && t.moves(args[0]):
 			p := chance(args[0])
 			return g.Add(g.Mul(p, average(args[1])), g.Mul(g.Sub(one, p), average(args[2])))
