@@ -9,6 +9,7 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/chance"
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
@@ -36,6 +37,14 @@ func (ev *evaluator) integrator() *chance.Integrator {
 		ev.draws = map[*Decl]Value{}
 	}
 	return ev.chance
+}
+
+// noteSampling tells a game how rough the expectations are that have been lowered for it.
+func (ev *evaluator) noteSampling(spec *game.Spec) {
+	if in := ev.chance; in != nil {
+		spec.Sampled = spec.Sampled || in.Estimated
+		spec.Aim, spec.Extent = max(spec.Aim, in.Aim), max(spec.Extent, in.Size)
+	}
 }
 
 // drawIn is the first draw that a formula reads, or nil.
@@ -88,7 +97,7 @@ func (ev *evaluator) integrated(e *dsl.Expr, outcome remembered, share graph.Nod
 	if ev.g == nil {
 		return value
 	}
-	n := ev.turn.withoutObservations(e, ev.node(value), share)
+	n := ev.turn.withoutObservations(e, ev.turn.withComingDraws(ev.node(value)), share)
 	if ev.drawIn(outcome.fault) != nil {
 		n = ev.spoilt(n, outcome.fault)
 	} else {
@@ -128,7 +137,7 @@ func (ev *evaluator) integrate(e *dsl.Expr, n, share graph.Node) (result graph.N
 	if math.IsNaN(x) {
 		err := e.Errorf("%s is undefined for some draws", e.Brief())
 		err.Cause = errNaN{}
-		Fail(err.Fix("A normal draw takes every value. Guard the formula, as with max(..., 0), or draw within bounds."))
+		Fail(err.Fix("Guard the formula, as with max(..., 0), or draw only where it is defined. A normal draw takes every value."))
 	}
 	if math.IsInf(x, 0) && in.Estimated && g.Find([]graph.Node{n}, graph.OnParam, func(n graph.Node) bool {
 		return slices.ContainsFunc(g.Args(n), func(arg graph.Node) bool { return g.Is(arg, x) })
