@@ -7,12 +7,23 @@ import (
 	"github.com/bestreply/bestreply/runtime"
 )
 
+const slopeless = "Discrete actions have no slopes, so there is no m or L to foretell play."
+
 func (t *text) analysis(a *runtime.Analysis) {
 	title := "Analysis of " + count(a.Game.Players, "player")
 	if a.Game.TimeVarying {
 		title += ", over " + count(a.Game.Horizon, "episode")
 	}
+	if a.Game.Stages > 1 {
+		title += ", as a game in the first stage's actions"
+	}
+	if a.Game.Discrete && math.IsNaN(a.M) {
+		t.line("%s", title)
+		t.say("Verdict: unknown. %s Try play, or equilibria.", slopeless)
+		return
+	}
 	t.line("%s (%s)", title, a.Basis)
+
 	rate := "none"
 	if a.LocalRate != nil {
 		rate = rough(*a.LocalRate)
@@ -54,6 +65,10 @@ func (t *text) worst(what string, value float64, at runtime.Place, a *runtime.An
 
 func (t *text) forecast(a *runtime.Analysis) {
 	t.line("Play of %s under %s", count(a.Game.Horizon, "episode"), a.Game.Rule)
+	if a.Game.Discrete && math.IsNaN(a.M) {
+		t.say("%s", slopeless)
+		return
+	}
 	t.say("m %s, L %s, rho %s (%s). %s", rough(a.M), rough(a.L), rough(a.Rho), a.Basis, promise(a))
 }
 
@@ -94,6 +109,8 @@ func verdict(a *runtime.Analysis) string {
 		return "Verdict: unknown. The tests speak only of rule best_response on convex sets. Try play."
 	case a.Verdict == "likely" && a.Game.Sampled:
 		says = fmt.Sprintf("Verdict: likely. The tests and a short play suggest that best response %s. %s", reaches(a), sampled)
+	case a.Verdict == "likely" && a.Game.Stages > 1:
+		says = fmt.Sprintf("Verdict: likely. A search of the box and a short play suggest that best response %s. With later stages, that is never proved.", reaches(a))
 	case a.Verdict == "likely":
 		says = fmt.Sprintf("Verdict: likely. A search of the box and a short play suggest that best response %s, but that is not proved. A narrower box would help.", reaches(a))
 	case a.Decisive == "condition":

@@ -21,11 +21,15 @@ func ofEpisode(game *runtime.Game, episode int) string {
 
 func (t *text) equilibrium(e *runtime.Equilibrium) {
 	title := "Equilibrium" + ofEpisode(e.Game, e.Episode)
+	if e.Game.Stages > 1 {
+		title = "Subgame-perfect equilibrium" + ofEpisode(e.Game, e.Episode)
+	}
 	if e.Unique != nil {
 		title += " (the only one)"
 	}
 	t.line("%s", title)
-	t.players(e.Game, e.Actions, costs(e.Costs))
+	t.stages(e.Game, e.Actions, costs(e.Costs))
+
 	var rows [][]string
 	for _, constraint := range e.Multipliers {
 		binding, all := priced(constraint.Value)
@@ -40,6 +44,9 @@ func (t *text) equilibrium(e *runtime.Equilibrium) {
 	}
 	t.columns(rows, "l")
 	t.say("%s", evidence(e))
+	for _, later := range e.Later {
+		t.say("%s", laterEvidence(later))
+	}
 
 	if e.Generalised {
 		t.say("A require involves other players, so there are often many solutions. Declare it with shared for the one in which all face the same price.")
@@ -54,6 +61,9 @@ func evidence(e *runtime.Equilibrium) string {
 	if e.Game.Sampled {
 		return fmt.Sprintf("Searched: no player was found to gain more than %s by deviating. %s", runtime.Format(e.Gap, 2, 0), sampled)
 	}
+	if e.Game.Stages > 1 && e.Unproved >= 0 {
+		return fmt.Sprintf("Searched: no first move was found to gain more than %s, with the later stages answering each.", runtime.Format(e.Gap, 2, 0))
+	}
 	if e.Unproved >= 0 {
 		return fmt.Sprintf("Searched: no player was found to gain more than %s by deviating, but the reply of %s is not proved to be the best. %s",
 			runtime.Format(e.Gap, 2, 0), e.Game.Who(e.Unproved), towardProof)
@@ -62,10 +72,21 @@ func evidence(e *runtime.Equilibrium) string {
 	if e.Truncated {
 		says += " up to 1e12 times the size of their action"
 	}
-	if e.Accuracy != nil {
+	if e.Accuracy != nil && !e.Game.Discrete {
 		says += ", and an exact equilibrium lies within " + roundedUp(*e.Accuracy)
 	}
 	return says + "."
+}
+
+func laterEvidence(later runtime.LaterStage) string {
+	says := fmt.Sprintf("Searched: after these moves, no player of stage %d was found to gain by deviating.", later.Stage)
+	if later.Basis == "proved" {
+		says = fmt.Sprintf("Proved: after these moves, no player of stage %d gains by deviating.", later.Stage)
+	}
+	if later.Equilibria > 1 {
+		says += fmt.Sprintf(" That stage has %d equilibria here. The one shown is reached from its start, as after every move; another start may select another.", later.Equilibria)
+	}
+	return says
 }
 
 // roundedUp writes a bound in two digits, so that it stays one.
@@ -133,7 +154,7 @@ func (t *text) equilibria(list []any) {
 
 func (t *text) optimum(o *runtime.Optimum) {
 	t.line("Optimum%s: the welfare is %s", ofEpisode(o.Game, o.Episode), exact(o.Welfare))
-	t.players(o.Game, o.Actions, costs(o.Costs))
+	t.stages(o.Game, o.Actions, costs(o.Costs))
 	if o.Basis == "proved" {
 		t.say("Proved: no profile has more welfare.")
 	} else if o.Game.Sampled {

@@ -46,6 +46,8 @@ func (t *text) run(r *runtime.Run) {
 	t.say("%s", says)
 	if r.Game.Sampled {
 		t.say("%s", sampled)
+	} else if r.Unproved >= 0 && r.Game.Stages > 1 {
+		t.say("Searched: each best reply is the best first move that was found, with the later stages answering it.")
 	} else if r.Unproved >= 0 {
 		t.say("Searched: a best reply of %s is not proved to be the best. %s", r.Game.Who(r.Unproved), towardProof)
 	} else {
@@ -63,7 +65,7 @@ func (t *text) run(r *runtime.Run) {
 	for k, action := range r.Final {
 		final[k], final[k].Name = action, "final "+action.Name
 	}
-	t.players(r.Game, final, measure("dynamic regret", r.DynamicRegret), measure("bound", r.Bounds.DynamicRegret),
+	t.stages(r.Game, final, measure("dynamic regret", r.DynamicRegret), measure("bound", r.Bounds.DynamicRegret),
 		measure("static regret", r.StaticRegret), measure("bound", r.Bounds.StaticRegret), measure("function variation", variation))
 	var rows [][]string
 	for _, state := range final {

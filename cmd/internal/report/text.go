@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -101,36 +102,65 @@ func costs(values []float64) column {
 	}}
 }
 
-// players writes a table for each group: a row a player, with their actions and the columns.
-func (t *text) players(game *runtime.Game, profile runtime.Profile, columns ...column) {
-	first := 0
-	for index, group := range game.Groups {
-		rows := [][]string{{""}}
-		for _, member := range shown(group.Size, mostRows) {
-			if member < 0 {
-				rows = append(rows, []string{"..."})
-				continue
-			}
-			row, titles := []string{game.Who(first + member)}, []string{""}
-			for _, action := range profile {
-				if action.Group == index {
-					row, titles = append(row, exact(action.Of(member))), append(titles, action.Name)
-				}
-			}
-			for _, c := range columns {
-				if c.title == "cost" && group.Payoff {
-					c.title = "payoff"
-				}
-				if c.cell != nil {
-					row, titles = append(row, c.cell(first+member, group)), append(titles, c.title)
-				}
-			}
-			rows = append(rows, row)
-			rows[0] = titles
-		}
-		t.columns(rows, "lr")
-		first += group.Size
+// stages writes the players' tables in the order of their moves. The columns follow a group's last move.
+func (t *text) stages(game *runtime.Game, profile runtime.Profile, columns ...column) {
+	if game.Stages == 1 {
+		t.players(game, profile, columns...)
+		return
 	}
+	for stage := 1; stage <= game.Stages; stage++ {
+		chosen := slices.DeleteFunc(slices.Clone(profile), func(a runtime.Action) bool { return a.Stage != stage && (!a.State || stage < game.Stages) })
+		if len(chosen) > 0 {
+			t.line("  Stage %d", stage)
+		}
+		for index := range game.Groups {
+			movesLater := slices.ContainsFunc(profile, func(a runtime.Action) bool { return a.Group == index && a.Stage > stage })
+			switch {
+			case !slices.ContainsFunc(chosen, func(a runtime.Action) bool { return a.Group == index }):
+			case movesLater:
+				t.group(game, index, chosen, nil)
+			default:
+				t.group(game, index, chosen, columns)
+			}
+		}
+	}
+}
+
+func (t *text) players(game *runtime.Game, profile runtime.Profile, columns ...column) {
+	for index := range game.Groups {
+		t.group(game, index, profile, columns)
+	}
+}
+
+func (t *text) group(game *runtime.Game, index int, profile runtime.Profile, columns []column) {
+	group, first := game.Groups[index], 0
+	for _, before := range game.Groups[:index] {
+		first += before.Size
+	}
+	rows := [][]string{{""}}
+	for _, member := range shown(group.Size, mostRows) {
+		if member < 0 {
+			rows = append(rows, []string{"..."})
+			continue
+		}
+		row, titles := []string{game.Who(first + member)}, []string{""}
+		for _, action := range profile {
+			if action.Group == index {
+				row, titles = append(row, exact(action.Of(member))), append(titles, action.Name)
+			}
+		}
+		for _, c := range columns {
+			if c.title == "cost" && group.Payoff {
+				c.title = "payoff"
+			}
+			if c.cell != nil {
+				row, titles = append(row, c.cell(first+member, group)), append(titles, c.title)
+			}
+		}
+		rows = append(rows, row)
+		rows[0] = titles
+	}
+	t.columns(rows, "lr")
 }
 
 func point(profile runtime.Profile) string {

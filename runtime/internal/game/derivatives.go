@@ -76,7 +76,11 @@ type weightCode struct {
 func fieldRows(c *Formulas) []graph.Node { return c.Slopes(c.Cost) }
 
 func (c *Compiler) compileField(rounds int) *derivatives {
-	d := c.compileDerivatives(rounds, fieldRows, graph.SecondStep)
+	step := graph.SecondStep
+	if c.Staged { // the slopes are differences already, of costs that were solved for
+		step *= 10
+	}
+	d := c.compileDerivatives(rounds, fieldRows, step)
 	d.isField = true
 	return d
 }

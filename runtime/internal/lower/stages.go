@@ -13,6 +13,13 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/stage"
 )
 
+// Staged reports whether some action names its stage.
+func (s Structure) Staged() bool {
+	return slices.ContainsFunc(s.Groups, func(g Group) bool {
+		return slices.ContainsFunc(g.Actions, func(d *Decl) bool { return d.Statement.Stage != nil })
+	})
+}
+
 // earlierActions lets a bound read the actions of the stages before its own.
 func (c *lowering) earlierActions(a ActionLayout, e *dsl.Expr) func(*Decl) Value {
 	return func(d *Decl) Value {
@@ -110,12 +117,10 @@ func (c *lowering) stagedAction(d *Decl) Value {
 func (env *Env) ExplainStage(model *Model, compiled *Compiled, failure *stage.Failure, state []float64) *dsl.Error {
 	layout := compiled.Layout
 	var moves []string
-	var at dsl.Span
+
 	for _, a := range layout.Actions() {
 		if a.Stage < failure.Stage {
 			moves = append(moves, a.Name+" = "+Brief(layout.Value(a, failure.X)))
-		} else if a.Stage == failure.Stage && at.Source == nil {
-			at = a.Span()
 		}
 	}
 	after := "after the move " + strings.Join(moves, ", ")
@@ -127,6 +132,7 @@ func (env *Env) ExplainStage(model *Model, compiled *Compiled, failure *stage.Fa
 	if compiled.Varies {
 		after += fmt.Sprint(", in episode ", failure.Episode)
 	}
+	var at dsl.Span // that of the statement which asked
 	err := at.Errorf("no equilibrium of stage %d was found %s", failure.Stage, after)
 	if failure.Proved {
 		err = at.Errorf("stage %d has no equilibrium in pure strategies %s", failure.Stage, after)

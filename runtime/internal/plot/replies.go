@@ -24,6 +24,9 @@ func (p *plotting) drawReplies(e *dsl.Expr) {
 		lower.Fail(e.Errorf("replies needs two players with one number each, but this game has %d players and %d numbers", view.Players, view.Size).
 			Fix("Write plot run to see the play of a larger game."))
 	}
+	if view.Staged() {
+		lower.Fail(e.Errorf("replies are drawn for players who move at the same time").Fix("Write plot run to see the play of a game in stages."))
+	}
 	for _, clause := range []string{"logx", "logy"} {
 		if p.switchedOn(clause) {
 			lower.Fail(p.settings[clause].Name.Errorf("replies are drawn on plain axes").Fix("Remove %s.", clause))

@@ -210,7 +210,8 @@ func (s *sequel) sameParams(a, b []float64) bool {
 func (s *sequel) differentiate(a *answer, position int) *Outcome {
 	l, side := s.level(), s.game.Whole.Box(a.episode).Side(position)
 	slopes := &Outcome{X: make([]float64, len(a.X)), Costs: make([]float64, len(a.Costs))}
-	step := graph.FirstStep
+	step := 5 * graph.FirstStep
+
 	if l.after != nil { // its replies have only the digits of a difference
 		step = 10 * graph.SecondStep
 	}

@@ -25,6 +25,7 @@ func (w *Workspace) Sensitivity(_ *lower.Env, model *lower.Model, of, param *dsl
 		lower.Fail(param.Errorf("%s is %s", param.Name, lower.Describe(value)).Fix("A derivative needs a param that is a finite number, or a list of them."))
 	}
 	base, noise := w.sharpened(model)
+
 	forked := w.Fork(w.Pool.Threads)
 	forked.settled, w.Studied = true, w.Studied+1
 	forked.followTangents(w, model, &base, param.Name, r)

@@ -18,7 +18,7 @@ import (
 // sharpened is a model that solves more exactly, so that differences of its results mean something.
 func (w *Workspace) sharpened(model *lower.Model) (derived lower.Model, noise float64) {
 	derived, options := model.Snapshot(), w.Options(model, nil)
-	if options.Numeric || len(w.Functions) > 0 {
+	if options.Numeric || len(w.Functions) > 0 || model.Structure().Staged() {
 		return derived, 1e-8
 	}
 	Assign(&derived, lower.OptionPrefix+"tolerance", min(options.Tolerance, 1e-11))
