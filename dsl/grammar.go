@@ -116,7 +116,7 @@ func (p *parser) action(s *Statement) {
 		p.expect("]")
 	}
 	p.expect("in")
-	clauses := []string{"start", "stage"}
+	clauses := []string{"start", "stage", "by"}
 	if p.accept("{") {
 		p.skipNewlines()
 		s.Values = p.exprs()
@@ -136,6 +136,12 @@ func (p *parser) action(s *Statement) {
 			s.Start = p.expr(clauses...)
 		case s.Stage == nil && p.accept("stage"):
 			s.Stage = p.expr(clauses...)
+		case s.By == nil && p.accept("by"):
+			s.By = p.expr(clauses...)
+			if s.Size == nil {
+				panic(s.Name.Errorf("an action with owners needs its number of entries").Fix("Write %s[len(%s)].", s.Name.Name, s.By.Brief()))
+			}
+
 		default:
 			return
 		}

@@ -15,8 +15,8 @@ type Statement struct {
 	Value *Expr
 	// Values are the expressions of print, assert, sweep and plot.
 	Values []*Expr
-	// Size, Low, High, Start and Stage describe an action, and Start a state too.
-	Size, Low, High, Start, Stage *Expr
+	// Size, Low, High, Start, Stage and By describe an action, and Start a state too.
+	Size, Low, High, Start, Stage, By *Expr
 	// Whole says that an action is a whole number. One that lists its values has them in Values, and no bounds.
 	Whole bool
 	// Each says that every player of a group has the state or draw.
@@ -55,7 +55,7 @@ func (s *Statement) IsDeclaration() bool { return slices.Contains(declarations, 
 
 // Exprs lists the statement's expressions, those of a loop's body aside.
 func (s *Statement) Exprs() []*Expr {
-	all := append([]*Expr{s.Value, s.Size, s.Low, s.High, s.Start, s.Stage, s.File}, s.Values...)
+	all := append([]*Expr{s.Value, s.Size, s.Low, s.High, s.Start, s.Stage, s.By, s.File}, s.Values...)
 	for _, clause := range s.Clauses {
 		all = append(all, clause.Value)
 	}

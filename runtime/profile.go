@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
@@ -33,13 +34,15 @@ type Group struct {
 	Size int
 	// Single marks one named player, and Payoff players who maximise.
 	Single, Payoff bool
+	// Labels names the players, or is nil.
+	Labels []string
 }
 
 // Who names a player, counted from 0, as the script would.
 func (g *Game) Who(player int) string {
 	for _, group := range g.Groups {
 		if player < group.Size {
-			return lower.Who(group.Name, group.Single, player)
+			return lower.Who(group.Name, group.Single, group.Labels, player)
 		}
 		player -= group.Size
 	}
@@ -54,11 +57,22 @@ func gameOf(v study.View) *Game {
 			g.Stages = max(g.Stages, a.Stage)
 		}
 	}
-	for k := range v.Layout.Groups {
-		group := &v.Layout.Groups[k]
-		g.Groups = append(g.Groups, Group{group.Name, group.Size, group.Single(), group.Payoff()})
+	for _, group := range v.Layout.Groups {
+		if group.Before == 0 {
+			g.Groups = append(g.Groups, Group{group.Name, group.Members, group.Single(), group.Payoff(), slices.Clone(group.Labels)})
+		}
 	}
 	return g
+}
+
+// groupOf gives the position in Game.Groups of an action's group.
+func groupOf(layout *lower.Layout, a lower.ActionLayout) (index int) {
+	for _, group := range layout.Groups[:a.Group] {
+		if group.Before == 0 {
+			index++
+		}
+	}
+	return index
 }
 
 // Profile holds every action of every player. In play, the states and draws follow them.
@@ -73,8 +87,10 @@ type Action struct {
 	Single bool
 	// Dim is the length of a vector action, and 0 for a scalar.
 	Dim int
-	// Values holds each player's numbers in turn.
+	// Values holds each player's numbers in turn or, for an action with owners, its entries.
 	Values []float64
+	// Owners holds the member who chooses each entry, or is nil. Dim is then 0.
+	Owners []int
 	// Stage is when an action is chosen, from 1.
 	Stage int
 	// State marks a state or a draw. One that has no value is NaN.
@@ -82,6 +98,9 @@ type Action struct {
 
 	// shape is that of a state.
 	shape lower.Value
+	// offset is where the numbers start in the engine's frame. Those with owners lie at positions.
+	offset    int
+	positions []int
 }
 
 // Get gives an action's Values, or nil.
@@ -96,6 +115,15 @@ func (p Profile) Get(name string) []float64 {
 
 // Of is one player's value: a float64, a []float64 for a vector, or an []any for a matrix. Members count from 0.
 func (a Action) Of(member int) any {
+	if a.Owners != nil {
+		own := []float64{}
+		for entry, owner := range a.Owners {
+			if owner == member {
+				own = append(own, a.Values[entry])
+			}
+		}
+		return own
+	}
 	if a.Dim == 0 {
 		return a.Values[member]
 	}
@@ -127,7 +155,13 @@ func profileOf(layout *lower.Layout, x []float64) Profile {
 	var p Profile
 	for _, a := range layout.Actions() {
 		group := &layout.Groups[a.Group]
-		p = append(p, Action{Name: a.Name, Group: a.Group, Single: group.Single(), Dim: a.Dim, Stage: a.Stage, Values: make([]float64, group.Size*max(a.Dim, 1))})
+		action := Action{Name: a.Name, Group: groupOf(layout, a), Single: group.Single(), Stage: a.Stage, offset: a.Offset}
+		if a.By == nil {
+			action.Dim, action.Values = a.Dim, make([]float64, group.Size*max(a.Dim, 1))
+		} else {
+			action.Owners, action.positions, action.Values = slices.Clone(a.By.Owners), layout.Positions(a), make([]float64, len(a.By.Owners))
+		}
+		p = append(p, action)
 	}
 	p.fill(lower.FrameAt(0, x))
 	return p
@@ -137,7 +171,7 @@ func profileOf(layout *lower.Layout, x []float64) Profile {
 func frameOf(layout *lower.Layout, f lower.Frame) Profile {
 	p := profileOf(layout, f.X)
 	for _, s := range f.States {
-		state := Action{Name: s.Name, Group: s.Group, Single: s.Members == 0, Values: make([]float64, s.Size()), State: true, shape: s.Shape}
+		state := Action{Name: s.Name, Group: s.Group, Single: s.Members == 0, Values: make([]float64, s.Size()), State: true, shape: s.Shape, offset: s.Offset}
 		if _, scalar := s.Shape.(float64); !scalar {
 			state.Dim = s.Count
 		}
@@ -149,11 +183,19 @@ func frameOf(layout *lower.Layout, f lower.Frame) Profile {
 
 // fill copies in the engine's frame, which runs column by column.
 func (p Profile) fill(f lower.Frame) {
-	x := f.X
 	for _, action := range p {
-		if len(x) == 0 {
+		x := f.X
+		if action.State {
 			x = f.State
 		}
+		for k, position := range action.positions {
+			action.Values[k] = x[position] + 0
+		}
+		if action.positions != nil {
+			continue
+		}
+		x = x[action.offset:]
+
 		dim := max(action.Dim, 1)
 		size := len(action.Values) / dim
 		for d := range dim {

@@ -157,7 +157,7 @@ func (s *Session) equilibrium(e *study.Equilibrium) *Equilibrium {
 	gap := e.Gap(w)
 	result.Gap, result.Basis, result.Unproved, result.Truncated = gap.Bound, study.Basis(gap.Proved()), gap.Unproved, gap.Truncated
 
-	for k, c := range e.Layout.Constraints {
+	for k, c := range e.Layout.NamedConstraints {
 		result.Multipliers = append(result.Multipliers, Field{c.Name, s.export(e.Multiplier(w, k), c.Span())})
 	}
 	return result

@@ -80,6 +80,17 @@ type Column struct {
 	Stage int
 }
 
+// Held gives the column with its interval shrunk to one point where a condition holds.
+func (c Column) Held(g *graph.Graph, when graph.Node) Column {
+	point := g.Clamp(g.Const(0), c.Lo, c.Hi)
+	if c.Values != nil {
+		point = c.Lo
+		c.Values = graph.Map(c.Values, func(value graph.Node) graph.Node { return g.Select(when, point, value) })
+	}
+	c.Lo, c.Hi = g.Select(when, point, c.Lo), g.Select(when, point, c.Hi)
+	return c
+}
+
 func (c Column) rewritten(f func(graph.Node) graph.Node) Column {
 	for _, part := range []*graph.Node{&c.Lo, &c.Hi, &c.Start, &c.Unit, &c.Centre} {
 		if *part != 0 {

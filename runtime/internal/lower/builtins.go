@@ -35,7 +35,7 @@ func init() {
 		"uniform": (*evaluator).draw, "normal": (*evaluator).draw, "random_graph": (*evaluator).randomGraph,
 		"ring": (*evaluator).ring, "grid": (*evaluator).grid, "neighbors": (*evaluator).neighbors, "csv": (*evaluator).csv,
 		"var": (*evaluator).variance, "std": (*evaluator).deviation, "quantile": (*evaluator).quantile, "over": (*evaluator).over,
-		"expect": (*evaluator).expect, "cvar": (*evaluator).cvar, "past": (*evaluator).past,
+		"expect": (*evaluator).expect, "cvar": (*evaluator).cvar, "past": (*evaluator).past, "owned": (*evaluator).owned,
 		"equilibrium_at": resultAt("equilibrium"), "optimum_at": resultAt("optimum"), "sensitivity": (*evaluator).sensitivity,
 	} {
 		builtins[name] = f

@@ -40,7 +40,7 @@ type lowering struct {
 func (env *Env) newLowering(model *Model, layout *Layout, g *graph.Graph, reads Reads) *lowering {
 	ev := env.newEvaluator(model, reads)
 	ev.useGraph(g)
-	ev.inGame, ev.episode, ev.states = true, g.Episode(), ev.startOf
+	ev.inGame, ev.episode, ev.states, ev.layout = true, g.Episode(), ev.startOf, layout
 	return &lowering{symbolic: ev, Layout: layout}
 }
 

@@ -20,6 +20,7 @@ type evaluator struct {
 	// These are i, t, the actions and the states, or nil where there are none.
 	player, episode Value
 	actions, states func(*Decl) Value
+	layout          *Layout
 	// frame is the one at which it stands, if any, and starts holds the states read at their starts.
 	frame  Frame
 	starts map[*Decl]Value

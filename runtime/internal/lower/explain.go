@@ -24,7 +24,7 @@ func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, state [
 	ev := env.at(model, layout, Frame{game.At(fault.Episode, fault.Profile), layout.States, state})
 	ev.inGame = true
 	if !g.Single() {
-		ev.setPlayer(float64(fault.Member + 1))
+		ev.setPlayer(g.number(fault.Member))
 	}
 	who := "for " + g.Who(fault.Member)
 	if fault.Trouble == game.UndefinedUpdate || fault.Trouble == game.EndlessState {
@@ -128,7 +128,7 @@ func (ev *evaluator) explainUpdate(layout *Layout, fault *game.Fault) *dsl.Error
 func Point(layout *Layout, x []float64, g *GroupLayout, member int) string {
 	var parts []string
 	for _, a := range layout.Actions() {
-		if group := &layout.Groups[a.Group]; group.Size <= 8 || group != g {
+		if group := &layout.Groups[a.Group]; group.Size <= 8 || group != g || a.By != nil {
 			parts = append(parts, a.Name+" = "+Brief(layout.Value(a, x)))
 		} else {
 			parts = append(parts, fmt.Sprintf("%s[%d] = %s", a.Name, member+1, Brief(layout.OfMember(a, x, member))))

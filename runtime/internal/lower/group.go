@@ -23,7 +23,7 @@ func (c *lowering) standFor(group int, withActions bool) {
 	g := &c.Layout.Groups[group]
 	ev.withoutPlayer, ev.group = "A single player has no i: write the action's name alone.", g
 	if !g.Single() {
-		ev.setPlayer(ev.g.Player())
+		ev.setPlayer(ev.plus(ev.g.Player(), float64(g.Before)))
 	}
 }
 
@@ -31,12 +31,20 @@ func (c *lowering) action(d *Decl) Value {
 	if c.whole != nil {
 		return c.stagedAction(d)
 	}
-	ev := c.symbolic
 	a, _ := c.Layout.Action(d.Name)
+	if a.By != nil {
+		return c.symbolic.ownedList(a, c.byMember)
+	}
+	return c.byMember(a)
+}
+
+// byMember is an action as the engine has it.
+func (c *lowering) byMember(a ActionLayout) Value {
+	ev := c.symbolic
 	of := func(player Value) Value {
 		index := ev.node(player)
 		if ev.g.On(index, graph.OnOthers) {
-			Fail(ev.indexing.Errorf("which player %s reads cannot depend on actions", ev.indexing.Brief()).Fix("Choose with a condition: c ? %s[1] : %[1]s[2].", d.Name))
+			Fail(ev.indexing.Errorf("which player %s reads cannot depend on actions", ev.indexing.Brief()).Fix("Choose with a condition: c ? %s[1] : %[1]s[2].", a.Name))
 		}
 
 		if a.Dim == 0 {
@@ -104,6 +112,10 @@ func (c *lowering) columns(k int) (columns []game.Column) {
 			if set.Values != nil {
 				own[d].Lo, own[d].Hi = ev.g.Fold(graph.Min, set.Values...), ev.g.Fold(graph.Max, set.Values...)
 			}
+			if a.By != nil {
+				own[d] = own[d].Held(ev.g, ev.leftOver(a, d))
+			}
+
 		}
 		columns = append(columns, own...)
 	}
@@ -150,7 +162,22 @@ func (c *lowering) group(k int) (observed graph.Node) {
 
 // perCoordinate evaluates a bound or a start, for the current player.
 func (ev *evaluator) perCoordinate(g *GroupLayout, a ActionLayout, e *dsl.Expr) []Value {
-	v := ev.unwrap(ev.eval(e, a.Scope))
+	var values []Value
+	if v := ev.unwrap(ev.eval(e, a.Scope)); a.By != nil {
+		values = ev.perSlot(a, e, v)
+	} else {
+		values = ev.perEntry(g, a, e, v)
+	}
+	for d := range values {
+		values[d] = ev.number(e, values[d])
+		if a.Statement.Whole && e != a.Statement.Start {
+			values[d] = ev.wholeEnd(e, values[d], e == a.Statement.Low)
+		}
+	}
+	return values
+}
+
+func (ev *evaluator) perEntry(g *GroupLayout, a ActionLayout, e *dsl.Expr, v Value) []Value {
 	byPlayer := isList(v) && !g.Single() && (a.Dim == 0 || ev.length(v) != 0.0 && isList(ev.element(v, 1.0)))
 	if byPlayer {
 		if ev.length(v) != float64(g.Size) {
@@ -168,10 +195,6 @@ func (ev *evaluator) perCoordinate(g *GroupLayout, a ActionLayout, e *dsl.Expr) 
 		values[d] = v
 		if isList(v) {
 			values[d] = ev.element(v, float64(d+1))
-		}
-		values[d] = ev.number(e, values[d])
-		if a.Statement.Whole && e != a.Statement.Start {
-			values[d] = ev.wholeEnd(e, values[d], e == a.Statement.Low)
 		}
 	}
 	return values

@@ -27,7 +27,11 @@ func (ev *evaluator) reduceSymbolically(e *dsl.Expr, op graph.Op, s *sequence) V
 	}
 	loop := graph.Loop{Binder: g.Binder(level, least, most), First: ev.node(s.first), Last: ev.node(s.last)}
 	term, err := ev.symbolicTerm(e, op, s, loop.Binder)
+	if entries := (errByOwner{}); errors.As(err, &entries) && entries.binder == loop.Binder {
+		return ev.reduceByOwner(e, op, s, entries.holding)
+	}
 	var unroll errUnroll
+
 	mustUnroll := errors.As(err, &unroll) && unroll.binders&g.Deps(loop.Binder) != 0
 	switch {
 	case plain && (mustUnroll || errors.As(err, new(*dsl.Error))):
@@ -37,6 +41,10 @@ func (ev *evaluator) reduceSymbolically(e *dsl.Expr, op graph.Op, s *sequence) V
 		return ev.reduce(e, op, ev.padded(e, s, least, most))
 	case err != nil:
 		pool.Fail(err)
+	case term.rowLength > 0:
+		return ev.lazy(sequence{first: 1.0, last: term.rowLength}, func(k Value) Value {
+			return ev.reduce(e, op, &sequence{first: s.first, last: s.last, at: func(j Value) Value { return ev.element(s.at(j), k) }})
+		})
 	case plain && !ev.worthALoop(loop.Binder, term.body):
 		return nil
 	}
@@ -47,6 +55,9 @@ func (ev *evaluator) reduceSymbolically(e *dsl.Expr, op graph.Op, s *sequence) V
 type symbolicTerm struct {
 	body, guard Value
 	fault       graph.Node
+	// rowLength, unless it is 0, says that the terms are lists made on demand. The result is then one too,
+	// so that a player who reads one entry pays for one.
+	rowLength float64
 }
 
 func (ev *evaluator) symbolicTerm(e *dsl.Expr, op graph.Op, s *sequence, binder graph.Node) (term symbolicTerm, err error) {
@@ -59,7 +70,17 @@ func (ev *evaluator) symbolicTerm(e *dsl.Expr, op graph.Op, s *sequence, binder 
 			if term.guard == false {
 				return identity(op)
 			}
-			return ev.term(e, op, term.guard, func() Value { return s.at(binder) })
+			if term.guard != true {
+				return ev.term(e, op, term.guard, func() Value { return s.at(binder) })
+			}
+			element := s.at(binder)
+			if row, lazy := element.(*sequence); lazy && row.number == 0 && plainEnds(s) {
+				term.rowLength, _ = ev.length(row).(float64)
+			}
+			if term.rowLength > 0 {
+				return nil
+			}
+			return ev.term(e, op, true, func() Value { return element })
 		})
 	})
 	return term, err

@@ -54,9 +54,9 @@ func (ev *evaluator) memberByMember(compute func() []Value, refusal *dsl.Error) 
 	defer ev.setPlayer(player)
 	var chosen, undefined []graph.Node
 	for member := range ev.group.Size {
-		ev.setPlayer(float64(member + 1))
+		ev.setPlayer(ev.group.number(member))
 		nodes, failure := ev.attempt(compute)
-		isMember := ev.g.Equal(ev.node(player), ev.g.Const(float64(member+1)))
+		isMember := ev.g.Equal(ev.node(player), ev.g.Const(ev.group.number(member)))
 		switch {
 		case failure == nil && chosen == nil:
 			chosen = nodes

@@ -92,7 +92,7 @@ func (ev *evaluator) dependence(e *dsl.Expr) dependence {
 	}
 	visit := func(name *dsl.Expr) {
 		switch {
-		case name.Form == dsl.Name && name.Name == "i" && name.Level == 0:
+		case name.Form == dsl.Name && name.Name == "i" && name.Level == 0, name.Form == dsl.Call && name.Name == "owned" && ev.model.Get("owned") == nil:
 			uses |= onPlayer
 		case name.Form == dsl.Call && slices.Contains(drawingFunctions, name.Name):
 			uses |= onDraws

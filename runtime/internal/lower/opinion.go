@@ -102,7 +102,7 @@ func (o *Opinion) Player(group, member int) []Confirmed {
 		o.shared = o.constraints(-1)
 	}
 	if !g.Single() {
-		ev.setPlayer(float64(member + 1))
+		ev.setPlayer(g.number(member))
 	}
 	cost := o.evaluate(g.Cost.Expr, 1, func() Value { return ev.oneNumber("a cost", g.Cost.Expr, g.Cost.Scope) })
 	if g.Payoff() {

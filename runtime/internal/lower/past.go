@@ -154,7 +154,7 @@ func (r *recall) copied(n, position graph.Node) graph.Node {
 	if g.IsParam(n) {
 		u.From, size, key.table = g.ParamOf(n).Offset(), g.ParamOf(n).Size(), g.Table(n)
 	}
-	for _, a := range r.Layout.Actions() {
+	for _, a := range r.Layout.placed() {
 		if entry := g.Aux(n) - a.Column; g.Op(n) == graph.Read && entry >= 0 && entry < max(a.Dim, 1) {
 			size = r.Layout.Groups[a.Group].Size
 			u.From, u.InProfile, key.group = a.Offset+entry*size, true, -1-g.Aux(n)

@@ -9,7 +9,7 @@ import (
 // at makes an evaluator that stands at a frame.
 func (env *Env) at(model *Model, layout *Layout, f Frame) *evaluator {
 	ev, values := env.newEvaluator(model, nil), map[*Decl]Value{}
-	ev.episode, ev.frame = float64(f.Episode), f
+	ev.episode, ev.frame, ev.layout = float64(f.Episode), f, layout
 	ev.actions = func(d *Decl) Value {
 		if values[d] == nil {
 			values[d] = layout.valueAt(d, f)
@@ -56,7 +56,7 @@ func (env *Env) Reader(model *Model, layout *Layout, at dsl.Span, name string) R
 		if group == nil {
 			return read()
 		}
-		values := make([]Value, group.Size)
+		values := make([]Value, group.Members)
 		for member := range values {
 			ev.setPlayer(float64(member + 1))
 			values[member] = read()
@@ -93,6 +93,9 @@ func (env *Env) groupOf(model *Model, layout *Layout, at dsl.Span, d *Decl) *Gro
 		if e.Form == dsl.Index && usesPlayer(e.Args[1]) {
 			note(&indexed, e.Args[0].Name)
 		}
+		if e.Form == dsl.Call && e.Name == "owned" && len(e.Args) == 1 {
+			note(&indexed, e.Args[0].Name)
+		}
 		if inner := model.Get(e.Name); inner != nil && (e.Form == dsl.Name || e.Form == dsl.Call) {
 			note(&mentioned, e.Name)
 			if inner.Kind == Formula || inner.Kind == Function {
@@ -106,12 +109,12 @@ func (env *Env) groupOf(model *Model, layout *Layout, at dsl.Span, d *Decl) *Gro
 	walk(d.Expr)
 	var all []int
 	for k := range layout.Groups {
-		if !layout.Groups[k].Single() {
+		if !layout.Groups[k].Single() && layout.Groups[k].Before == 0 {
 			all = append(all, k)
 		}
 	}
 	for _, groups := range [][]int{indexed, mentioned, all} {
-		if len(groups) == 1 || len(groups) > 1 && !slices.ContainsFunc(groups, func(k int) bool { return layout.Groups[k].Size != layout.Groups[groups[0]].Size }) {
+		if len(groups) == 1 || len(groups) > 1 && !slices.ContainsFunc(groups, func(k int) bool { return layout.Groups[k].Members != layout.Groups[groups[0]].Members }) {
 			return &layout.Groups[groups[0]]
 		} else if len(groups) > 1 {
 			break

@@ -34,20 +34,14 @@ func (c *lowering) earlierActions(a ActionLayout, e *dsl.Expr) func(*Decl) Value
 	}
 }
 
-// FirstStage is the layout of the actions that are chosen first, and of the groups that have any.
 func (l *Layout) FirstStage() *Layout {
-	first, players, columns, size := &Layout{States: l.States}, 0, 0, 0
+	first := &Layout{States: l.States}
 	stage := slices.MinFunc(l.Actions(), func(a, b ActionLayout) int { return a.Stage - b.Stage }).Stage
 	for _, g := range l.Groups {
+		g.FirstPlayer = 0
 		g.Actions = slices.DeleteFunc(slices.Clone(g.Actions), func(a ActionLayout) bool { return a.Stage != stage })
-		for k := range g.Actions {
-			a := &g.Actions[k]
-			a.Group, a.Column, a.Offset = len(first.Groups), columns, size
-			columns, size = columns+max(a.Dim, 1), size+max(a.Dim, 1)*g.Size
-		}
 		if len(g.Actions) > 0 {
-			g.FirstPlayer, players = players, players+g.Size
-			first.Groups = append(first.Groups, g)
+			first.place(g)
 		}
 	}
 	return first

@@ -29,11 +29,12 @@ type symbols struct {
 	tables map[listKey]*tabled
 	// unrolled holds the reductions that cannot take a symbolic binder.
 	unrolled map[loopKey]bool
+	holdings map[*Ownership]*holding
 }
 
 func (ev *evaluator) useGraph(g *graph.Graph) {
 	g.Check = ev.env.Pool.Check
-	ev.symbols = symbols{g: g, tables: map[listKey]*tabled{}, arrays: map[listKey]graph.Node{}, unrolled: map[loopKey]bool{}}
+	ev.symbols = symbols{g: g, tables: map[listKey]*tabled{}, arrays: map[listKey]graph.Node{}, unrolled: map[loopKey]bool{}, holdings: map[*Ownership]*holding{}}
 }
 
 type loopKey struct {

@@ -224,6 +224,19 @@ func (t *turn) upcoming(e *dsl.Expr) Value {
 	if !first {
 		Fail(e.Errorf("next.%s is not known yet: %[1]s settles within the next episode", e.Name).Fix("Read %s in that episode.", e.Name))
 	}
+	if a.By == nil {
+		return t.nextAction(a)
+	}
+	return ev.ownedList(a, func(part ActionLayout) Value {
+		if t.whole != nil { // the first stage's layout has no parts
+			part = a
+		}
+		return t.nextAction(part)
+	})
+}
+
+func (t *turn) nextAction(a ActionLayout) Value {
+	ev := t.symbolic
 	group := &t.Layout.Groups[a.Group]
 	if _, known := t.published[a.Group]; !known {
 		t.published[a.Group] = t.addState(make([]float64, group.Size*len(t.compiled.Spec.Groups[a.Group].Columns)), anyRange)

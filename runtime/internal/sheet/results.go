@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/command"
@@ -17,9 +18,13 @@ func OfRun(w *study.Workspace, run study.Run) ([]string, Rows) {
 	for _, part := range Parts(run.Layout, final) {
 		columns = append(columns, part.Columns...)
 	}
-	var perPlayer Shape
-	perPlayer.See(make([]float64, run.Players))
-	columns = append(columns, perPlayer.Columns("costs")...)
+	for player := range run.Players {
+		index := strconv.Itoa(player + 1)
+		if group, member := run.Layout.Member(player); group.Labels != nil {
+			index = group.Who(member)
+		}
+		columns = append(columns, "costs["+index+"]")
+	}
 	numbers := Numbers(run.Layout, final)
 	return columns, func(yield func([]any, error) bool) {
 		var cells []any
@@ -93,7 +98,7 @@ func equilibriumRows(c *command.Command, e *study.Equilibrium) []record {
 	point, costs := e.Point(w), e.Costs(w)
 	gap := e.Gap(w)
 	var multipliers record
-	for k, constraint := range e.Layout.Constraints {
+	for k, constraint := range e.Layout.NamedConstraints {
 		multipliers = append(multipliers, field{constraint.Name, Read(c, e.Multiplier(w, k), constraint.Span())})
 	}
 	var unique any
@@ -113,22 +118,43 @@ func playerRows(layout *lower.Layout, x, costs []float64, multipliers, common re
 		row := record{{"player", group.Who(member)}}
 		for _, action := range actions {
 			var value any
-			if &layout.Groups[action.Group] == group {
-				value = host.Export(layout.OfMember(action, x, member), nil)
+			if own := slices.IndexFunc(group.Actions, func(a lower.ActionLayout) bool { return a.Decl == action.Decl }); own >= 0 {
+				value = host.Export(layout.OfMember(group.Actions[own], x, member), nil)
 			}
 			row = append(row, field{action.Name, value})
 		}
 		row = append(row, field{"costs", cost}, field{"payoffs", 0 - cost})
-		for k, price := range multipliers {
-			switch owner := layout.Constraints[k].Group; {
-			case owner >= 0 && &layout.Groups[owner] != group:
+		for _, price := range multipliers {
+			constraint := slices.IndexFunc(layout.Constraints, func(c lower.ConstraintLayout) bool { return c.Name == price.name })
+			switch owner := layout.Constraints[constraint].Group; {
+			case owner >= 0 && layout.Groups[owner].Players != group.Players:
 				price.value = nil
 			case owner >= 0 && !group.Single():
-				price.value = RowOf(price.value, member)
+				price.value = RowOf(price.value, group.Before+member)
 			}
 			row = append(row, field{"multipliers." + price.name, price.value})
 		}
 		rows[player] = distinct(append(row, common...))
+	}
+	return entryRows(layout, rows)
+}
+
+// entryRows has a row for each entry in place of each player, if all actions have the same owners. The rows
+// then match those of the table that the owners came from.
+func entryRows(layout *lower.Layout, byPlayer []record) (rows []record) {
+	actions := layout.Actions()
+	by := actions[0].By
+	if by == nil || slices.ContainsFunc(actions, func(a lower.ActionLayout) bool { return a.By != by }) {
+		return byPlayer
+	}
+	slots := make([]int, len(byPlayer))
+	for entry, owner := range by.Owners {
+		row := slices.Clone(byPlayer[owner])
+		for k := range actions {
+			row[1+k].value = RowOf(row[1+k].value, slots[owner])
+		}
+		slots[owner]++
+		rows = append(rows, distinct(slices.Insert(row, 1, field{"entry", float64(entry + 1)})))
 	}
 	return rows
 }

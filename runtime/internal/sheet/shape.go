@@ -1,8 +1,8 @@
 package sheet
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/bestreply/bestreply/dsl"
@@ -15,6 +15,9 @@ import (
 type Shape struct {
 	plain bool
 	items []*Shape
+	// labels, unless it is nil, names the items.
+	labels []string
+
 	// names is set, in step with fields, for values that are records.
 	names  []string
 	fields []*Shape
@@ -63,7 +66,11 @@ func (s *Shape) Columns(name string) (names []string) {
 		names = append(names, name)
 	}
 	for k, item := range s.items {
-		names = append(names, item.Columns(fmt.Sprintf("%s[%d]", name, k+1))...)
+		index := strconv.Itoa(k + 1)
+		if s.labels != nil {
+			index = s.labels[k]
+		}
+		names = append(names, item.Columns(name+"["+index+"]")...)
 	}
 	for k, field := range s.fields {
 		names = append(names, field.Columns(strings.TrimPrefix(name+"."+s.names[k], "."))...)
@@ -123,16 +130,19 @@ type Part struct {
 
 // Parts lists those of a frame.
 func Parts(layout *lower.Layout, f lower.Frame) (parts []Part) {
-	add := func(d *lower.Decl, value lower.Value) {
+	add := func(d *lower.Decl, value lower.Value, group int, byPlayer bool) {
 		var s Shape
+		if byPlayer {
+			s.labels = layout.Groups[group].Labels
+		}
 		s.See(host.Export(value, nil))
 		parts = append(parts, Part{d, s.Columns(d.Name)})
 	}
 	for _, a := range layout.Actions() {
-		add(a.Decl, layout.Value(a, f.X))
+		add(a.Decl, layout.Value(a, f.X), a.Group, a.By == nil)
 	}
 	for _, s := range f.States {
-		add(s.Decl, s.Value(f.State[s.Offset:]))
+		add(s.Decl, s.Value(f.State[s.Offset:]), s.Group, s.Members > 0)
 	}
 	return parts
 }

@@ -197,25 +197,21 @@ func (e *Equilibrium) Unique(w *Workspace) (unique bool) {
 // Analysed reports whether the analysis is already at hand.
 func (s *Study) Analysed(w *Workspace) bool { return s.results(w).analysis != nil }
 
-// Multiplier gives a constraint's multipliers, shaped like it, and by player for a require.
 func (e *Equilibrium) Multiplier(w *Workspace, constraint int) lower.Value {
-	all, c := e.Point(w).Multipliers, e.Layout.Constraints[constraint]
-	for _, earlier := range e.Layout.Constraints[:constraint] {
-		all = all[earlier.Count:]
-	}
-	shaped := func(member int) lower.Value {
-		numbers := make([]float64, c.Count)
-		for k := range numbers {
-			numbers[k] = all[k][member]
+	all, wanted := e.Point(w).Multipliers, e.Layout.Constraints[constraint]
+	var byPlayer []lower.Value
+	for _, c := range e.Layout.Constraints {
+		for member := 0; c.Decl == wanted.Decl && (member == 0 || c.Group >= 0 && member < e.Layout.Groups[c.Group].Size); member++ {
+			numbers := make([]float64, c.Count)
+			for k := range numbers {
+				numbers[k] = all[k][member]
+			}
+			byPlayer = append(byPlayer, lower.Shaped(c.Shape, numbers))
 		}
-		return lower.Shaped(c.Shape, numbers)
+		all = all[c.Count:]
 	}
-	if c.Group < 0 || e.Layout.Groups[c.Group].Single() {
-		return shaped(0)
-	}
-	byPlayer := make([]lower.Value, e.Layout.Groups[c.Group].Size)
-	for member := range byPlayer {
-		byPlayer[member] = shaped(member)
+	if wanted.Group < 0 || e.Layout.Groups[wanted.Group].Single() {
+		return byPlayer[0]
 	}
 	return lower.NewList(byPlayer)
 }
@@ -225,7 +221,7 @@ type multipliers struct{ *Equilibrium }
 func (multipliers) Kind() string { return "equilibrium.multipliers" }
 
 func (m multipliers) fields() (fields []field[multipliers]) {
-	for k, c := range m.Layout.Constraints {
+	for k, c := range m.Layout.NamedConstraints {
 		fields = append(fields, field[multipliers]{name: c.Name, get: func(w *Workspace, m multipliers) lower.Value { return m.Multiplier(w, k) }})
 	}
 	return fields

@@ -22,6 +22,9 @@ const liveReach = min(1<<40, math.MaxInt-2)
 
 // Live plays one episode at a time, with params that the host supplies.
 type Live struct {
+	// positions holds those of the actions that have been observed.
+	positions map[string][]int
+
 	*Workspace
 	Layout *lower.Layout
 	// Episode is the one to be played next, X its profile, and Regret the total so far.
@@ -67,6 +70,7 @@ func (w *Workspace) NewLive(model *lower.Model, names []string) *Live {
 	l.assumed = l.assumedAtStart(&l.model)
 	l.compile(ranges)
 	gm := l.machine.game
+	l.positions = map[string][]int{}
 	l.X, l.next, l.Played = gm.Start(), kernel.Floats(gm.Size), kernel.Floats(gm.Size)
 	l.Regret, l.gains = make([]float64, gm.Players), make([]float64, gm.Players)
 	l.explainingOn(&l.model, l.machine, func() {
@@ -193,24 +197,31 @@ func (l *Live) step(values []float64) (err error) {
 
 // Observe replaces one action of the coming episode's profile, given player by player.
 func (l *Live) Observe(action lower.ActionLayout, values []float64) {
-	size, dim := l.Layout.Groups[action.Group].Size, max(action.Dim, 1)
-	if len(values) != size*dim {
-		lower.Fail(dsl.Span{}.Errorf("%s holds %d numbers, but %d were given", action.Name, size*dim, len(values)).Fix("Give each player's in turn."))
+	if l.positions[action.Name] == nil {
+		l.positions[action.Name] = l.Layout.Positions(action)
 	}
-	position := func(k int) int { return action.Offset + k%dim*size + k/dim }
+	positions := l.positions[action.Name]
+	if len(values) != len(positions) {
+		lower.Fail(dsl.Span{}.Errorf("%s holds %d numbers, but %d were given", action.Name, len(positions), len(values)).Fix("Give each player's in turn."))
+	}
+
 	for k, x := range values {
 		lo, hi := math.Inf(-1), math.Inf(1)
 		if gm := l.machine.game; !gm.BoxTurns() { // bounds that move are applied in Step
 			los, his := gm.Bounds(1)
-			lo, hi = los[position(k)], his[position(k)]
+			lo, hi = los[positions[k]], his[positions[k]]
 		}
 		if !(x >= lo && x <= hi) || math.IsInf(x, 0) {
-			lower.Fail(action.Span().Errorf("the observed %s of %s is %v, outside its interval", action.Name, l.Layout.Groups[action.Group].Who(k/dim), x).
+			member := k / max(action.Dim, 1)
+			if action.By != nil {
+				member = action.By.Owners[k]
+			}
+			lower.Fail(action.Span().Errorf("the observed %s of %s is %v, outside its interval", action.Name, l.Layout.Groups[action.Group].Who(member), x).
 				Fix("Widen the interval, or clamp the observation."))
 		}
 	}
 	for k, x := range values {
-		l.X[position(k)] = x
+		l.X[positions[k]] = x
 	}
 	l.fitted = false
 }
