@@ -154,3 +154,26 @@ func (f File) Rows() ([][]float64, error) {
 	numbers, err := t.read(header, columns, columns[len(columns)-1]+1)
 	return slices.Collect(slices.Chunk(numbers, len(columns))), err
 }
+
+// Labels reads the column with the given header as text.
+func (f File) Labels(name string) ([]string, error) {
+	t, err := f.open()
+	if err != nil {
+		return nil, err
+	}
+	header, column, err := t.header(name)
+	if err != nil {
+		return nil, err
+	}
+	var labels []string
+	for r := range t.rows() {
+		if r.line <= header.line {
+			continue
+		}
+		if column >= len(r.cells) || r.cells[column] == "" {
+			return nil, &TableError{t.Name, r.line, name, "the cell is empty", "Fill it in, or delete the row."}
+		}
+		labels = append(labels, r.cells[column])
+	}
+	return labels, t.broken
+}

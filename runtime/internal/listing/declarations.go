@@ -106,5 +106,5 @@ func Inputs(w *study.Workspace, model *lower.Model) (paths []string) {
 
 // readsFile reports whether an expression is a call whose first argument is a path.
 func readsFile(e *dsl.Expr) bool {
-	return e.Form == dsl.Call && (e.Name == "csv" || e.Name == "neighbors") && len(e.Args) > 0
+	return e.Form == dsl.Call && (e.Name == "csv" || e.Name == "labels" || e.Name == "neighbors") && len(e.Args) > 0
 }

@@ -34,6 +34,7 @@ func init() {
 		"zeros": filled(0), "ones": filled(1), "eye": (*evaluator).eye, "linspace": (*evaluator).linspace,
 		"uniform": (*evaluator).draw, "normal": (*evaluator).draw, "random_graph": (*evaluator).randomGraph,
 		"ring": (*evaluator).ring, "grid": (*evaluator).grid, "neighbors": (*evaluator).neighbors, "csv": (*evaluator).csv,
+		"labels": (*evaluator).labels, "unique": (*evaluator).unique,
 		"var": (*evaluator).variance, "std": (*evaluator).deviation, "quantile": (*evaluator).quantile, "over": (*evaluator).over,
 		"expect": (*evaluator).expect, "cvar": (*evaluator).cvar, "past": (*evaluator).past,
 		"equilibrium_at": resultAt("equilibrium"), "optimum_at": resultAt("optimum"), "sensitivity": (*evaluator).sensitivity,

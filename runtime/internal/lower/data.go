@@ -160,3 +160,15 @@ func (ev *evaluator) neighbors(call *dsl.Expr, scope *Scope) Value {
 		return rowsOf(lists), err
 	})
 }
+
+func (ev *evaluator) labels(call *dsl.Expr, scope *Scope) Value {
+	args := ev.arguments(call, scope, 2, "")
+	return ev.readTable(call, args[0], func(file stdlib.File) (Value, error) {
+		texts, err := file.Labels(Text(call.Args[1], "the column's name", args[1]))
+		list := make(List, len(texts))
+		for k, text := range texts {
+			list[k] = text
+		}
+		return list, err
+	})
+}
