@@ -31,7 +31,8 @@ type Error = dsl.Error
 
 // Options configures a Session. With the zero value a script reaches no file, and stops after a minute.
 type Options struct {
-	// Files serves csv, neighbors and include. If it is nil, scripts can read nothing.
+	// Files serves csv, labels, neighbors and include. If it is nil, scripts can read nothing. Paths
+	// are cleaned, unless it has a method OpenPath like Open, which gets them with each ".." as written.
 	Files fs.FS
 	// Functions are callable from scripts, lists arriving as their numbers in order. A game
 	// that passes actions to one is differentiated numerically. They may be called from several

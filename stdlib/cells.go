@@ -94,6 +94,19 @@ func readings(cell string) [2]float64 {
 	return values
 }
 
+// shortWhole reads plain digits, as in a list of edges, several times as fast as plain.
+func shortWhole(cell string) (float64, bool) {
+	const mostDigits = 15 // which a float64 holds exactly
+	if len(cell) > mostDigits || !isDigits(cell) {
+		return 0, false
+	}
+	value := int64(0)
+	for k := range len(cell) {
+		value = 10*value + int64(cell[k]-'0')
+	}
+	return float64(value), true
+}
+
 func plain(cell string) (float64, bool) {
 	for k := range len(cell) {
 		if c := cell[k]; c == ',' || c == '_' || c == 'x' || c == 'X' { // ParseFloat takes Go's own notations too
@@ -142,35 +155,38 @@ func (r *cellReader) wait(d doubtful) {
 }
 
 type doubtful struct {
-	cell, column string
-	line, index  int
-	values       [2]float64
+	cell                string
+	line, column, index int
+	values              [2]float64
 }
 
 func newCellReader(t *table, expected int) *cellReader {
-	return &cellReader{table: t, numbers: make([]float64, 0, min(expected, len(t.Data)/2)+2)}
+	return &cellReader{table: t, numbers: make([]float64, 0, min(expected, len(t.text)/2)+2)}
 }
 
 func (r *cellReader) fail(d doubtful, message, remedy string) error {
-	return &TableError{r.table.Name, d.line, d.column, message, remedy}
+	return &TableError{r.table.Name, d.line, r.table.label(d.column), message, remedy}
 }
 
-func (r *cellReader) add(cell string, line int, column string) error {
+func (r *cellReader) add(cell string, line, column int) error {
+	if value, ok := shortWhole(cell); ok {
+		r.numbers = append(r.numbers, value)
+		return nil
+	}
 	if r.witness[1] == nil {
 		if value, ok := plain(cell); ok && (r.witness[0] != nil || !strings.Contains(cell, ".")) {
 			r.numbers = append(r.numbers, value)
 			return nil
 		}
 	}
-	d := doubtful{cell, column, line, len(r.numbers), readings(cell)}
+	d := doubtful{cell, line, column, len(r.numbers), readings(cell)}
 	point, comma := !math.IsNaN(d.values[0]), !math.IsNaN(d.values[1])
 	switch {
-	case cell == "":
-		return r.fail(d, "the cell is empty", "Fill it in, or delete the row.")
 	case !point && !comma:
 		return r.fail(d, fmt.Sprintf("%q is not a number", cell[:min(len(cell), 40)]), remedyFor(cell))
 	case point && comma:
-		switch r.numbers = append(r.numbers, d.values[0]); {
+		r.numbers = append(r.numbers, d.values[0])
+		switch {
 		case r.witness[1] != nil:
 			r.numbers[d.index] = d.values[1]
 		case r.witness[0] == nil && d.values[0] != d.values[1]:
@@ -204,10 +220,9 @@ func remedyFor(cell string) string {
 
 // hint is the notation that other columns show, or −1.
 func (r *cellReader) hint() int {
-	header := r.table.names()
-	for _, row := range r.table.head {
+	for _, row := range r.table.body {
 		for _, cell := range row.cells {
-			if values := readings(cell); math.IsNaN(values[0]) != math.IsNaN(values[1]) && row.line > header.line {
+			if values := readings(cell); math.IsNaN(values[0]) != math.IsNaN(values[1]) {
 				if math.IsNaN(values[0]) {
 					return 1
 				}
@@ -247,7 +262,7 @@ func (r *cellReader) notationFor(mark int) int {
 	if shown := r.hint(); shown >= 0 {
 		return shown
 	}
-	switch semicolons, whole := r.table.separator == ';', r.table.wholeNumbers; {
+	switch semicolons, whole := r.table.separator == ';', r.table.edges; {
 	case whole && !r.roundThousand:
 		return 1 - mark
 	case mark == 0 && !semicolons, mark == 1 && semicolons && !whole:

@@ -1,21 +1,14 @@
 package stdlib
 
 import (
-	"bytes"
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
-	"iter"
 	"slices"
 	"strings"
-	"unicode"
 
-	unicodetext "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 )
 
-// File is a table as a spreadsheet saves it.
+// File is a table as a spreadsheet or a program saves it.
 type File struct {
 	Name string
 	Data []byte
@@ -44,125 +37,124 @@ func (e *TableError) Error() string {
 	return place + ": " + e.Message
 }
 
-type row struct {
-	line  int
-	cells []string
-}
-
-// A table is a file whose separator is known. Its first rows are at hand, to find the header in.
-type table struct {
-	File
-	separator rune
-	head      []row
-	broken    error
-	// wholeNumbers says that the cells count things, so that 1,200 is not 1.2.
-	wholeNumbers bool
-}
-
-const headRows = 60
-
-func trim(cell string) string {
-	if n := len(cell); n > 0 && cell[0] > ' ' && cell[0] < 0x80 && cell[n-1] > ' ' && cell[n-1] < 0x80 {
-		return cell
+// Column reads the numbers in the column with the given header.
+func (f File) Column(name string) ([]float64, error) {
+	t, column, err := f.openAt(name)
+	if err != nil {
+		return nil, err
 	}
-	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
+	return t.numbers([]int{column})
 }
 
-// rows yields the rows that are neither empty nor Markdown fences, without their trailing empty cells.
-func (t *table) rows() iter.Seq[row] {
-	return func(yield func(row) bool) {
-		reader := csv.NewReader(bytes.NewReader(t.Data))
-		reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord, reader.TrimLeadingSpace = t.separator, -1, true, t.separator != '\t'
-		reader.LazyQuotes = true
-		for count := 1; ; count++ {
-			start := reader.InputOffset()
-			cells, err := reader.Read()
-			if err != nil {
-				if !errors.Is(err, io.EOF) {
-					t.broken = &TableError{File: t.Name, Message: err.Error(), Remedy: "Save it again as CSV."}
-				}
-				return
+// Labels reads the column with the given header as text, in NFC.
+func (f File) Labels(name string) ([]string, error) {
+	t, column, err := f.openAt(name)
+	if err != nil {
+		return nil, err
+	}
+	var labels []string
+	err = t.eachCell([]int{column}, func(cell string, _, _ int) error {
+		labels = append(labels, strings.Clone(norm.NFC.String(cell))) // a slice would keep the whole file alive
+		return nil
+	})
+	return labels, err
+}
+
+// Rows reads all rows, below any title and header.
+func (f File) Rows() ([][]float64, error) {
+	t, err := f.open(request{})
+	if err != nil {
+		return nil, err
+	}
+	if len(t.body) == 0 {
+		return nil, t.fail(0, "there are no numbers in it", "Give it a row of numbers.")
+	}
+	if t.mayBeNumbered() {
+		return nil, t.fail(t.body[0].line, "this row could be data, or the header of column numbers that pandas writes",
+			"If it is a header, delete it, or save with header=False. If it is data, put a header of names above it.")
+	}
+	columns := t.dataColumns()
+	numbers, err := t.numbers(columns)
+	return slices.Collect(slices.Chunk(numbers, len(columns))), err
+}
+
+// openAt opens a table to read one column.
+func (f File) openAt(name string) (t *table, column int, err error) {
+	t, err = f.open(request{names: [][]string{{name}}})
+	if err != nil {
+		return nil, 0, err
+	}
+	column, err = t.column(name)
+	if err == nil && len(t.body) == 0 {
+		err = &TableError{f.Name, t.header.line, name, "there are no rows below the header", "Give it a row of data."}
+	}
+	return t, column, err
+}
+
+// numbers reads some columns, row by row.
+func (t *table) numbers(columns []int) ([]float64, error) {
+	reader := newCellReader(t, strings.Count(t.text, "\n")*len(columns))
+	if err := t.eachCell(columns, reader.add); err != nil {
+		return nil, err
+	}
+	return reader.finish()
+}
+
+// eachCell visits some columns of the rows below the header. Every reading goes through it, so that
+// all columns of a file have the same rows.
+func (t *table) eachCell(columns []int, visit func(cell string, line, column int) error) error {
+	bare := 0
+	rows := t.scan()
+	for rows.next() {
+		r := &rows.row
+		switch {
+		case r.line <= t.above || r.isComment():
+			continue
+		case len(r.cells) == 0 && r.written > 1:
+			if bare == 0 {
+				bare = r.line
 			}
-			if count%4096 == 0 && t.Check != nil {
-				t.Check()
+			continue
+		case bare != 0:
+			return t.fail(bare, "this row has only separators, and could be a blank row or a row of missing values", "Delete the row, or fill it in.")
+		}
+		if err := t.checkRow(r); err != nil {
+			return err
+		}
+		for _, column := range columns {
+			if column >= len(r.cells) || r.cells[column] == "" {
+				return &TableError{t.Name, r.line, t.label(column), "the cell is empty", "Fill it in, or delete the row."}
 			}
-			line, _ := reader.FieldPos(0)
-			if t.swallowsRows(t.Data[start:reader.InputOffset()]) {
-				t.broken = &TableError{t.Name, line, "", "a quote in this row is not closed where its cell ends", "Close it, or remove it."}
-				return
-			}
-			for k, cell := range cells {
-				cells[k] = trim(cell)
-			}
-			for len(cells) > 0 && cells[len(cells)-1] == "" {
-				cells = cells[:len(cells)-1]
-			}
-			if len(cells) > 0 && !strings.HasPrefix(cells[0], "```") && !yield(row{line, cells}) {
-				return
+			if err := visit(r.cells[column], r.line, column); err != nil {
+				return err
 			}
 		}
 	}
+	return rows.err
 }
 
-// swallowsRows reports whether a record runs over several lines only because of a stray quote,
-// which is harmless within one line.
-func (t *table) swallowsRows(record []byte) bool {
-	if bytes.IndexByte(record, '"') < 0 || bytes.IndexByte(bytes.TrimSpace(record), '\n') < 0 {
+func (t *table) checkRow(r *row) error {
+	// Where spaces separate, a missing cell leaves no trace, and moves the others.
+	short := t.separator == ' ' && r.written < t.width
+	if short || len(r.cells) > t.width {
+		remedy := "Name every column, also one of row labels. A number with a comma in it needs quotes, or semicolons between the cells."
+		if t.separator == ' ' {
+			remedy = "Give every row a cell for each column, and put names and text with spaces in quotes. Name a column of row labels too."
+		}
+		return t.fail(r.line, fmt.Sprintf("this row has %d cells, where the table has %d columns", len(r.cells), t.width), remedy)
+	}
+	if len(r.cells) > 0 && isSummary(r.cells[0]) {
+		return t.fail(r.line, fmt.Sprintf("the row %q looks like a summary, not data", r.cells[0]), "Delete the row, or rename it if it is data.")
+	}
+	return nil
+}
+
+var summaryWords = []string{"total", "totals", "sum", "grand total", "mean", "average"}
+
+func isSummary(label string) bool {
+	label = strings.TrimSuffix(label, ":")
+	if label == "" || label[0] <= '9' {
 		return false
 	}
-	strict := csv.NewReader(bytes.NewReader(record))
-	strict.Comma, strict.TrimLeadingSpace = t.separator, t.separator != '\t'
-	_, err := strict.Read()
-	return err != nil
-}
-
-func (f File) split(separator rune) *table {
-	t := &table{File: f, separator: separator}
-	for r := range t.rows() {
-		t.head = append(t.head, row{r.line, slices.Clone(r.cells)})
-		if len(t.head) == headRows {
-			break
-		}
-	}
-	return t
-}
-
-func numbersIn(cells []string) (count int) {
-	for _, cell := range cells {
-		if looksNumeric(cell) {
-			count++
-		}
-	}
-	return count
-}
-
-// open finds the separator: the one that yields the most numbers.
-func (f File) open() (*table, error) {
-	f.Data, _, _ = transform.Bytes(unicodetext.BOMOverride(transform.Nop), f.Data)
-	if bytes.HasPrefix(f.Data, []byte("PK\x03\x04")) || bytes.IndexByte(f.Data[:min(len(f.Data), 512)], 0) >= 0 {
-		return nil, &TableError{File: f.Name, Message: "this is not a text table", Remedy: "Save it from the spreadsheet as CSV."}
-	}
-	if !bytes.Contains(f.Data, []byte("\n")) {
-		f.Data = bytes.ReplaceAll(f.Data, []byte("\r"), []byte("\n"))
-	}
-	var best *table
-	most := -1
-	for _, separator := range "\t;,| " {
-		t, numbers, split := f.split(separator), 0, false
-		for _, r := range t.head {
-			if count := numbersIn(r.cells); separator != ' ' || count == len(r.cells) {
-				numbers, split = numbers+count, split || len(r.cells) > 1 && count > 0
-			}
-		}
-		if numbers > most && (split || separator == ',') {
-			best, most = t, numbers
-		}
-	}
-	if best.broken != nil {
-		return nil, best.broken
-	}
-	if len(best.head) == 0 {
-		return nil, &TableError{File: f.Name, Message: "the file is empty", Remedy: "Give it a row of numbers."}
-	}
-	return best, nil
+	return slices.ContainsFunc(summaryWords, func(word string) bool { return len(word) == len(label) && strings.EqualFold(word, label) })
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/bestreply/bestreply/cmd/internal/export"
@@ -20,7 +21,10 @@ type disk struct {
 	read sync.Map
 }
 
-func (d *disk) Open(name string) (fs.File, error) {
+func (d *disk) Open(name string) (fs.File, error) { return d.OpenPath(name) }
+
+// OpenPath leaves each ".." to the system.
+func (d *disk) OpenPath(name string) (fs.File, error) {
 	file, err := os.Open(filepath.FromSlash(name))
 	if err != nil {
 		return nil, err
@@ -104,15 +108,25 @@ func (a *app) isInput(files *disk, target *runtime.Target, old fs.FileInfo) bool
 // writeTarget writes a whole file or nothing, through a link if the name is one.
 func writeTarget(target *runtime.Target, write func(io.Writer) error) error {
 	name := filepath.FromSlash(target.Path)
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		name = resolved
+	written, base := filepath.Split(name)
+	folder, err := filepath.EvalSymlinks(written + ".")
+	if errors.Is(err, fs.ErrNotExist) {
+		failure := target.Span.Errorf("cannot write %s: there is no folder %s", target.Path, strings.TrimSuffix(written, string(filepath.Separator)))
+		failure.Cause = err
+		return failure.Fix("Make the folder first. Paths are relative to the script.")
 	}
-	err := replaceFile(name, func(to io.Writer) error {
-		if err := write(stoppableWriter{target.Context, to}); err != nil {
-			return err
+	if err == nil {
+		name = filepath.Join(folder, base)
+		if resolved, err := filepath.EvalSymlinks(name); err == nil {
+			name = resolved
 		}
-		return target.Context.Err()
-	})
+		err = replaceFile(name, func(to io.Writer) error {
+			if err := write(stoppableWriter{target.Context, to}); err != nil {
+				return err
+			}
+			return target.Context.Err()
+		})
+	}
 	if err == nil || errors.As(err, new(*runtime.Error)) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
@@ -120,9 +134,6 @@ func writeTarget(target *runtime.Target, write func(io.Writer) error) error {
 		err = errors.Unwrap(err)
 	}
 	failure := target.Span.Errorf("cannot write %s: %v", target.Path, err).Fix("Nothing was changed. Check that there is room, and that you may write there.")
-	if _, missing := os.Stat(filepath.Dir(name)); errors.Is(missing, fs.ErrNotExist) {
-		failure = target.Span.Errorf("cannot write %s: there is no folder %s", target.Path, filepath.Dir(name)).Fix("Make the folder first. Paths are relative to the script.")
-	}
 	failure.Cause = err
 	return failure
 }

@@ -121,7 +121,8 @@ func readScript(from io.Reader) (string, error) {
 
 func (a *app) runFile(name string, mode runtime.Mode, then string) error {
 	file, err := os.Open(name)
-	script := runtime.Script{Name: name, Dir: filepath.ToSlash(filepath.Dir(name)), Mode: mode, Then: then}
+	dir, _ := filepath.Split(name) // Dir would drop each ".."
+	script := runtime.Script{Name: name, Dir: filepath.ToSlash(dir + "."), Mode: mode, Then: then}
 	if err == nil {
 		defer file.Close() //nolint:errcheck // it was only read
 		script.Text, err = readScript(file)

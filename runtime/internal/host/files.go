@@ -5,8 +5,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
@@ -15,12 +18,50 @@ import (
 const maxFileBytes = 512 << 20
 
 // Resolve gives the path, within the host's files, that a script means by the one it wrote.
+// Each ".." stays, since only the system knows where it leads after a link.
 func Resolve(at dsl.Span, written string) string {
 	name := filepath.ToSlash(written)
-	if at.Source == nil || filepath.IsAbs(written) {
+	if at.Source != nil && at.Source.Dir != "" && !filepath.IsAbs(written) {
+		name = at.Source.Dir + "/" + name
+	}
+	parts := strings.Split(name, "/")
+	if !slices.Contains(parts, "..") {
 		return path.Clean(name)
 	}
-	return path.Join(at.Source.Dir, name)
+	steps := slices.DeleteFunc(parts[1:], func(part string) bool { return part == "" || part == "." })
+	return strings.TrimPrefix(parts[0]+"/"+strings.Join(steps, "/"), "./")
+}
+
+// Dir is path.Dir for what Resolve gives.
+func Dir(name string) string {
+	dir, _ := path.Split(name)
+	return Resolve(dsl.Span{}, dir)
+}
+
+// Physical gives the absolute path of a folder on the system's disk, without links if it exists.
+func Physical(dir string) (string, error) {
+	dir = filepath.FromSlash(dir)
+	if !filepath.IsAbs(dir) {
+		current, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		dir = current + string(filepath.Separator) + dir // Join would drop each ".."
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		return resolved, nil
+	}
+	return filepath.Clean(dir), nil
+}
+
+// open asks for a path as written where the files allow it. An fs.FS takes only clean ones.
+func open(files fs.FS, name string) (fs.File, error) {
+	if system, ok := files.(interface {
+		OpenPath(name string) (fs.File, error)
+	}); ok {
+		return system.OpenPath(name)
+	}
+	return files.Open(path.Clean(name))
 }
 
 // ReadFile reads a file that a script names. With nil for files, it fails.
@@ -43,7 +84,7 @@ func ReadFile(files fs.FS, at dsl.Span, written string) []byte {
 }
 
 func readLimited(files fs.FS, name string) ([]byte, error) {
-	file, err := files.Open(name)
+	file, err := open(files, name)
 	if err != nil {
 		return nil, err
 	}

@@ -115,7 +115,7 @@ func (p *printer) edits(model *lower.Model, d *lower.Decl) (edits []edit, loops 
 }
 
 func (p *printer) movedPath(model *lower.Model, d *lower.Decl, file *dsl.Expr, bound []string) []edit {
-	if path.Clean(file.Source.Dir) == path.Clean(filepath.ToSlash(p.dir)) {
+	if host.Resolve(file.Span, ".") == host.Resolve(dsl.Span{}, p.dir) {
 		return nil
 	}
 	file.Names(func(name *dsl.Expr) {
@@ -128,14 +128,15 @@ func (p *printer) movedPath(model *lower.Model, d *lower.Decl, file *dsl.Expr, b
 	if filepath.IsAbs(written) {
 		return nil
 	}
-	from, err := filepath.Abs(p.dir)
-	var target string
+	from, err := host.Physical(p.dir)
+	target, base := path.Split(host.Resolve(file.Span, written))
 	if err == nil {
-		target, err = filepath.Abs(host.Resolve(file.Span, written))
+		target, err = host.Physical(target)
 	}
 	if err != nil {
 		pool.Fail(err)
 	}
+	target = filepath.Join(target, base)
 	if relative, err := filepath.Rel(from, target); err == nil { // there is none between two drives
 		target = relative
 	}

@@ -57,7 +57,7 @@ type execution struct {
 	// commands counts the commands met, run or not.
 	commands int
 	// including holds the files being included, outermost first.
-	including []string
+	including []*dsl.Source
 	// unchecked holds the names whose values a check cannot know.
 	unchecked []string
 }
@@ -137,17 +137,24 @@ func (x *execution) loop(st *dsl.Statement, scope *lower.Scope) {
 func (x *execution) include(st *dsl.Statement, scope *lower.Scope) {
 	written := lower.Text(st.File, "the file's name", x.workspace.Eval(&x.model, st.File, scope))
 	name := host.Resolve(st.File.Span, written)
-	if slices.Contains(x.including, name) {
-		lower.Fail(st.Errorf("%s includes itself: %s", written, strings.Join(append(x.including, name), " → ")).Fix("Move what they share to a third file."))
+	text := string(x.workspace.Read(st.File.Span, written))
+	var names []string
+	circular := false
+	for _, outer := range x.including {
+		names = append(names, outer.Name)
+		// Through a link, paths that clean to the same may lead to different files.
+		circular = circular || path.Clean(outer.Name) == path.Clean(name) && outer.Text == text
+	}
+	if circular {
+		lower.Fail(st.Errorf("%s includes itself: %s", written, strings.Join(append(names, name), " → ")).Fix("Move what they share to a third file."))
 	}
 	if len(x.including) >= maxIncludeDepth {
 		lower.Fail(st.Errorf("files are included more than %d deep, the limit", maxIncludeDepth).Fix("Include them side by side."))
 	}
-	text := string(x.workspace.Read(st.File.Span, written))
-	outer := x.including
+	outer, source := x.including, &dsl.Source{Name: name, Text: text, Dir: host.Dir(name)}
 	defer func() { x.including = outer }()
-	x.including = append(x.including, name)
-	x.block(x.parse(&dsl.Source{Name: name, Text: text, Dir: path.Dir(name)}), nil)
+	x.including = append(x.including, source)
+	x.block(x.parse(source), nil)
 }
 
 // finish runs the commands that are added to the script.

@@ -1,10 +1,10 @@
 package script
 
 import (
-	"path"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/command"
+	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/listing"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/sheet"
@@ -17,7 +17,7 @@ func save(c *command.Command) {
 	result := &output.Save{Target: c.Target("csv", "json", "game")}
 	switch {
 	case result.Format == "game" && st.Value.Form == dsl.Name && st.Value.Name == "game":
-		result.Value = listing.Source(c.Workspace, c.Model, c.Group, path.Dir(result.Path))
+		result.Value = listing.Source(c.Workspace, c.Model, c.Group, host.Dir(result.Path))
 	case result.Format == "game" || c.IsWord(st.Value, "game"):
 		lower.Fail(st.File.Errorf("a .game file holds the game, and only that").Fix(`Write save game to "f.game", or save a result to .csv or .json.`))
 	default:
