@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 type tokenKind uint8
@@ -55,6 +57,25 @@ func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 
 func inWord(r rune) bool { return r == '_' || unicode.IsLetter(r) && r != 'ˆ' || unicode.IsDigit(r) }
 
+// continuesWord also takes the accents that follow a letter as characters of their own.
+func continuesWord(r rune) bool { return inWord(r) || unicode.In(r, unicode.Mn, unicode.Mc) }
+
+// exponentLength is the length of the raised digits, perhaps after a raised sign, that text starts with.
+func exponentLength(text string) int {
+	if text[0] < utf8.RuneSelf {
+		return 0
+	}
+	sign := 0
+	if strings.HasPrefix(text, "⁻") || strings.HasPrefix(text, "⁺") {
+		sign = len("⁻")
+	}
+	digits := leading(text[sign:], func(r rune) bool { return strings.ContainsRune("⁰¹²³⁴⁵⁶⁷⁸⁹", r) })
+	if digits == 0 {
+		return 0
+	}
+	return sign + digits
+}
+
 // leading is the length of the prefix of text whose characters all pass.
 func leading(text string, pass func(rune) bool) int {
 	return len(text) - len(strings.TrimLeftFunc(text, pass))
@@ -77,10 +98,15 @@ func tokenize(source *Source) []token {
 		case isBlank(r):
 			at += size
 			continue
-		case r == '²' || r == '³':
+		case exponentLength(rest) > 0:
+			size = exponentLength(rest)
 			t.End = at + size
 			tokens = append(tokens, token{t.Span, operator, "^"})
-			t.kind, t.text = number, string('2'+r-'²')
+			digits, negative := strings.CutPrefix(strings.TrimPrefix(rest[:size], "⁺"), "⁻")
+			if negative {
+				tokens = append(tokens, token{t.Span, operator, "-"})
+			}
+			t.kind, t.text = number, norm.NFKC.String(digits)
 		default:
 			afterOperand := len(tokens) > 0 && tokens[len(tokens)-1].endsOperand() && tokens[len(tokens)-1].End == at
 			t.kind, t.text, size = scan(rest, afterOperand)
@@ -105,11 +131,11 @@ func scan(text string, afterOperand bool) (kind tokenKind, spelling string, size
 		size = numberLength(text)
 		return number, strings.ReplaceAll(text[:size], "−", "-"), size
 	case inWord(r):
-		size = leading(text, inWord)
+		size = leading(text, continuesWord)
 		if slices.Contains(operatorWords, text[:size]) {
 			return operator, text[:size], size
 		}
-		return word, text[:size], size
+		return word, norm.NFC.String(text[:size]), size
 	case r == '∞':
 		return word, "inf", size
 	case closingQuotes[r] != "" && (r != '\'' || !afterOperand):
@@ -170,7 +196,7 @@ var strayRemedies = map[string]string{
 	".^":  "Arithmetic already works element by element: write ^.",
 	"~=":  "Write != for \"not equal\".",
 	"'":   "Write transpose(A) for a transpose, and dot(a, b) for an inner product.",
-	"@":   "Write matvec(A, x) or dot(a, b) for a matrix product.",
+	"@":   "Write matmul(A, B), matvec(A, x) or dot(a, b) for a matrix product.",
 	";":   "Write one statement a line, and a matrix as [[1, 2], [3, 4]].",
 	"|":   "Write abs(x) for an absolute value, and \"or\" between conditions.",
 	"&":   "Write \"and\" between conditions.",

@@ -183,7 +183,7 @@ func (r *cellReader) add(cell string, line, column int) error {
 	point, comma := !math.IsNaN(d.values[0]), !math.IsNaN(d.values[1])
 	switch {
 	case !point && !comma:
-		return r.fail(d, fmt.Sprintf("%q is not a number", cell[:min(len(cell), 40)]), remedyFor(cell))
+		return r.fail(d, fmt.Sprintf("%q is not a number", cell[:min(len(cell), 40)]), r.table.remedyAt(line, cell))
 	case point && comma:
 		r.numbers = append(r.numbers, d.values[0])
 		switch {
@@ -210,7 +210,7 @@ func (r *cellReader) add(cell string, line, column int) error {
 
 func remedyFor(cell string) string {
 	switch {
-	case isGap(cell):
+	case cell == "" || isGap(cell):
 		return "Fill it in, or delete the row."
 	case strings.ContainsAny(cell, "0123456789"):
 		return "Write plain numbers such as -2.5, without units, brackets, % or currency signs."

@@ -123,7 +123,7 @@ func (t *table) eachCell(columns []int, visit func(cell string, line, column int
 		}
 		for _, column := range columns {
 			if column >= len(r.cells) || r.cells[column] == "" {
-				return &TableError{t.Name, r.line, t.label(column), "the cell is empty", "Fill it in, or delete the row."}
+				return &TableError{t.Name, r.line, t.label(column), "the cell is empty", t.remedyAt(r.line, "")}
 			}
 			if err := visit(r.cells[column], r.line, column); err != nil {
 				return err
@@ -131,6 +131,14 @@ func (t *table) eachCell(columns []int, visit func(cell string, line, column int
 		}
 	}
 	return rows.err
+}
+
+// remedyAt says what to do about a cell that cannot be read.
+func (t *table) remedyAt(line int, cell string) string {
+	if first := t.firstData(); first < len(t.head) && line < t.head[first].line {
+		return "If this row holds units, delete it or put them in brackets. " + remedyFor(cell)
+	}
+	return remedyFor(cell)
 }
 
 func (t *table) checkRow(r *row) error {

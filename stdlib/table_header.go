@@ -88,6 +88,9 @@ func (t *table) firstData() int {
 		if t.isNumberedHeader(k) {
 			return k + 1
 		}
+		if len(r.cells) == 0 && k+1 < len(t.head) && !hasDigits(t.head[k+1]) && !looksLikeData(t.head[k+1].cells) {
+			continue // the "" between a title and a header
+		}
 		if looksLikeData(r.cells) {
 			return k
 		}
@@ -99,6 +102,8 @@ func (t *table) firstData() int {
 	}
 	return len(t.head)
 }
+
+func hasDigits(r row) bool { return strings.ContainsAny(r.text, "0123456789") }
 
 // isNumberedHeader reports whether a row is pandas' ",0,1,2", above rows with labels.
 func (t *table) isNumberedHeader(at int) bool {

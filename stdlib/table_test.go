@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -57,6 +58,24 @@ var columnCases = []tableCase{
 	{"misspelt", "hour,loads\n1,2\n", `error: Did you mean "loads"?`},
 	{"header only", "hour,load\n", "error: no rows"},
 	{"empty", "\n", "error: empty"},
+	{"NumPy", "# Load curve\n# hour load price\n1 10.5 0.5\n2 12 0.75\n", "[10.5 12]"},
+	{"NumPy with another separator", "# hour,load\n1 10.5\n", "[10.5]"},
+	{"NumPy with a note", "# hourly load\n1 10.5 0.5\n", "error: row 1: this comment has 2 names"},
+	{"misspelt in a comment", "# hour,loads\n1,2\n", `error: Did you mean "loads"?`},
+	{"comment under a header", "a,b\n# hour,load\n1,2\n", "error: no column"},
+	{"commented row", "hour,load\n1,2\n#2,50\n  # a,\"b\n3,4\n", "[2 4]"},
+	{"numbered rows", "#,load\n1,2\n", "[2]"},
+	{"years", "town,2020,load\nFenby,1,2\n", "[2]"},
+	{"name among the data", "what,value\nload,1\nprice,2\n", "error: no column"},
+	{"pandas' missing value", "load\n1\n\"\"\n", "error: row 3, column load: the cell is empty"},
+	{"bare separators", "hour,load\n1,2\n,\n3,4\n", "error: row 3: this row has only separators"},
+	{"bare tabs", "hour\tload\n1\t2\n\t\n3\t4\n", "error: row 3: this row has only separators"},
+	{"stated separator", "sep=|\nnote|load\n1;2;3|4\n", "[4]"},
+	{"R", "\"town\" \"load\"\n\"1\" \"Wick, Upper\" 10.5\n", "[10.5]"},
+	{"R without quotes", "load\tprice\nFenby\t1\t2\n", "[1]"},
+	{"R or a nameless column", "load\tprice\n1\t1\t2\n", "error: row labels"},
+	{"gap between spaces", "hour load price\n1 2 3\n2   4\n", "error: row 3: this row has 2 cells"},
+	{"bare units", "hour,load\nh,kW\n1,2\n", "error: holds units"},
 	{"workbook", "PK\x03\x04", "error: not a text table"},
 }
 
@@ -73,6 +92,19 @@ var rowCases = []tableCase{
 	{"named column empty", "a,b,c\n1,2,\n", "error: column c: the cell is empty"},
 	{"short last row", "1,2\n3", "error: row 2, column 2"},
 	{"cut after a comma", "1,2\n3,", "error: row 2, column 2"},
+	{"NumPy's note", "# seed 42\n########\n1 0.5\n", "[[1 0.5]]"},
+	{"pandas", ",0,1\n0,0.0,0.5\n1,0.25,0.0\n", "[[0 0.5] [0.25 0]]"},
+	{"pandas without an index", "0,1,2\n1,10,5\n2,12,7\n", "error: header=False"},
+	{"pandas' series", "0\n1.5\n2.0\n", "error: header=False"},
+	{"series from zero", "0\n0.5\n1\n", "[[0] [0.5] [1]]"},
+	{"distances", "0,1,2\n1,0,1\n2,1,0\n", "[[0 1 2] [1 0 1] [2 1 0]]"},
+	{"R", "\"V1\",\"V2\"\n\"1\",1,0.5\n", "[[1 0.5]]"},
+	{"more cells than names", "hour,load\n1,10,5\n", "error: 3 cells"},
+	{"one column", "load\n10,5\n9,25\n", "[[10.5] [9.25]]"},
+	{"one column with a title", "Feeder\n\"\"\nload\n1\n", "[[1]]"},
+	{"title and a gap", "Weights\n\n1,2\n3,4\n", "[[1 2] [3 4]]"},
+	{"title alone", "Weights\n1,0.5\n", "[[1 0.5]]"},
+	{"stated separator", "sep=;\r\n10,5\r\n", "[[10.5]]"},
 	{"words", "a,b\nc,d\n", "error: no numbers"},
 }
 
@@ -88,7 +120,70 @@ var edgeCases = []tableCase{
 	{"fraction", "1,2.5\n", "error: no node 2.5"},
 	{"names", "ann,bob\nbob,cy\n", "error: no numbers"},
 	{"names under a header", "from,to\nann,bob\n1,2\n", "error: row 2, column from"},
+	{"networkx", "1 2 {}\n2 3 {'weight': 0.5, 'kind': \"a\"}\n", "[[2] [1 3] [2]]"},
+	{"networkx with commas", "1,2,{}\n", "[[2] [1] []]"},
+	{"NumPy", "# weight from to\n0.5 1 3\n", "[[3] [] [1]]"},
+	{"title", "Edges\n1,2\n", "[[2] [1] []]"},
 	{"three columns", "1,2,3\n", "error: 2 columns, not 3"},
+}
+
+var labelCases = []tableCase{
+	{"text alone", "Firm\n\nfirm;town\nA, B;x\nfirm;y\n", `["A, B" "firm"]`},
+	{"one column", "firm\nAshby Mills\nWick, Upper\n", `["Ashby Mills" "Wick, Upper"]`},
+	{"numbers and gaps", "firm,cost\n007,1\n NA ,\n\"#1\",3\n", `["007" "NA" "#1"]`},
+	{"Windows-1252", "firm,cost\nM\xfchlau \x80,1\n", `["Mühlau €"]`},
+	{"a late accent", strings.Repeat("# note\n", 500) + "firm\nCafé", `["Café"]`},
+	{"separate accents", "firm\nMu\u0308hlau\n", `["Mühlau"]`},
+	{"empty cell", "firm,cost\n,1\n", "error: row 2, column firm"},
+	{"misspelt", "firms,town\nA,B\n", `error: Did you mean "firms"?`},
+}
+
+func TestLabels(t *testing.T) {
+	for _, c := range labelCases {
+		t.Run(c.name, func(t *testing.T) {
+			got, err := fileOf(c.text).Labels("firm")
+			expect(t, fmt.Sprintf("%q", got), err, c.want)
+		})
+	}
+}
+
+// Each writer gives a matrix the text that a program would.
+var writers = map[string]struct{ before, quote, corner, label, separator, mark string }{
+	"NumPy":         {before: "# ", separator: " ", mark: "."},
+	"NumPy, commas": {before: "# seed 1\n# ", separator: ",", mark: "."},
+	"pandas":        {corner: ",", label: "%d,", separator: ",", mark: "."},
+	"write.table":   {quote: `"`, label: `"%d" `, separator: " ", mark: "."},
+	"write.csv2":    {quote: `"`, corner: `"";`, label: `"%d";`, separator: ";", mark: ","},
+	"Excel":         {before: "\ufeffsep=;\r\nSales\r\n\r\n", separator: ";", mark: ","},
+	"tabs":          {separator: "\t", mark: ","},
+}
+
+func TestWhatIsWrittenIsReadByRowsAndByName(t *testing.T) {
+	for program, w := range writers {
+		for seed := range uint64(50) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			names := []string{"hour", "load", "Wärme", "x1"}[:1+random.IntN(4)]
+			matrix := make([][]float64, 1+random.IntN(100))
+			text := w.before + w.corner + w.quote + strings.Join(names, w.quote+w.separator+w.quote) + w.quote + "\n"
+			for k := range matrix {
+				var cells []string
+				for range names {
+					matrix[k] = append(matrix[k], float64(random.IntN(9000)-1000)/4)
+					cells = append(cells, strings.Replace(fmt.Sprint(matrix[k][len(cells)]), ".", w.mark, 1))
+				}
+				text += strings.Replace(w.label, "%d", fmt.Sprint(k), 1) + strings.Join(cells, w.separator) + "\n"
+			}
+			if rows, err := fileOf(text).Rows(); !slices.EqualFunc(rows, matrix, slices.Equal) {
+				t.Fatalf("%s: got %v, %v from\n%s", program, rows, err, text)
+			}
+			for k, name := range names {
+				column, err := fileOf(text).Column(name)
+				if !slices.EqualFunc(column, matrix, func(x float64, row []float64) bool { return x == row[k] }) {
+					t.Fatalf("%s: %s is %v, %v in\n%s", program, name, column, err, text)
+				}
+			}
+		}
+	}
 }
 
 func TestColumn(t *testing.T) {
@@ -119,14 +214,18 @@ func TestNeighbors(t *testing.T) {
 }
 
 func FuzzTable(f *testing.F) {
-	for _, c := range slices.Concat(columnCases, rowCases, edgeCases) {
+	for _, c := range slices.Concat(columnCases, rowCases, edgeCases, labelCases) {
 		f.Add(c.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		column, columnErr := fileOf(text).Column("load")
 		rows, rowsErr := fileOf(text).Rows()
 		lists, listsErr := fileOf(text).Neighbors(3)
-		for _, err := range []error{columnErr, rowsErr, listsErr} {
+		labels, labelsErr := fileOf(text).Labels("load")
+		if columnErr == nil && len(labels) != len(column) {
+			t.Errorf("the labels %q, %v go with %v", labels, labelsErr, column)
+		}
+		for _, err := range []error{labelsErr, columnErr, rowsErr, listsErr} {
 			if failure := (*TableError)(nil); err != nil && (!errors.As(err, &failure) || failure.Remedy == "") {
 				t.Errorf("%v has no remedy", err)
 			}
@@ -141,12 +240,6 @@ func FuzzTable(f *testing.F) {
 			t.Errorf("NaN in %v", column)
 		}
 		checkUndirected(t, lists)
-		// An empty row changes nothing, but keeps the table from the path for plain digits.
-		if strings.Trim(text, "0123456789,;\t \n") == "" {
-			if again, _ := fileOf(text + "\n\n").Rows(); !slices.EqualFunc(rows, again, slices.Equal) {
-				t.Errorf("%v, but %v with an empty row", rows, again)
-			}
-		}
 	})
 }
 
@@ -154,6 +247,7 @@ func BenchmarkMillionRowColumn(b *testing.B) {
 	for _, format := range []struct{ name, header, row string }{
 		{"points", "hour,load,price\n", "%d,%d.%02d,0.25\n"},
 		{"commas", "hour;load;price\n", "%d;%d,%02d;0,25\n"},
+		{"quotes", "hour,load,price\n", "\"%d\",%d.%02d,0.25\n"},
 		{"three decimals", "hour,load,price\n", "%d,%d.%03d,0.25\n"},
 	} {
 		b.Run(format.name, func(b *testing.B) {

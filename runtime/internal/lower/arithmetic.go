@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
@@ -228,8 +230,8 @@ func (ev *evaluator) compare(e *dsl.Expr, a, b Value) Value {
 }
 
 func (ev *evaluator) equal(e *dsl.Expr, a, b Value) Value {
-	_, textA := a.(string)
-	_, textB := b.(string)
+	x, textA := a.(string)
+	y, textB := b.(string)
 	switch {
 	case isNumber(a) && isNumber(b) || isTruth(a) && isTruth(b):
 		ev.requireDefined(a, b)
@@ -239,7 +241,7 @@ func (ev *evaluator) equal(e *dsl.Expr, a, b Value) Value {
 	case !textA || !textB:
 		Fail(e.Errorf("%s compares %s with %s", e.Brief(), Describe(a), Describe(b)).Fix("Compare like with like. Join two comparisons with and."))
 	}
-	return a == b
+	return norm.NFC.String(x) == norm.NFC.String(y)
 }
 
 func (ev *evaluator) callHost(e *dsl.Expr, f *graph.Function, args []Value) Value {

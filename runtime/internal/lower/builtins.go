@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"cmp"
+
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
@@ -34,7 +36,9 @@ func init() {
 		"zeros": filled(0), "ones": filled(1), "eye": (*evaluator).eye, "linspace": (*evaluator).linspace,
 		"uniform": (*evaluator).draw, "normal": (*evaluator).draw, "random_graph": (*evaluator).randomGraph,
 		"ring": (*evaluator).ring, "grid": (*evaluator).grid, "neighbors": (*evaluator).neighbors, "csv": (*evaluator).csv,
-		"labels": (*evaluator).labels, "unique": (*evaluator).unique,
+		"labels": (*evaluator).labels, "unique": (*evaluator).unique, "concat": (*evaluator).concat, "sort": (*evaluator).sort,
+		"argmin": argExtreme(graph.Min), "argmax": argExtreme(graph.Max), "interp": (*evaluator).interp, "atan2": (*evaluator).atan2,
+		"matmul": (*evaluator).matmul, "linsolve": (*evaluator).linsolve, "inv": (*evaluator).inverse, "eigenvalues": (*evaluator).eigenvalues,
 		"var": (*evaluator).variance, "std": (*evaluator).deviation, "quantile": (*evaluator).quantile, "over": (*evaluator).over,
 		"expect": (*evaluator).expect, "cvar": (*evaluator).cvar, "past": (*evaluator).past,
 		"equilibrium_at": resultAt("equilibrium"), "optimum_at": resultAt("optimum"), "sensitivity": (*evaluator).sensitivity,
@@ -207,7 +211,7 @@ func (ev *evaluator) transpose(call *dsl.Expr, rows []Value) Value {
 	var columns [][]Value
 	for r, row := range rows {
 		if !isList(row) || ev.length(row) != ev.length(rows[0]) {
-			Fail(call.Errorf("transpose needs rows of one length, but row %d is %s", r+1, Describe(row)).Fix("Write a matrix as [[1, 2], [3, 4]]."))
+			Fail(call.Errorf("%s needs rows of one length, but row %d is %s", cmp.Or(call.Name, "transpose"), r+1, Describe(row)).Fix("Write a matrix as [[1, 2], [3, 4]]."))
 		}
 		for k, item := range ev.items(call, row) {
 			if r == 0 {

@@ -39,10 +39,21 @@ func (env *Env) enter(d *Decl) (leave func()) {
 	return env.resume(inner, d.Span(), d.Expr.Height)
 }
 
+// reenter is enter for a function that may call itself. It stands in the chain once.
+func (env *Env) reenter(d *Decl) (leave func()) {
+	for link := env.active; link != nil; link = link.outer {
+		if link.decl == d {
+			return env.resume(env.active, d.Span(), d.Expr.Height)
+		}
+	}
+	return env.enter(d)
+}
+
 // resume goes on under a chain of definitions, with so many more operations on the stack.
 func (env *Env) resume(chain *definition, at dsl.Span, height int) (leave func()) {
 	if env.height+height > maxHeight {
-		Fail(at.Errorf("definitions make a chain of more than %d operations, the limit", maxHeight).Fix("Put the numbers in a list and write sum(...)."))
+		Fail(at.Errorf("definitions make a chain of more than %d operations, the limit", maxHeight).
+			Fix("Put the numbers in a list and write sum(...). If a function calls itself, check that it ends."))
 	}
 	outer := env.active
 	env.active = chain

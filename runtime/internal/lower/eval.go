@@ -47,6 +47,7 @@ type evaluator struct {
 
 	symbols
 	randomness
+	recursion
 }
 
 func (env *Env) newEvaluator(model *Model, reads Reads) *evaluator {
@@ -197,7 +198,9 @@ func (ev *evaluator) conditional(e *dsl.Expr, scope *Scope) Value {
 // that becomes a fault under the condition.
 func (ev *evaluator) guarded(when graph.Node, compute func() Value) (value Value, defined bool) {
 	var fault graph.Node
+	ev.guards = append(ev.guards, when)
 	err := pool.Catch(func() { value, fault = ev.isolated(compute) })
+	ev.guards = ev.guards[:len(ev.guards)-1]
 	switch {
 	case errors.Is(err, errUndefined):
 		ev.addFault(when)

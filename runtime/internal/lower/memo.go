@@ -36,7 +36,7 @@ func (ev *evaluator) remember(e *dsl.Expr, scope *Scope, worth int, compute func
 	if !ok {
 		steps := ev.steps
 		known.value, known.fault = ev.isolated(compute)
-		if ev.steps-steps >= worth {
+		if ev.steps-steps >= worth && ev.dependence(e)&onDraws == 0 {
 			ev.store(e, owner, known)
 		}
 	}
@@ -57,15 +57,11 @@ func (ev *evaluator) recall(e *dsl.Expr, owner *Scope) (known remembered, ok boo
 }
 
 func (ev *evaluator) store(e *dsl.Expr, owner *Scope, known remembered) {
-	uses := ev.dependence(e)
-	if uses&onDraws != 0 {
-		return
-	}
 	to, key := &ev.commonMemo, memoKey{e, owner}
 	switch {
 	case owner.isLocal():
 		to, key = &owner.memo, memoKey{expr: e}
-	case uses&onPlayer != 0:
+	case ev.dependence(e)&onPlayer != 0:
 		to = &ev.playerMemo
 	}
 	if *to == nil {
@@ -79,6 +75,7 @@ type dependence uint8
 
 const (
 	onPlayer dependence = 1 << iota
+	onEpisode
 	onDraws
 )
 
@@ -94,11 +91,13 @@ func (ev *evaluator) dependence(e *dsl.Expr) dependence {
 		switch {
 		case name.Form == dsl.Name && name.Name == "i" && name.Level == 0:
 			uses |= onPlayer
+		case name.Form == dsl.Name && name.Name == "t" && name.Level == 0:
+			uses |= onEpisode
 		case name.Form == dsl.Call && slices.Contains(drawingFunctions, name.Name):
 			uses |= onDraws
 		case name.Form == dsl.Call && hasBinder(name) && (ev.model.Get(name.Name) != nil || ev.env.Functions[name.Name] != nil):
 			// To a function of the script's own, "i in v" is a test and binds nothing.
-			uses |= onPlayer
+			uses |= onPlayer | onEpisode
 		}
 	}
 	ev.model.Reaches(e, visit)

@@ -165,6 +165,9 @@ func (ev *evaluator) call(e *dsl.Expr, scope *Scope) Value {
 	d := ev.lookup(e.Name)
 	if d != nil && d.Kind == Function {
 		args := ev.arguments(e, scope, len(d.Statement.Params), e.Name+"("+strings.Join(d.Statement.Params, ", ")+")")
+		if ev.callsItself(d) {
+			return ev.recursiveCall(e, d, args)
+		}
 		defer ev.env.enter(d)()
 		return ev.eval(d.Expr, d.Scope.withArguments(d.Statement.Params, args))
 	}

@@ -13,7 +13,7 @@ import (
 var foreignNames = map[string]string{
 	"ln": "log", "length": "len", "size": "len", "numel": "len", "avg": "mean", "average": "mean", "clip": "clamp", "power": "pow",
 	"arctan": "atan", "product": "prod", "maximum": "max", "minimum": "min", "fabs": "abs", "infinity": "inf", "rand": "uniform",
-	"randn": "normal", "matmul": "matvec", "neighbours": "neighbors", "readcsv": "csv", "nash": "equilibrium", "True": "true", "False": "false",
+	"randn": "normal", "arctan2": "atan2", "eig": "eigenvalues", "sorted": "sort", "neighbours": "neighbors", "readcsv": "csv", "nash": "equilibrium", "True": "true", "False": "false",
 }
 
 var foreignRemedies = map[string]string{

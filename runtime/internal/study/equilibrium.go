@@ -43,6 +43,7 @@ var equilibriumFields = []field[*Equilibrium]{
 	{name: "residual", get: func(w *Workspace, e *Equilibrium) lower.Value { return e.Point(w).Residual }},
 	{name: "unique", get: func(w *Workspace, e *Equilibrium) lower.Value { return shown(e.Unique(w)) }},
 	{name: "multipliers", get: func(_ *Workspace, e *Equilibrium) lower.Value { return multipliers{e} }},
+	{name: "jacobian", yields: true, get: func(w *Workspace, e *Equilibrium) lower.Value { return e.jacobian(w) }},
 	{name: "local_rate", get: func(w *Workspace, e *Equilibrium) lower.Value { return Optional(e.knownRate(w)) }},
 	{name: "attracts", get: func(w *Workspace, e *Equilibrium) lower.Value {
 		if rate := e.knownRate(w); rate != nil {

@@ -1,0 +1,206 @@
+package lower
+
+import (
+	"errors"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
+)
+
+// Limits on one recursion.
+const (
+	maxRecursionDepth = 50_000
+	// maxRecursionHeight is maxHeight for all its stacks together.
+	maxRecursionHeight = 2_000_000
+	maxRecursiveCalls  = 2_000_000
+	// maxOpenDepth bounds the nested calls that each wait on a condition known only in play.
+	maxOpenDepth = 10_100
+	// stackHeight is the height at which it moves to a new goroutine, since Go limits each stack.
+	stackHeight = 10_000
+)
+
+// recursion is the part of an evaluator that serves functions which call themselves.
+type recursion struct {
+	isRecursive map[*Decl]bool
+	keys        keys
+	// calls gives equal calls one scope, by which the memos know them.
+	calls map[callKey]*Scope
+	// guards holds the symbolic conditions under which evaluation stands, outermost first.
+	guards []graph.Node
+	// descent is the outermost call in progress, if any.
+	descent *descent
+}
+
+type callKey struct {
+	function *Decl
+	args     string
+}
+
+// A descent is a call with all those that it makes.
+type descent struct {
+	depth, openDepth, height int
+	calls, held              int
+	// firstGuard and lastGuard count the guards at the outermost call and at the innermost.
+	firstGuard, lastGuard int
+	active                map[*Scope]bool
+}
+
+// A runaway ends a whole descent. It is no *dsl.Error on its way up, or each binder that it passed
+// would try again with plain numbers.
+type runaway struct {
+	reason *dsl.Error
+	// deciders is what the end depends on, if it is not known yet.
+	deciders graph.Deps
+}
+
+func (r *runaway) Error() string { return r.reason.Message }
+
+func (ev *evaluator) callsItself(d *Decl) bool {
+	recursive, known := ev.isRecursive[d]
+	if known {
+		return recursive
+	}
+	ev.model.Reaches(d.Expr, func(name *dsl.Expr) { recursive = recursive || name.Form == dsl.Call && name.Name == d.Name })
+	if ev.isRecursive == nil {
+		ev.isRecursive, ev.calls = map[*Decl]bool{}, map[callKey]*Scope{}
+	}
+	ev.isRecursive[d] = recursive
+	return recursive
+}
+
+// recursiveCall calls a function that may call itself.
+func (ev *evaluator) recursiveCall(call *dsl.Expr, d *Decl, args []Value) (result Value) {
+	for _, arg := range args {
+		if ev.byBinder(arg) && !ev.g.On(ev.node(arg), graph.Moving) { // it may well count the steps
+			ev.needPlain(arg)
+		}
+	}
+	if ev.descent != nil {
+		return ev.callOnce(call, d, args)
+	}
+	ev.descent = &descent{firstGuard: len(ev.guards), lastGuard: len(ev.guards), active: map[*Scope]bool{}}
+	err := pool.Catch(func() { result = ev.callOnce(call, d, args) })
+	ev.descent = nil
+	var stopped *runaway
+	if errors.As(err, &stopped) {
+		return ev.byCases(call, d.Expr, stopped.deciders, args, stopped.reason, func(args []Value) Value { return ev.recursiveCall(call, d, args) })
+	}
+	if err != nil {
+		pool.Fail(err)
+	}
+	return result
+}
+
+// callOnce works a call out, unless an equal one has been.
+func (ev *evaluator) callOnce(call *dsl.Expr, d *Decl, args []Value) Value {
+	descent, heldBefore := ev.descent, ev.keys.held
+	key := callKey{d, ev.keys.of(args...)}
+	identity := ev.calls[key]
+	if identity == nil {
+		identity = &Scope{value: args} // which keeps alive what the key knows by its address
+		ev.calls[key] = identity
+	}
+	known, ok := ev.recall(d.Expr, identity)
+	if !ok {
+		descent.held += ev.keys.held - heldBefore
+		err := pool.Catch(func() {
+			known.value, known.fault = ev.isolated(func() Value { return ev.descend(call, d, args, identity) })
+		})
+		if errors.Is(err, errUndefined) { // a guard may hide it, and then the call comes again
+			known.value = err
+		} else if err != nil {
+			pool.Fail(err)
+		}
+		descent.held += Size(known.value)
+		ev.store(d.Expr, identity, known)
+	}
+	if err, undefined := known.value.(error); undefined {
+		pool.Fail(err)
+	}
+	ev.addFault(known.fault)
+	return known.value
+}
+
+// descend evaluates a function's body, one level deeper.
+func (ev *evaluator) descend(call *dsl.Expr, d *Decl, args []Value, identity *Scope) Value {
+	descent := ev.descent
+	depth, openDepth, height, lastGuard := descent.depth, descent.openDepth, descent.height, descent.lastGuard
+	if len(ev.guards) > lastGuard {
+		descent.openDepth++
+	}
+	descent.depth, descent.height, descent.lastGuard = depth+1, height+d.Expr.Height, len(ev.guards)
+	descent.calls++
+	defer func() {
+		descent.depth, descent.openDepth, descent.height, descent.lastGuard = depth, openDepth, height, lastGuard
+		delete(descent.active, identity)
+	}()
+	ev.checkDescent(call, d, args, descent.active[identity])
+	descent.active[identity] = true
+	body := func() Value {
+		defer ev.env.reenter(d)()
+		return ev.eval(d.Expr, d.Scope.withArguments(d.Statement.Params, args))
+	}
+	if descent.height/stackHeight > height/stackHeight {
+		return ev.env.onNewStack(body)
+	}
+	return body()
+}
+
+// checkDescent stops a recursion that shows no end.
+func (ev *evaluator) checkDescent(call *dsl.Expr, d *Decl, args []Value, repeated bool) {
+	descent, stop := ev.descent, &runaway{}
+	const giveAnEnd = "Give it a case that ends it, and that every call reaches: k <= 0 ? 1 : k*f(k - 1)."
+	switch {
+	case descent.openDepth > maxOpenDepth, repeated && descent.openDepth > 0:
+		for _, guard := range ev.guards[descent.firstGuard:] {
+			stop.deciders |= ev.g.Deps(guard)
+		}
+		if stop.deciders&graph.OnBinders != 0 && stop.deciders&graph.Moving == 0 {
+			pool.Fail(errUnroll{stop.deciders & graph.OnBinders})
+		}
+		stop.reason = d.Span().Errorf("an action, or something else that changes in play, decides where the recursion of %s ends", d.Name).
+			Fix("Let a count of steps end it, within %d: f(y, k) = k == 0 or y < 1 ? y : f(y/2, k - 1).", maxOpenDepth)
+	case repeated:
+		stop.reason = d.Span().Errorf("%s never ends: %s calls itself with the same arguments", d.Name, call.Brief()).Fix(giveAnEnd)
+	case descent.depth > maxRecursionDepth, descent.height > maxRecursionHeight:
+		stop.reason = d.Span().Errorf("%s has not ended after %d nested calls, the limit%s", d.Name, descent.depth-1, reached(d, args)).Fix(giveAnEnd)
+	case descent.calls > maxRecursiveCalls:
+		stop.reason = d.Span().Errorf("%s makes more than %d different calls, the limit", d.Name, maxRecursiveCalls).Fix("Let its arguments take fewer values.")
+	case descent.held > maxHeld:
+		stop.reason = d.Span().Errorf("the calls of %s would hold more than %d numbers together, the limit", d.Name, maxHeld).Fix("Pass and return shorter lists, and check that it ends.")
+	default:
+		return
+	}
+	pool.Fail(stop)
+}
+
+// reached says where the plain numbers among a call's arguments stand.
+func reached(d *Decl, args []Value) (text string) {
+	for k, arg := range args {
+		if _, plain := arg.(float64); plain {
+			text += ", " + d.Statement.Params[k] + " = " + Brief(arg)
+		}
+	}
+	if text == "" {
+		return ""
+	}
+	return "; it has reached" + text[1:]
+}
+
+// onNewStack runs compute on another goroutine, and waits for its value or its panic.
+func (env *Env) onNewStack(compute func() Value) (result Value) {
+	height := env.height
+	env.height = 0
+	ended := make(chan any)
+	go func() {
+		defer func() { ended <- recover() }()
+		result = compute()
+	}()
+	failure := <-ended
+	env.height = height
+	if failure != nil {
+		panic(failure)
+	}
+	return result
+}
