@@ -40,8 +40,13 @@ func (p *parser) statement(s *Statement, depth int) {
 	switch s.Keyword {
 	case "param", "let", "keep", "option":
 		p.definition(s)
-	case "player", "drop":
+	case "player":
 		s.Name = p.name()
+	case "drop":
+		s.Name = p.name()
+		if s.Name.Name == "rule" && p.accept("for") {
+			s.Group = p.name()
+		}
 	case "players", "require", "shared":
 		s.Value = p.expr("as")
 		if p.accept("as") {

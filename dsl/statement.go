@@ -9,6 +9,8 @@ type Statement struct {
 	Keyword string
 	// Name is the declared, dropped or looped name, or the name after "as" or a rule's "for".
 	Name *Expr
+	// Group is the name after "drop rule for".
+	Group *Expr
 	// Params are the arguments of a let function; nil for a formula.
 	Params []string
 	// Value is the statement's one expression: the cost, the count, the objective, the episode.

@@ -132,6 +132,8 @@ type LaterStage struct {
 	Basis string `json:"basis"`
 	// Equilibria is how many it was found to have.
 	Equilibria int `json:"equilibria"`
+	// Indifferent says that there are several, all alike to its players, and none better for the stage before.
+	Indifferent bool `json:"indifferent"`
 }
 
 // Listing places an equilibrium in the list of all that were found.
@@ -152,7 +154,7 @@ func (s *Session) equilibrium(e *study.Equilibrium) *Equilibrium {
 	point, costs := e.Point(w), e.Costs(w)
 	result := &Equilibrium{
 		Actions: profileOf(e.Layout, point.X), Costs: slices.Clone(costs), Payoffs: study.Negated(costs), Residual: point.Residual,
-		Multipliers: Fields{}, Episode: e.Episode, Game: gameOf(e.View), Generalised: e.Generalised(),
+		Multipliers: Fields{}, Episode: e.Episode, Game: gameOf(e.View), Generalised: e.Generalised(w),
 	}
 	gap := e.Gap(w)
 	result.Gap, result.Basis, result.Unproved, result.Truncated = gap.Bound, study.Basis(gap.Proved()), gap.Unproved, gap.Truncated
@@ -169,7 +171,8 @@ func (s *Session) described(e *study.Equilibrium) *Equilibrium {
 	result := s.equilibrium(e)
 	result.Accuracy = e.Accuracy(w)
 	for _, later := range e.Later(w) {
-		result.Later = append(result.Later, LaterStage{later.Stage, study.Basis(later.Proved), later.Equilibria})
+		result.Later = append(result.Later, LaterStage{later.Stage, study.Basis(later.Proved), later.Equilibria, later.Indifferent})
+		result.Generalised = result.Generalised || later.Generalised
 	}
 
 	if e.Index > 0 {

@@ -38,7 +38,7 @@ func inName(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsD
 
 // clauseWords holds the words that may follow an expression in each statement.
 var clauseWords = map[string][]string{
-	"players": {"as"}, "require": {"as"}, "shared": {"as"}, "action": {"start"}, "solve": {"at"}, "sweep": {"show"},
+	"players": {"as"}, "require": {"as"}, "shared": {"as"}, "action": {"start", "stage"}, "solve": {"at"}, "sweep": {"show"},
 	"tune": {"minimize", "maximize"}, "save": {"game", "to"},
 	"plot": {"replies", "to", "with", "logx", "logy", "title", "xlabel", "ylabel", "labels"},
 }

@@ -15,7 +15,7 @@ func (t *text) analysis(a *runtime.Analysis) {
 		title += ", over " + count(a.Game.Horizon, "episode")
 	}
 	if a.Game.Stages > 1 {
-		title += ", as a game in the first stage's actions"
+		title += ", as a game among those who move first"
 	}
 	if a.Game.Discrete && math.IsNaN(a.M) {
 		t.line("%s", title)

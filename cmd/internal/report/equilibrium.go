@@ -28,7 +28,7 @@ func (t *text) equilibrium(e *runtime.Equilibrium) {
 		title += " (the only one)"
 	}
 	t.line("%s", title)
-	t.stages(e.Game, e.Actions, costs(e.Costs))
+	t.stages(e.Game, e.Actions, lastMove, costs(e.Costs))
 
 	var rows [][]string
 	for _, constraint := range e.Multipliers {
@@ -47,6 +47,9 @@ func (t *text) equilibrium(e *runtime.Equilibrium) {
 	for _, later := range e.Later {
 		t.say("%s", laterEvidence(later))
 	}
+	if e.Game.Sampled && e.Game.Stages > 1 {
+		t.say("%s", sampled)
+	}
 
 	if e.Generalised {
 		t.say("A require involves other players, so there are often many solutions. Declare it with shared for the one in which all face the same price.")
@@ -58,10 +61,10 @@ const towardProof = "A narrower box, or fewer numbers in the action, would help;
 const sampled = "Estimated: the means of continuous draws are taken by quadrature, and so are not proved. With choice they are exact."
 
 func evidence(e *runtime.Equilibrium) string {
-	if e.Game.Sampled {
+	if e.Game.Sampled && e.Game.Stages == 1 {
 		return fmt.Sprintf("Searched: no player was found to gain more than %s by deviating. %s", runtime.Format(e.Gap, 2, 0), sampled)
 	}
-	if e.Game.Stages > 1 && e.Unproved >= 0 {
+	if e.Game.Stages > 1 {
 		return fmt.Sprintf("Searched: no first move was found to gain more than %s, with the later stages answering each.", runtime.Format(e.Gap, 2, 0))
 	}
 	if e.Unproved >= 0 {
@@ -83,8 +86,11 @@ func laterEvidence(later runtime.LaterStage) string {
 	if later.Basis == "proved" {
 		says = fmt.Sprintf("Proved: after these moves, no player of stage %d gains by deviating.", later.Stage)
 	}
-	if later.Equilibria > 1 {
-		says += fmt.Sprintf(" That stage has %d equilibria here. The one shown is reached from its start, as after every move; another start may select another.", later.Equilibria)
+	if later.Indifferent {
+		says += " That stage has several equilibria here, all alike to its players, and none suits the stage before better than the one shown."
+	} else if later.Equilibria > 1 {
+		says += fmt.Sprintf(" That stage has several equilibria here: %d were found. The one shown is reached from its start, as after every move, "+
+			"with ties broken for the stage before. Another start may select another.", later.Equilibria)
 	}
 	return says
 }
@@ -117,7 +123,7 @@ func priced(value any) (binding, all int) {
 func (t *text) equilibria(list []any) {
 	first, _ := list[0].(*runtime.Equilibrium)
 	title := fmt.Sprintf("Equilibria%s: %d", ofEpisode(first.Game, first.Episode), len(list))
-	if first.Listing.Complete == nil {
+	if first.Listing.Complete == nil && first.Listing.Starts > 0 {
 		title += fmt.Sprintf(" found from %d starts", first.Listing.Starts)
 	}
 	t.line("%s", title)
@@ -141,10 +147,17 @@ func (t *text) equilibria(list []any) {
 		}
 		rows = append(rows, []string{fmt.Sprint(e.Listing.Index), point(e.Actions), roundedUp(e.Gap), e.Basis, rough(e.Listing.LocalRate), pull})
 	}
+	if first.Game.Discrete && math.IsNaN(first.Listing.LocalRate) { // there are no small disturbances
+		for k, row := range rows {
+			rows[k] = row[:min(len(row), 4)]
+		}
+	}
 	t.columns(rows, "rlrlrl")
 	switch {
 	case first.Listing.Complete != nil:
 		t.say("Proved: there is no other.")
+	case first.Game.Stages > 1 && first.Listing.Starts == 0:
+		t.say("Searched: all first moves were tried, each with one equilibrium of the later stages. If those have others, so may the game.")
 	case first.Listing.Continuum:
 		t.say("These look like samples of a continuum of equilibria, so the list is partial.")
 	default:
@@ -154,7 +167,7 @@ func (t *text) equilibria(list []any) {
 
 func (t *text) optimum(o *runtime.Optimum) {
 	t.line("Optimum%s: the welfare is %s", ofEpisode(o.Game, o.Episode), exact(o.Welfare))
-	t.stages(o.Game, o.Actions, costs(o.Costs))
+	t.stages(o.Game, o.Actions, lastMove, costs(o.Costs))
 	if o.Basis == "proved" {
 		t.say("Proved: no profile has more welfare.")
 	} else if o.Game.Sampled {

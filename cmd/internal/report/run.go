@@ -65,8 +65,12 @@ func (t *text) run(r *runtime.Run) {
 	for k, action := range r.Final {
 		final[k], final[k].Name = action, "final "+action.Name
 	}
-	t.stages(r.Game, final, measure("dynamic regret", r.DynamicRegret), measure("bound", r.Bounds.DynamicRegret),
-		measure("static regret", r.StaticRegret), measure("bound", r.Bounds.StaticRegret), measure("function variation", variation))
+	staticBound := r.Bounds.StaticRegret
+	if r.StaticRegret == nil {
+		staticBound = nil
+	}
+	t.stages(r.Game, final, firstStage, measure("dynamic regret", r.DynamicRegret), measure("bound", r.Bounds.DynamicRegret),
+		measure("static regret", r.StaticRegret), measure("bound", staticBound), measure("function variation", variation))
 	var rows [][]string
 	for _, state := range final {
 		if state.Group < 0 {

@@ -102,8 +102,16 @@ func costs(values []float64) column {
 	}}
 }
 
-// stages writes the players' tables in the order of their moves. The columns follow a group's last move.
-func (t *text) stages(game *runtime.Game, profile runtime.Profile, columns ...column) {
+// A placement says which of a group's tables has the further columns.
+type placement int
+
+const (
+	lastMove placement = iota
+	firstStage
+)
+
+// stages writes the players' tables in the order of their moves.
+func (t *text) stages(game *runtime.Game, profile runtime.Profile, where placement, columns ...column) {
 	if game.Stages == 1 {
 		t.players(game, profile, columns...)
 		return
@@ -113,11 +121,12 @@ func (t *text) stages(game *runtime.Game, profile runtime.Profile, columns ...co
 		if len(chosen) > 0 {
 			t.line("  Stage %d", stage)
 		}
+		begun := slices.ContainsFunc(profile, func(a runtime.Action) bool { return !a.State && a.Stage < stage })
 		for index := range game.Groups {
 			movesLater := slices.ContainsFunc(profile, func(a runtime.Action) bool { return a.Group == index && a.Stage > stage })
 			switch {
 			case !slices.ContainsFunc(chosen, func(a runtime.Action) bool { return a.Group == index }):
-			case movesLater:
+			case where == lastMove && movesLater, where == firstStage && begun:
 				t.group(game, index, chosen, nil)
 			default:
 				t.group(game, index, chosen, columns)

@@ -80,51 +80,76 @@ type Breach struct {
 	excess graph.Node
 }
 
-// Breach measures the constraints at a point: all, or those that involve one player.
-func (gm *Evaluator) Breach(at Point, coupled bool) Breach {
-	g := gm.graph
-	if gm.breaches == nil {
-		gm.breaches = gm.SharedOutputs("breaches", gm.Rounds, func(c *Formulas) (outputs []graph.Node) {
-			g := c.Game.Graph
-			for k, constraint := range gm.ConstraintsOn(c.Group) {
-				amount := argmin.Constraint{Excess: c.Excess[k], Equality: constraint.Equality}.Breach(g)
-				size := g.ScaleOf(c.Excess[k], c.Variables(), gm.Numeric)
-				if g.Degrees(graph.OnOwn)(c.Excess[k]) > 1 { // its slope may vanish just here
-					size = g.Max(size, argmin.Typical(g, argmin.Problem{Variables: c.Own, Numeric: gm.Numeric}, c.Excess[k]))
-				}
-				outputs = append(outputs, amount, g.Div(amount, g.Add(size, g.Const(1e-300))))
-			}
-			return outputs
-		})
-	}
-	byBlock := make([][]Breach, len(gm.Groups))
-	for k, gr := range gm.Groups {
-		byBlock[k] = make([]Breach, gr.blocks)
-	}
-	gm.breaches.Each(at, nil, func(l *Lanes, slot int) {
-		c := l.Cohort
-		worst := &byBlock[c.Group.Index][l.index]
+// A breachMeter is an evaluator's memory for Breach, which live play calls in every step.
+type breachMeter struct {
+	outputs *Outputs
+	// worst is by group and block.
+	worst   [][]Breach
+	coupled bool
+	note    func(l *Lanes, slot int)
+}
+
+func (gm *Evaluator) newBreachMeter() *breachMeter {
+	m := &breachMeter{note: gm.noteBreaches}
+	m.outputs = gm.SharedOutputs("breaches", gm.Rounds, func(c *Formulas) (outputs []graph.Node) {
+		g := c.Game.Graph
 		for k, constraint := range gm.ConstraintsOn(c.Group) {
-			if !coupled && (k >= len(c.Group.Constraints) || g.On(c.Excess[k], graph.OnOthers)) {
+			amount := argmin.Constraint{Excess: c.Excess[k], Equality: constraint.Equality}.Breach(g)
+			size := g.ScaleOf(c.Excess[k], c.Variables(), gm.Numeric)
+			if g.Degrees(graph.OnOwn)(c.Excess[k]) > 1 { // its slope may vanish just here
+				size = g.Max(size, argmin.Typical(g, argmin.Problem{Variables: c.Own, Numeric: gm.Numeric}, c.Excess[k]))
+			}
+			outputs = append(outputs, amount, g.Div(amount, g.Add(size, g.Const(1e-300))))
+		}
+		return outputs
+	})
+	for _, gr := range gm.Groups {
+		m.worst = append(m.worst, make([]Breach, gr.blocks))
+	}
+	return m
+}
+
+// noteBreaches finds the worst of a block.
+func (gm *Evaluator) noteBreaches(l *Lanes, slot int) {
+	c, own := l.Cohort, l.Cohort.Group.Constraints
+	worst := &gm.breaches.worst[c.Group.Index][l.index]
+	for k, excess := range c.Excess {
+		if !gm.breaches.coupled && (k >= len(own) || gm.graph.On(excess, graph.OnOthers)) {
+			continue
+		}
+		constraints, at := own, k
+		if k >= len(own) {
+			constraints, at = gm.Shared, k-len(own)
+		}
+		for lane, relative := range l.Row(slot + 2*k + 1) {
+			amount := l.Row(slot + 2*k)[lane]
+			if math.IsNaN(amount) {
+				l.Fail(Undefined, lane, nil)
+			}
+			if relative <= gm.Tolerance/10 { // a solver's rounding
 				continue
 			}
-			for lane, relative := range l.Row(slot + 2*k + 1) {
-				amount := l.Row(slot + 2*k)[lane]
-				if math.IsNaN(amount) {
-					l.Fail(Undefined, lane, nil)
-				}
-				if relative <= gm.Tolerance/10 { // a solver's rounding
-					continue
-				}
-				worst.Amount = max(worst.Amount, amount)
-				if relative > worst.Relative {
-					*worst = Breach{worst.Amount, relative, constraint.Source, c.Group.Index, c.Member(l.First + lane), c.Excess[k]}
-				}
+			worst.Amount = max(worst.Amount, amount)
+			if relative > worst.Relative {
+				*worst = Breach{worst.Amount, relative, constraints[at].Source, c.Group.Index, c.Member(l.First + lane), excess}
 			}
 		}
-	})
+	}
+}
+
+// Breach measures the constraints at a point: all, or those that involve one player.
+func (gm *Evaluator) Breach(at Point, coupled bool) Breach {
+	if gm.breaches == nil {
+		gm.breaches = gm.newBreachMeter()
+	}
+	m := gm.breaches
+	m.coupled = coupled
+	for _, blocks := range m.worst {
+		clear(blocks)
+	}
+	m.outputs.Each(at, nil, m.note)
 	var worst Breach
-	for _, blocks := range byBlock {
+	for _, blocks := range m.worst {
 		for _, b := range blocks {
 			b.Amount = max(b.Amount, worst.Amount)
 			if b.Relative > worst.Relative {

@@ -33,9 +33,10 @@ type Evaluator struct {
 	totaler  totaler
 	symbolic Symbolic
 
-	costs, varying, field, breaches, spots *Outputs
-	fieldTo                                []float64
-	storeField                             func(l *Lanes, first int)
+	breaches                     *breachMeter
+	costs, varying, field, spots *Outputs
+	fieldTo                      []float64
+	storeField                   func(l *Lanes, first int)
 }
 
 // A moment tells apart the values of expressions of t and the runtime parameters.

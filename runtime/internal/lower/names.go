@@ -127,7 +127,7 @@ func (ev *evaluator) checkResultsInReach(e *dsl.Expr) {
 		Fail(e.Errorf("%s must be a constant, but %s changes with the game", strings.TrimPrefix(ev.constant.Name, OptionPrefix), e.Name).
 			Fix("Fix its present value with keep, or name a formula with let."))
 	case ev.inGame:
-		Fail(e.Errorf("the game cannot depend on its own %s", e.Name).Fix("Fix the value first: keep before = %s, and use before.", e.Brief()))
+		Fail(e.Errorf("the game cannot depend on its own %s", e.Name).Fix("Fix the value first: keep before = %s, and use before. To let some players move after others, give their actions stage 2.", e.Brief()))
 	}
 }
 
@@ -153,7 +153,7 @@ func (ev *evaluator) outOfPlace(e *dsl.Expr, what string) {
 	case ev.constant != nil:
 		Fail(err.Fix("Use a number or a param."))
 	case ev.inGame:
-		Fail(err.Fix("Bounds and starts cannot depend on actions. For a limit that does, write require."))
+		Fail(err.Fix("A start cannot depend on actions, and a bound only on those of earlier stages. For any other limit, write require."))
 	case subject == "i" || subject == "t":
 		Fail(err.Fix("Use it in a cost or a let formula, and read that as equilibrium.NAME or run.NAME."))
 	default:

@@ -79,6 +79,13 @@ func (c *lowering) split() {
 // playFirstStage has the rules move the first stage alone. It gives the groups' costs at an episode's draws.
 func (t *turn) playFirstStage(observed []graph.Node) (costs []graph.Node) {
 	whole, part := t.Layout, t.compiled.Stages.First
+	for k, g := range whole.Groups {
+		if rule := t.symbolic.model.Get(GroupRuleKey(g.Name)); rule != nil && !slices.Contains(part.Origins, k) {
+			name := rule.Statement.Name
+			Fail(name.Errorf("%s makes no first move, and so follows no rule", name.Name).
+				Fix("Later stages settle at their equilibrium within each episode. Write drop rule for %s.", name.Name))
+		}
+	}
 	first := whole.FirstStage()
 	first.States = slices.Clone(whole.States)
 	for k := range first.States {

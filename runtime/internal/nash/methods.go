@@ -33,7 +33,7 @@ func init() {
 	}
 	proximal := method{
 		suits: func(s *Solver, thorough bool) bool {
-			return unconstrained(s, thorough) && (thorough || s.game.Worst() <= argmin.Smooth)
+			return unconstrained(s, thorough) && !s.game.Staged && (thorough || s.game.Worst() <= argmin.Smooth)
 		},
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.proximal(x, 80) },
 	}

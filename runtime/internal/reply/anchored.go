@@ -78,7 +78,10 @@ func (gm *Game) Admit(episode int, x []float64) {
 		gm.Project(episode, x)
 		return
 	}
-	inBox := kernel.Floats(len(x))
+	if gm.inBox == nil {
+		gm.inBox = kernel.Floats(gm.Size)
+	}
+	inBox := gm.inBox
 	copy(inBox, x)
 	gm.Project(episode, inBox)
 	if gm.Breach(game.At(episode, inBox), false).Relative <= gm.Tolerance/10 {

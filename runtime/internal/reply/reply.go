@@ -24,6 +24,8 @@ type Game struct {
 	best   *Responder
 
 	nearest, nearestOwn, admit *Anchored
+	// inBox is Admit's scratch memory.
+	inBox []float64
 }
 
 // Classified classes a game's costs.

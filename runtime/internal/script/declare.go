@@ -36,7 +36,11 @@ func (x *execution) declare(st *dsl.Statement, scope *lower.Scope) {
 	case "horizon", "option", "rule", "welfare":
 		x.configure(d)
 	case "drop":
-		x.drop(st.Name)
+		if st.Group != nil {
+			x.dropRuleFor(st.Group)
+		} else {
+			x.drop(st.Name)
+		}
 	default:
 		x.restructure(d)
 	}

@@ -63,6 +63,15 @@ func (x *execution) drop(name *dsl.Expr) {
 	lower.Fail(err)
 }
 
+// dropRuleFor returns a group to the game's rule.
+func (x *execution) dropRuleFor(group *dsl.Expr) {
+	key := x.ruleKey(group)
+	if x.model.Get(key) == nil {
+		lower.Fail(group.Errorf("%s has no rule of its own to drop", group.Name).Fix("Write drop rule to forget the game's."))
+	}
+	x.model.Set(key, nil)
+}
+
 // dropFromStructure forgets a constraint or a group. The unnamed group is called players.
 // It reports whether there was one of that name.
 func (s *Session) dropFromStructure(name string) bool {

@@ -127,6 +127,15 @@ func (e *explorer) stepMembers(k int) {
 
 // simplex runs Nelder and Mead's method from the best point, which follows kinks across the sides.
 func (e *explorer) simplex(size float64) {
+	count := len(e.domain)
+	e.runGonum(&optimize.NelderMead{SimplexSize: size}, &optimize.Settings{
+		FuncEvaluations: max(min(120*count*count, e.Work-e.calls), 1),
+		Converger:       &optimize.FunctionConverge{Relative: 1e-12, Iterations: 40 * count},
+	})
+}
+
+// runGonum runs a method without slopes on the offsets from the best point, in units of its reach.
+func (e *explorer) runGonum(method optimize.Method, settings *optimize.Settings) {
 	start, count := e.best, len(e.domain)
 	var failure any // gonum calls the function on a goroutine of its own, where nothing could catch it
 	guarded := func(offsets []float64) float64 {
@@ -141,12 +150,8 @@ func (e *explorer) simplex(size float64) {
 		}
 		return e.try(point, start.reach).value
 	}
-	settings := &optimize.Settings{
-		FuncEvaluations: max(min(120*count*count, e.Work-e.calls), 1),
-		Converger:       &optimize.FunctionConverge{Relative: 1e-12, Iterations: 40 * count},
-	}
 	// However the method ends, the best point met is valid.
-	_, _ = optimize.Minimize(optimize.Problem{Func: guarded}, make([]float64, count), settings, &optimize.NelderMead{SimplexSize: size})
+	_, _ = optimize.Minimize(optimize.Problem{Func: guarded}, make([]float64, count), settings, method)
 	if failure != nil {
 		panic(failure)
 	}

@@ -313,6 +313,9 @@ func (s *searcher) explore() {
 	affordable := min(calls, 16+goal.Work/s.survey.main.Cost())
 	f.Descents = min(affordable/40, 16)
 	Minimize(f, s.domain[:s.count()], Goal{Work: affordable, Check: s.Check}, s.start)
+	if s.opaque {
+		s.followRidge()
+	}
 	most := s.work + 2*goal.Work
 	goal.Work /= 4 * s.count()
 	work = 0

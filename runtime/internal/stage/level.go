@@ -195,7 +195,22 @@ func (l *level) tangent(a *answer) *nash.Tangent {
 		return nil
 	}
 	l.hold(&l.solver, a.params, a.X)
+	if l.pinched(a) {
+		return nil
+	}
 	return l.Tangent(a.point)
+}
+
+// pinched reports whether a continuous action has no room after an answer's moves, but has after others.
+// A tangent cannot tell where it goes as its bounds part.
+func (l *level) pinched(a *answer) bool {
+	own, whole := l.shaped.Box(a.episode), l.game.Whole.Box(a.episode)
+	for k, position := range l.Positions {
+		if own.Lo[k] == own.Hi[k] && whole.Lo[position] < whole.Hi[position] {
+			return true
+		}
+	}
+	return false
 }
 
 // along gives the outcome after earlier actions close to an answer's.
@@ -213,7 +228,7 @@ func (l *level) along(tangent *nash.Tangent, a *answer, x []float64) Outcome {
 const mostListed = 30
 
 func (l *level) examine(episode int, params []float64, o *Outcome) Later {
-	later := Later{Stage: l.stage, Equilibria: 1}
+	later := Later{Stage: l.stage, Equilibria: 1, Generalised: l.shaped.Players > 1 && l.shaped.Generalised()}
 	p := &nash.Point{Episode: episode, X: make([]float64, len(l.Positions))}
 	l.Take(p.X, o.X)
 	for _, k := range l.Constraints {
@@ -224,6 +239,17 @@ func (l *level) examine(episode int, params []float64, o *Outcome) Later {
 	if !l.unique && l.shaped.Size <= mostListed && (l.after == nil || l.shaped.Finite()) {
 		all, _ := l.All(episode)
 		later.Equilibria = max(len(all.Found), 1)
+		later.Indifferent = later.Equilibria > 1 && !slices.ContainsFunc(all.Found, func(other *nash.Point) bool {
+			return l.matters(l.outcome(episode, params[:len(l.game.spec.Params)], o.X, other).Costs, o.Costs)
+		})
 	}
 	return later
+}
+
+// matters reports whether other costs differ for a player of this stage, or suit the stage before better.
+func (l *level) matters(other, costs []float64) bool {
+	const negligible = 1e-7
+	return l.concern(other) < l.concern(costs)-negligible || slices.ContainsFunc(l.Players, func(player int) bool {
+		return math.Abs(other[player]-costs[player]) > negligible*l.game.spreads[player]
+	})
 }

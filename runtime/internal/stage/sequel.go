@@ -173,8 +173,8 @@ func (s *sequel) slope(args []float64, arg int) float64 {
 	return a.slopes[position].asked(args[askedArg])
 }
 
-// mostRecent is how many answers are kept: players, and their slopes, ask for the same one in turn.
-const mostRecent = 8
+// mostRecent is how many answers are kept: players, and the differences of their slopes, ask for the same ones.
+const mostRecent = 64
 
 func (s *sequel) level() *level {
 	if s.next == nil {
@@ -203,43 +203,4 @@ func (s *sequel) answer(episode int, params, x []float64) *answer {
 
 func (s *sequel) sameParams(a, b []float64) bool {
 	return !slices.ContainsFunc(s.game.params, func(p graph.Param) bool { return !slices.Equal(p.In(a), p.In(b)) })
-}
-
-// differentiate gives an answer's slopes in an earlier action, by a three-point difference. The next stage
-// moves along its tangent, and is solved again only where it has none.
-func (s *sequel) differentiate(a *answer, position int) *Outcome {
-	l, side := s.level(), s.game.Whole.Box(a.episode).Side(position)
-	slopes := &Outcome{X: make([]float64, len(a.X)), Costs: make([]float64, len(a.Costs))}
-	step := 5 * graph.FirstStep
-
-	if l.after != nil { // its replies have only the digits of a difference
-		step = 10 * graph.SecondStep
-	}
-	at := a.X[position]
-	h := step * min(side.Size(at), side.Hi-side.Lo)
-	if h == 0 || side.Discrete() {
-		return slopes
-	}
-	offsets := [2]float64{-h, h}
-	if at-h < side.Lo {
-		offsets[0] = 2 * h
-	} else if at+h > side.Hi {
-		offsets[1] = -2 * h
-	}
-	if a.tangent == nil {
-		a.tangent = new(l.tangent(a))
-	}
-	x := slices.Clone(a.X)
-	for k, offset := range offsets {
-		x[position] = at + offset
-		moved, other := l.along(*a.tangent, a, x), offsets[1-k]
-		weight := other / (offset * (other - offset))
-		for n := range moved.X {
-			slopes.X[n] += weight * (moved.X[n] - a.X[n])
-		}
-		for n := range moved.Costs {
-			slopes.Costs[n] += weight * (moved.Costs[n] - a.Costs[n])
-		}
-	}
-	return slopes
 }

@@ -62,6 +62,7 @@ func Numbers(spec game.Spec) (stages []int) {
 func New(spec game.Spec, leader *pool.Pool) *Game {
 	gm := &Game{Pool: leader.Alone(), spec: spec, stages: Numbers(spec)}
 	gm.spec.Graph, gm.spec.Rounds, gm.spec.Solves = spec.Graph.Clone(), often, often
+	gm.spec.Numeric = false // the first stage takes differences of what the later ones find, and so needs all their digits
 	gm.Whole = game.New(gm.relaxed(), gm.Pool).NewEvaluator(gm.Pool)
 	gm.findParams()
 	gm.measureSpreads()
@@ -257,6 +258,10 @@ type Later struct {
 	// Proved says that none of its players can gain, and Equilibria is how many it was found to have.
 	Proved     bool
 	Equilibria int
+	// Indifferent says that there are others, but none that changes its players' costs or suits the stage before better.
+	Indifferent bool
+	// Generalised is as in game.Program.
+	Generalised bool
 }
 
 // Examine looks at each later stage, after the moves that an outcome made before it.

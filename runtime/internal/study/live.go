@@ -15,6 +15,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // liveReach is the last episode of live play, which has no horizon.
@@ -199,14 +200,17 @@ func (l *Live) Observe(action lower.ActionLayout, values []float64) {
 	}
 	position := func(k int) int { return action.Offset + k%dim*size + k/dim }
 	for k, x := range values {
-		lo, hi := math.Inf(-1), math.Inf(1)
+		side := search.Side{Lo: math.Inf(-1), Hi: math.Inf(1)}
 		if gm := l.machine.game; !gm.BoxTurns() { // bounds that move are applied in Step
-			los, his := gm.Bounds(1)
-			lo, hi = los[position(k)], his[position(k)]
+			side = gm.Box(1).Side(position(k))
 		}
-		if !(x >= lo && x <= hi) || math.IsInf(x, 0) {
+		if !(x >= side.Lo && x <= side.Hi) || math.IsInf(x, 0) {
 			lower.Fail(action.Span().Errorf("the observed %s of %s is %v, outside its interval", action.Name, l.Layout.Groups[action.Group].Who(k/dim), x).
 				Fix("Widen the interval, or clamp the observation."))
+		}
+		if side.Nearest(x) != x {
+			lower.Fail(action.Span().Errorf("the observed %s of %s is %v, which is not among its choices", action.Name, l.Layout.Groups[action.Group].Who(k/dim), x).
+				Fix("Round the observation to one of them."))
 		}
 	}
 	for k, x := range values {

@@ -67,6 +67,12 @@ func (c *compilation) byPlayer(values []float64) []float64 {
 // Staged reports whether the game has several stages.
 func (s *Study) Staged() bool { return s.quick.Stages != nil }
 
+// Generalised reports whether a require of the first stage involves others who move then.
+func (e *Equilibrium) Generalised(w *Workspace) (generalised bool) {
+	e.with(w, func(m *machine, _ *results) { generalised = m.game.Players > 1 && m.game.Generalised() })
+	return generalised
+}
+
 // Later says what is known of each later stage at the equilibrium.
 func (e *Equilibrium) Later(w *Workspace) (later []stage.Later) {
 	if own := e.solution(w).own; e.Staged() {
