@@ -112,7 +112,7 @@ func TestRandomStagesAgreeWithBackwardInduction(t *testing.T) {
 // A finiteGame has small whole coefficients, so that its arithmetic is exact and ties are common.
 type finiteGame struct {
 	values       []float64
-	set          string
+	set, test    string
 	dim          int
 	a, b, c      []float64 // by player
 	budget, jump float64
@@ -122,6 +122,7 @@ func newFiniteGame(random *rand.Rand) finiteGame {
 	players := 2 + random.IntN(2)
 	draw := func() []float64 { return listOf(players, func(int) float64 { return float64(random.IntN(9) - 4) }) }
 	g := finiteGame{dim: 1 + random.IntN(2), a: draw(), b: draw(), c: draw(), budget: pick(random, 2.0, 3, 99), jump: pick(random, 0.0, 3, -5)}
+	g.test = pick(random, "==", "<", ">=")
 	switch random.IntN(3) {
 	case 0:
 		g.values, g.set = []float64{0, 1}, "{0, 1}"
@@ -140,9 +141,9 @@ param c = %s
 players len(a)
   action x[%d] in %s
   let next_one = x[i %% len(a) + 1]
-  cost a[i]*sum(x[i]) + b[i]*dot(x[i], next_one) + c[i]*x[i, 1]^2 + (sum(x[i]) == next_one[1] ? %v : 0)
+  cost a[i]*sum(x[i]) + b[i]*dot(x[i], next_one) + c[i]*x[i, 1]^2 + (sum(x[i]) %s next_one[1] ? %v : 0)
   require sum(x[i]) <= %v
-`, literal(g.a), literal(g.b), literal(g.c), g.dim, g.set, g.jump, g.budget)
+`, literal(g.a), literal(g.b), literal(g.c), g.dim, g.set, g.test, g.jump, g.budget)
 }
 
 // cost is that of a player's action, against a profile that runs player by player.
@@ -155,7 +156,7 @@ func (g finiteGame) cost(player int, own, x []float64) float64 {
 	if total > g.budget {
 		return math.Inf(1)
 	}
-	if total == next[0] {
+	if map[string]bool{"==": total == next[0], "<": total < next[0], ">=": total >= next[0]}[g.test] {
 		cost += g.jump
 	}
 	return cost

@@ -123,8 +123,11 @@ func priced(value any) (binding, all int) {
 func (t *text) equilibria(list []any) {
 	first, _ := list[0].(*runtime.Equilibrium)
 	title := fmt.Sprintf("Equilibria%s: %d", ofEpisode(first.Game, first.Episode), len(list))
+	if first.Listing.Complete == nil {
+		title += " found"
+	}
 	if first.Listing.Complete == nil && first.Listing.Starts > 0 {
-		title += fmt.Sprintf(" found from %d starts", first.Listing.Starts)
+		title += fmt.Sprintf(" from %d starts", first.Listing.Starts)
 	}
 	t.line("%s", title)
 	rows := [][]string{{"", "actions", "gap", "basis", "local rate", "best response"}}

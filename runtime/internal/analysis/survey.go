@@ -26,6 +26,9 @@ const (
 	surveyWork = 4e7
 )
 
+// stagedProbes is the budget of probes times coordinates, for a game with later stages.
+const stagedProbes = 400
+
 // A survey evaluates the Jacobian at chosen points, and remembers the worst of all it has seen.
 // Each value seen is attained, so it bounds the truth from the harmless side.
 type survey struct {
@@ -60,6 +63,9 @@ func newSurvey(gm *game.Evaluator, compile func(rounds int) game.Symbolic) *surv
 	expressions := s.jacobian.Expressions()
 	s.constant, s.episodes = !movesWithActions(gm.Graph, expressions), findEpisodes(gm, expressions)
 	s.probes = max(int(surveyWork/float64(s.jacobian.Work()+min(gm.Size, 60)*gm.Size*10)), 8)
+	if gm.Staged { // each probe solves the later stages many times
+		s.probes = min(s.probes, max(stagedProbes/gm.Size, 8))
+	}
 	s.worst = [2]Worst{{Value: -inf, Episode: 1}, {Value: -inf, Episode: 1}}
 	lo, hi := gm.Bounds(1)
 	s.windowed = slices.Contains(lo, -inf) || slices.Contains(hi, inf)

@@ -179,3 +179,17 @@ func (p *Program) ColumnsIn(g *graph.Graph, n graph.Node, of *Group) (columns []
 	}
 	return columns
 }
+
+// OwnColumnsIn lists the columns in which a player's own action moves one of their group's constraints.
+func (e *Evaluator) OwnColumnsIn(gr *Group, constraint int) (columns []Column) {
+	for _, c := range e.Cohorts {
+		if c.Group != gr {
+			continue
+		}
+		g, excess := c.Game.Graph, c.Unrolled().Excess[constraint]
+		for _, own := range g.Find([]graph.Node{excess}, graph.OnOwn, func(n graph.Node) bool { return g.Op(n) == graph.Own }) {
+			columns = append(columns, gr.Columns[g.Aux(own)])
+		}
+	}
+	return columns
+}

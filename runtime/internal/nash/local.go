@@ -107,6 +107,9 @@ func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 	if s.game.Worst() == argmin.Unknown { // a search compares values, which change by the step's square
 		replies.step = max(replies.step, 1e-5)
 	}
+	if s.game.Staged { // and those of solved costs have fewer digits
+		replies.step = max(replies.step, 1e-3)
+	}
 	differences := replies.slope(p.X, base, n.size)
 	if regular && n.agree(slope, differences, p) {
 		return n.replySpectrum(), false

@@ -110,10 +110,6 @@ func newFormula(p Problem) *formula {
 
 func (p Problem) discrete() bool { return slices.ContainsFunc(p.Variables, graph.Bounded.Discrete) }
 
-func (p Problem) finite() bool {
-	return !slices.ContainsFunc(p.Variables, func(v graph.Bounded) bool { return !v.Discrete() })
-}
-
 // opaque reports whether a Go function keeps the problem from having enclosures.
 func (p Problem) opaque() bool {
 	return p.Graph.Opaque(p.Cost) || slices.ContainsFunc(p.Constraints, func(c argmin.Constraint) bool { return p.Graph.Opaque(c.Excess) })
@@ -173,14 +169,21 @@ func (f *formula) takeComparison(n graph.Node, rewrite func(graph.Node) graph.No
 	case op == graph.Equal && args[0] == args[1]: // a test for NaN, which the enclosures' flags make too
 		return g.Const(1)
 	case op == graph.Less || op == graph.AtMost || op == graph.Equal:
-		if f.finite() { // splitting its sides decides a comparison exactly, where a switch keeps its boundary
-			return 0
-		}
-		if a, b := rewrite(args[0]), rewrite(args[1]); g.On(a, graph.OnOwn) || g.On(b, graph.OnOwn) {
+		if a, b := rewrite(args[0]), rewrite(args[1]); f.deservesSwitch(a, b) {
 			return f.addSwitch(op, a, b)
 		}
 	}
 	return 0
+}
+
+// deservesSwitch reports whether a comparison gets one. A switch keeps its boundary on both sides, which in
+// a finite problem only a threshold can leave out. Splitting the sides decides the others exactly.
+func (f *formula) deservesSwitch(a, b graph.Node) bool {
+	g := f.Graph
+	if slices.ContainsFunc(f.Variables, func(v graph.Bounded) bool { return !v.Discrete() }) {
+		return g.On(a, graph.OnOwn) || g.On(b, graph.OnOwn)
+	}
+	return g.Op(a) == graph.Own && !g.On(b, graph.OnOwn) || g.Op(b) == graph.Own && !g.On(a, graph.OnOwn)
 }
 
 // kinkTaker makes switches of the kinks that can have no weight.

@@ -103,9 +103,25 @@ func (s *searcher) obey(c *cell, k int, contract bool) bool {
 			allowed = interval.Neg(allowed)
 		}
 		threshold := s.bounds[l.first+2]
-		return s.limit(c, l.reads[0], threshold.Lo+allowed.Lo, threshold.Hi+allowed.Hi)
+		if !s.limit(c, l.reads[0], threshold.Lo+allowed.Lo, threshold.Hi+allowed.Hi) {
+			return false
+		}
+		strict := (state.Lo == 1) == (l.op == graph.Less)
+		return !strict || threshold.Lo != threshold.Hi || s.leaveOut(c, l.reads[0], threshold.Lo)
 	}
 	return !s.binding[k] || !contract || excess.Has(interval.Rough) || s.contract(c, l, allowed)
+}
+
+// leaveOut cuts a number from the end of a discrete side, whose other members do not approach it.
+func (s *searcher) leaveOut(c *cell, k int, x float64) bool {
+	switch z := c.box[k]; {
+	case !s.domain[k].Discrete():
+	case z.Lo == x:
+		return z.Hi > x && s.limit(c, k, math.Nextafter(x, inf), inf)
+	case z.Hi == x:
+		return s.limit(c, k, -inf, math.Nextafter(x, -inf))
+	}
+	return true
 }
 
 // contract is an interval Newton step toward an allowed range of a link's excess. It is centred where
