@@ -15,6 +15,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // liveReach is the last episode of live play, which has no horizon.
@@ -206,18 +207,21 @@ func (l *Live) Observe(action lower.ActionLayout, values []float64) {
 	}
 
 	for k, x := range values {
-		lo, hi := math.Inf(-1), math.Inf(1)
+		side := search.Side{Lo: math.Inf(-1), Hi: math.Inf(1)}
 		if gm := l.machine.game; !gm.BoxTurns() { // bounds that move are applied in Step
-			los, his := gm.Bounds(1)
-			lo, hi = los[positions[k]], his[positions[k]]
+			side = gm.Box(1).Side(positions[k])
 		}
-		if !(x >= lo && x <= hi) || math.IsInf(x, 0) {
-			member := k / max(action.Dim, 1)
-			if action.By != nil {
-				member = action.By.Owners[k]
-			}
+		member := k / max(action.Dim, 1)
+		if action.By != nil {
+			member = action.By.Owners[k]
+		}
+		if !(x >= side.Lo && x <= side.Hi) || math.IsInf(x, 0) {
 			lower.Fail(action.Span().Errorf("the observed %s of %s is %v, outside its interval", action.Name, l.Layout.Groups[action.Group].Who(member), x).
 				Fix("Widen the interval, or clamp the observation."))
+		}
+		if side.Nearest(x) != x {
+			lower.Fail(action.Span().Errorf("the observed %s of %s is %v, which is not among its choices", action.Name, l.Layout.Groups[action.Group].Who(member), x).
+				Fix("Round the observation to one of them."))
 		}
 	}
 	for k, x := range values {
