@@ -12,6 +12,7 @@ require (
 	github.com/guptarohit/asciigraph v0.10.0
 	github.com/natefinch/atomic v1.0.1
 	github.com/spf13/cobra v1.10.2
+	golang.org/x/arch v0.34.0
 	golang.org/x/image v0.39.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.45.0

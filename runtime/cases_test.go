@@ -15,6 +15,7 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime"
+	"github.com/bestreply/bestreply/runtime/internal/native/nativetest"
 	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
 
@@ -129,16 +130,17 @@ func (c caseScript) check(t *testing.T, printed map[int]any, err error) {
 }
 
 func TestCasesOnEveryBackend(t *testing.T) {
+	nativetest.ReportSkipped(t)
 	for _, c := range caseScripts(t) {
 		if testing.Short() && strings.Contains(c.text, "# Slow.") {
 			continue
 		}
-		for backend, name := range runtime.Backends {
+		for backend, isa := range runtime.Backends {
 			if testing.Short() && backend < len(runtime.Backends)-1 {
 				continue
 			}
 
-			t.Run(c.name()+"/"+name, func(t *testing.T) {
+			t.Run(c.name()+"/"+isa.String(), func(t *testing.T) {
 				printed, err := c.run(t, backend, 2)
 				c.check(t, printed, err)
 				if backend < len(runtime.Backends)-1 || testing.Short() {

@@ -5,10 +5,10 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/native"
 )
 
-// Backends names the back ends that this machine runs.
-var Backends = []string{"tape", "avx2", "avx512"}[:native.Best()+1]
+// Backends lists the back ends that this machine runs, from the tape to the fastest.
+var Backends = native.Available()
 
 // ForceBackend makes a session use one of Backends even for the smallest programs.
 func (s *Session) ForceBackend(backend int) {
-	s.workspace.Backend = kernel.Backend{ISA: native.ISA(backend), Always: true}
+	s.workspace.Backend = kernel.Backend{ISA: Backends[backend], Always: true}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/native"
+	"github.com/bestreply/bestreply/runtime/internal/native/nativetest"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/script"
 	"github.com/bestreply/bestreply/runtime/internal/study"
@@ -220,6 +221,7 @@ func (tr *trial) checkNewton(e *game.Evaluator) {
 }
 
 func TestRandomScriptsCompileToWhatTheySay(t *testing.T) {
+	nativetest.ReportSkipped(t)
 	defer threshold.Lower(func(string) bool { return false })
 	count := *scripts
 	if testing.Short() {
@@ -256,14 +258,15 @@ func TestRandomScriptsCompileToWhatTheySay(t *testing.T) {
 
 func (tr *trial) run() {
 	var witnesses []witness
-	for isa := native.None; isa <= native.Best(); isa++ {
+	available := native.Available()
+	for _, isa := range available {
 		e := tr.compile(isa)
 		if isa == native.None {
 			witnesses = tr.witnesses(e)
 			tr.checkSpots(e)
 		}
 		tr.checkValues(e, witnesses)
-		if isa == native.ISA(tr.at.Episode)%(native.Best()+1) {
+		if isa == available[tr.at.Episode%len(available)] {
 			tr.checkJacobian(e)
 			tr.checkNewton(e)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/native"
+	"github.com/bestreply/bestreply/runtime/internal/native/nativetest"
 )
 
 var draws = flag.Int("draws", 800, "random operands for each operation that is held to math/big")
@@ -47,7 +48,7 @@ func backEnds(g *graph.Graph, root graph.Node) func(x, y float64) []float64 {
 		return interval.Anything(interval.Moving), g.Op(n) == graph.Own
 	})
 	var functions []*kernel.Function
-	for isa := native.None; isa <= native.Best(); isa++ {
+	for _, isa := range native.Available() {
 		functions = append(functions, kernel.CompileFor(kernel.Backend{ISA: isa, Always: true}.For(0), g, []graph.Node{g.Own(0), g.Own(1)}, []graph.Node{root}, 8, ranges).Bind(nil))
 	}
 	return func(x, y float64) (values []float64) {
@@ -108,6 +109,7 @@ func fault(z interval.Interval, want *big.Float, computed []float64) string {
 }
 
 func TestEnclosuresHoldTrueAndComputedValues(t *testing.T) {
+	nativetest.ReportSkipped(t)
 	eachOperation(func(op graph.Op, compute func(x, y float64) []float64, draw func() (x, y float64), random *rand.Rand) {
 		for range *draws {
 			x, y := draw()
@@ -143,6 +145,7 @@ func TestFixedPowersHoldTrueAndComputedValues(t *testing.T) {
 
 // The enclosures allow twice this error.
 func TestFunctionsErrByAtMostFourUlps(t *testing.T) {
+	nativetest.ReportSkipped(t)
 	eachOperation(func(op graph.Op, compute func(x, y float64) []float64, draw func() (x, y float64), _ *rand.Rand) {
 		if op <= graph.Pow || op == graph.LogAddExp { // their errors have other bounds
 			return

@@ -117,7 +117,7 @@ func (e *expander) sum(op graph.Op, x, y graph.Node) ref {
 	return e.sub(e.number(x), e.number(y))
 }
 
-// extreme passes on a NaN in either operand, where the instruction passes on only the second.
+// extreme passes on a NaN in either operand, where the primitive need pass on only the second.
 func (e *expander) extreme(op primitive, x, y graph.Node) ref {
 	if e.ranges(x).Has(interval.Undefined) {
 		x, y = y, x
@@ -125,7 +125,7 @@ func (e *expander) extreme(op primitive, x, y graph.Node) ref {
 	first := e.number(x)
 	result := e.op(op, first, e.number(y))
 	if e.ranges(x).Has(interval.Undefined) {
-		return e.pick(e.with(compare, isUnordered, first, first), first, result)
+		return e.pick(e.equal(first, first), result, first)
 	}
 	return result
 }

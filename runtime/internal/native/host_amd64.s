@@ -1,8 +1,8 @@
-//go:build unix
+//go:build unix || windows
 
 #include "textflag.h"
 
-// func call(entry unsafe.Pointer, args *arguments)
+// func call(entry *byte, args *arguments)
 TEXT ·call(SB), NOSPLIT, $0-16
 	MOVQ entry+0(FP), AX
 	MOVQ args+8(FP), DI

@@ -1,17 +1,7 @@
-//go:build !unix || !amd64
+//go:build !(amd64 && (unix || windows)) && !(arm64 && (linux || darwin))
 
 package native
 
-import (
-	"errors"
-	"unsafe"
-)
+func processorHas(ISA) bool { return false }
 
-// Best is the fastest instruction set that this machine runs.
-func Best() ISA { return None }
-
-func call(unsafe.Pointer, *arguments) {}
-
-func mapCode([]byte) ([]byte, error) { return nil, errors.ErrUnsupported }
-
-func unmapCode([]byte) {}
+func call(*byte, *arguments) {}

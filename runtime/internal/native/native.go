@@ -11,16 +11,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-// ISA is an instruction set.
-type ISA int
-
-// The instruction sets, from the slowest.
-const (
-	None ISA = iota
-	AVX2
-	AVX512
-)
-
 // MaxStride is the most lanes that one call handles. A stride must be a multiple of 8.
 const MaxStride = 256
 
@@ -34,25 +24,34 @@ var valid = func() (lanes [2 * MaxStride]float64) {
 
 // Program is generated code. It is safe for concurrent use, and unmapped once unreachable.
 type Program struct {
-	entry   unsafe.Pointer
+	entry   *byte
 	stride  int
 	need    [3]int // numbers in each space
 	scratch int
 }
 
-// arguments is laid out for the prologue in assemble.
+// arguments is laid out for the encoders' prologues.
 type arguments struct {
 	frame, data, valid, uniform, spill *float64
 	lanes                              int
 	flag                               uint64
 }
 
+const flagOffset = int(unsafe.Offsetof(arguments{}.flag))
+
+// maxCode is how many bytes back a jump reaches on every instruction set.
+const maxCode = 1 << 27
+
 // Compile returns nil if the program needs an operation, or the system a permission, that is
-// lacking. The ranges must hold for every lane that is run.
+// lacking, or if the self-test fails. The ranges must hold for every lane that is run.
 func Compile(spec *tape.Spec, ranges graph.Ranges, isa ISA) *Program {
-	if isa == None || isa > Best() || spec.Stride%8 != 0 || spec.Stride > MaxStride {
+	if isa == None || !isa.Runs() || spec.Stride%8 != 0 || spec.Stride > MaxStride || !trusted(isa) {
 		return nil
 	}
+	return generate(spec, ranges, isa)
+}
+
+func generate(spec *tape.Spec, ranges graph.Ranges, isa ISA) *Program {
 	b, ok := expand(spec, ranges, isa == AVX512)
 	if !ok {
 		return nil
@@ -68,21 +67,25 @@ func Compile(spec *tape.Spec, ranges graph.Ranges, isa ISA) *Program {
 	if max(p.need[0], p.need[1], p.need[2]) >= 1<<27 { // displacements are 32 bits
 		return nil
 	}
-	vectorsInRow, copies := spec.Stride/(4*int(isa)), 1
+	vectorsInRow, copies := spec.Stride/isa.lanes(), 1
 	if vectorsInRow%2 == 0 && len(b.steps) < 250 {
 		copies = 2
 	}
-	code, entry, spillBytes := assemble(b.interleaved(copies, vectorsInRow), copies)
+	code, entry, spillBytes := assemble(b.interleaved(copies, vectorsInRow), isa, copies)
+	if len(code) > maxCode {
+		return nil
+	}
 	pages, err := mapCode(code)
 	if err != nil {
 		return nil
 	}
-	p.entry, p.scratch = unsafe.Pointer(&pages[entry]), spillBytes/8
+	p.entry, p.scratch = &pages[entry], spillBytes/8
 	runtime.AddCleanup(p, unmapCode, pages)
 	return p
 }
 
-// Run implements tape.Runner.
+// Run implements tape.Runner. Go does not preempt code that it does not know, so a collection waits
+// for the call, which runs straight-line code on at most MaxStride lanes.
 func (p *Program) Run(m *tape.Memory, lanes int) bool {
 	if len(m.Frame) < p.need[tape.Frame] || len(m.Data) < p.need[tape.Data] || len(m.Uniform) < p.need[tape.Uniform] ||
 		uint(lanes-1) >= uint(p.stride) {

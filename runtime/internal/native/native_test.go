@@ -1,6 +1,8 @@
 package native_test
 
 import (
+	"flag"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -9,21 +11,26 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/native"
+	"github.com/bestreply/bestreply/runtime/internal/native/nativetest"
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
 const stride = 64
+
+var programs = flag.Int("programs", 400, "how many random programs to try; under an emulator, go test cannot fuzz")
 
 var special = []float64{
 	0, math.Copysign(0, -1), 1, -1, 2, -2, 3, -3, 0.5, -0.5, math.Inf(1), math.Inf(-1), math.NaN(), 5e-324, -5e-324, 1e-310,
 	1e-300, 1e300, -1e300, math.MaxFloat64, 709.7, 710, -745, -746, 1e-17, -1e-17, 27, 1 << 53,
 }
 
-func instructionSets(t testing.TB) []native.ISA {
-	if native.Best() == native.None {
-		t.Skip("this machine runs no generated code")
+func compile(t *testing.T, spec *tape.Spec, ranges graph.Ranges, isa native.ISA) *native.Program {
+	t.Helper()
+	program := native.Compile(spec, ranges, isa)
+	if program == nil {
+		t.Fatalf("no %v code was generated", isa)
 	}
-	return []native.ISA{native.AVX2, native.AVX512}[:native.Best()]
+	return program
 }
 
 func newSpec(g *graph.Graph, stores []tape.Store, flag graph.Node) *tape.Spec {
@@ -79,7 +86,7 @@ func TestFunctionsStayWithinFourUlps(t *testing.T) {
 		}
 		return x
 	}
-	for _, isa := range instructionSets(t) {
+	nativetest.EachGenerated(t, func(t *testing.T, isa native.ISA) {
 		for op := graph.Add; op <= graph.Huber; op++ {
 			if op == graph.Mod || op >= graph.And && op <= graph.Select {
 				continue
@@ -89,7 +96,7 @@ func TestFunctionsStayWithinFourUlps(t *testing.T) {
 				limit = 1e8
 			}
 			spec := newSpec(g, []tape.Store{{Slot: 2, Value: g.Apply(op, []graph.Node{g.Own(0), g.Own(1)}[:op.Arity()]...)}}, 0)
-			program := native.Compile(spec, within(g, interval.Interval{Lo: -limit, Hi: limit, Flags: interval.Anything(interval.Moving).Flags}), isa)
+			program := compile(t, spec, within(g, interval.Interval{Lo: -limit, Hi: limit, Flags: interval.Anything(interval.Moving).Flags}), isa)
 			m := &tape.Memory{Frame: make([]float64, 3*stride)}
 			for failures, round := 0, 0; round < 300 && failures < 3; round++ {
 				for l := range 2 * stride {
@@ -100,17 +107,17 @@ func TestFunctionsStayWithinFourUlps(t *testing.T) {
 					x, y, got := m.Frame[l], m.Frame[stride+l], m.Frame[2*stride+l]
 					if want, allowed := exact(op, x, y); ulps(got, want) > allowed && (op != graph.Pow || math.Abs(y) < 1e6 || math.Abs(math.Abs(x)-1) > 0.1) {
 						failures++
-						t.Errorf("ISA %d, op %d(%v, %v) = %v, want %v", isa, op, x, y, got, want)
+						t.Errorf("op %d(%v, %v) = %v, want %v", op, x, y, got, want)
 					}
 				}
 			}
 		}
-	}
+	})
 }
 
 // compareRandomProgram uses only operations that round alike on both back ends, so that any
 // difference is a fault of scheduling, allocation or encoding.
-func compareRandomProgram(t testing.TB, seed uint64) {
+func compareRandomProgram(t *testing.T, isa native.ISA, seed uint64) {
 	random, g := rand.New(rand.NewPCG(seed, 2)), graph.New()
 	const slots = 12
 	var numbers, conditions []graph.Node
@@ -130,9 +137,9 @@ func compareRandomProgram(t testing.TB, seed uint64) {
 			numbers = append(numbers, g.Select(condition(), number(), number()))
 		case 3:
 			numbers = append(numbers, g.Apply([]graph.Op{graph.Neg, graph.Abs, graph.Floor, graph.Sqrt}[random.IntN(4)], number()))
-		case 4: // exact, fused or not
-			product := g.Raw(graph.Mul, 0, g.Sign(number()), number())
-			numbers = append(numbers, g.Add(product, number()), g.Sub(number(), product), g.Sub(product, number()))
+		case 4: // exact, fused or not; only a product with one user is fused
+			product := func() graph.Node { return g.Raw(graph.Mul, 0, g.Sign(number()), number()) }
+			numbers = append(numbers, g.Add(product(), number()), g.Sub(number(), product()), g.Sub(product(), number()))
 		default:
 			numbers = append(numbers, g.Apply([]graph.Op{graph.Add, graph.Sub, graph.Min, graph.Max}[random.IntN(4)], number(), number()))
 		}
@@ -141,7 +148,9 @@ func compareRandomProgram(t testing.TB, seed uint64) {
 	for _, slot := range random.Perm(5 * slots)[:1+random.IntN(5*slots)] {
 		stores = append(stores, tape.Store{Slot: slot, Value: []graph.Node{number(), number(), condition()}[random.IntN(3)]})
 	}
-	spec, lanes := newSpec(g, stores, g.And(condition(), condition())), 1+random.IntN(stride)
+	spec := newSpec(g, stores, g.And(condition(), condition()))
+	spec.Stride = []int{8, 24, stride, native.MaxStride}[random.IntN(4)]
+	lanes := 1 + random.IntN(spec.Stride)
 	fill := func(count int) []float64 {
 		values := make([]float64, count)
 		for k := range values {
@@ -152,33 +161,69 @@ func compareRandomProgram(t testing.TB, seed uint64) {
 		}
 		return values
 	}
-	start := tape.Memory{Frame: fill(5*slots*stride + 8), Data: fill(slots * stride), Uniform: fill(slots)}
-	want := start
-	want.Frame = slices.Clone(start.Frame)
-	wantFlag := tape.Compile(spec).Run(&want, lanes)
-	for _, isa := range instructionSets(t) {
-		got := start
-		got.Frame = slices.Clone(start.Frame)
-		if flag := native.Compile(spec, within(g, interval.Anything(interval.Moving)), isa).Run(&got, lanes); flag != wantFlag {
-			t.Fatalf("seed %d, ISA %d: flag %v, want %v", seed, isa, flag, wantFlag)
-		}
-		for at := range got.Frame {
-			if (at%stride < lanes || at >= 5*slots*stride) && ulps(got.Frame[at], want.Frame[at]) != 0 {
-				t.Fatalf("seed %d, ISA %d: slot %d lane %d is %v, want %v", seed, isa, at/stride, at%stride, got.Frame[at], want.Frame[at])
-			}
-		}
+	start := tape.Memory{Frame: fill(5*slots*spec.Stride + 8), Data: fill(slots * spec.Stride), Uniform: fill(slots)}
+	if fault := compareWithTape(t, isa, spec, start, lanes); fault != "" {
+		t.Fatalf("seed %d: %s", seed, fault)
 	}
 }
 
-func TestRandomProgramsMatchTheTape(t *testing.T) {
-	for seed := range uint64(400) {
-		compareRandomProgram(t, seed)
+// compareWithTape describes the first difference, in the lanes run or past the frame's last whole slot.
+func compareWithTape(t *testing.T, isa native.ISA, spec *tape.Spec, start tape.Memory, lanes int) (fault string) {
+	got, want := start, start
+	got.Frame, want.Frame = slices.Clone(start.Frame), slices.Clone(start.Frame)
+	wantFlag := tape.Compile(spec).Run(&want, lanes)
+	program := compile(t, spec, within(spec.Graph, interval.Anything(interval.Moving)), isa)
+	if gotFlag := program.Run(&got, lanes); gotFlag != wantFlag {
+		return fmt.Sprintf("flag %v, want %v", gotFlag, wantFlag)
 	}
+	for at := range got.Frame {
+		slot, lane := at/spec.Stride, at%spec.Stride
+		if (lane < lanes || slot == len(got.Frame)/spec.Stride) && ulps(got.Frame[at], want.Frame[at]) != 0 {
+			return fmt.Sprintf("slot %d lane %d is %v, want %v", slot, lane, got.Frame[at], want.Frame[at])
+		}
+	}
+	return ""
+}
+
+func TestRandomProgramsMatchTheTape(t *testing.T) {
+	nativetest.EachGenerated(t, func(t *testing.T, isa native.ISA) {
+		for seed := range uint64(*programs) {
+			compareRandomProgram(t, isa, seed)
+		}
+	})
 }
 
 func FuzzGeneratedCode(f *testing.F) {
 	f.Add(uint64(1 << 40))
-	f.Fuzz(func(t *testing.T, seed uint64) { compareRandomProgram(t, seed) })
+	f.Fuzz(func(t *testing.T, seed uint64) {
+		nativetest.EachGenerated(t, func(t *testing.T, isa native.ISA) { compareRandomProgram(t, isa, seed) })
+	})
+}
+
+// Its slots, constants, spills and jump all lie further off than one arm64 instruction reaches.
+func TestAHugeProgramMatchesTheTape(t *testing.T) {
+	const slots, terms = 9000, 40_000
+	random, g := rand.New(rand.NewPCG(5, 6)), graph.New()
+	parts, total := make([]graph.Node, terms), g.Own(0)
+	for k := range parts {
+		shifted := g.Add(g.Own(random.IntN(slots)), g.Const(random.Float64()))
+		parts[k] = g.Apply(graph.Max, shifted, g.Port(random.IntN(2*slots)))
+		total = g.Add(total, parts[k])
+	}
+	for _, part := range parts { // each has waited until now
+		total = g.Sub(part, total)
+	}
+	spec := newSpec(g, []tape.Store{{Slot: slots - 1, Value: total}}, 0)
+	spec.Stride = native.MaxStride
+	values := make([]float64, slots*spec.Stride)
+	for k := range values {
+		values[k] = random.NormFloat64()
+	}
+	nativetest.EachGenerated(t, func(t *testing.T, isa native.ISA) {
+		if fault := compareWithTape(t, isa, spec, tape.Memory{Frame: values, Data: values, Uniform: values}, 19); fault != "" {
+			t.Error(fault)
+		}
+	})
 }
 
 func TestUnboundedAnglesAreLeftToTheTape(t *testing.T) {

@@ -21,7 +21,7 @@ const (
 	mul
 	div
 	sqrt
-	lesser  // the second operand if either is NaN
+	lesser  // NaN if the second operand is, and either operand if only the first is
 	greater // likewise
 	floor
 	mulAdd // a·b + c
@@ -47,13 +47,12 @@ const (
 	maskNot
 )
 
-// Predicates of compare.
+// Predicates of compare, numbered as on x86. Only isUnequal holds for NaN.
 const (
-	isEqual     = 0x00
-	isUnordered = 0x03
-	isUnequal   = 0x04
-	isLess      = 0x11
-	isAtMost    = 0x12
+	isEqual   = 0x00
+	isUnequal = 0x04
+	isLess    = 0x11
+	isAtMost  = 0x12
 )
 
 // A ref is one more than the position of a step.

@@ -9,7 +9,7 @@ type operand struct {
 	displacement      int
 }
 
-// The register classes. AVX2 keeps masks in vector registers.
+// The register classes. AVX2 and NEON keep masks in vector registers.
 const (
 	vectors = iota
 	masks
@@ -32,20 +32,24 @@ func (v *value) setUses(uses []int32) {
 	}
 }
 
+// dies reports whether v is in a register that the coming instruction reads last.
+func (v *value) dies() bool { return v.register >= 0 && len(v.uses) == 1 }
+
 // A mover emits the moves between registers and memory that allocation needs.
 type mover interface {
 	fetch(class, register int, from operand)
 	put(class, register int, to operand)
-	spillSlot(slot int) operand
 }
 
 // An allocator hands out registers in one pass, evicting the value whose next use is furthest.
 type allocator struct {
-	mover     mover
-	held      [2][]*value
-	locked    [2]uint32
-	freeSpill []operand
-	spills    int
+	mover      mover
+	bases      bases
+	width      int // of a vector, in bytes
+	held       [2][]*value
+	locked     [2]uint32
+	freeSpill  []operand
+	spillBytes int
 }
 
 // lock protects the operands of the coming instruction from eviction.
@@ -85,7 +89,8 @@ func (a *allocator) take(class int) int {
 
 func (a *allocator) spill(v *value) {
 	if len(a.freeSpill) == 0 {
-		a.freeSpill, a.spills = append(a.freeSpill, a.mover.spillSlot(a.spills)), a.spills+1
+		a.freeSpill = append(a.freeSpill, operand{memory: true, register: a.bases.spill, displacement: a.spillBytes})
+		a.spillBytes += a.width
 	}
 	last := len(a.freeSpill) - 1
 	v.home, v.hasHome, v.spilled, a.freeSpill = a.freeSpill[last], true, true, a.freeSpill[:last]
@@ -100,6 +105,19 @@ func (a *allocator) inRegister(v *value) int {
 		a.mover.fetch(v.class, v.register, v.home)
 	}
 	return v.register
+}
+
+// overwritable gives a register that holds v and that the coming instruction may overwrite.
+func (a *allocator) overwritable(v *value) int {
+	if v.dies() {
+		return v.register
+	}
+	register, from := a.take(v.class), v.home
+	if v.register >= 0 {
+		from = operand{register: v.register}
+	}
+	a.mover.fetch(v.class, register, from)
+	return register
 }
 
 // release frees the operands that the instruction at the given position reads last, and gives

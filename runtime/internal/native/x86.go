@@ -1,23 +1,18 @@
 package native
 
-import (
-	"encoding/binary"
+import "encoding/binary"
 
-	"github.com/bestreply/bestreply/runtime/internal/tape"
-)
-
-// General registers. Generated code uses no stack and leaves SP, BP and R14 alone.
-const (
-	rax, rcx, rdx, rbx, rsi, r8, r9, r10, r11 = 0, 1, 2, 3, 6, 8, 9, 10, 11
-
-	frameBase, dataBase, validBase, uniformBase, spillBase, constantBase = r8, r9, r10, rsi, rdx, rbx
-)
+// General registers. Generated code takes its arguments through DI, uses no stack and leaves SP, BP
+// and R14 alone.
+const rax, rcx, rdx, rbx, rsi, r8, r9, r10, r11 = 0, 1, 2, 3, 6, 8, 9, 10, 11
 
 // x86 encodes primitives as AVX-512 if wide, and otherwise as AVX2 with FMA.
-type x86 struct {
-	allocator
-	wide bool
-	code []byte
+type x86 struct{ *assembler }
+
+func newX86(a *assembler) encoder {
+	a.bases = bases{frame: r8, data: r9, valid: r10, uniform: rsi, spill: rdx, constants: rbx}
+	a.held = [2][]*value{vectors: make([]*value, a.width/2), masks: make([]*value, 8)}
+	return x86{a}
 }
 
 type encoding struct {
@@ -36,17 +31,10 @@ var encodings = [...]encoding{
 	roughRsqrt: {2, 0x4E, false, false}, maskAnd: {1, 0x54, true, false}, maskOr: {1, 0x56, true, false},
 }
 
-func (x *x86) width() int {
-	if x.wide {
-		return 64
-	}
-	return 32
-}
+func (x x86) emit(bytes ...byte) { x.code = append(x.code, bytes...) }
+func (x x86) int32(v int)        { x.code = binary.LittleEndian.AppendUint32(x.code, uint32(v)) }
 
-func (x *x86) emit(bytes ...byte) { x.code = append(x.code, bytes...) }
-func (x *x86) int32(v int)        { x.code = binary.LittleEndian.AppendUint32(x.code, uint32(v)) }
-
-func (x *x86) modRM(opcode byte, register int, rm operand) {
+func (x x86) modRM(opcode byte, register int, rm operand) {
 	if !rm.memory {
 		x.emit(opcode, byte(0xC0|register&7<<3|rm.register&7))
 		return
@@ -55,13 +43,13 @@ func (x *x86) modRM(opcode byte, register int, rm operand) {
 	x.int32(rm.displacement)
 }
 
-func (x *x86) vex(table, w, long, prefix int, opcode byte, register, second int, rm operand) {
+func (x x86) vex(table, w, long, prefix int, opcode byte, register, second int, rm operand) {
 	x.emit(0xC4, byte(^register&8<<4|0x40|^rm.register&8<<2|table), byte(w<<7|^second&15<<3|long<<2|prefix))
 	x.modRM(opcode, register, rm)
 }
 
 // packed emits an instruction on packed doubles, under the given mask register.
-func (x *x86) packed(table int, opcode byte, register, second int, rm operand, mask int) {
+func (x x86) packed(table int, opcode byte, register, second int, rm operand, mask int) {
 	if !x.wide {
 		w := 0
 		if table == 2 && opcode >= 0x98 {
@@ -78,7 +66,7 @@ func (x *x86) packed(table int, opcode byte, register, second int, rm operand, m
 	x.modRM(opcode, register, rm)
 }
 
-func (x *x86) fetch(class, register int, from operand) {
+func (x x86) fetch(class, register int, from operand) {
 	switch {
 	case class == masks:
 		x.vex(1, 0, 0, 0, 0x90, register, 0, from) // kmovw
@@ -90,7 +78,7 @@ func (x *x86) fetch(class, register int, from operand) {
 	}
 }
 
-func (x *x86) put(class, register int, to operand) {
+func (x x86) put(class, register int, to operand) {
 	if class == masks {
 		x.vex(1, 0, 0, 0, 0x91, register, 0, to)
 	} else {
@@ -98,98 +86,34 @@ func (x *x86) put(class, register int, to operand) {
 	}
 }
 
-func (x *x86) spillSlot(slot int) operand {
-	return operand{memory: true, register: spillBase, displacement: slot * x.width()}
-}
-
 // anywhere gives v as the one operand that may be in memory.
-func (x *x86) anywhere(v *value) operand {
+func (x x86) anywhere(v *value) operand {
 	if v.register < 0 && (x.wide || !v.home.broadcast) && (len(v.uses) < 2 || v.uses[1] > v.uses[0]+8) {
 		return v.home
 	}
 	return operand{register: x.inRegister(v)}
 }
 
-// homes says where each load and constant lives, and writes the constants out.
-func (x *x86) homes(b *builder) []value {
-	values := make([]value, len(b.steps)+1)
-	for k, s := range b.steps {
-		v := &values[k+1]
-		v.register, v.hasHome = -1, s.op < store
-		v.home = operand{memory: true, register: frameBase, displacement: int(s.imm) * x.width()}
-		switch {
-		case s.isMask() && x.wide:
-			v.class = masks
-		case s.op == constant:
-			v.home = operand{true, x.wide, constantBase, len(x.code)}
-			for range 1 + 3*(64-x.width())/32 {
-				x.code = binary.LittleEndian.AppendUint64(x.code, s.imm)
-			}
-		case s.op == validLanes:
-			v.home.register = validBase
-		case s.op == load && s.space == tape.Data:
-			v.home.register = dataBase
-		case s.op == load && s.space == tape.Uniform:
-			v.home = operand{true, true, uniformBase, int(s.imm) * 8}
-		}
-	}
-	return values
-}
-
-// assemble makes a loop that handles the given number of vectors a trip. The code takes a
-// pointer to its arguments in DI.
-func assemble(b *builder, copies int) (code []byte, entry, spillBytes int) {
-	x := &x86{wide: b.wide, code: make([]byte, 0, 12*len(b.steps)+256)}
-	x.allocator = allocator{mover: x, held: [2][]*value{make([]*value, x.width()/2), make([]*value, 8)}}
-	values, order := x.homes(b), b.schedule()
-	counts, pool := make([]int32, len(values)), make([]int32, 3*len(order))
-	for _, r := range order {
-		for _, arg := range b.at(r).args {
-			counts[arg]++
-		}
-	}
-	for r, count := range counts[1:] {
-		values[r+1].setUses(pool[:0:count])
-		pool = pool[count:]
-	}
-	for position, r := range order {
-		for _, arg := range b.at(r).args {
-			if v := &values[arg]; arg != 0 && (len(v.uses) == 0 || v.uses[len(v.uses)-1] != int32(position)) {
-				v.setUses(append(v.uses, int32(position)))
-			}
-		}
-	}
-	x.emit(make([]byte, -len(x.code)&63)...)
-	entry = len(x.code)
+func (x x86) prologue() {
 	x.emit(0x48, 0x8D, 0x1D) // lea rbx, constants
 	x.int32(-len(x.code) - 4)
-	for k, r := range []int{frameBase, dataBase, validBase, uniformBase, spillBase, rcx} {
+	for k, r := range []int{x.bases.frame, x.bases.data, x.bases.valid, x.bases.uniform, x.bases.spill, rcx} {
 		x.emit(byte(0x48|r>>3<<2), 0x8B, byte(0x47|r&7<<3), byte(8*k)) // mov r, [rdi+8k]
 	}
 	x.emit(0x45, 0x31, 0xDB) // xor r11d, r11d
-	top := len(x.code)
-	var operands []*value
-	for position, r := range order {
-		operands = operands[:0]
-		for _, arg := range b.at(r).args {
-			if arg != 0 {
-				operands = append(operands, &values[arg])
-			}
-		}
-		x.instruction(b.at(r), operands, &values[r], int32(position))
-	}
-	for _, r := range []int{frameBase, dataBase, validBase} {
-		x.emit(0x49, 0x81, byte(0xC0|r&7)) // add r, bytes
-		x.int32(copies * x.width())
-	}
-	x.emit(0x48, 0x83, 0xE9, byte(copies*x.width()/8), 0x0F, 0x8F) // sub rcx, lanes; jg top
-	x.int32(top - len(x.code) - 4)
-	x.emit(0x4C, 0x89, 0x5F, 48, 0xC5, 0xF8, 0x77, 0xC3) // mov [rdi+48], r11; vzeroupper; ret
-	return x.code, entry, x.spills * x.width()
 }
 
-func (x *x86) instruction(s *step, in []*value, result *value, position int32) {
-	x.lock(in)
+func (x x86) epilogue(top, lanes int) {
+	for _, r := range x.bases.moving() {
+		x.emit(0x49, 0x81, byte(0xC0|r&7)) // add r, bytes
+		x.int32(8 * lanes)
+	}
+	x.emit(0x48, 0x83, 0xE9, byte(lanes), 0x0F, 0x8F) // sub rcx, lanes; jg top
+	x.int32(top - len(x.code) - 4)
+	x.emit(0x4C, 0x89, 0x5F, byte(flagOffset), 0xC5, 0xF8, 0x77, 0xC3) // mov [rdi+flag], r11; vzeroupper; ret
+}
+
+func (x x86) instruction(s *step, in []*value, result *value, position int32) {
 	finish := func() int { return x.release(in, position, result, -1) }
 	switch e := encodings[min(s.op, maskOr)]; {
 	case s.op == store:
@@ -237,7 +161,7 @@ func (x *x86) instruction(s *step, in []*value, result *value, position int32) {
 	}
 }
 
-func (x *x86) logic(op primitive, first, second int, finish func() int) {
+func (x x86) logic(op primitive, first, second int, finish func() int) {
 	switch {
 	case !x.wide: // a true mask is a NaN, so "ordered with itself" inverts it
 		x.packed(1, 0xC2, finish(), first, operand{register: first}, 0)
@@ -250,27 +174,17 @@ func (x *x86) logic(op primitive, first, second int, finish func() int) {
 }
 
 // fused picks the form of a multiply-add that overwrites an operand no longer needed.
-func (x *x86) fused(variant byte, in []*value, result *value, position int32) {
-	dies := func(v *value) bool { return v.register >= 0 && len(v.uses) == 1 }
-	if dies(in[1]) && !dies(in[2]) || in[0].register < 0 {
+func (x x86) fused(variant byte, in []*value, result *value, position int32) {
+	if in[1].dies() && !in[2].dies() || in[0].register < 0 {
 		in[0], in[1] = in[1], in[0]
 	}
 	opcode, target, second, last := 0xB8+variant, in[2], in[0], in[1]
-	if !dies(in[2]) && dies(in[0]) {
+	if !in[2].dies() && in[0].dies() {
 		opcode, target, second, last = 0xA8+variant, in[0], in[1], in[2]
 		if in[1].register < 0 && in[2].register >= 0 {
 			opcode, second, last = 0x98+variant, in[2], in[1]
 		}
 	}
 	middle, rm := x.inRegister(second), x.anywhere(last)
-	register := target.register
-	if !dies(target) {
-		register = x.take(vectors)
-		if target.register >= 0 {
-			x.fetch(vectors, register, operand{register: target.register})
-		} else {
-			x.fetch(vectors, register, target.home)
-		}
-	}
-	x.packed(2, opcode, x.release(in, position, result, register), middle, rm, 0)
+	x.packed(2, opcode, x.release(in, position, result, x.overwritable(target)), middle, rm, 0)
 }
