@@ -1,12 +1,37 @@
 package runtime
 
 import (
+	"context"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/analysis"
 	"github.com/bestreply/bestreply/runtime/internal/command"
 	"github.com/bestreply/bestreply/runtime/internal/host"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/study"
+)
+
+// The values of a result's Basis. Like the verdicts and outcomes they are plain strings, so they also
+// compare with what Eval gives.
+const (
+	// BasisExact is for an analysis whose numbers are the same everywhere in the box.
+	BasisExact = string(analysis.Exact)
+	// BasisProved is for what is shown by rule or by interval arithmetic.
+	BasisProved = string(analysis.Proved)
+	// BasisEstimated is for what rests on samples or starts.
+	BasisEstimated = string(analysis.Estimated)
+)
+
+// The values of Analysis.Verdict.
+const (
+	// VerdictConverges says that best response is shown to converge from any start.
+	VerdictConverges = study.Converges
+	// VerdictLikely says that only estimates pass.
+	VerdictLikely = study.Likely
+	// VerdictUnstable says that best response is driven away from the equilibrium.
+	VerdictUnstable = study.Unstable
+	// VerdictUnknown says that no test decides.
+	VerdictUnknown = study.Unknown
 )
 
 // Analysis holds the tests of whether best response converges; docs/theory.md defines each.
@@ -16,7 +41,7 @@ type Analysis struct {
 	L         float64 `json:"L"`
 	Rho       float64 `json:"rho"`
 	Condition bool    `json:"condition"`
-	// Basis is "exact", "proved" or "estimated".
+	// Basis is BasisExact, BasisProved or BasisEstimated.
 	Basis string `json:"basis"`
 	// Convex is nil where convexity is neither proved nor refuted.
 	Convex   *bool   `json:"convex"`
@@ -24,7 +49,7 @@ type Analysis struct {
 	Spectral float64 `json:"spectral"`
 	// LocalRate is nil when no equilibrium was found, or the rate there could not be worked out.
 	LocalRate *float64 `json:"local_rate"`
-	// Verdict is "converges", "likely", "unstable" or "unknown".
+	// Verdict is one of the Verdict constants.
 	Verdict string `json:"verdict"`
 
 	Game *Game `json:"-"`
@@ -99,14 +124,13 @@ type Equilibrium struct {
 	// Gap is the most that any player gains by deviating, and Residual is ‖x − P(x − F(x))‖∞.
 	Gap      float64 `json:"gap"`
 	Residual float64 `json:"residual"`
-	// Basis is "proved" where Gap is a proved upper bound and negligible, and otherwise "estimated".
+	// Basis is BasisProved where Gap is a proved upper bound and negligible, and otherwise BasisEstimated.
 	Basis string `json:"basis"`
 	// Accuracy is a distance, in each coordinate, within which an exact equilibrium is proved to lie.
-	// Session.Equilibrium leaves it nil; evaluate "equilibrium.accuracy".
+	// It is nil where none is shown and, from Session.Equilibrium, until Prove.
 	Accuracy *float64 `json:"accuracy"`
 
-	// Unique points to true where uniqueness is shown. It takes the analysis, so Session.Equilibrium
-	// leaves it nil; evaluate "equilibrium.unique".
+	// Unique points to true where uniqueness is shown. From Session.Equilibrium it is nil until Prove.
 	Unique *bool `json:"unique"`
 	// Multipliers holds each constraint's prices, shaped like it, and by player for a require.
 	Multipliers Fields `json:"multipliers"`
@@ -119,16 +143,58 @@ type Equilibrium struct {
 	Truncated bool `json:"-"`
 	// Generalised says that a require involves other players, so that there may be many solutions.
 	Generalised bool `json:"-"`
-	// Later describes the stages after the first. Session.Equilibrium leaves it nil.
+	// Later describes the stages after the first. From Session.Equilibrium it is nil until Prove.
 	Later []LaterStage `json:"later,omitempty"`
 	// Listing is set for one of "equilibria".
 	Listing *Listing `json:"listing,omitempty"`
+
+	session *Session
+	record  *study.Equilibrium
+}
+
+// Prove fills in Accuracy, Unique and Later, which can take far longer than solving. It speaks of the
+// game that was solved, whatever the session has declared since.
+func (e *Equilibrium) Prove(ctx context.Context) error {
+	return e.session.do(ctx, func() {
+		e.addEvidence()
+		if e.Listing == nil && e.record.Unique(e.session.workspace) {
+			e.Unique = new(true)
+		}
+	})
+}
+
+func (e *Equilibrium) addEvidence() {
+	w := e.session.workspace
+	e.Accuracy, e.Later = nil, nil
+	if accuracy := e.record.Accuracy(w); accuracy != nil {
+		e.Accuracy = new(*accuracy)
+	}
+	for _, later := range e.record.Later(w) {
+		e.Later = append(e.Later, LaterStage{later.Stage, study.Basis(later.Proved), later.Equilibria})
+	}
+}
+
+// Equilibria lists the equilibria that were found. Its JSON is that of List.
+type Equilibria struct {
+	List []*Equilibrium
+	// Complete says that there is proved to be no other, also where List is empty.
+	Complete bool
+}
+
+func (s *Session) equilibria(v study.View) *Equilibria {
+	found, _ := v.Equilibria(s.workspace).(lower.List)
+	all := &Equilibria{List: make([]*Equilibrium, len(found)), Complete: v.Complete(s.workspace)}
+	for k, item := range found {
+		record, _ := item.(*study.Equilibrium)
+		all.List[k] = s.described(record)
+	}
+	return all
 }
 
 // LaterStage is what is known of a stage, after the moves that an equilibrium makes before it.
 type LaterStage struct {
 	Stage int `json:"stage"`
-	// Basis is "proved" where none of its players can gain, and otherwise "estimated".
+	// Basis is BasisProved where none of its players can gain, and otherwise BasisEstimated.
 	Basis string `json:"basis"`
 	// Equilibria is how many it was found to have.
 	Equilibria int `json:"equilibria"`
@@ -152,7 +218,7 @@ func (s *Session) equilibrium(e *study.Equilibrium) *Equilibrium {
 	point, costs := e.Point(w), e.Costs(w)
 	result := &Equilibrium{
 		Actions: profileOf(e.Layout, point.X), Costs: slices.Clone(costs), Payoffs: study.Negated(costs), Residual: point.Residual,
-		Multipliers: Fields{}, Episode: e.Episode, Game: gameOf(e.View), Generalised: e.Generalised(),
+		Multipliers: Fields{}, Episode: e.Episode, Game: gameOf(e.View), Generalised: e.Generalised(), session: s, record: e,
 	}
 	gap := e.Gap(w)
 	result.Gap, result.Basis, result.Unproved, result.Truncated = gap.Bound, study.Basis(gap.Proved()), gap.Unproved, gap.Truncated
@@ -167,11 +233,7 @@ func (s *Session) equilibrium(e *study.Equilibrium) *Equilibrium {
 func (s *Session) described(e *study.Equilibrium) *Equilibrium {
 	w := s.workspace
 	result := s.equilibrium(e)
-	result.Accuracy = e.Accuracy(w)
-	for _, later := range e.Later(w) {
-		result.Later = append(result.Later, LaterStage{later.Stage, study.Basis(later.Proved), later.Equilibria})
-	}
-
+	result.addEvidence()
 	if e.Index > 0 {
 		result.Listing = &Listing{LocalRate: e.LocalRate(w), Index: e.Index}
 		result.Listing.Count, result.Listing.Starts, result.Listing.Continuum = e.Search(w)
@@ -190,7 +252,7 @@ func (s *Session) described(e *study.Equilibrium) *Equilibrium {
 type Optimum struct {
 	Actions Profile `json:"actions"`
 	Welfare float64 `json:"welfare"`
-	// Basis is "proved" where no profile has more welfare, and otherwise "estimated".
+	// Basis is BasisProved where no profile has more welfare, and otherwise BasisEstimated.
 	Basis string `json:"basis"`
 
 	Costs   []float64 `json:"costs"`
@@ -211,15 +273,6 @@ func (s *Session) optimum(o study.Optimum) *Optimum {
 	}
 	_ = study.Possibly(func() { result.PriceOfAnarchy = o.PriceOfAnarchy(w) })
 	return result
-}
-
-// Table is the result of a sweep.
-type Table struct {
-	Columns []string `json:"columns"`
-	// Swept is how many of the columns, from the first, hold the swept values.
-	Swept int `json:"-"`
-	// Rows holds values as Eval gives them, and nil where a point failed.
-	Rows [][]any `json:"rows"`
 }
 
 // Tuning is the result of tune.

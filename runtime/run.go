@@ -16,14 +16,30 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
+// The values of Run.Outcome.
+const (
+	// OutcomeConverged says that play stands still at an equilibrium.
+	OutcomeConverged = play.Converged
+	// OutcomeStalled says that play stands still where a player can gain.
+	OutcomeStalled = play.Stalled
+	// OutcomeCycle says that play repeats, every Run.Period episodes.
+	OutcomeCycle = play.Cycle
+	// OutcomeDiverged says that actions grew without limit.
+	OutcomeDiverged = play.Diverged
+	// OutcomeUnsettled says that play was still moving at the horizon.
+	OutcomeUnsettled = play.Unsettled
+	// OutcomeTimeVarying is for a game that changes with t or with its states.
+	OutcomeTimeVarying = play.TimeVarying
+)
+
 // Run is the play of a game to its horizon. Per-player fields follow Game's order.
 type Run struct {
 	// Final is the last episode's profile, and Next the answer to it.
 	Final Profile `json:"final"`
 	Next  Profile `json:"next"`
-	// Outcome is "converged", "stalled", "cycle", "diverged", "unsettled" or "time-varying".
+	// Outcome is one of the Outcome constants.
 	Outcome string `json:"outcome"`
-	// Basis is "proved" where every best reply was proved global, and otherwise "estimated".
+	// Basis is BasisProved where every best reply was proved global, and otherwise BasisEstimated.
 	Basis string `json:"basis"`
 	// Period is nil unless play cycles.
 	Period *int `json:"period"`

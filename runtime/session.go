@@ -4,7 +4,8 @@
 // declaration that they depend on changes. A session reads no file unless it is given a file
 // system, never writes one, and prints nothing: commands reach the host as Output values.
 //
-// A Session, and the results it returns, serve one goroutine at a time. Sessions share nothing.
+// A Session, and the results it returns, serve one goroutine at a time. Session.Copy makes one for
+// each goroutine, without compiling again.
 package runtime
 
 import (
@@ -12,6 +13,7 @@ import (
 	"context"
 	"io/fs"
 	goruntime "runtime"
+	"sync"
 	"time"
 
 	"github.com/bestreply/bestreply/dsl"
@@ -56,6 +58,7 @@ type Session struct {
 	workspace  *study.Workspace
 	output     func(Output) error
 	timeLimit  time.Duration
+	copying    sync.Mutex
 }
 
 // NewSession starts a session with no declarations.
@@ -76,6 +79,20 @@ func NewSession(options Options) *Session {
 	s := &Session{workspace: workspace, output: options.Output, timeLimit: cmp.Or(options.TimeLimit, time.Minute)}
 	s.statements = script.NewSession(workspace, command.Host{Export: s.export, Emit: s.emit})
 	return s
+}
+
+// Copy gives a session with the same declarations, overrides and Options, for another goroutine. Later
+// changes to either do not reach the other. Any number of goroutines may call Copy at once, while
+// nothing else uses the session.
+//
+// Copies made of the same declarations share what they compile, also when they set params that are
+// numbers or lists of numbers. A copy's results do not depend on what other copies do.
+func (s *Session) Copy() *Session {
+	s.copying.Lock()
+	defer s.copying.Unlock()
+	copied := &Session{workspace: s.workspace.Copy(s.statements.Model()), output: s.output, timeLimit: s.timeLimit}
+	copied.statements = s.statements.Copy(copied.workspace, command.Host{Export: copied.export, Emit: copied.emit})
+	return copied
 }
 
 // do runs one call of the API. It may be nested, when Output asks for more.
@@ -102,10 +119,19 @@ func (s *Session) view(episode int) study.View {
 	return s.workspace.View(s.statements.Model(), episode)
 }
 
+// viewAt is view for an episode that the host has named.
+func (s *Session) viewAt(episode int) study.View {
+	return s.view(lower.Whole(dsl.Span{}, "the episode", float64(episode), 1, lower.MaxHorizon+1))
+}
+
+func parseExpression(text string) (*dsl.Expr, error) {
+	return dsl.ParseExpr(&dsl.Source{Name: "expression", Text: text})
+}
+
 // Eval gives the value of an expression: a float64, bool, string, nil, []float64, []any, Fields,
 // or an *Analysis, *Equilibrium, *Optimum or *Run.
 func (s *Session) Eval(ctx context.Context, expression string) (value any, err error) {
-	e, err := dsl.ParseExpr(&dsl.Source{Name: "expression", Text: expression})
+	e, err := parseExpression(expression)
 	if err != nil {
 		return nil, err
 	}
@@ -121,12 +147,22 @@ func (s *Session) Analysis(ctx context.Context) (result *Analysis, err error) {
 	return result, err
 }
 
-// Equilibrium gives an equilibrium of an episode, counted from 1.
+// Equilibrium gives an equilibrium of an episode, counted from 1, with its gap and basis; see
+// Equilibrium.Prove for the rest of the evidence.
 func (s *Session) Equilibrium(ctx context.Context, episode int) (result *Equilibrium, err error) {
-	err = s.do(ctx, func() {
-		lower.Whole(dsl.Span{}, "the episode", float64(episode), 1, lower.MaxHorizon+1)
-		result = s.equilibrium(&study.Equilibrium{View: s.view(episode)})
-	})
+	err = s.do(ctx, func() { result = s.equilibrium(&study.Equilibrium{View: s.viewAt(episode)}) })
+	return result, err
+}
+
+// Equilibria gives all the equilibria of episode 1 that are found, with their evidence.
+func (s *Session) Equilibria(ctx context.Context) (result *Equilibria, err error) {
+	err = s.do(ctx, func() { result = s.equilibria(s.view(1)) })
+	return result, err
+}
+
+// Optimum gives the profile of most welfare in an episode, counted from 1.
+func (s *Session) Optimum(ctx context.Context, episode int) (result *Optimum, err error) {
+	err = s.do(ctx, func() { result = s.optimum(study.Optimum{View: s.viewAt(episode)}) })
 	return result, err
 }
 

@@ -1,8 +1,6 @@
 package runtime
 
 import (
-	"slices"
-
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/command"
 	"github.com/bestreply/bestreply/runtime/internal/host"
@@ -42,7 +40,7 @@ func (s *Session) export(value any, at dsl.Span) any {
 	case command.Tuning:
 		return tuningOf(v)
 	case *study.Table:
-		return &Table{Columns: slices.Clone(v.Columns), Swept: v.Swept, Rows: host.ExportRows(v, record)}
+		return tableOf(v, at, record)
 	}
 	return host.Export(value, record)
 }

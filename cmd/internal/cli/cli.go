@@ -124,6 +124,7 @@ func (a *app) commands() *cobra.Command {
 			RunE: func(_ *cobra.Command, args []string) error { return a.check(args) },
 		},
 		a.examplesCommand(),
+		a.serveCommand(),
 	)
 	return root
 }

@@ -30,19 +30,27 @@ type session struct {
 }
 
 func (a *app) newSession() (*session, error) {
-	if a.threads < 0 || a.timeout < 0 {
-		return nil, errors.New("--threads and --timeout cannot be negative")
-	}
 	files := &disk{}
 	s := &session{printer: &report.Printer{Out: a.out, ErrOut: a.errOut, JSON: a.json}, files: files, timeout: a.timeout}
-	options := runtime.Options{Files: files, Threads: a.threads, Portable: a.portable, TimeLimit: -1}
+	options := runtime.Options{Files: files}
 	if repl.IsTerminal(a.errOut) {
 		s.progress = &progressLine{out: a.errOut}
 		options.Progress, options.Output = s.progress.report, s.progress.around(a.withFiles(files, s.progress.around(s.printer.Print)))
 	} else {
 		options.Output = a.withFiles(files, s.printer.Print)
 	}
-	s.Session = runtime.NewSession(options)
+	var err error
+	s.Session, err = a.newEngine(options)
+	return s, err
+}
+
+// newEngine starts a session as the flags say.
+func (a *app) newEngine(options runtime.Options) (*runtime.Session, error) {
+	if a.threads < 0 || a.timeout < 0 {
+		return nil, errors.New("--threads and --timeout cannot be negative")
+	}
+	options.Threads, options.Portable, options.TimeLimit = a.threads, a.portable, -1
+	s := runtime.NewSession(options)
 	for _, set := range a.sets {
 		name, value, ok := strings.Cut(set, "=")
 		if !ok {
@@ -120,20 +128,29 @@ func readScript(from io.Reader) (string, error) {
 }
 
 func (a *app) runFile(name string, mode runtime.Mode, then string) error {
+	script, err := openScript(name)
+	if err != nil {
+		return err
+	}
+	script.Mode, script.Then = mode, then
+	return a.exec(script)
+}
+
+func openScript(name string) (runtime.Script, error) {
 	file, err := os.Open(name)
-	script := runtime.Script{Name: name, Dir: filepath.ToSlash(filepath.Dir(name)), Mode: mode, Then: then}
+	script := runtime.Script{Name: name, Dir: filepath.ToSlash(filepath.Dir(name))}
 	if err == nil {
 		defer file.Close() //nolint:errcheck // it was only read
 		script.Text, err = readScript(file)
 	}
 	if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
 		failure := &runtime.Error{Message: fmt.Sprintf("cannot read %s: %v", name, pathError.Err), Remedy: "bestreply examples lists scripts to start from."}
-		if guess := dsl.Closest(name, []string{"run", "analyze", "solve", "play", "check", "examples", "help"}); guess != "" {
+		if guess := dsl.Closest(name, []string{"run", "analyze", "solve", "play", "check", "examples", "serve", "help"}); guess != "" {
 			failure.Remedy = "Did you mean bestreply " + guess + "?"
 		}
-		return failure
+		return script, failure
 	}
-	return a.exec(script)
+	return script, nil
 }
 
 func (a *app) check(names []string) error {

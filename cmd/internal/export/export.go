@@ -13,7 +13,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/bestreply/bestreply/cmd/internal/report"
 	"github.com/bestreply/bestreply/runtime"
 )
 
@@ -28,7 +27,7 @@ func Write(to io.Writer, save *runtime.Save) error {
 	case save.Rows != nil:
 		return writeRecords(to, save)
 	}
-	return report.WriteJSON(to, save.Value)
+	return runtime.WriteJSON(to, save.Value)
 }
 
 const bufferSize = 64 << 10
@@ -70,13 +69,9 @@ func cellText(cell any) string {
 	case bool:
 		return strconv.FormatBool(v)
 	case float64:
-		switch {
-		case math.IsNaN(v):
-			return ""
-		case math.IsInf(v, 0):
-			return runtime.Format(v, -1, 0)
+		if !math.IsNaN(v) {
+			return string(runtime.AppendNumber(make([]byte, 0, 32), v))
 		}
-		return string(report.AppendNumber(make([]byte, 0, 32), v))
 	}
 	return ""
 }
@@ -111,7 +106,7 @@ func writeRecords(to io.Writer, save *runtime.Save) error {
 		}
 		line.Reset()
 		line.WriteString(separator + "\n")
-		if err := report.WriteJSON(encoded, record); err != nil {
+		if err := runtime.WriteJSON(encoded, record); err != nil {
 			return err
 		}
 		if _, err := out.Write(bytes.TrimSuffix(line.Bytes(), []byte("\n"))); err != nil {

@@ -30,9 +30,7 @@ func (p *Printer) Print(output runtime.Output) error {
 	case p.JSON && output.Command == "forecast" || !p.JSON && output.Command == "assert":
 		return nil
 	case p.JSON:
-		return writeError(WriteJSON(p.Out, runtime.Fields{
-			{Name: "command", Value: output.Command}, {Name: "line", Value: output.Span.Line}, {Name: "result", Value: output.Result},
-		}))
+		return writeError(runtime.WriteJSON(p.Out, output))
 	}
 	var t text
 	isReport := true

@@ -1,21 +1,39 @@
 package host
 
 import (
+	"fmt"
 	"math"
 	"reflect"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
-// Import turns the value that the host gives a param into the engine's.
-func Import(name string, value any) lower.Value { return imported(name, reflect.ValueOf(value), 0) }
+// Import copies the value that the host gives a param into the engine's types.
+func Import(name string, value any) lower.Value {
+	in := importer{name: name}
+	return in.value(reflect.ValueOf(value))
+}
 
-func imported(name string, v reflect.Value, depth int) lower.Value {
+type importer struct {
+	name string
+	// path holds the positions, from 1, that lead to the value in hand.
+	path  []int
+	count int
+}
+
+func (in *importer) value(v reflect.Value) lower.Value {
 	switch {
-	case !v.IsValid() || depth > dsl.MaxNesting:
-	case v.CanFloat() && !math.IsNaN(v.Float()):
+	case !v.IsValid():
+		in.refuse("nil")
+	case len(in.path) > dsl.MaxNesting:
+		lower.Fail(dsl.Span{}.Errorf("%s nests lists more than %d deep, the limit", in.name, dsl.MaxNesting).Fix("Use a flatter list."))
+	case v.CanFloat() && math.IsNaN(v.Float()):
+		in.refuse("NaN")
+	case v.CanFloat():
 		return v.Float()
 	case v.CanInt():
 		return float64(v.Int())
@@ -26,16 +44,36 @@ func imported(name string, v reflect.Value, depth int) lower.Value {
 	case v.Kind() == reflect.String:
 		return v.String()
 	case v.Kind() == reflect.Interface:
-		return imported(name, v.Elem(), depth+1)
+		return in.value(v.Elem())
 	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
-		items := make([]lower.Value, v.Len())
-		for k := range items {
-			items[k] = imported(name, v.Index(k), depth+1)
-		}
-		return lower.NewList(items)
+		return in.list(v)
 	}
-	lower.Fail(dsl.Span{}.Errorf("%s cannot take this value", name).Fix("Give a number that is not NaN, a bool, a string, or a slice of those."))
+	in.refuse("a " + v.Type().String())
 	return nil
+}
+
+func (in *importer) list(v reflect.Value) lower.Value {
+	in.count += v.Len()
+	if in.count > lower.MaxElements {
+		lower.Fail(dsl.Span{}.Errorf("%s would hold more than %d numbers, the limit", in.name, lower.MaxElements).Fix("Give it fewer."))
+	}
+	if numbers, plain := v.Interface().([]float64); plain && !floats.HasNaN(numbers) {
+		return append(lower.Vector{}, numbers...)
+	}
+	items, depth := make([]lower.Value, v.Len()), len(in.path)
+	for k := range items {
+		in.path = append(in.path[:depth], k+1)
+		items[k] = in.value(v.Index(k))
+	}
+	return lower.NewList(items)
+}
+
+func (in *importer) refuse(what string) {
+	place := in.name
+	for _, position := range in.path {
+		place += fmt.Sprintf("[%d]", position)
+	}
+	lower.Fail(dsl.Span{}.Errorf("%s cannot be %s", place, what).Fix("Give numbers, truth values, text, or lists of those, with none missing."))
 }
 
 // Export copies a value into Go's plain types: a vector becomes a []float64, and a list an []any.

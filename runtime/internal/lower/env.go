@@ -68,6 +68,14 @@ func (env *Env) Constant(model *Model, d *Decl, reads Reads) Value {
 	return env.cached(model, d, reads, func(ev *evaluator) Value { return ev.plain(d.Expr, ev.eval(d.Expr, d.Scope)) })
 }
 
+// Evaluated gives the value that Constant last gave a param, or nil. It changes nothing.
+func (env *Env) Evaluated(d *Decl) Value {
+	if d.Expr == nil {
+		return d.Value
+	}
+	return env.params[d.Name].value
+}
+
 // cached keeps what compute makes of a declaration, while all that it reads stands.
 func (env *Env) cached(model *Model, d *Decl, reads Reads, compute func(*evaluator) Value) Value {
 	cached, ok := env.params[d.Name]

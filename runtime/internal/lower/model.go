@@ -107,6 +107,9 @@ func (m *Model) Snapshot() Model {
 	return *m
 }
 
+// Equal reports whether two models hold the same declarations.
+func (m *Model) Equal(other *Model) bool { return maps.Equal(m.names, other.names) }
+
 // Get returns a declaration, or nil.
 func (m *Model) Get(name string) *Decl { return m.names[name] }
 

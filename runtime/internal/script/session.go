@@ -3,11 +3,14 @@
 package script
 
 import (
+	"maps"
+
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/command"
 	"github.com/bestreply/bestreply/runtime/internal/listing"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/study"
+	"github.com/bestreply/bestreply/runtime/output"
 )
 
 // Session is a model, with what statements need to know in order to change it. Its methods fail
@@ -38,6 +41,21 @@ type declarations struct {
 // NewSession starts a session with no declarations.
 func NewSession(workspace *study.Workspace, host command.Host) *Session {
 	return &Session{workspace: workspace, host: host, overrides: map[string]*override{}}
+}
+
+// Copy gives a session with the same declarations and overrides, which changes apart from this one.
+func (s *Session) Copy(workspace *study.Workspace, host command.Host) *Session {
+	copied := &Session{workspace: workspace, host: host, model: s.model.Snapshot(), overrides: maps.Clone(s.overrides), declarations: s.declarations}
+	copied.everDeclared = maps.Clone(s.everDeclared)
+	return copied
+}
+
+// Sheet lays the value of an expression out as save does for a .csv file.
+func (s *Session) Sheet(e *dsl.Expr) *output.Save {
+	sheet := &output.Save{Target: output.Target{Format: "csv"}}
+	statement := &dsl.Statement{Span: e.Span, Keyword: "save", Value: e}
+	saveValue(&command.Command{Statement: statement, Workspace: s.workspace, Model: &s.model, Group: s.group, Host: s.host}, sheet)
+	return sheet
 }
 
 // Model holds the declarations in force.

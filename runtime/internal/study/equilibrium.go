@@ -67,7 +67,8 @@ func (e *Equilibrium) solution(w *Workspace) *solution {
 		}
 		if r.listed[e.listed] == nil {
 			e.with(w, func(m *machine, _ *results) {
-				r.listed[e.listed] = &solution{Point: m.wholePoint(e.listed), own: e.listed}
+				own := *e.listed // a point caches its gap, and other goroutines may have this one
+				r.listed[e.listed] = &solution{Point: m.wholePoint(&own), own: &own}
 			})
 		}
 		return r.listed[e.listed]
@@ -80,7 +81,7 @@ func (e *Equilibrium) solution(w *Workspace) *solution {
 	if found == nil {
 		found = &solution{}
 		found.failure = Possibly(func() {
-			e.with(w, func(m *machine, _ *results) {
+			e.briefly(w, func(m *machine, _ *results) {
 				found.own = w.tangents.at(e.Study, episode)
 				if found.own == nil {
 					found.own = e.solve(w, m, episode)
@@ -117,7 +118,7 @@ func (e *Equilibrium) Gap(w *Workspace) (gap proof.Gap) {
 	p := e.Point(w)
 	gap.Unproved = e.Player(0)
 	if !e.Sampled && !e.Staged() {
-		e.with(w, func(m *machine, _ *results) { gap = m.equilibria().Gap(p) })
+		e.briefly(w, func(m *machine, _ *results) { gap = m.equilibria().Gap(p) })
 	}
 	if !gap.Proved() {
 		gap.Bound, _ = p.Gain()
@@ -129,7 +130,7 @@ func (e *Equilibrium) Gap(w *Workspace) (gap proof.Gap) {
 func (e *Equilibrium) Accuracy(w *Workspace) *float64 {
 	found := e.solution(w)
 	if found.accuracy == nil && e.Gap(w).Proved() {
-		e.with(w, func(m *machine, _ *results) { found.accuracy = new(m.equilibria().Accuracy(found.Point)) })
+		e.briefly(w, func(m *machine, _ *results) { found.accuracy = new(m.equilibria().Accuracy(found.Point)) })
 	}
 	if found.accuracy == nil || math.IsNaN(*found.accuracy) {
 		return nil

@@ -1,13 +1,16 @@
 package study
 
 import (
+	"sync"
+
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
 
-// A compilation is a model's game as a program. It never changes, but for its cache.
+// A compilation is a model's game as a program. It never changes, but for its caches.
 type compilation struct {
 	*lower.Compiled
 	program *game.Program
@@ -16,6 +19,8 @@ type compilation struct {
 	model   *lower.Model
 	ranges  map[string]lower.Range
 	playing playCache
+	// idle holds the machines that copies of a session borrow.
+	idle sync.Pool
 }
 
 // A machine is one workspace's evaluator and solver for a compilation.
@@ -51,8 +56,10 @@ func (w *Workspace) compile(model *lower.Model, ranges map[string]lower.Range, f
 	return m
 }
 
-func (w *Workspace) newMachine(c *compilation) *machine {
-	e := c.program.NewEvaluator(w.Pool)
+func (w *Workspace) newMachine(c *compilation) *machine { return c.newMachine(w.Pool) }
+
+func (c *compilation) newMachine(leader *pool.Pool) *machine {
+	e := c.program.NewEvaluator(leader)
 	return &machine{compilation: c, game: e, shaped: &reply.Game{Evaluator: e, Shapes: c.shapes}}
 }
 

@@ -74,23 +74,39 @@ func (w *Workspace) noteChanges(model *lower.Model) {
 // adjusted gives a study on the machine with runtime parameters, or nil if that cannot serve a model.
 func (w *Workspace) adjusted(model *lower.Model) *Study {
 	m := w.adjustable
-	if m == nil || !m.Reads.Hold(model) {
+	if m == nil {
 		return nil
 	}
-	reads, params := lower.Reads{}, make([]float64, len(m.Spec.Params))
-	for name, p := range m.Params {
+	reads, params, ok := w.paramsFor(m.compilation, model)
+	if !ok {
+		return nil
+	}
+	return w.studyOf(m, model, reads, params)
+}
+
+// paramsFor gives a model's values of a compilation's runtime parameters, and all that its game reads.
+// It fails if the compilation cannot serve the model.
+func (w *Workspace) paramsFor(c *compilation, model *lower.Model) (reads lower.Reads, params []float64, ok bool) {
+	if !c.Reads.Hold(model) {
+		return nil, nil, false
+	}
+	if c.ranges == nil {
+		return c.Reads, nil, true
+	}
+	reads, params = lower.Reads{}, make([]float64, len(c.Spec.Params))
+	for name, p := range c.Params {
 		d := model.Get(name)
 		if d == nil || d.Kind != lower.Param {
-			return nil
+			return nil, nil, false
 		}
 		value := w.Constant(model, d, reads)
 		numbers, isList := lower.AsNumbers(value)
 		if r, ok := lower.RangeOf(value); !ok || !p.Holds(r) || len(numbers) != len(p.In(params)) || isList != p.IsList {
-			return nil
+			return nil, nil, false
 		}
 		copy(p.In(params), numbers)
 		reads[name] = d
 	}
-	maps.Copy(reads, m.Reads)
-	return w.studyOf(m, model, reads, params)
+	maps.Copy(reads, c.Reads)
+	return reads, params, true
 }

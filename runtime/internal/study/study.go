@@ -203,7 +203,7 @@ func Negated(costs []float64) []float64 {
 }
 
 func (v View) costsAt(w *Workspace, x []float64) (costs []float64) {
-	v.with(w, func(m *machine, _ *results) {
+	v.briefly(w, func(m *machine, _ *results) {
 		costs = make([]float64, v.Players)
 		m.whole().Costs(game.At(v.Episode, x), costs, nil)
 	})

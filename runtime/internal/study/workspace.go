@@ -37,6 +37,8 @@ type Workspace struct {
 	settled bool
 	// skimming says that this is neither the first nor the last point of a sweep or a search.
 	skimming bool
+	// family is nil unless the workspace is a copy, and offspring is that of its own latest copies.
+	family, offspring *family
 }
 
 // NewWorkspace makes a workspace for a session.
@@ -115,6 +117,9 @@ func (w *Workspace) View(model *lower.Model, episode int) View {
 }
 
 func (w *Workspace) newStudy(model *lower.Model) *Study {
+	if s := w.family.study(w, model); s != nil {
+		return s
+	}
 	if s := w.adjusted(model); s != nil {
 		return s
 	}
