@@ -130,3 +130,16 @@ func BenchmarkSetAndSolve(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkCopySetAndSolve(b *testing.B) {
+	original := newFiveFirms(b)
+	for k := 0.0; b.Loop(); k++ {
+		session := original.Copy()
+		if err := session.Set("demand", 5000*(1+0.2*math.Sin(k))); err != nil {
+			b.Fatal(err)
+		}
+		if _, err := session.Equilibrium(b.Context(), 1); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -12,3 +12,8 @@ var Backends = []string{"tape", "avx2", "avx512"}[:native.Best()+1]
 func (s *Session) ForceBackend(backend int) {
 	s.workspace.Backend = kernel.Backend{ISA: native.ISA(backend), Always: true}
 }
+
+// SharesProgramWith reports whether two sessions solve their games with one compiled program.
+func (s *Session) SharesProgramWith(other *Session) bool {
+	return s.view(1).Program == other.view(1).Program
+}

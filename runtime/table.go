@@ -90,7 +90,13 @@ func (s *Session) table(e *dsl.Expr) *Table {
 		if failure != nil {
 			break // the loop's body is the host's to the engine, so no failure may unwind from it
 		}
-		table.Rows = append(table.Rows, slices.Clone(row))
+		cells := slices.Clone(row)
+		for k, cell := range cells {
+			if cell == 0.0 {
+				cells[k] = 0.0 // and not −0
+			}
+		}
+		table.Rows = append(table.Rows, cells)
 	}
 	if failure != nil {
 		pool.Fail(failure)

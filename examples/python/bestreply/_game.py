@@ -1,0 +1,109 @@
+"""A session of the engine."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+from ._process import Process, find
+from ._values import pack, unpack
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Game:
+    """Declarations, and the results that follow from them, in a bestreply process of their own.
+
+    The command is `executable`, or else the one that BESTREPLY names, or else `bestreply` on PATH.
+    `threads` is the most that it uses, and `timeout` the seconds that each call may take.
+    """
+
+    def __init__(
+        self,
+        *,
+        executable: str | os.PathLike[str] | None = None,
+        threads: int | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        command = [find(executable), "serve"]
+        for name, limit in (("threads", threads), ("timeout", timeout)):
+            if limit is not None and not 0 < limit < 1e9:
+                raise ValueError(f"{name} must be positive, or None for no limit")
+        if threads is not None:
+            command.append(f"--threads={threads:d}")
+        if timeout is not None:
+            command.append(f"--timeout={timeout:.9f}s")
+        self._process = Process(command)
+
+    def run(self, text: str, *, name: str = "script") -> None:
+        """Run statements as the prompt does, and show their reports and plots. Errors start with `name`."""
+        self._process.call(_show, op="run", text=text, name=name)
+
+    def set(self, /, **params: object) -> None:
+        """Override params, T or seed, in order, with numbers, truth values, text, or arrays or lists of those."""
+        packed = {}
+        for name, value in params.items():
+            try:
+                packed[name] = pack(value)
+            except TypeError as error:
+                raise TypeError(f"cannot set {name}: {error}. Give numbers, truth values or text.") from None
+        for name, value in packed.items():
+            self._process.call(_show, op="set", name=name, value=value)
+
+    def eval(self, expression: str) -> Any:
+        """Give an expression's value: a float, bool, str, None, array or list, or a dict for a whole result."""
+        return unpack(self._process.call(_show, op="eval", text=expression))
+
+    def frame(self, expression: str) -> "pandas.DataFrame":
+        """Give a result or a value in the rows and columns that `save` writes. It needs pandas."""
+        import pandas
+
+        table = self._process.call(_show, op="frame", text=expression)
+        frame = pandas.DataFrame(dict(enumerate(map(unpack, table["columns"]))))
+        return frame.set_axis(table["names"], axis="columns")  # names may repeat
+
+    @property
+    def pid(self) -> int:
+        """The id of the process."""
+        return self._process.pid
+
+    @property
+    def closed(self) -> bool:
+        """Whether the process has been closed, or found to have ended."""
+        return self._process.closed
+
+    def close(self) -> None:
+        """End the process now, and not when the game is collected."""
+        self._process.close()
+
+    def __enter__(self) -> "Game":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    executable: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
+    timeout: float | None = None,
+) -> Game:
+    """Start a Game with the declarations of a file. Its commands are skipped."""
+    game = Game(executable=executable, threads=threads, timeout=timeout)
+    try:
+        game._process.call(_show, op="load", path=os.fspath(path))
+    except BaseException:
+        game.close()
+        raise
+    return game
+
+
+def _show(output: dict[str, str]) -> None:
+    ipython = sys.modules.get("IPython")
+    if output["kind"] == "plot" and ipython and ipython.get_ipython():
+        ipython.display.display({"image/svg+xml": output["svg"], "text/plain": output["text"]}, raw=True)
+        return
+    stream = sys.stderr if output["kind"] in ("note", "warning") else sys.stdout
+    print(output["text"], end="", file=stream, flush=True)
