@@ -3,6 +3,7 @@ module github.com/bestreply/bestreply
 go 1.26.0
 
 require (
+	codeberg.org/go-fonts/dejavu v0.4.0
 	codeberg.org/go-fonts/liberation v0.5.0
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/chzyer/readline v1.5.1

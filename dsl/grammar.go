@@ -174,7 +174,15 @@ func (p *parser) ranges(stops ...string) []Clause {
 }
 
 func (p *parser) plot(s *Statement) {
-	s.Values = p.exprs("to", "with")
+	for len(s.Values) == 0 || p.accept(",") {
+		s.Values = append(s.Values, p.expr("against", "to", "with"))
+		if p.accept("against") {
+			x := p.expr("to", "with")
+			for len(s.Against) < len(s.Values) {
+				s.Against = append(s.Against, x)
+			}
+		}
+	}
 	for {
 		switch {
 		case s.File == nil && p.accept("to"):

@@ -27,6 +27,8 @@ type Statement struct {
 	Maximize bool
 	// File is the path of save, plot and include.
 	File *Expr
+	// Against holds what each of plot's first Values is drawn against. Values in a row may share one.
+	Against []*Expr
 	// Body holds the lines of a for loop.
 	Body []*Statement
 }
@@ -56,6 +58,7 @@ func (s *Statement) IsDeclaration() bool { return slices.Contains(declarations, 
 // Exprs lists the statement's expressions, those of a loop's body aside.
 func (s *Statement) Exprs() []*Expr {
 	all := append([]*Expr{s.Value, s.Size, s.Low, s.High, s.Start, s.Stage, s.File}, s.Values...)
+	all = append(all, slices.Compact(slices.Clone(s.Against))...)
 	for _, clause := range s.Clauses {
 		all = append(all, clause.Value)
 	}

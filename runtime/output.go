@@ -40,8 +40,14 @@ const (
 	FaintLine LineKind = output.FaintLine
 	// PathLine shows each step and its direction.
 	PathLine LineKind = output.PathLine
-	// PointsLine marks its points and does not join them.
+	// PointsLine marks points of interest, such as equilibria.
 	PointsLine LineKind = output.PointsLine
+	// ScatterLine is data shown as points, in the line's colour.
+	ScatterLine LineKind = output.ScatterLine
+	// ArrowLine joins its points, and shows their direction.
+	ArrowLine LineKind = output.ArrowLine
+	// BandLine is the outline of an area to shade around the line before it.
+	BandLine LineKind = output.BandLine
 )
 
 // HeatMap is one quantity over a grid; see [output.HeatMap].

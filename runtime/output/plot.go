@@ -3,7 +3,7 @@
 package output
 
 // Plot is the result of the plot command: lines or heat maps, thinned and ready to draw. Every
-// number in it can be placed on its axis, or is NaN for a gap.
+// number in it can be placed on its axis, or is NaN for a gap. Its texts may hold TeX between dollar signs.
 type Plot struct {
 	// Target is nil for a plot in the terminal.
 	Target *Target
@@ -13,6 +13,10 @@ type Plot struct {
 	Maps   []HeatMap
 	// Plane says that the lines are curves in a plane, and not functions of X.
 	Plane bool
+	// Width and Height are those of a picture, in inches, or 0 for the host to choose.
+	Width, Height float64
+	// Legend is "top left" or another corner, "outside", "none", or "" for the host to choose.
+	Legend string
 }
 
 // Axis is one axis of a Plot.
@@ -21,6 +25,8 @@ type Axis struct {
 	Log   bool
 	// Min and Max are the range to show.
 	Min, Max float64
+	// FixedMin and FixedMax mark an end that the script set. Lines may run past it.
+	FixedMin, FixedMax bool
 	// Whole says that only whole numbers occur. Names, if set, stand for 1, 2, 3 and so on.
 	Whole bool
 	Names []string
@@ -47,8 +53,14 @@ const (
 	FaintLine
 	// PathLine shows each step and its direction.
 	PathLine
-	// PointsLine marks its points and does not join them.
+	// PointsLine marks points of interest, such as equilibria.
 	PointsLine
+	// ScatterLine is data shown as points, in the line's colour.
+	ScatterLine
+	// ArrowLine joins its points, and shows their direction.
+	ArrowLine
+	// BandLine is the outline of an area to shade around the line before it. A gap starts another area.
+	BandLine
 )
 
 // HeatMap is one quantity over a grid.

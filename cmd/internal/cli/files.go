@@ -38,6 +38,11 @@ func (a *app) withFiles(files *disk, show func(runtime.Output) error) func(runti
 		case *runtime.Save:
 			target, write = &result.Target, func(to io.Writer) error { return export.Write(to, result) }
 		case *runtime.Plot:
+			for _, warning := range plots.Warnings(result) {
+				if err := show(runtime.Output{Command: "warning", Span: output.Span, Result: output.Span.Errorf("%s", warning).Error()}); err != nil {
+					return err
+				}
+			}
 			target, write = result.Target, func(to io.Writer) error { return plots.Write(to, result, result.Target.Format) }
 			if target == nil {
 				output.Result = plots.Text(result)

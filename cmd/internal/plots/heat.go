@@ -3,6 +3,7 @@ package plots
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 
@@ -25,18 +26,34 @@ func shadeAt(share float64) color.Color {
 	return color.NRGBA{mix(0), mix(1), mix(2), 0xff}
 }
 
-func (p *painter) mapPanel(plot *runtime.Plot, heat runtime.HeatMap) panel {
-	x, across := cellScale(plot.X, heat.X)
-	y, up := cellScale(plot.Y, heat.Y)
-	depth := newScale(heat.Scale, 0)
-	result := panel{x: x, y: y, size: vg.Point{X: squareSide, Y: areaHeight}}
-	result.keyWidth = 5*gap + barWidth + p.widest(depth, depth.ticks(mostTicks)) + textSize
-	if depth.Names != nil {
-		result.keyWidth = 2*gap + p.width(clean(depth.Label, mostLabel))
-		for _, name := range depth.Names {
-			result.keyWidth = max(result.keyWidth, 3*gap+barWidth+p.width(clean(name, mostLabel)))
-		}
+// wordsOf lists the words of all heat maps. A word's position here gives it one look in every panel.
+func wordsOf(plot *runtime.Plot) (words []string) {
+	for _, heat := range plot.Maps {
+		words = append(words, heat.Scale.Names...)
 	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
+// wordColors alternate in lightness, so that a few words differ in greyscale too.
+var wordColors = []color.NRGBA{colors[0], colors[4], colors[6], {0xf0, 0xe4, 0x42, 0xff}, colors[2], colors[5], colors[1], colors[3]}
+
+// wordColor gives the words beyond the palette paler shades of it.
+func wordColor(position int) color.Color {
+	return paler(wordColors[position%len(wordColors)], 1/float64(1+position/len(wordColors)))
+}
+
+func (p *painter) mapPanel(heat runtime.HeatMap) panel {
+	x, across := cellScale(p.plot.X, heat.X)
+	y, up := cellScale(p.plot.Y, heat.Y)
+	depth := newScale(heat.Scale, 0)
+	var shades []color.Color
+	words := wordsOf(p.plot)
+	for _, name := range depth.Names {
+		shades = append(shades, wordColor(slices.Index(words, name)))
+	}
+	result := panel{x: x, y: y, size: vg.Point{X: squareSide, Y: areaHeight}}
+	result.key = func(area vg.Point) vg.Point { return vg.Point{X: 2*gap + p.keyWidth(depth, area.Y) + gap} }
 	result.paint = func(area vg.Rectangle) {
 		for row, values := range heat.Values {
 			for column, value := range values {
@@ -44,7 +61,7 @@ func (p *painter) mapPanel(plot *runtime.Plot, heat runtime.HeatMap) panel {
 				switch {
 				case math.IsNaN(value):
 				case depth.Names != nil:
-					shade = colors[(int(value)-1)%len(colors)]
+					shade = shades[int(value)-1]
 				default:
 					shade = shadeAt(depth.share(value))
 				}
@@ -52,12 +69,23 @@ func (p *painter) mapPanel(plot *runtime.Plot, heat runtime.HeatMap) panel {
 			}
 		}
 		if corner := area.Max.Add(vg.Point{X: 2 * gap}); depth.Names != nil {
-			p.swatches(corner, depth)
+			p.swatches(corner, depth, shades)
 		} else {
 			p.bar(vg.Rectangle{Min: vg.Point{X: corner.X, Y: area.Min.Y}, Max: corner.Add(vg.Point{X: barWidth})}, depth)
 		}
 	}
 	return result
+}
+
+func (p *painter) keyWidth(depth scale, height vg.Length) vg.Length {
+	if depth.Names == nil {
+		return barWidth + tickRoom + p.widest(depth, p.ticksUp(depth, height)) + edge + p.height(depth.Label, height, p.size)
+	}
+	width := p.width(depth.Label)
+	for _, name := range depth.Names {
+		width = max(width, p.size+gap+p.width(name))
+	}
+	return width
 }
 
 // cell reaches under the cells that are drawn after it, so that smoothing leaves no pale seams.
@@ -74,20 +102,20 @@ func (p *painter) bar(area vg.Rectangle, depth scale) {
 	}
 	p.SetLineStyle(thinInk)
 	p.Stroke(area.Path())
-	ticks := depth.ticks(mostTicks)
+	ticks := p.ticksUp(depth, area.Size().Y)
 	for _, t := range ticks {
 		foot := at(area, 1, t.share)
 		p.StrokeLine2(thinInk, foot.X, foot.Y, foot.X+t.length(), foot.Y)
-		p.tickLabel(depth, t.label, foot.Add(vg.Point{X: 1.2 * gap}), 0)
+		p.text(depth.typeset(t.label), foot.Add(vg.Point{X: tickRoom}), 0)
 	}
-	p.upright(depth.Label, at(area, 1, 0.5).Add(vg.Point{X: 2.2*gap + p.widest(depth, ticks) + textSize/2}))
+	p.upright(depth.Label, at(area, 1, 0.5).Add(vg.Point{X: tickRoom + p.widest(depth, ticks) + edge}), area.Size().Y)
 }
 
-func (p *painter) swatches(corner vg.Point, depth scale) {
-	p.text(clean(depth.Label, mostLabel), corner.Sub(vg.Point{Y: legendSpacing / 2}), 0)
+func (p *painter) swatches(corner vg.Point, depth scale, shades []color.Color) {
+	p.text(depth.Label, corner.Sub(vg.Point{Y: p.rowHeight() / 2}), 0)
 	for k, name := range depth.Names {
-		foot := corner.Sub(vg.Point{Y: legendSpacing*(vg.Length(k)+1.5) + barWidth/2})
-		p.fill(colors[k%len(colors)], vg.Rectangle{Min: foot, Max: foot.Add(vg.Point{X: barWidth, Y: barWidth})})
-		p.text(clean(name, mostLabel), foot.Add(vg.Point{X: barWidth + gap, Y: barWidth / 2}), 0)
+		foot := corner.Sub(vg.Point{Y: p.rowHeight()*(vg.Length(k)+1.5) + p.size/2})
+		p.fill(shades[k], vg.Rectangle{Min: foot, Max: foot.Add(vg.Point{X: p.size, Y: p.size})})
+		p.text(name, foot.Add(vg.Point{X: p.size + gap, Y: p.size / 2}), 0)
 	}
 }

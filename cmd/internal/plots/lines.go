@@ -11,66 +11,33 @@ import (
 	"github.com/bestreply/bestreply/runtime"
 )
 
-// colors is the palette of Okabe and Ito, which colour-blind readers can tell apart, with grey for
-// its faint yellow.
-var colors = []color.NRGBA{
-	{0x00, 0x72, 0xb2, 0xff}, {0xd5, 0x5e, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff},
-	{0xe6, 0x9f, 0x00, 0xff}, {0x56, 0xb4, 0xe9, 0xff}, {0x20, 0x20, 0x20, 0xff}, {0x90, 0x90, 0x90, 0xff},
-}
-
-var dashes = [][]vg.Length{nil, {5, 2.5}, {1.2, 1.8}, {6, 2, 1.2, 2}, {10, 3}}
-
-const (
-	// mostMarked is the most points of a line that are marked one by one.
-	mostMarked              = 25
-	sampleLength  vg.Length = 20
-	legendSpacing vg.Length = 14
-)
-
-func styleOf(line runtime.Line) draw.LineStyle {
-	shade := colors[line.Color%len(colors)]
-	style := draw.LineStyle{Color: shade, Width: 1.3, Dashes: dashes[(line.Dash+line.Color/len(colors))%len(dashes)]}
-	switch line.Kind {
-	case runtime.FaintLine:
-		pale := func(part uint8) uint8 { return 0xff - (0xff-part)/3 }
-		style.Color, style.Width = color.NRGBA{pale(shade.R), pale(shade.G), pale(shade.B), 0xff}, 0.5
-	case runtime.PathLine, runtime.PointsLine:
-		style.Color, style.Width = color.Gray{0x50}, 0.7
+// lineScales are the scales of a plot of lines, with the given margins. Names get half a step at each end.
+func lineScales(plot *runtime.Plot, across, up float64) (x, y scale) {
+	if count := len(plot.X.Names); count > 1 {
+		across = 0.5 / float64(count-1)
 	}
-	return style
+	return newScale(plot.X, across), newScale(plot.Y, up)
 }
 
-func (p *painter) linesPanel(plot *runtime.Plot) panel {
-	result := panel{x: newScale(plot.X, 0.02), y: newScale(plot.Y, 0.04), size: vg.Point{X: areaWidth, Y: areaHeight}, keyWidth: 4 * gap}
+func (p *painter) linesPanel() panel {
+	plot := p.plot
+	result := panel{size: vg.Point{X: areaWidth, Y: areaHeight}, key: func(vg.Point) vg.Point { return vg.Point{} }}
+	result.x, result.y = lineScales(plot, 0.02, 0.04)
 	if plot.Plane {
 		result.y, result.size = newScale(plot.Y, 0.02), vg.Point{X: squareSide, Y: squareSide}
 	}
-	entries := slices.DeleteFunc(slices.Clone(plot.Lines), func(line runtime.Line) bool { return line.Name == "" })
-	if len(entries) == 1 && plot.Y.Label != "" {
-		entries = nil
-	}
-	for _, line := range entries {
-		result.keyWidth = max(result.keyWidth, 3*gap+sampleLength+p.width(clean(line.Name, mostLabel)))
-	}
-	result.keyHeight = legendSpacing * vg.Length(len(entries))
+	styles := stylesOf(plot, 0.125*p.size)
+	paintLegend := p.placeLegend(&result, styles)
 	result.paint = func(area vg.Rectangle) {
-		p.grid(area, result.x, result.y)
-		for _, line := range plot.Lines {
-			p.line(area, line, stretches(area, line, result.x, result.y), !plot.Plane)
-		}
-		for k, line := range entries {
-			from := area.Max.Add(vg.Point{X: 2 * gap, Y: -legendSpacing * (vg.Length(k) + 0.5)})
-			to := from.Add(vg.Point{X: sampleLength})
-			if line.Kind == runtime.PointsLine {
-				p.ring(from.Add(to).Scale(0.5))
-			} else {
-				p.StrokeLines(styleOf(line), []vg.Point{from, to})
+		for k, line := range plot.Lines {
+			if line.Kind == runtime.BandLine {
+				p.band(area, styles[k], stretches(area, line, result.x, result.y))
 			}
-			if line.Kind == runtime.PathLine {
-				p.arrow(styleOf(line).Color, from, to)
-			}
-			p.text(clean(line.Name, mostLabel), to.Add(vg.Point{X: gap}), 0)
 		}
+		for k, line := range plot.Lines {
+			p.line(area, line, styles[k], stretches(area, line, result.x, result.y))
+		}
+		paintLegend(area)
 	}
 	return result
 }
@@ -80,39 +47,128 @@ func stretches(area vg.Rectangle, line runtime.Line, x, y scale) (all [][]vg.Poi
 	const farOutside = 1e9 // clipping loses its precision beyond this
 	afterGap := true
 	for k := range line.X {
-		across, up := x.share(line.X[k]), y.share(line.Y[k])
-		if !(math.Abs(across) < farOutside && math.Abs(up) < farOutside) {
+		if math.IsNaN(line.X[k]) || math.IsNaN(line.Y[k]) {
 			afterGap = true
 			continue
 		}
 		if afterGap {
 			all, afterGap = append(all, nil), false
 		}
-		all[len(all)-1] = append(all[len(all)-1], at(area, across, up))
+		across, up := x.share(line.X[k]), y.share(line.Y[k])
+		all[len(all)-1] = append(all[len(all)-1], at(area, min(max(across, -farOutside), farOutside), min(max(up, -farOutside), farOutside)))
 	}
 	return all
 }
 
-func (p *painter) line(area vg.Rectangle, line runtime.Line, all [][]vg.Point, marked bool) {
-	inside, style := draw.Canvas{Canvas: p.Canvas.Canvas, Rectangle: area}, styleOf(line)
-	marked = marked && len(line.X) <= mostMarked && line.Dash == 0 && line.Kind == runtime.CurveLine
-	for _, points := range all {
-		if line.Kind != runtime.PointsLine {
-			for _, part := range inside.ClipLinesXY(points) {
-				p.stroke(style, part)
-			}
+// clip gives the part of a step that lies in a box (Liang and Barsky, 1984).
+func clip(box vg.Rectangle, from, to vg.Point) (start, end vg.Point, meets bool) {
+	step := to.Sub(from)
+	enter, leave := vg.Length(0), vg.Length(1)
+	for _, side := range [4][2]vg.Length{
+		{-step.X, from.X - box.Min.X}, {step.X, box.Max.X - from.X}, {-step.Y, from.Y - box.Min.Y}, {step.Y, box.Max.Y - from.Y},
+	} {
+		outward, room := side[0], side[1]
+		switch {
+		case outward < 0:
+			enter = max(enter, room/outward)
+		case outward > 0:
+			leave = min(leave, room/outward)
+		case room < 0:
+			return from, to, false
 		}
-		for k, point := range points {
-			if line.Kind == runtime.PathLine && k > 0 && inside.Contains(point.Add(points[k-1]).Scale(0.5)) {
-				p.arrow(style.Color, points[k-1], point)
-			}
-			switch {
-			case !inside.Contains(point):
-			case line.Kind == runtime.PointsLine:
+	}
+	return from.Add(step.Scale(enter)), to.Sub(step.Scale(1 - leave)), enter <= leave
+}
+
+// visible gives the parts of a stretch that lie in a box.
+func visible(box vg.Rectangle, points []vg.Point) (parts [][]vg.Point) {
+	for k := 1; k < len(points); k++ {
+		start, end, meets := clip(box, points[k-1], points[k])
+		if !meets {
+			continue
+		}
+		if parts == nil || start != points[k-1] {
+			parts = append(parts, []vg.Point{start})
+		}
+		parts[len(parts)-1] = append(parts[len(parts)-1], end)
+	}
+	return parts
+}
+
+func outside(box vg.Rectangle, point vg.Point) bool {
+	return point.X < box.Min.X || point.X > box.Max.X || point.Y < box.Min.Y || point.Y > box.Max.Y
+}
+
+func (p *painter) band(area vg.Rectangle, s style, outlines [][]vg.Point) {
+	inside := draw.Canvas{Canvas: p.Canvas.Canvas, Rectangle: area}
+	for _, outline := range outlines {
+		p.FillPolygon(s.Color, inside.ClipPolygonXY(outline))
+	}
+}
+
+func (p *painter) line(area vg.Rectangle, line runtime.Line, s style, all [][]vg.Point) {
+	area = grown(area, 0.01) // so that rounding loses nothing on a limit
+	for _, points := range all {
+		shown := slices.DeleteFunc(slices.Clone(points), func(point vg.Point) bool { return outside(area, point) })
+		switch {
+		case line.Kind == runtime.BandLine:
+		case line.Kind == runtime.PointsLine:
+			for _, point := range shown {
 				p.ring(point)
-			case marked || len(points) == 1 || line.Kind == runtime.PathLine:
-				p.dot(style.Color, point, 1+0.7*style.Width)
 			}
+		case line.Kind == runtime.ScatterLine || len(points) == 1:
+			p.scatter(s, shown)
+		default:
+			p.curve(line, s, visible(area, points), shown)
+		}
+	}
+}
+
+// The distances along a long line between its markers, and between its arrows.
+const markerSpacing, arrowSpacing vg.Length = 45, 70
+
+// curve draws the visible parts of a stretch, and marks its points.
+func (p *painter) curve(line runtime.Line, s style, parts [][]vg.Point, points []vg.Point) {
+	marksEach := s.marker != nil && len(line.X) <= mostMarked && line.Dash == 0
+	for _, part := range parts {
+		p.stroke(s.LineStyle, part)
+		if line.Kind == runtime.PathLine {
+			p.steps(s, part)
+		}
+		if line.Kind == runtime.ArrowLine {
+			along(part, arrowSpacing, 0.4, func(point, step vg.Point) { p.arrow(s.Color, point, step) })
+		}
+		if s.marker != nil && !marksEach {
+			_, stagger := math.Modf(0.2 + float64(line.Color)*math.Phi + float64(line.Dash)/4) // lines that coincide show all their markers
+			along(part, markerSpacing, stagger, func(point, _ vg.Point) { p.mark(s, point) })
+		}
+	}
+	if marksEach || line.Kind == runtime.PathLine {
+		p.scatter(s, points)
+	}
+}
+
+// along visits evenly spaced places on a line, from a share of the spacing on. A line that wanders
+// gets a wider spacing, and a short one a narrower.
+func along(points []vg.Point, spacing vg.Length, share float64, visit func(point, step vg.Point)) {
+	const mostPlaces = 8
+	total := length(points)
+	spacing = min(max(spacing, total/mostPlaces), total)
+	next := vg.Length(share) * spacing
+	for k := 1; k < len(points); k++ {
+		step, distance := points[k].Sub(points[k-1]), length(points[k-1:k+1])
+		for ; next < distance; next += spacing {
+			visit(points[k-1].Add(step.Scale(next/distance)), step)
+		}
+		next -= distance
+	}
+}
+
+// steps puts an arrow halfway along each step that is long enough for one.
+func (p *painter) steps(s style, points []vg.Point) {
+	for k := 1; k < len(points); k++ {
+		if length(points[k-1:k+1]) >= 5*arrowSize {
+			p.arrow(s.Color, points[k].Add(points[k-1]).Scale(0.5), points[k].Sub(points[k-1]))
 		}
 	}
 }
@@ -136,6 +192,34 @@ func length(points []vg.Point) (sum vg.Length) {
 	return sum
 }
 
+// scatter marks points. Those too small to have a shape are squares, many to a path, which keeps a file small.
+func (p *painter) scatter(s style, points []vg.Point) {
+	const shapeless, batch = 0.5, 256
+	if s.radius > shapeless {
+		for _, point := range points {
+			p.mark(s, point)
+		}
+		return
+	}
+	p.SetColor(s.Color)
+	for some := range slices.Chunk(points, batch) {
+		var path vg.Path
+		for _, point := range some {
+			path = append(path, grown(vg.Rectangle{Min: point, Max: point}, 0.7*s.radius).Path()...)
+		}
+		p.Fill(path)
+	}
+}
+
+// mark draws a style's marker, or a dot if it has none.
+func (p *painter) mark(s style, centre vg.Point) {
+	if s.marker == nil {
+		p.dot(s.Color, centre, 1+0.7*s.Width)
+		return
+	}
+	p.DrawGlyphNoClip(draw.GlyphStyle{Color: s.Color, Radius: s.radius, Shape: s.marker}, centre)
+}
+
 func (p *painter) dot(shade color.Color, centre vg.Point, radius vg.Length) {
 	p.DrawGlyphNoClip(draw.GlyphStyle{Color: shade, Radius: radius, Shape: draw.CircleGlyph{}}, centre)
 }
@@ -145,14 +229,10 @@ func (p *painter) ring(centre vg.Point) {
 	p.dot(color.White, centre, 2.4)
 }
 
-// arrow puts a head halfway along a step that is long enough for one.
-func (p *painter) arrow(shade color.Color, from, to vg.Point) {
-	const size = 3
-	distance := length([]vg.Point{from, to})
-	if distance < 5*size {
-		return
-	}
-	middle, ahead := from.Add(to).Scale(0.5), to.Sub(from).Scale(size/distance)
+const arrowSize = 3
+
+func (p *painter) arrow(shade color.Color, centre, direction vg.Point) {
+	ahead := direction.Scale(arrowSize / length([]vg.Point{{}, direction}))
 	aside := vg.Point{X: -ahead.Y, Y: ahead.X}.Scale(0.7)
-	p.FillPolygon(shade, []vg.Point{middle.Add(ahead), middle.Sub(ahead).Add(aside), middle.Sub(ahead).Sub(aside)})
+	p.FillPolygon(shade, []vg.Point{centre.Add(ahead), centre.Sub(ahead).Add(aside), centre.Sub(ahead).Sub(aside)})
 }

@@ -1,6 +1,8 @@
 package plots
 
 import (
+	"image/color"
+
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
 	"gonum.org/v1/plot/font"
@@ -11,6 +13,12 @@ import (
 // outlined is a PDF canvas that draws text as shapes. vgpdf's own text knows only Windows-1252,
 // and garbles Greek letters and minus signs.
 type outlined struct{ *vgpdf.Canvas }
+
+// SetColor implements vg.Canvas. vgpdf wants a colour that its alpha has not darkened.
+func (c outlined) SetColor(shade color.Color) {
+	straight, _ := color.NRGBAModel.Convert(shade).(color.NRGBA)
+	c.Canvas.SetColor(color.RGBA(straight))
+}
 
 // FillString implements vg.Canvas.
 func (c outlined) FillString(face font.Face, start vg.Point, text string) {

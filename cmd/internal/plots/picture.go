@@ -1,122 +1,158 @@
 package plots
 
 import (
-	"fmt"
 	"image/color"
 	"io"
 
-	"codeberg.org/go-fonts/liberation/liberationsansregular"
-	"golang.org/x/image/font/opentype"
-	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgpdf"
-	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/bestreply/bestreply/runtime"
 )
 
-// Sizes, in points. A picture with a legend is about as wide as a page's text.
+// Sizes, in points.
 const (
-	textSize, titleSize vg.Length = 10, 11.5
-	gap, tickLength     vg.Length = 5, 3.5
-	areaWidth           vg.Length = 300
-	areaHeight          vg.Length = 200
-	squareSide          vg.Length = 220
-	dotsPerInch                   = 250
+	// A picture narrower than narrow, as one for a column of a journal is, has the smaller text.
+	textSize, smallTextSize, narrow vg.Length = 10, 8, 4.5 * vg.Inch
+	titleScale                                = 1.15
+
+	gap, edge, tickLength, tickRoom vg.Length = 5, 3, 3.5, 6
+	areaWidth, areaHeight           vg.Length = 300, 200
+	squareSide, leastSide           vg.Length = 220, 24
+	dotsPerInch                               = 300
 )
 
 var (
-	ink      = color.Gray{0x20}
-	thinInk  = draw.LineStyle{Color: ink, Width: 0.6}
-	gridLine = draw.LineStyle{Color: color.Gray{0xe8}, Width: 0.5}
+	ink     = color.Gray{0x10}
+	thinInk = draw.LineStyle{Color: ink, Width: 0.6}
 )
 
 // A painter lays a plot out on gonum's canvases. It does without package plot itself, which would
 // load twelve fonts at every start of the command.
 type painter struct {
 	draw.Canvas
-	face font.Face
+	plot *runtime.Plot
+	// size is that of text.
+	size vg.Length
+	// keepsMissing says that the viewer sets the text, and may have letters that the fonts here lack.
+	keepsMissing bool
 }
 
-// A panel is a plotting area with its axes, and a key to its right.
+// A panel is a plotting area with its axes and its key.
 type panel struct {
-	x, y     scale
-	size     vg.Point
-	keyWidth vg.Length
-	// keyHeight is set where the key may be taller than the area.
-	keyHeight vg.Length
-	paint     func(area vg.Rectangle)
+	x, y scale
+	// size is that of the area, unless the script gives that of the picture.
+	size vg.Point
+	// key is the room that the key takes right of the axes, and below them, for an area of some size.
+	key   func(area vg.Point) vg.Point
+	paint func(area vg.Rectangle)
+}
+
+// A layout places panels in rows of two, below the title.
+type layout struct {
+	whole, area vg.Point
+	margins
+	across int
+	title  vg.Length
+}
+
+// cell is the size of a panel with its margins.
+func (l layout) cell() vg.Point {
+	return l.area.Add(vg.Point{X: l.left + l.right, Y: l.bottom + l.top})
+}
+
+func (l layout) areaOf(panel int) vg.Rectangle {
+	column, row := vg.Length(panel%l.across), vg.Length(panel/l.across)
+	corner := vg.Point{X: column*l.cell().X + l.left, Y: l.whole.Y - l.title - (row+1)*l.cell().Y + l.bottom}
+	return vg.Rectangle{Min: corner, Max: corner.Add(l.area)}
+}
+
+func (p *painter) marginsOf(panels []panel, area vg.Point) (all margins) {
+	for _, each := range panels {
+		m, key := p.axisMargins(area, each.x, each.y), each.key(area)
+		all = margins{max(all.left, m.left), max(all.right, m.right, key.X), max(all.bottom, m.bottom+key.Y), max(all.top, m.top)}
+	}
+	return all
+}
+
+func (p *painter) titleHeight(width vg.Length) vg.Length {
+	if p.plot.Title == "" {
+		return 0
+	}
+	return edge + p.height(p.plot.Title, width-2*edge, titleScale*p.size)
+}
+
+// arrange fits the picture around the panels, or the panels into a picture of the given size.
+func (p *painter) arrange(panels []panel) layout {
+	l := layout{area: panels[0].size, across: min(len(panels), 2)}
+	across, down := vg.Length(l.across), vg.Length((len(panels)+1)/2)
+	if p.plot.Width == 0 {
+		l.margins = p.marginsOf(panels, l.area)
+		l.title = p.titleHeight(across * l.cell().X)
+		l.whole = vg.Point{X: across * l.cell().X, Y: down*l.cell().Y + l.title}
+		return l
+	}
+	l.whole = vg.Point{X: vg.Length(p.plot.Width), Y: vg.Length(p.plot.Height)}.Scale(vg.Inch)
+	l.title = p.titleHeight(l.whole.X)
+	cell := vg.Point{X: l.whole.X / across, Y: (l.whole.Y - l.title) / down}
+	// Ticks and line breaks depend on the area, and it on them. Margins only grow, so this settles.
+	for l.area = cell; min(l.area.X, l.area.Y) >= leastSide; {
+		m := p.marginsOf(panels, l.area)
+		m = margins{max(l.left, m.left), max(l.right, m.right), max(l.bottom, m.bottom), max(l.top, m.top)}
+		if m.left+m.right+m.bottom+m.top < l.left+l.right+l.bottom+l.top+0.1 {
+			break
+		}
+		l.margins = m
+		l.area = cell.Sub(vg.Point{X: m.left + m.right, Y: m.bottom + m.top})
+	}
+	return l
 }
 
 // Write draws a plot as "svg", "png" or "pdf".
 func Write(to io.Writer, plot *runtime.Plot, format string) error {
-	typeface, err := opentype.Parse(liberationsansregular.TTF)
-	if err != nil {
-		return err
+	p := &painter{plot: plot, size: textSize, keepsMissing: format == "svg"}
+	if plot.Width > 0 && vg.Length(plot.Width)*vg.Inch < narrow {
+		p.size = smallTextSize
 	}
-	p := &painter{face: font.Face{Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: textSize}, Face: typeface}}
 	var panels []panel
 	for _, heat := range plot.Maps {
-		panels = append(panels, p.mapPanel(plot, heat))
+		panels = append(panels, p.mapPanel(heat))
 	}
 	if panels == nil {
-		panels = append(panels, p.linesPanel(plot))
+		panels = append(panels, p.linesPanel())
 	}
-	var left, right, height, top vg.Length
-	for _, each := range panels {
-		left, right = max(left, p.leftMargin(each.y)), max(right, each.size.X+each.keyWidth)
-		height = max(height, each.size.Y+2*textSize+5*gap, each.keyHeight+2*gap)
+	l := p.arrange(panels)
+	if min(l.area.X, l.area.Y) < leastSide || max(l.whole.X, l.whole.Y) > mostSide {
+		return noRoom(plot)
 	}
-	title, across := clean(plot.Title, 120), min(len(panels), 2)
-	if title != "" {
-		top = titleSize + gap
-	}
-	titleWidth := p.width(title) * titleSize / textSize
-	size := vg.Point{X: max(vg.Length(across)*(left+right+gap), titleWidth+2*gap), Y: top + vg.Length((len(panels)+1)/2)*height}
-	canvas, err := newCanvas(format, size)
+	canvas, err := newCanvas(format, l.whole)
 	if err != nil {
 		return err
 	}
 	p.Canvas = draw.New(canvas)
-	p.fill(color.White, vg.Rectangle{Max: size})
+	p.fill(color.White, vg.Rectangle{Max: l.whole})
 	for k, each := range panels {
-		corner := vg.Point{X: left + vg.Length(k%2)*(left+right+gap), Y: size.Y - top - vg.Length(k/2)*height - 1.5*gap - each.size.Y}
-		area := vg.Rectangle{Min: corner, Max: corner.Add(each.size)}
-		each.paint(area)
-		p.axes(area, each.x, each.y)
+		each.paint(l.areaOf(k))
+		p.axes(l.areaOf(k), each.x, each.y)
 	}
-	centre := size.X / 2
-	if len(panels) == 1 && titleWidth < panels[0].size.X {
-		centre = left + panels[0].size.X/2
+	top := vg.Point{X: l.whole.X / 2, Y: l.whole.Y - edge}
+	if len(panels) == 1 && titleScale*p.width(plot.Title) < l.area.X {
+		top.X = l.left + l.area.X/2
 	}
-	p.face.Font.Size = titleSize
-	p.text(title, vg.Point{X: centre, Y: size.Y - gap - titleSize/2}, 0.5)
+	p.paragraph(plot.Title, top, l.whole.X-2*edge, titleScale*p.size)
 	_, err = canvas.WriteTo(to)
 	return err
 }
 
-func newCanvas(format string, size vg.Point) (vg.CanvasWriterTo, error) {
-	switch format {
-	case "svg":
-		return vgsvg.New(size.X, size.Y), nil
-	case "pdf":
-		return outlined{vgpdf.New(size.X, size.Y)}, nil
-	case "png":
-		return vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(size.X, size.Y), vgimg.UseDPI(dotsPerInch))}, nil
-	}
-	return nil, fmt.Errorf("there is no picture format %q", format)
-}
+// mostSide bounds a picture that grows to hold its labels.
+const mostSide = 40 * vg.Inch
 
-func (p *painter) width(text string) vg.Length { return p.face.Width(text) }
-
-// text centres a line of text on a point's height, with the given share of it left of the point.
-func (p *painter) text(text string, at vg.Point, before vg.Length) {
-	if text != "" {
-		p.SetColor(ink)
-		p.FillString(p.face, vg.Point{X: at.X - before*p.width(text), Y: at.Y - 0.35*p.face.Font.Size}, text)
+func noRoom(plot *runtime.Plot) error {
+	err := &runtime.Error{Message: "the labels and the legend leave no room for the plot", Remedy: "Give a larger size, or fewer and shorter labels."}
+	if plot.Target != nil {
+		err.Span = plot.Target.Span
 	}
+	return err
 }
 
 func (p *painter) fill(shade color.Color, r vg.Rectangle) {

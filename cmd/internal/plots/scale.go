@@ -5,7 +5,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/bestreply/bestreply/runtime"
 )
@@ -43,13 +42,20 @@ func (s scale) valueAt(share float64) float64 {
 	return 4 * (s.lo + share*(s.hi-s.lo))
 }
 
-// newScale leaves a margin, as a share of the range, at both ends.
+// newScale leaves a margin, as a share of the range, at each end that the script did not set.
 func newScale(axis runtime.Axis, margin float64) scale {
 	s := scale{Axis: axis}
 	s.lo, s.hi = s.measure(axis.Min), s.measure(axis.Max)
 	room := margin * (s.hi - s.lo)
 	switch size := max(math.Abs(s.lo), math.Abs(s.hi)); {
 	case s.hi-s.lo > 1e-12*size+1e-300:
+		if !s.FixedMin {
+			s.lo -= room
+		}
+		if !s.FixedMax {
+			s.hi += room
+		}
+		return s
 	case s.Log || size < 1e-290:
 		room = 0.25
 	default: // a constant, but for rounding
@@ -94,7 +100,7 @@ func (s scale) ticks(most int) (ticks []tick) {
 	switch {
 	case s.Names != nil:
 		for k := 0; k < len(s.Names); k += (len(s.Names) + most - 1) / most {
-			add(float64(k+1), clean(s.Names[k], 14))
+			add(float64(k+1), s.Names[k])
 		}
 	case s.Log && s.hi-s.lo >= 0.8:
 		s.decades(most, add)
@@ -145,18 +151,4 @@ func number(x, step float64) string {
 		return strconv.FormatFloat(rounded, 'f', -1, 64)
 	}
 	return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(strconv.FormatFloat(rounded, 'e', -1, 64))
-}
-
-// clean shortens a user's text, and blanks the characters that a terminal would obey or XML refuse.
-func clean(text string, most int) string {
-	runes := []rune(text)
-	for k, r := range runes {
-		if !unicode.IsGraphic(r) {
-			runes[k] = ' '
-		}
-	}
-	if len(runes) > most {
-		runes = append(runes[:most-1], '…')
-	}
-	return string(runes)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/guptarohit/asciigraph"
+	"gonum.org/v1/plot/vg"
 
 	"github.com/bestreply/bestreply/runtime"
 )
@@ -21,7 +22,7 @@ var marks = []rune("─*+ox#%@=~&$")
 func Text(plot *runtime.Plot) string {
 	var parts []string
 	if plot.Title != "" {
-		parts = append(parts, clean(plot.Title, 80))
+		parts = append(parts, plain(plot.Title))
 	}
 	for _, heat := range plot.Maps {
 		parts = append(parts, textMap(plot, heat))
@@ -32,71 +33,122 @@ func Text(plot *runtime.Plot) string {
 	return strings.Join(parts, "\n") + "\n"
 }
 
-func textLines(plot *runtime.Plot) string {
-	x, y := newScale(plot.X, 0), newScale(plot.Y, 0)
-	var lines []runtime.Line
-	var used []rune
-	var legend []string
-	for _, line := range plot.Lines {
-		if line.Kind == runtime.FaintLine { // a crowd would bury its mean
-			continue
-		}
-		mark := marks[len(legend)%len(marks)]
-		if plot.Plane {
-			mark = map[runtime.LineKind]rune{runtime.CurveLine: marks[1+len(legend)%2], runtime.PathLine: 'o', runtime.PointsLine: '@'}[line.Kind]
-		}
-		if line.Name == "" && used != nil {
-			mark = used[len(used)-1]
-		} else {
-			legend = append(legend, string(mark)+" "+clean(line.Name, 40))
-		}
-		lines, used = append(lines, line), append(used, mark)
-	}
-	if len(legend) == 1 && lines[0].Name == plot.Y.Label {
-		legend = nil
-	}
-	if plot.Plane {
-		return framed(plane(lines, used, x, y), x, y, legend)
-	}
-	return framed(graph(lines, used, x, y), x, y, legend)
+// plain is a label for the terminal.
+func plain(label string) string {
+	atoms, _ := parseLabel(clean(label))
+	return plainText(atoms)
 }
 
-// graph draws functions of x, the first of them on top.
-func graph(lines []runtime.Line, used []rune, x, y scale) (area []string) {
-	var data [][]float64
-	var characters []asciigraph.CharSet
-	for k, line := range slices.Backward(lines) {
-		set := asciigraph.DefaultCharSet
-		if used[k] != marks[0] {
-			set = asciigraph.CreateCharSet(string(used[k]))
+// marksOf gives each line its mark, or 0 to leave it out.
+func marksOf(plot *runtime.Plot) []rune {
+	used := make([]rune, len(plot.Lines))
+	next := 0
+	for k, line := range plot.Lines {
+		switch {
+		case line.Kind == runtime.FaintLine: // a crowd would bury its mean
+		case line.Kind == runtime.BandLine:
+			used[k] = '░'
+		case line.Kind == runtime.PathLine:
+			used[k] = 'o'
+		case line.Kind == runtime.PointsLine:
+			used[k] = '@'
+		case line.Name == "" && k > 0:
+			used[k] = used[k-1]
+		default:
+			if next%len(marks) == 0 && !isFunction(plot, line) { // the first mark is for level strokes
+				next++
+			}
+			used[k] = marks[next%len(marks)]
+			next++
 		}
-		data, characters = append(data, resampled(line, x, y)), append(characters, set)
 	}
-	drawn := asciigraph.PlotMany(data, asciigraph.Height(rows-1), asciigraph.LowerBound(0), asciigraph.UpperBound(rows-1), asciigraph.SeriesChars(characters...))
-	for row := range strings.Lines(drawn) {
-		axis := strings.IndexAny(row, "┤┼")
-		area = append(area, strings.TrimRight(row[axis+len("┤"):], "\n"))
+	return used
+}
+
+// isFunction reports whether a line is one that asciigraph can draw.
+func isFunction(plot *runtime.Plot, line runtime.Line) bool {
+	return line.Kind == runtime.CurveLine && !plot.Plane
+}
+
+func textLines(plot *runtime.Plot) string {
+	x, y := lineScales(plot, 0, 0)
+	used := marksOf(plot)
+	grid := blank()
+	for k, line := range plot.Lines {
+		if line.Kind == runtime.BandLine {
+			shade(grid, line, used[k], x, y)
+		}
 	}
-	return area
+	for k, line := range slices.Backward(plot.Lines) { // the first is on top
+		if isFunction(plot, line) {
+			graph(grid, line, used[k], x, y)
+		}
+	}
+	for k, line := range plot.Lines {
+		if used[k] != 0 && line.Kind != runtime.BandLine && !isFunction(plot, line) {
+			trace(grid, line, used[k], x, y)
+		}
+	}
+	var legend []string
+	for _, k := range legendEntries(plot) {
+		if used[k] != 0 {
+			legend = append(legend, string(used[k])+" "+plain(plot.Lines[k].Name))
+		}
+	}
+	if plot.Legend != "none" && slices.Contains(used, '░') {
+		legend = append(legend, "░ middle 90%")
+	}
+	return framed(joined(grid), x, y, legend)
+}
+
+// graph draws a function of x.
+func graph(grid [][]rune, line runtime.Line, mark rune, x, y scale) {
+	set := asciigraph.DefaultCharSet
+	if mark != marks[0] {
+		set = asciigraph.CreateCharSet(string(mark))
+	}
+	// A row above the area and one below it take what lies beyond the limits.
+	heights := resampled(line, x, y)
+	for column, height := range heights {
+		heights[column] = min(max(height, -1), rows) + 1
+	}
+	drawn := asciigraph.Plot(heights, asciigraph.Height(rows+1), asciigraph.LowerBound(0), asciigraph.UpperBound(rows+1), asciigraph.SeriesChars(set))
+	for k, text := range strings.Split(drawn, "\n")[1 : rows+1] {
+		axis := strings.IndexAny(text, "┤┼")
+		for column, letter := range []rune(text[axis+len("┤"):]) {
+			if letter != ' ' && column < columns {
+				grid[rows-1-k][column] = letter
+			}
+		}
+	}
 }
 
 // resampled gives a line's row in each column. Of several points in a column it takes the one
 // farthest from the last column's, which keeps spikes and shows an oscillation's full swing.
 func resampled(line runtime.Line, x, y scale) []float64 {
 	heights := slices.Repeat([]float64{math.NaN()}, columns+1)
-	last, lastHeight := 0, math.NaN()
-	for k := range line.X {
-		column, height := int(math.Round(x.share(line.X[k])*columns)), math.Round(y.share(line.Y[k])*(rows-1))
-		for between := last + 1; between < column; between++ {
-			heights[between] = lastHeight + (height-lastHeight)*float64(between-last)/float64(column-last)
+	grid := vg.Rectangle{Max: vg.Point{X: columns, Y: rows - 1}}
+	strip := vg.Rectangle{Min: vg.Point{X: -0.49, Y: -math.MaxFloat32}, Max: vg.Point{X: columns + 0.49, Y: math.MaxFloat32}}
+	for _, points := range stretches(grid, line, x, y) {
+		for _, part := range visible(strip, append(points, points[len(points)-1])) {
+			last, lastHeight := columns, math.NaN()
+			for _, point := range part {
+				column, height := rounded(point.X), float64(rounded(point.Y))
+				for between := last + 1; between < column; between++ {
+					heights[between] = lastHeight + (height-lastHeight)*float64(between-last)/float64(column-last)
+				}
+				before := heights[max(column-1, 0)]
+				if math.IsNaN(heights[column]) || column > 0 && math.Abs(height-before) > math.Abs(heights[column]-before) {
+					heights[column] = height
+				}
+				last, lastHeight = column, height
+			}
 		}
-		if before := heights[max(column-1, 0)]; math.IsNaN(heights[column]) || column > 0 && math.Abs(height-before) > math.Abs(heights[column]-before) {
-			heights[column] = height
-		}
-		last, lastHeight = column, height
 	}
 	return heights
 }
+
+func rounded(x vg.Length) int { return int(math.Round(float64(x))) }
 
 func blank() [][]rune {
 	grid := make([][]rune, rows)
@@ -113,29 +165,57 @@ func joined(grid [][]rune) (area []string) {
 	return area
 }
 
-// plane marks the points of curves that need not be functions of x, which asciigraph cannot draw.
-func plane(lines []runtime.Line, used []rune, x, y scale) []string {
-	grid := blank()
-	for n, line := range lines {
-		for k := range line.X {
-			column, row := math.Round(x.share(line.X[k])*(columns-1)), math.Round(y.share(line.Y[k])*(rows-1))
-			if column >= 0 && column < columns && row >= 0 && row < rows {
-				grid[int(row)][int(column)] = used[n]
+// cells spans the centres of the characters.
+var cells = vg.Rectangle{Max: vg.Point{X: columns - 1, Y: rows - 1}}
+
+// trace marks points, and curves that need not be functions of x.
+func trace(grid [][]rune, line runtime.Line, mark rune, x, y scale) {
+	isJoined := line.Kind == runtime.CurveLine || line.Kind == runtime.ArrowLine
+	for _, points := range stretches(cells, line, x, y) {
+		for k, to := range points {
+			from := to
+			if isJoined && k > 0 {
+				from = points[k-1]
+			}
+			start, end, meets := clip(grown(cells, 0.49), from, to)
+			if !meets {
+				continue
+			}
+			count := 1 + int(length([]vg.Point{start, end}))
+			for n := range count + 1 {
+				point := start.Add(end.Sub(start).Scale(vg.Length(n) / vg.Length(count)))
+				grid[rounded(point.Y)][rounded(point.X)] = mark
 			}
 		}
 	}
-	return joined(grid)
 }
+
+// shade marks the cells inside a band.
+func shade(grid [][]rune, line runtime.Line, mark rune, x, y scale) {
+	for _, outline := range stretches(grown(cells, 0.01), line, x, y) {
+		for row := range grid {
+			for column := range grid[row] {
+				if encloses(outline, vg.Point{X: vg.Length(column), Y: vg.Length(row)}) {
+					grid[row][column] = mark
+				}
+			}
+		}
+	}
+}
+
+// wordMarks has one for each word that the heat maps of a plot can hold.
+var wordMarks = []rune("·█▒*+ox#ABCDEFGHIJKLMNPQRSTUVWYZabcdefghijklmnpq")
 
 func textMap(plot *runtime.Plot, heat runtime.HeatMap) string {
 	x, across := cellScale(plot.X, heat.X)
 	y, up := cellScale(plot.Y, heat.Y)
 	shades, depth, grid := []rune("·░▒▓█"), newScale(heat.Scale, 0), blank()
-	legend := []string{clean(heat.Scale.Label, 40) + ":"}
+	legend := []string{plain(heat.Scale.Label) + ":"}
 	if names := heat.Scale.Names; names != nil {
-		shades = []rune("·█▒*+ox#")
+		shades = nil
 		for k, name := range names {
-			legend = append(legend, string(shades[k])+" "+clean(name, 40))
+			shades = append(shades, wordMarks[slices.Index(wordsOf(plot), name)%len(wordMarks)])
+			legend = append(legend, string(shades[k])+" "+plain(name))
 		}
 	} else {
 		step := 1 / float64(len(shades))
@@ -166,13 +246,14 @@ func textMap(plot *runtime.Plot, heat runtime.HeatMap) string {
 func framed(area []string, x, y scale, legend []string) string {
 	labels, width := make([]string, rows), 0
 	for _, t := range y.ticks(6) {
+		t.label = plain(t.label)
 		if t.label != "" {
 			labels[rows-1-int(math.Round(t.share*(rows-1)))], width = t.label, max(width, len([]rune(t.label)))
 		}
 	}
 	var out []string
 	if y.Label != "" {
-		out = append(out, clean(y.Label, columns))
+		out = append(out, plain(y.Label))
 	}
 	for row, label := range labels {
 		axis := "┤"
@@ -182,14 +263,19 @@ func framed(area []string, x, y scale, legend []string) string {
 		out = append(out, fmt.Sprintf("%*s %s%s", width, label, axis, area[row]))
 	}
 	axis, below := slices.Repeat([]rune{'─'}, columns), ""
-	for _, t := range x.ticks(6) {
+	most := 6
+	if x.Names != nil {
+		most = columns / 2
+	}
+	for _, t := range x.ticks(most) {
+		t.label = plain(t.label)
 		column := int(math.Round(t.share * (columns - 1)))
 		if gap := width + 2 + column - len([]rune(t.label))/2 - len([]rune(below)); t.label != "" && gap > 0 {
 			axis[column], below = '┬', below+strings.Repeat(" ", gap)+t.label
 		}
 	}
-	margin, label := strings.Repeat(" ", width+1), clean(x.Label, columns)
-	out = append(out, margin+"└"+string(axis), below, margin+strings.Repeat(" ", (columns-len([]rune(label)))/2+1)+label)
+	margin, label := strings.Repeat(" ", width+1), plain(x.Label)
+	out = append(out, margin+"└"+string(axis), below, margin+strings.Repeat(" ", max(0, columns-len([]rune(label)))/2+1)+label)
 	for k, entry := range legend {
 		if last := len(out) - 1; k > 0 && len([]rune(out[last]+entry)) < width+columns {
 			out[last] += "   " + entry

@@ -18,8 +18,9 @@ const (
 )
 
 // gridLines sorts the distinct positions, and keeps as many as a picture can show.
-func (p *plotting) gridLines(axis *output.Axis, positions []float64) (kept []float64) {
-	all := slices.Compact(slices.DeleteFunc(slices.Sorted(slices.Values(positions)), math.IsNaN))
+func (p *plotting) gridLines(axis *output.Axis, positions []float64, l limits) (kept []float64) {
+	all := slices.Compact(slices.Sorted(slices.Values(positions)))
+	all = slices.DeleteFunc(all, func(x float64) bool { return !l.hold(x) })
 	for _, k := range spaced(len(all), mostCellsAlong) {
 		kept = append(kept, all[k])
 	}
@@ -31,7 +32,7 @@ func (p *plotting) gridLines(axis *output.Axis, positions []float64) (kept []flo
 
 func (p *plotting) drawMaps(e *dsl.Expr, table *sheet.Table) {
 	xs, ys := p.positions(&p.X, table, 0), p.positions(&p.Y, table, 1)
-	across, up := p.gridLines(&p.X, xs), p.gridLines(&p.Y, ys)
+	across, up := p.gridLines(&p.X, xs, p.xLimits), p.gridLines(&p.Y, ys, p.yLimits)
 	for column := table.Swept; column < len(table.Columns); column++ {
 		names, cells := spread(table, column)
 		if len(p.Maps)+len(names) > mostMaps {

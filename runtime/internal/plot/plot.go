@@ -17,17 +17,25 @@ type plotting struct {
 	*command.Command
 	output.Plot
 	// settings holds the clauses after "with", by name.
-	settings map[string]dsl.Clause
+	settings         map[string]dsl.Clause
+	xLimits, yLimits limits
+	places           map[placeKey]int
+	// framed says that the axes have their ranges already.
+	framed, hasBand bool
 	// colors counts those handed out, and hidden the numbers that the axes have no place for.
 	colors, hidden int
 }
 
 // Run runs a plot command, and emits an *output.Plot.
 func Run(c *command.Command) {
-	p := &plotting{Command: c}
+	p := &plotting{Command: c, places: map[placeKey]int{}}
 	p.readSettings()
 	p.X.Log = p.switchedOn("logx")
 	p.Y.Log = p.switchedOn("logy")
+	p.xLimits = p.limits("xlim", p.X.Log)
+	p.yLimits = p.limits("ylim", p.Y.Log)
+	p.readSize()
+	p.readLegend()
 	if c.Statement.File != nil {
 		p.Plot.Target = new(c.Target("svg", "png", "pdf"))
 	}
@@ -55,19 +63,26 @@ func (p *plotting) warn(format string, args ...any) {
 
 func (p *plotting) draw() {
 	var items []plotItem
-	labels, all := p.labels(), p.Statement.Values
+	labels, styles, all := p.labels(), p.styles(), p.Statement.Values
 	for k, e := range all {
 		alone := func() {
 			if len(all) > 1 {
 				lower.Fail(e.Errorf("%s needs a plot to itself", e.Brief()).Fix("Plot the rest with a second command."))
 			}
+			if p.Statement.Against != nil {
+				lower.Fail(e.Errorf("%s has its own axes", e.Brief()).Fix("Leave out against, or name a list on each side of it."))
+			}
 		}
 		if p.IsWord(e, "replies") {
 			alone()
+			p.refuseStyles("replies", "points", "band", "arrows")
 			p.drawReplies(e)
 			return
 		}
-		item := plotItem{expr: e, name: sheet.ShortName(e), value: p.Eval(e)}
+		item := plotItem{expr: e, name: sheet.ShortName(e), value: p.Eval(e), style: styles[k]}
+		if k < len(p.Statement.Against) {
+			item.against = p.Statement.Against[k]
+		}
 		item.labelled = len(labels) == len(all)
 		if item.labelled {
 			item.name = labels[k]
@@ -76,12 +91,17 @@ func (p *plotting) draw() {
 		}
 		if table := p.SweepIn(e, item.value); table != nil {
 			alone()
-			p.drawSweep(e, sheet.ReadTable(p.Command, table, e.Span))
+			p.refuseStyles("a table", "band", "arrows")
+			p.drawSweep(e, sheet.ReadTable(p.Command, table, e.Span), item.style)
 			return
 		}
 		items = append(items, item)
 	}
-	p.drawSeries(items)
+	if p.Statement.Against != nil {
+		p.drawAgainst(items)
+	} else {
+		p.drawSeries(items)
+	}
 }
 
 func (p *plotting) newColor() int {

@@ -56,9 +56,14 @@ func (p *plotting) drawReplies(e *dsl.Expr) {
 		axis.Label = names[k]
 		frame(axis, lo[k], hi[k], path[k][:min(len(path[k]), framedSteps)], equilibria[k])
 	}
+	p.xLimits.impose(&p.X)
+	p.yLimits.impose(&p.Y)
+	p.framed = true
 	for player := range axes {
 		other := axes[1-player]
-		samples := floats.Span(make([]float64, curveSamples), other.Min, other.Max)
+		first := min(max(other.Min, lo[1-player]), hi[1-player])
+		last := max(min(other.Max, hi[1-player]), first)
+		samples := floats.Span(make([]float64, curveSamples), first, last)
 		line := output.Line{Name: "reply of " + view.Layout.Who(player), Color: p.newColor()}
 		line.X, line.Y = view.ReactionCurve(w, player, samples)
 		if player == 0 {

@@ -19,6 +19,9 @@ type plotItem struct {
 	name  string
 	// labelled says that the user gave the name.
 	labelled bool
+	style    style
+	// against is what it is drawn against, if not its positions.
+	against *dsl.Expr
 }
 
 // byPlayerFields are the fields of results that run over all players.
@@ -26,7 +29,7 @@ var byPlayerFields = []string{"costs", "payoffs", "dynamic_regret", "static_regr
 
 // drawSeries draws lists and runs over their positions, and then level lines across them.
 func (p *plotting) drawSeries(items []plotItem) {
-	var families []*family
+	var families []drawing
 	var levels []plotItem
 	longest := 0
 	overTime := slices.ContainsFunc(items, p.isOverEpisodes)
@@ -37,7 +40,9 @@ func (p *plotting) drawSeries(items []plotItem) {
 		case float64:
 			levels = append(levels, item)
 		case study.Run:
-			families = append(families, p.runFamilies(item, v, len(items) > 1)...)
+			for _, f := range p.runFamilies(item, v, len(items) > 1) {
+				families = append(families, f)
+			}
 			longest = max(longest, v.Basics(p.Workspace).Episodes)
 		case lower.Vector, lower.List:
 			if overTime && p.isByPlayer(item) {
@@ -45,20 +50,21 @@ func (p *plotting) drawSeries(items []plotItem) {
 				continue
 			}
 			rows := sheet.Read(p.Command, v, item.expr.Span)
-			families = append(families, p.listFamily(item, rows, len(items) > 1))
-			longest = max(longest, sheet.RowCount(rows))
-		case lower.Record:
-			lower.Fail(item.expr.Errorf("%s is not a series", lower.Describe(v)).Fix("Name one of its fields or actions, as in plot run.distance or plot equilibrium.x."))
+			count := item.length(rows)
+			position := func(k int) float64 { return float64(k + 1) }
+			families = append(families, p.listDrawing(item, rows, count, position, len(items) > 1))
+			longest = max(longest, count)
 		default:
-			lower.Fail(item.expr.Errorf("cannot plot %s", lower.Describe(v)).Fix(`Plot a list, run, table or replies. A file comes after to, and a title after with title =.`))
+			refuse(item.expr, v)
 		}
 	}
 	if families == nil && levels != nil {
 		lower.Fail(levels[0].expr.Errorf("%s is one number, not a series", levels[0].expr.Brief()).Fix("Put a series beside it, and it becomes a level line."))
 	}
 	for _, item := range levels {
-		families = append(families, p.levelFamily(item, float64(max(longest, 1))))
+		families = append(families, p.levelFamily(item, 1, float64(max(longest, 1))))
 	}
+	p.checkBand(items)
 	p.drawFamilies(families)
 	switch {
 	case overTime:
@@ -73,29 +79,12 @@ func (p *plotting) drawSeries(items []plotItem) {
 	}
 }
 
-// drawFamilies gives a family that answers to an earlier one, line for line, the same colours and
-// another dash.
-func (p *plotting) drawFamilies(families []*family) {
-	firstColor, repeats := map[int]int{}, map[int]int{}
-	for _, f := range families {
-		count := f.colorsNeeded()
-		color, seen := firstColor[count]
-		dash := 0
-		if seen && count > 1 && !f.standsApart {
-			repeats[count]++
-			dash = repeats[count]
-		} else {
-			color = p.colors
-			p.colors += count
-			if !seen {
-				firstColor[count] = color
-			}
-			if f.isLevel {
-				dash = 1
-			}
-		}
-		f.draw(color, dash)
+// refuse fails at a value that is no series.
+func refuse(e *dsl.Expr, value lower.Value) {
+	if _, isRecord := value.(lower.Record); isRecord {
+		lower.Fail(e.Errorf("%s is not a series", lower.Describe(value)).Fix("Name one of its fields or actions, as in plot run.distance or plot equilibrium.x."))
 	}
+	lower.Fail(e.Errorf("cannot plot %s", lower.Describe(value)).Fix(`Plot a list, run, table or replies. A file comes after to, and a title after with title =.`))
 }
 
 // resultIn is the first result that an expression reads, if any.
@@ -148,6 +137,10 @@ func (p *plotting) isOverEpisodes(item plotItem) bool {
 		length = len(v)
 	case lower.List:
 		length = len(v)
+		if item.style.band && length > 0 {
+			run, _ := lower.Items(v[0])
+			length = cmp.Or(len(run), length)
+		}
 	}
 	run, ok := p.resultIn(item.expr).(study.Run)
 	return ok && !p.isByPlayer(item) && length == run.Basics(p.Workspace).Episodes
@@ -183,36 +176,62 @@ func cellNumber(cell any) (y float64, ok bool) {
 	return math.NaN(), cell == nil
 }
 
-// listFamily makes a line of a list of numbers, and of each column of a list of lists.
-func (p *plotting) listFamily(item plotItem, rows any, among bool) *family {
+// shapeOf is the shape that fits every row of a list.
+func shapeOf(rows any) *sheet.Shape {
 	var s sheet.Shape
-	count := sheet.RowCount(rows)
-	numbers, isNumbers := rows.([]float64)
-	for k := 0; k < count && !isNumbers; k++ {
-		s.See(sheet.RowOf(rows, k))
+	if _, isNumbers := rows.([]float64); !isNumbers {
+		for k := range sheet.RowCount(rows) {
+			s.See(sheet.RowOf(rows, k))
+		}
 	}
-	f := p.newFamily(item.name, p.lineNames(item, &s, among), 1, float64(max(count, 1)))
-	f.isLevel = strings.Contains(item.expr.Text(), ".bounds.")
-	row, cells := make([]float64, len(f.names)), []any(nil)
-	for k := range count {
-		if isNumbers {
-			f.add(float64(k+1), numbers[k:k+1])
-			continue
+	return &s
+}
+
+// rowReader returns a function that gives the numbers in a row of a list. Each call overwrites the last one's.
+func (item plotItem) rowReader(s *sheet.Shape) func(rows any, k int) []float64 {
+	row, cells := make([]float64, len(s.Columns(""))), []any(nil)
+	return func(rows any, k int) []float64 {
+		if numbers, ok := rows.([]float64); ok && len(row) == 1 && k < len(numbers) {
+			return numbers[k : k+1]
 		}
 		cells = s.Cells(cells[:0], sheet.RowOf(rows, k))
-		f.add(float64(k+1), item.numbers(row, cells))
+		return item.numbers(row, cells)
+	}
+}
+
+// listDrawing draws a list of numbers, or each column of a list of lists, at count positions, which
+// rise unless it is a band.
+func (p *plotting) listDrawing(item plotItem, rows any, count int, position func(int) float64, among bool) drawing {
+	if item.isBand(rows) {
+		return p.newBand(item, rows, count, position, among)
+	}
+	s := shapeOf(rows)
+	first, last := ends(count, position)
+	f := p.newSeries(item.name, p.lineNames(item, s, among), first, last, item.style)
+	f.about().isLevel = strings.Contains(item.expr.Text(), ".bounds.")
+	read := item.rowReader(s)
+	for k := range count {
+		f.add(position(k), read(rows, k))
 	}
 	return f
 }
 
+// ends gives the first and the last of some positions, or 1 if there are none.
+func ends(count int, position func(int) float64) (first, last float64) {
+	if count == 0 {
+		return 1, 1
+	}
+	return position(0), position(count - 1)
+}
+
 // levelFamily makes a level line of each number in an item.
-func (p *plotting) levelFamily(item plotItem, last float64) *family {
+func (p *plotting) levelFamily(item plotItem, first, last float64) drawing {
 	var s sheet.Shape
 	value := sheet.Read(p.Command, item.value, item.expr.Span)
 	s.See(value)
-	f := p.newFamily(item.name, p.lineNames(item, &s, true), 1, last)
+	f := p.newFamily(item.name, p.lineNames(item, &s, true), first, last)
 	row := item.numbers(make([]float64, len(f.names)), s.Cells(nil, value))
-	f.add(1, row)
+	f.add(first, row)
 	f.add(last, row)
 	f.isLevel = true
 	return f
@@ -231,7 +250,10 @@ func (item plotItem) numbers(row []float64, cells []any) []float64 {
 }
 
 // runFamilies streams a run into a family for each action.
-func (p *plotting) runFamilies(item plotItem, run study.Run, among bool) (families []*family) {
+func (p *plotting) runFamilies(item plotItem, run study.Run, among bool) (families []series) {
+	if item.style.band {
+		lower.Fail(item.expr.Errorf("a band needs many runs, and this is one").Fix("Repeat it: plot over(seed in 1..20, run.distance) with band"))
+	}
 	final, _ := run.Ends(p.Workspace)
 	actions := slices.DeleteFunc(sheet.Parts(run.Layout, final), func(part sheet.Part) bool { return part.Kind != lower.Action })
 	whole := ""
@@ -243,8 +265,8 @@ func (p *plotting) runFamilies(item plotItem, run study.Run, among bool) (famili
 		for n, name := range names {
 			names[n] = qualified(whole, name)
 		}
-		f := p.newFamily(qualified(whole, action.Name), names, 1, float64(final.Episode))
-		f.standsApart = k > 0 && !among
+		f := p.newSeries(qualified(whole, action.Name), names, 1, float64(final.Episode), item.style)
+		f.about().standsApart = k > 0 && !among
 		families = append(families, f)
 	}
 	p.Y.Label = cmp.Or(p.Y.Label, actions[0].Name)
@@ -254,9 +276,10 @@ func (p *plotting) runFamilies(item plotItem, run study.Run, among bool) (famili
 	numbers := sheet.Numbers(run.Layout, final)
 	run.Each(p.Workspace, func(frame lower.Frame) bool {
 		rest := numbers(frame)
-		for _, f := range families {
-			f.add(float64(frame.Episode), rest[:len(f.names)])
-			rest = rest[len(f.names):]
+		for k, f := range families {
+			count := len(actions[k].Columns)
+			f.add(float64(frame.Episode), rest[:count])
+			rest = rest[count:]
 		}
 		return true
 	})

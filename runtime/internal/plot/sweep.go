@@ -14,14 +14,14 @@ import (
 )
 
 // drawSweep draws heat maps over two swept params, and otherwise lines over the last.
-func (p *plotting) drawSweep(e *dsl.Expr, table *sheet.Table) {
+func (p *plotting) drawSweep(e *dsl.Expr, table *sheet.Table, s style) {
 	if len(table.Rows) == 0 {
 		return
 	}
-	if table.Swept == 2 && !p.switchedOn("lines") {
+	if table.Swept == 2 && !p.switchedOn("lines") && !s.points {
 		p.drawMaps(e, table)
 	} else {
-		p.drawSweepLines(table)
+		p.drawSweepLines(table, s)
 	}
 }
 
@@ -43,19 +43,34 @@ func (p *plotting) positions(axis *output.Axis, table *sheet.Table, column int) 
 		}
 		return xs
 	}
-	if axis.Log {
-		lower.Fail(p.Statement.Errorf("%s is not a number, so its axis cannot be logarithmic", axis.Label).Fix("Use a plain axis."))
-	}
-	places := map[string]int{}
+	cells := make([]any, len(table.Rows))
 	for k, row := range table.Rows {
-		key := host.Format(row[column], -1, 0)
-		if places[key] == 0 {
-			axis.Names = append(axis.Names, cellText(row[column]))
-			places[key] = len(axis.Names)
+		cells[k] = row[column]
+	}
+	return p.placeNames(axis, axis.Label, cells)
+}
+
+// placeNames puts values on an axis by name, in the order of their first appearance.
+func (p *plotting) placeNames(axis *output.Axis, what string, cells []any) []float64 {
+	if axis.Log {
+		lower.Fail(p.Statement.Errorf("%s is not a number, so its axis cannot be logarithmic", what).Fix("Use a plain axis."))
+	}
+	xs := make([]float64, len(cells))
+	for k, cell := range cells {
+		key := placeKey{axis, host.Format(cell, -1, 0)}
+		if p.places[key] == 0 {
+			axis.Names = append(axis.Names, cellText(cell))
+			p.places[key] = len(axis.Names)
 		}
-		xs[k] = float64(places[key])
+		xs[k] = float64(p.places[key])
 	}
 	return xs
+}
+
+// A placeKey is a value, written in full, on an axis of names.
+type placeKey struct {
+	axis  *output.Axis
+	value string
 }
 
 // spread gives the names of the cells that a shown column spreads over, and those cells by row.
@@ -98,7 +113,7 @@ func settingsOf(table *sheet.Table) (names []string, ofRow []int) {
 	return names, ofRow
 }
 
-func (p *plotting) drawSweepLines(table *sheet.Table) {
+func (p *plotting) drawSweepLines(table *sheet.Table, s style) {
 	xs := p.positions(&p.X, table, table.Swept-1)
 	settings, settingOf := settingsOf(table)
 	rowsAt := map[float64][]int{}
@@ -108,7 +123,8 @@ func (p *plotting) drawSweepLines(table *sheet.Table) {
 		}
 	}
 	places := slices.Sorted(maps.Keys(rowsAt))
-	var families []*family
+	var families []drawing
+	var name string
 	for column := table.Swept; column < len(table.Columns) && places != nil; column++ {
 		parts, cells := spread(table, column)
 		if slices.ContainsFunc(cells, func(row []any) bool { return slices.ContainsFunc(row, isText) }) {
@@ -125,7 +141,8 @@ func (p *plotting) drawSweepLines(table *sheet.Table) {
 				}
 			}
 		}
-		f := p.newFamily(table.Columns[column], names, places[0], places[len(places)-1])
+		name = table.Columns[column]
+		f := p.newSeries(name, names, places[0], places[len(places)-1], s)
 		row := make([]float64, len(names))
 		for _, x := range places {
 			for _, k := range rowsAt[x] {
@@ -139,6 +156,6 @@ func (p *plotting) drawSweepLines(table *sheet.Table) {
 	}
 	p.drawFamilies(families)
 	if len(families) == 1 {
-		p.Y.Label = families[0].name
+		p.Y.Label = name
 	}
 }

@@ -11,8 +11,8 @@ import (
 
 // Limits on what a plot shows.
 const (
-	// stripes is how finely a line is resolved along the x axis.
-	stripes = 1000
+	// stripeCount is how finely a line is resolved along the x axis.
+	stripeCount = 1000
 	// mostNamed is the most lines of one family that get a colour and a legend entry each.
 	mostNamed = 8
 	// mostFaint is the most lines that are drawn of a larger family.
@@ -63,46 +63,64 @@ func (t *thinner) endStripe() {
 	t.numbers, t.isOpen = false, false
 }
 
+// stripes cuts the x axis into stripes, as points arrive from left to right.
+type stripes struct {
+	log    bool
+	limits limits
+	// The present stripe ends at edge; each is step wide, in logarithms on a log axis.
+	edge, step float64
+}
+
+func (p *plotting) newStripes(first, last float64) stripes {
+	first, last = max(first, p.xLimits.lo), min(last, p.xLimits.hi)
+	if p.X.Log {
+		first, last = math.Log(first), math.Log(last)
+	}
+	return stripes{log: p.X.Log, limits: p.xLimits, edge: math.Inf(-1), step: max(0, last/stripeCount-first/stripeCount)}
+}
+
+// enter reports whether x starts a new stripe. All that lies beyond a limit is one stripe.
+func (s *stripes) enter(x float64) bool {
+	switch {
+	case x < s.edge:
+		return false
+	case x < s.limits.lo:
+		s.edge = s.limits.lo
+	case x > s.limits.hi:
+		s.edge = math.Inf(1)
+	case s.log:
+		s.edge = x * math.Exp(s.step)
+	default:
+		s.edge = x + s.step
+	}
+	return true
+}
+
 // A family is lines that arrive together, a row at a time, such as one action of every player.
 // A large one becomes a sample of its lines, their mean, and their range.
 type family struct {
-	plot *plotting
-	// name is that of the whole, and names those of its lines.
-	name  string
-	names []string
+	group
+	stripes stripes
 	// shown lists the columns that are drawn. Their thinners are followed, in a crowd, by those of
 	// the mean, the lowest and the highest.
 	shown    []int
 	thinners []thinner
-	// The present stripe ends at edge; each is step wide, in logarithms on a log axis.
-	edge, step float64
-	// isLevel marks a bound or a level line, and standsApart a family that needs its own colours.
-	isLevel, standsApart bool
 }
 
 // newFamily expects rows whose x rises from first to last.
 func (p *plotting) newFamily(name string, names []string, first, last float64) *family {
-	f := &family{plot: p, name: name, names: names, shown: spaced(len(names), mostFaint), edge: math.Inf(-1), step: last/stripes - first/stripes}
+	f := &family{group: group{plot: p, name: name, names: names}, stripes: p.newStripes(first, last), shown: spaced(len(names), mostFaint)}
 	f.thinners = make([]thinner, len(f.shown))
 	if f.isCrowd() {
 		f.thinners = append(f.thinners, thinner{}, thinner{}, thinner{})
 	}
-	if p.X.Log {
-		f.step = (math.Log(last) - math.Log(first)) / stripes
-	}
 	return f
 }
 
-func (f *family) isCrowd() bool { return len(f.names) > mostNamed }
-
 func (f *family) add(x float64, row []float64) {
 	p := f.plot
-	if x >= f.edge {
+	if f.stripes.enter(x) {
 		f.endStripe()
-		f.edge = x + f.step
-		if p.X.Log {
-			f.edge = x * math.Exp(f.step)
-		}
 	}
 	for k, column := range f.shown {
 		f.thinners[k].add(x, p.placed(&p.Y, row[column]))
@@ -131,15 +149,6 @@ func (f *family) endStripe() {
 	}
 }
 
-// colorsNeeded is the number of colours that draw uses.
-func (f *family) colorsNeeded() int {
-	if f.isCrowd() {
-		return 1
-	}
-	return len(f.names)
-}
-
-// draw adds the lines to the plot, in colours from the given one on.
 func (f *family) draw(color, dash int) {
 	f.endStripe()
 	add := func(k int, line output.Line) {

@@ -1,0 +1,55 @@
+package plots
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgpdf"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+func newCanvas(format string, size vg.Point) (vg.CanvasWriterTo, error) {
+	switch format {
+	case "svg":
+		return portable{vgsvg.New(size.X, size.Y)}, nil
+	case "pdf":
+		return outlined{vgpdf.New(size.X, size.Y)}, nil
+	case "png":
+		return stamped{vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(size.X, size.Y), vgimg.UseDPI(dotsPerInch))}}, nil
+	}
+	return nil, fmt.Errorf("there is no picture format %q", format)
+}
+
+// portable is an SVG canvas that also names fonts of the same widths, for viewers without Liberation.
+type portable struct{ *vgsvg.Canvas }
+
+// WriteTo implements io.WriterTo.
+func (c portable) WriteTo(to io.Writer) (int64, error) {
+	var svg bytes.Buffer
+	_, _ = c.Canvas.WriteTo(&svg) // a buffer never fails
+	const family = `style="font-family:Liberation Sans`
+	n, err := to.Write(bytes.ReplaceAll(svg.Bytes(), []byte(family), []byte(family+",Arial,Helvetica,sans-serif")))
+	return int64(n), err
+}
+
+// stamped is a PNG canvas that records its resolution, so that a document shows it at its size in inches.
+type stamped struct{ vgimg.PngCanvas }
+
+// WriteTo implements io.WriterTo.
+func (c stamped) WriteTo(to io.Writer) (int64, error) {
+	const headerBytes, dotsPerMetre, inMetres = 33, dotsPerInch * 10000 / 254, 1
+	var png bytes.Buffer
+	_, _ = c.PngCanvas.WriteTo(&png) // a buffer never fails
+	dots := binary.BigEndian.AppendUint32(nil, dotsPerMetre)
+	body := slices.Concat([]byte("pHYs"), dots, dots, []byte{inMetres})
+	chunk := binary.BigEndian.AppendUint32(nil, uint32(len(body)-len("pHYs")))
+	chunk = binary.BigEndian.AppendUint32(append(chunk, body...), crc32.ChecksumIEEE(body))
+	n, err := to.Write(slices.Insert(png.Bytes(), headerBytes, chunk...))
+	return int64(n), err
+}
