@@ -86,7 +86,7 @@ func (ev *evaluator) groupLayout(group Group) GroupLayout {
 	case group.Cost == nil:
 		Fail(header.Errorf("%q has no cost", header.Brief()).Fix("Add a line below it: cost EXPRESSION to minimise, or payoff EXPRESSION to maximise."))
 	}
-	g.Members, g.Labels = ev.labels(group)
+	g.Members, g.Labels = ev.roster(group)
 	for _, d := range group.Actions {
 		a := ActionLayout{Decl: d, Stage: 1}
 		if d.Statement.Stage != nil {

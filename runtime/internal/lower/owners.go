@@ -17,8 +17,8 @@ type Ownership struct {
 	Entries []Vector
 }
 
-// labels evaluates a players line to the players' number and, if it lists them, their labels.
-func (ev *evaluator) labels(group Group) (size int, labels []string) {
+// roster evaluates a players line to the players' number and, if it lists them, their labels.
+func (ev *evaluator) roster(group Group) (size int, labels []string) {
 	if group.Single() {
 		return 1, nil
 	}

@@ -121,7 +121,7 @@ func (env *Env) stateOf(model *Model, d *Decl, reads Reads) *StateLayout {
 		ev.reads[StructureKey] = model.Get(StructureKey)
 		s.Group = slices.IndexFunc(structure.Groups, func(g Group) bool { return slices.Contains(g.States, d) })
 		if d.Statement.Each {
-			s.Members, _ = ev.labels(structure.Groups[s.Group])
+			s.Members, _ = ev.roster(structure.Groups[s.Group])
 		}
 		if d.Kind == Random {
 			ev.lawsOf(s)
