@@ -289,7 +289,7 @@ type Tuning struct {
 func tuningOf(found command.Tuning) *Tuning {
 	tuning := &Tuning{Objective: found.Objective, Expression: found.Expression}
 	for k, name := range found.Names {
-		tuning.Params = append(tuning.Params, Field{name, found.Values[k]})
+		tuning.Params = append(tuning.Params, Field{name, host.Export(found.Values[k], nil)})
 	}
 	return tuning
 }

@@ -31,7 +31,7 @@ type Forecast struct{ View study.View }
 type Tuning struct {
 	// Names and Values are the params'.
 	Names  []string
-	Values []float64
+	Values []lower.Value
 	// Objective is the value of Expression there.
 	Objective  float64
 	Expression string

@@ -13,9 +13,19 @@ import (
 // bound evaluates the arguments of sum(j in LIST and FILTER, ..., BODY) to the list of bodies.
 // With several binders, inner reduces each inner list.
 func (ev *evaluator) bound(call *dsl.Expr, args []*dsl.Expr, scope *Scope, inner func(Value) Value) Value {
-	name, source, filters := args[0].Binder()
+	return ev.binding(call, args[0], scope, func(scope *Scope) Value {
+		if len(args) > 2 {
+			return inner(ev.bound(call, args[1:], scope, inner))
+		}
+		return ev.eval(args[1], scope)
+	})
+}
+
+// binding is the list of bodies for one binder.
+func (ev *evaluator) binding(call, binder *dsl.Expr, scope *Scope, body func(*Scope) Value) *sequence {
+	name, source, filters := binder.Binder()
 	if name == nil {
-		Fail(args[0].Errorf("%s needs a binder here", call.Name).Fix("Write %s(j in 1..N, ...).", call.Name))
+		Fail(binder.Errorf("%s needs a binder here", call.Name).Fix("Write %s(j in 1..N, ...).", call.Name))
 	}
 	if name.Name == "i" && ev.player != nil || name.Name == "t" && ev.episode != nil || name.Name == "T" {
 		Fail(name.Errorf("%s is reserved, and as a binder it would hide its own meaning", name.Name).Fix("Use another name, such as j or k."))
@@ -30,12 +40,6 @@ func (ev *evaluator) bound(call *dsl.Expr, args []*dsl.Expr, scope *Scope, inner
 			all = ev.onlyIf(all, func() Value { return ev.truth(filter, ev.eval(filter, scope)) })
 		}
 		return all
-	}
-	body := func(scope *Scope) Value {
-		if len(args) > 2 {
-			return inner(ev.bound(call, args[1:], scope, inner))
-		}
-		return ev.eval(args[1], scope)
 	}
 	extent := *domain
 	if filters != nil {

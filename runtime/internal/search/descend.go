@@ -38,15 +38,25 @@ func (e *explorer) descend(from trial) {
 			point[k] = from.point[k] + offset
 		}
 		value := e.try(point, from.reach).value
-		for k := 0; k < count && value < inf; k++ {
-			gradient[k] = e.slope(point, value, k, from.reach)
+		if value < inf {
+			e.slopes(gradient, point, value, from.reach)
 		}
 		more = descent.Next(value, gradient)
 	}
 }
 
+func (e *explorer) slopes(gradient, point []float64, value float64, reach []float64) {
+	near := func(moved []float64) float64 { return e.try(moved, reach).value }
+	if e.Near != nil {
+		near = e.Near()
+	}
+	for k := range gradient {
+		gradient[k] = e.slope(near, point, value, k, reach)
+	}
+}
+
 // slope is a central difference, or a one-sided one where the other side is not allowed.
-func (e *explorer) slope(point []float64, value float64, k int, reach []float64) float64 {
+func (e *explorer) slope(near func([]float64) float64, point []float64, value float64, k int, reach []float64) float64 {
 	x, step := point[k], math.Cbrt(e.Noise)*reach[k]
 	at, values := [2]float64{x, x}, [2]float64{value, value}
 	for side, to := range [2]float64{x - step, x + step} {
@@ -54,7 +64,7 @@ func (e *explorer) slope(point []float64, value float64, k int, reach []float64)
 		if point[k] == x {
 			continue
 		}
-		if moved := e.try(point, reach).value; moved < inf {
+		if moved := near(point); moved < inf {
 			at[side], values[side] = point[k], moved
 		}
 	}

@@ -12,6 +12,9 @@ type Function struct {
 	Value func(point []float64) float64
 	// Descend, if not nil, moves a point to a local minimum. Otherwise differences give the slopes.
 	Descend func(point []float64)
+	// Near, if not nil, gives a cheaper function for those differences, which agrees with Value to first order
+	// around the point evaluated last.
+	Near func() func(point []float64) float64
 	// Descents is the most valleys that are descended, beside the starts.
 	Descents int
 

@@ -25,12 +25,17 @@ func (w *Workspace) expect(c *compilation) {
 func (w *Workspace) compileAdjustable(model *lower.Model, ranges map[string]lower.Range) *compilation {
 	var m *machine
 	err := pool.Catch(func() {
-		if compiled := w.Compile(model, nil, nil); compiled.Layout.Size() <= mostAdjustable && compiled.Stages == nil {
-			m = w.compile(model, ranges, nil, 0, 10_000)
+		if compiled := w.Compile(model, nil, nil); compiled.Layout.Size() > mostAdjustable || compiled.Stages != nil {
+			return
+		}
+		m = w.compile(model, ranges, nil, 0, 10_000)
+		// Convexity that holds only at some values of the params is worth a compilation for each.
+		if m.shaped.Worst() == argmin.Unknown && w.compile(model, nil, nil, 0, 1).shaped.Worst() != argmin.Unknown {
+			m = nil
 		}
 	})
 	w.Pool.Check()
-	if err != nil || m == nil || m.shaped.Worst() == argmin.Unknown || m.game.Constrained() {
+	if err != nil || m == nil || m.game.Constrained() {
 		return nil
 	}
 	return m.compilation

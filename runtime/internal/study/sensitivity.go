@@ -28,7 +28,9 @@ func (w *Workspace) Sensitivity(_ *lower.Env, model *lower.Model, of, param *dsl
 
 	forked := w.Fork(w.Pool.Threads)
 	forked.settled, w.Studied = true, w.Studied+1
-	forked.followTangents(w, model, &base, param.Name, r)
+	room := 1.01 * longestStep * cmp.Or(max(math.Abs(r.Lo), math.Abs(r.Hi)), 1)
+	ranges := map[string]lower.Range{param.Name: {Lo: r.Lo - room, Hi: r.Hi + room}}
+	forked.followTangents(forked.compileTangents(&base, ranges), w, model, &base)
 	centre := forked.Eval(&base, of, scope)
 	slope := func(at float64, with func(float64) lower.Value) lower.Value {
 		return differentiate(of, param, centre, at, noise, func(x float64) (lower.Value, *dsl.Error) {

@@ -25,39 +25,63 @@ func (w *Workspace) sharpened(model *lower.Model) (derived lower.Model, noise fl
 	return derived.Snapshot(), 1e-12
 }
 
+// MaxTuned is the most numbers that are tuned together.
+const MaxTuned = 1000
+
 // Tuned is the best setting that tune has found.
 type Tuned struct {
 	Keys      []string
-	Values    []float64
+	Values    []lower.Value
 	Objective float64
 	// Stopped is what ended the search early, such as a time-out, or nil.
 	Stopped error
 }
 
-// A tuner minimises an expression over a box of params.
+// A tuner minimises an expression over a box of params, whose numbers lie end to end in a point.
 type tuner struct {
 	*Workspace
 	Tuned
 	statement *dsl.Statement
 	scope     *lower.Scope
 	base      lower.Model
-	ranges    map[string]lower.Range
-	domain    search.Domain
-	failure   *dsl.Error
-	progress  func()
+	// shapes holds a value of each param.
+	shapes   []lower.Value
+	ranges   map[string]lower.Range
+	domain   search.Domain
+	noise    float64
+	failure  *dsl.Error
+	progress func()
+
+	// last is the model that was tried last. Around it, nearby follows tangents on the compilation open.
+	last   *lower.Model
+	nearby *Workspace
+	open   *compilation
 }
 
 // smallestTuned is the share of an interval down to which its magnitudes are sampled.
 const smallestTuned = 1e-7
 
-// try is the objective to minimise, and infinite where it has no value.
-func (t *tuner) try(values []float64) float64 {
-	t.progress()
-	model, e := t.base, t.statement.Value
-	for k, value := range values {
+func (t *tuner) valuesAt(point []float64) (values []lower.Value) {
+	for _, shape := range t.shapes {
+		numbers, _ := lower.Numbers(shape)
+		values = append(values, lower.Shaped(shape, slices.Clone(point[:len(numbers)])))
+		point = point[len(numbers):]
+	}
+	return values
+}
+
+func (t *tuner) modelAt(point []float64) *lower.Model {
+	model := t.base
+	for k, value := range t.valuesAt(point) {
 		Assign(&model, t.Keys[k], value)
 	}
-	value, failure := t.attempt(&model, e, t.scope)
+	return &model
+}
+
+// objective is the value to minimise, and infinite where there is none.
+func (t *tuner) objective(w *Workspace, model *lower.Model) float64 {
+	e := t.statement.Value
+	value, failure := w.attempt(model, e, t.scope)
 	if list, ok := value.(lower.Vector); ok && len(list) == 1 {
 		value = list[0]
 	}
@@ -70,11 +94,33 @@ func (t *tuner) try(values []float64) float64 {
 	case t.statement.Maximize:
 		x = -x
 	}
+	return x
+}
+
+// try is the objective at a point, which is kept if it is the best so far.
+func (t *tuner) try(point []float64) float64 {
+	t.progress()
+	t.last = t.modelAt(point)
+	x := t.objective(t.Workspace, t.last)
 	if x < t.Objective {
-		t.Values, t.Objective = slices.Clone(values), x
+		t.Values, t.Objective = t.valuesAt(point), x
 	}
 	return x
 }
+
+// linearized gives a workspace in which the equilibria of the last try move along their tangents.
+func (t *tuner) linearized() *Workspace {
+	t.nearby.followTangents(t.open, t.Workspace, t.last, t.last)
+	return t.nearby
+}
+
+func (t *tuner) near() func([]float64) float64 {
+	w := t.linearized()
+	return func(point []float64) float64 { return t.objective(w, t.modelAt(point)) }
+}
+
+// mostProvedSides is the most numbers for which branch and bound is worth a try.
+const mostProvedSides = 30
 
 // searchFormula runs branch and bound on an objective that reads no result. For any other it gives no point.
 func (t *tuner) searchFormula(start []float64) (found search.Result) {
@@ -87,33 +133,121 @@ func (t *tuner) searchFormula(start []float64) (found search.Result) {
 	g := formula.Graph
 	problem := search.Problem{Graph: g, Problem: argmin.Problem{Class: argmin.Unknown, Numeric: g.Opaque(formula.Value), Tolerance: 1e-11}}
 	var params []graph.Node
+	for k, key := range t.Keys {
+		numbers, _ := lower.Numbers(t.shapes[k])
+		for entry := range numbers {
+			params = append(params, g.Lookup(formula.Params[key].Table, g.Const(float64(entry+1))))
+		}
+	}
 	for k, side := range t.domain {
-		params = append(params, g.Lookup(formula.Params[t.Keys[k]].Table, g.Const(1)))
 		problem.Variables = append(problem.Variables, graph.Bounded{Node: g.Own(k), Lo: g.Const(side.Lo), Hi: g.Const(side.Hi), Unit: g.Const(side.Unit)})
 	}
 	problem.Cost = g.Scale(1-2*graph.Truth(t.statement.Maximize), g.Replacer(params, graph.Leaves(problem.Variables))(formula.Value))
 	problem.Ranges = func(n graph.Node) interval.Interval { return t.domain[g.Aux(n)].Range() }
-	if g.Deps(problem.Cost)&^graph.OnOwn != 0 || g.Opaque(problem.Cost) {
+	if len(start) > mostProvedSides || g.Deps(problem.Cost)&^graph.OnOwn != 0 || g.Opaque(problem.Cost) {
 		return search.Result{Status: search.Searched}
 	}
 	goal := search.Goal{Work: 4 * reply.Work, Check: t.Pool.Check}
 	return search.New(problem, &graph.Inputs{Check: t.Pool.Check}).Minimize(search.Query{Goal: goal, Start: start}).Result
 }
 
-func (t *tuner) search(start []float64, noise float64) {
-	found := t.searchFormula(start)
+// explore searches an objective that has no formula.
+func (t *tuner) explore(starts [][]float64, given []float64) []float64 {
+	t.open = t.compileAdjustable(&t.base, t.ranges)
+	t.expect(t.open)
+	if t.open == nil {
+		t.open = t.compileTangents(&t.base, t.ranges)
+	}
+	t.nearby = t.Fork(t.Pool.Threads)
+	t.nearby.settled, t.nearby.skimming, t.skimming = true, true, true
+	count := len(t.domain)
+	if count > fewSides { // samples say little here, and the script's own values more
+		starts = append(starts, given)
+	}
+	best, arrived := t.leastSquares(starts, given)
+	if arrived {
+		return best
+	}
+	if best != nil {
+		starts = [][]float64{best}
+	}
+	f := search.Function{Value: t.try, Near: t.near, Descents: mostDescents, Noise: t.noise}
+	return search.Minimize(f, t.domain, t.thorough(), starts...).Point
+}
+
+const (
+	// fewSides is the most numbers whose box is always sampled in full.
+	fewSides = 4
+	// mostDescents is the number of valleys that are descended.
+	mostDescents = 6
+)
+
+func (t *tuner) thorough() search.Goal {
+	return search.Goal{Work: 3000 * len(t.domain) * min(len(t.domain), fewSides), Check: t.Pool.Check}
+}
+
+func (t *tuner) search(middle, given []float64) {
+	found := t.searchFormula(middle)
 	if found.Status != search.Proved || t.try(found.Point) == math.Inf(1) {
 		var starts [][]float64
 		if found.Point != nil {
 			starts = append(starts, found.Point)
 		}
-		t.expect(t.compileAdjustable(&t.base, t.ranges))
-		t.skimming = true
-		goal := search.Goal{Work: 3000 * len(start) * len(start), Check: t.Pool.Check}
-		found = search.Minimize(search.Function{Value: t.try, Descents: 6, Noise: noise}, t.domain, goal, starts...)
+		found.Point = t.explore(starts, given)
 	}
 	t.skimming, t.current, t.Objective = false, nil, math.Inf(1)
 	t.try(found.Point)
+}
+
+// addParam adds the sides of a clause to the domain, and gives the param's present numbers within them.
+func (t *tuner) addParam(model *lower.Model, key string, clause dsl.Clause) (given []float64) {
+	var shape lower.Value = 0.0
+	if d := model.Get(key); d != nil && d.Kind == lower.Param {
+		value := t.Constant(model, d, nil)
+		if numbers, ok := lower.Numbers(value); ok && len(numbers) > 0 {
+			shape = value
+		}
+	}
+	numbers, _ := lower.Numbers(shape)
+	if len(t.domain)+len(numbers) > MaxTuned {
+		lower.Fail(clause.Name.Errorf("tune would set more than %d numbers, the limit", MaxTuned).Fix("Tune a few params, and work %s out from them.", clause.Name.Name))
+	}
+	lo, hi := t.ends(model, clause, len(numbers))
+	for k, x := range numbers {
+		side := search.Side{Lo: lo[k], Hi: hi[k], Unit: cmp.Or(smallestTuned*(hi[k]-lo[k]), 1)}
+		t.domain, given = append(t.domain, side), append(given, side.Nearest(x))
+	}
+	t.shapes, t.ranges[key] = append(t.shapes, shape), lower.Range{Lo: slices.Min(lo), Hi: slices.Max(hi)}
+	return given
+}
+
+// ends gives the bounds on each of a param's numbers.
+func (t *tuner) ends(model *lower.Model, clause dsl.Clause, count int) (lo, hi []float64) {
+	e, name := clause.Value, clause.Name.Name
+	invalid := e.Errorf("tune needs a finite interval for %s", name).Fix("Write [LO, HI], lower end first. To try whole numbers, use sweep.")
+	items, _ := lower.Items(t.Eval(model, e, t.scope))
+	if len(items) != 2 || e.Is("..") {
+		lower.Fail(invalid)
+	}
+	var ends [2][]float64
+	for k, item := range items {
+		numbers, ok := lower.Numbers(item)
+		switch {
+		case !ok:
+			lower.Fail(invalid)
+		case len(numbers) == 1:
+			numbers = slices.Repeat(numbers, count)
+		case len(numbers) != count:
+			lower.Fail(e.Errorf("a bound on %s lists %d numbers, but %[1]s has %[3]d", name, len(numbers), count).Fix("Give one number, or one for each entry."))
+		}
+		ends[k] = numbers
+	}
+	for k := range count {
+		if width := ends[1][k] - ends[0][k]; !(width >= 0) || math.IsInf(width, 0) {
+			lower.Fail(invalid)
+		}
+	}
+	return ends[0], ends[1]
 }
 
 // Tune finds the best values of the statement's params.
@@ -126,21 +260,16 @@ func (w *Workspace) Tune(model *lower.Model, s *dsl.Statement, scope *lower.Scop
 		tries++
 		w.Pool.Report("tuning", tries, 0)
 	}
-	var start []float64
-	var noise float64
-	t.base, noise = w.sharpened(model)
+	t.base, t.noise = w.sharpened(model)
+	var middle, given []float64
 	for k, clause := range s.Clauses {
-		ends, _ := w.Eval(model, clause.Value, scope).(lower.Vector)
-		r, finite := lower.RangeOf(ends)
-		if !finite || len(ends) != 2 || ends[0] > ends[1] || clause.Value.Is("..") {
-			lower.Fail(clause.Value.Errorf("tune needs a finite interval for %s", clause.Name.Name).Fix("Write [LO, HI], lower end first. To try whole numbers, use sweep."))
-		}
-		t.domain = append(t.domain, search.Side{Lo: r.Lo, Hi: r.Hi, Unit: cmp.Or(smallestTuned*(r.Hi-r.Lo), 1)})
-		t.ranges[t.Keys[k]], start = r, append(start, r.Lo/2+r.Hi/2)
-		Assign(&t.base, t.Keys[k], start[k])
+		given = append(given, t.addParam(model, t.Keys[k], clause)...)
 	}
-	t.base = t.base.Snapshot()
-	t.Stopped = pool.Catch(func() { t.search(start, noise) })
+	for _, side := range t.domain {
+		middle = append(middle, side.Lo/2+side.Hi/2)
+	}
+	t.base = t.modelAt(middle).Snapshot()
+	t.Stopped = pool.Catch(func() { t.search(middle, given) })
 	w.Studied++
 	switch {
 	case t.Stopped != nil && (w.Pool.Context.Err() == nil || t.Values == nil):

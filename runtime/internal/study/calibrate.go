@@ -1,0 +1,106 @@
+package study
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
+	"github.com/bestreply/bestreply/runtime/internal/search"
+)
+
+// mostJacobian is the most entries of the residuals' Jacobian.
+const mostJacobian = 1 << 24
+
+// A calibration tunes an objective that is a sum of squares, by Gauss–Newton.
+type calibration struct {
+	*tuner
+	minima []minimum
+	// mistaken says that the residuals have failed to add up to the objective.
+	mistaken bool
+}
+
+// A minimum is where a descent has ended.
+type minimum struct {
+	point   []float64
+	arrived bool
+}
+
+// leastSquares gives the best point that it finds, and whether that is a minimum. It gives none for an
+// objective of another form.
+func (t *tuner) leastSquares(starts [][]float64, given []float64) (best []float64, arrived bool) {
+	c := &calibration{tuner: t}
+	if t.statement.Maximize || t.try(given) < math.Inf(1) && c.try(given) == nil {
+		return nil, false
+	}
+	f := search.Function{Value: t.try, Descend: c.descend, Descents: mostDescents, Noise: t.noise}
+	var found search.Result
+	if count := len(t.domain); count > fewSides {
+		// The script's values and the best of a few samples suffice where both lead to one minimum.
+		quick := f
+		quick.Descents = 1
+		found = search.Minimize(quick, t.domain, search.Goal{Work: 3 * min(count, 32), Check: t.Pool.Check}, starts...)
+		starts = [][]float64{found.Point}
+	}
+	if len(c.minima) != 1 || !c.minima[0].arrived {
+		found = search.Minimize(f, t.domain, t.thorough(), starts...)
+	}
+	return found.Point, !c.mistaken && c.known(found.Point)
+}
+
+func (c *calibration) descend(point []float64) {
+	if c.mistaken {
+		return
+	}
+	arrived := search.Squares{Residuals: c.try, Near: c.near, Known: c.known, Noise: c.noise}.Fit(c.domain, point)
+	if !c.known(point) {
+		c.minima = append(c.minima, minimum{slices.Clone(point), arrived})
+	}
+}
+
+// known reports whether a point is close beside a minimum that a descent has arrived at.
+func (c *calibration) known(point []float64) bool {
+	return slices.ContainsFunc(c.minima, func(m minimum) bool {
+		for k, side := range c.domain {
+			if math.Abs(point[k]-m.point[k]) > 1e-3*min(side.Size(m.point[k]), side.Hi-side.Lo) {
+				return false
+			}
+		}
+		return m.arrived
+	})
+}
+
+// try gives the residuals at a point, once it has checked them against the objective itself.
+func (c *calibration) try(point []float64) []float64 {
+	value := c.tuner.try(point)
+	if value == math.Inf(1) {
+		return nil
+	}
+	residuals := c.residuals(c.Workspace, c.last)
+	norm := floats.Norm(residuals, 2)
+	agrees := func(x float64) bool { return math.Abs(x-value) <= 1e-9*value }
+	if len(residuals) == 0 || len(residuals)*len(point) > mostJacobian || !agrees(norm*norm) && !agrees(norm) {
+		c.mistaken = true
+		return nil
+	}
+	return residuals
+}
+
+func (c *calibration) near() func([]float64) []float64 {
+	w := c.linearized()
+	return func(point []float64) []float64 { return c.residuals(w, c.modelAt(point)) }
+}
+
+// residuals is nil where the objective has no value.
+func (c *calibration) residuals(w *Workspace, model *lower.Model) (residuals []float64) {
+	err := pool.Catch(func() { residuals = w.Residuals(model, c.statement.Value, c.scope) })
+	w.Pool.Check()
+	if err != nil && !errors.As(err, new(*dsl.Error)) {
+		pool.Fail(err)
+	}
+	return residuals
+}
