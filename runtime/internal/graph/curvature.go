@@ -23,7 +23,11 @@ const affine = convex | concave
 
 // Convex reports whether n is surely convex in the variables, which are the player's own action.
 func (g *Graph) Convex(n Node, variables []Node, ranges Ranges) bool {
-	return g.newClassifier(variables, ranges).curvature(n)&convex != 0
+	b := g.newClassifier(variables, ranges)
+	if b.curvature(n)&convex != 0 {
+		return true
+	}
+	return len(variables) > 1 && !ranges(n).Has(iv.Rough) && b.curvature(b.regrouped(n))&convex != 0
 }
 
 func (g *Graph) newClassifier(variables []Node, ranges Ranges) *classifier {

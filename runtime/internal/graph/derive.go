@@ -27,16 +27,17 @@ func (g *Graph) Dense(gradient Gradient, count int) []Node {
 // Unlike reverse mode, this never multiplies a branch that was not taken by 0. Expressions that
 // do not depend on deps count as constants, and seed may give the gradient of any other.
 func (g *Graph) Forward(deps Deps, seed func(Node) (Gradient, bool)) func(Node) Gradient {
-	return (&forward{Graph: g, deps: deps, seed: seed}).derive
+	return (&forward{Graph: g, deps: deps, seed: seed}).whole
 }
 
 type forward struct {
 	*Graph
-	deps       Deps
-	seed       func(Node) (Gradient, bool)
-	done       Memo[Gradient]
-	standIns   []standIn
-	invariants map[invariant]Gradient
+	deps         Deps
+	seed         func(Node) (Gradient, bool)
+	done, wholes Memo[Gradient]
+	blowsUp      Memo[bool]
+	standIns     []standIn
+	invariants   map[invariant]Gradient
 }
 
 func (f *forward) derive(n Node) Gradient {
@@ -49,13 +50,18 @@ func (f *forward) derive(n Node) Gradient {
 	if given, ok := f.seed(n); ok {
 		return f.done.Set(n, given)
 	}
-	switch f.Op(n) {
-	case Reduce:
-		return f.done.Set(n, f.loop(n))
-	case Pick:
-		return f.done.Set(n, f.pick(n))
+	var gradient Gradient
+	switch op := f.Op(n); {
+	case op == Reduce:
+		gradient = f.loop(n)
+	case op == Pick:
+		gradient = f.pick(n)
+	case op == Select || operations[op].picks != nil:
+		gradient = f.chain(n, func(arg Node) Gradient { return f.selectable(f.operand(n, arg)) })
+	default:
+		gradient = f.chain(n, func(arg Node) Gradient { return f.operand(n, arg) })
 	}
-	return f.done.Set(n, f.chain(n, func(arg Node) Gradient { return f.operand(n, arg) }))
+	return f.done.Set(n, f.narrowed(n, gradient))
 }
 
 // Exact returns a memoised function that differentiates in the given leaves.

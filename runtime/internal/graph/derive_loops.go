@@ -18,10 +18,17 @@ type standIn struct {
 	binder Deps
 	// resolve gives the partials of a loop over binder, given the slope of its body in the stand-in.
 	resolve func(l Loop, slope Node) Gradient
+	// wide is what it stands for, if for no loop's terms, and finite says that those slopes surely are.
+	wide   Gradient
+	finite bool
 }
 
 func (f *forward) newStandIn(binder Deps, resolve func(l Loop, slope Node) Gradient) Gradient {
-	f.standIns = append(f.standIns, standIn{binder, resolve})
+	return f.add(standIn{binder: binder, resolve: resolve})
+}
+
+func (f *forward) add(s standIn) Gradient {
+	f.standIns = append(f.standIns, s)
 	return Gradient{{int32(firstStandIn + len(f.standIns) - 1), f.Const(1)}}
 }
 
@@ -68,7 +75,7 @@ func (f *forward) loop(n Node) Gradient {
 		return nil
 	}
 	var partials Gradient
-	for _, p := range f.derive(l.Body) {
+	for _, p := range f.selectable(f.derive(l.Body)) {
 		slope := f.weighted(n, p.Slope)
 		if p.Var >= firstStandIn && f.standIns[p.Var-firstStandIn].binder == f.Deps(l.Binder) {
 			partials = append(partials, f.standIns[p.Var-firstStandIn].resolve(l, slope)...)
@@ -116,7 +123,7 @@ func (f *forward) pick(n Node) Gradient {
 	gradients := make([]Gradient, len(items))
 	variables, partials := map[int32]bool{}, 0
 	for k, item := range items {
-		gradients[k] = f.derive(item)
+		gradients[k] = f.selectable(f.derive(item))
 		partials += len(gradients[k])
 		for _, p := range gradients[k] {
 			variables[p.Var] = true
@@ -180,5 +187,5 @@ func (g *Graph) ExactByTerm(leaves []Node, reads []LoopRead) func(Node) Gradient
 			return Gradient{{int32(len(leaves) + k), g.termAt(l, slope, g.Term(l.Binder))}}
 		}))
 	}
-	return f.derive
+	return f.whole
 }

@@ -79,20 +79,22 @@ func (g *Graph) Loop(n Node) Loop {
 	return Loop{Op(nd.aux), Node(nd.aux >> 8), nd.args[0], nd.args[1], nd.args[2]}
 }
 
-// unrolled spells out the sums in n that have fixed ends, and at most so many terms.
+// unrolled spells out the sums in n that have a fixed start, and at most so many terms. A term past
+// the end counts as 0.
 func (g *Graph) unrolled(n Node, most float64) Node {
 	return g.Rewriter(func(n Node, unroll func(Node) Node) Node {
 		if !g.IsSum(n) || g.Open(n) {
 			return 0
 		}
 		l := g.Loop(n)
-		length, fixed := g.Value(g.Length(l))
+		first, fixed := g.Value(l.First)
+		length := g.Span(l.Binder).Hi - first + 1
 		if !fixed || length > most {
 			return n
 		}
 		terms := make([]Node, int(max(length, 0)))
 		for k := range terms {
-			terms[k] = unroll(g.Replace(l.Body, l.Binder, g.Add(l.First, g.Const(float64(k)))))
+			terms[k] = unroll(g.termAt(l, l.Body, g.Const(first+float64(k))))
 		}
 		return g.Fold(Add, terms...)
 	})(n)

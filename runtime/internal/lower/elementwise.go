@@ -34,9 +34,9 @@ func (ev *evaluator) pairUp(e *dsl.Expr, a, b Value, f func(a, b Value) Value) V
 	}
 	switch {
 	case !isList(b):
-		return ev.each(a, func(a Value) Value { return f(a, b) })
+		return ev.each(ev.beside(a, b), func(a Value) Value { return f(a, b) })
 	case !isList(a):
-		return ev.each(b, func(b Value) Value { return f(a, b) })
+		return ev.each(ev.beside(b, a), func(b Value) Value { return f(a, b) })
 	}
 	ev.checkSameLength(e, a, b)
 	pair := func(x, y Value) Value {
@@ -60,6 +60,15 @@ func (ev *evaluator) pairUp(e *dsl.Expr, a, b Value, f func(a, b Value) Value) V
 		ev.tick(1)
 	}
 	return NewList(out)
+}
+
+// beside makes a sequence of data that meets a formula, so that the result still takes a symbolic index.
+func (ev *evaluator) beside(list, scalar Value) Value {
+	numbers, _ := list.(Vector)
+	if _, symbolic := scalar.(graph.Node); !symbolic || len(numbers) < 2 {
+		return list
+	}
+	return &sequence{first: 1.0, last: float64(len(numbers)), at: func(k Value) Value { return ev.element(numbers, k) }}
 }
 
 // weighs reports whether data meets a long list of formulas, as each row does in a matrix product.

@@ -159,6 +159,8 @@ type tabled struct {
 	flat, starts, lengths int
 	// columns holds a list of short lists of one length, transposed.
 	columns List
+	// plain says that the rows hold numbers alone.
+	plain bool
 }
 
 // shortRow is the longest row that a symbolic index picks column by column.
@@ -186,11 +188,15 @@ func (ev *evaluator) pick(list Value, index graph.Node) Value {
 		return ev.pickInLoop(items, index)
 	case t == nil:
 		return ev.pickByCases(items, index)
-	case t.columns != nil:
+	case !t.plain:
 		return ev.each(t.columns, func(column Value) Value { return ev.pick(column, index) })
 	default:
-		start := ev.g.Lookup(t.starts, index)
-		return ev.lazy(sequence{first: 1.0, last: lookup(t.lengths, index)}, func(k Value) Value { return lookup(t.flat, ev.g.Add(start, ev.node(k))) })
+		return ev.lazy(sequence{first: 1.0, last: lookup(t.lengths, index)}, func(k Value) Value {
+			if at, known := k.(float64); known && t.columns != nil { // a column's own range is tighter
+				return ev.pick(t.columns[int(at)-1], index)
+			}
+			return lookup(t.flat, ev.g.Add(ev.g.Lookup(t.starts, index), ev.node(k)))
+		})
 	}
 }
 
@@ -206,11 +212,15 @@ func (ev *evaluator) prepareRows(rows List) *tabled {
 		numbers, isVector := row.(Vector)
 		plain, even, total = plain && isVector, even && ev.length(row) == ev.length(rows[0]), total+len(numbers)
 	}
+	var columns List
 	if width, _ := ev.length(rows[0]).(float64); even && width > 0 && (!plain || max(int(width), len(rows)) <= shortRow.Get()) {
-		columns, _ := ev.transpose(nil, rows).(List)
-		return &tabled{columns: columns}
-	} else if !plain {
+		columns, _ = ev.transpose(nil, rows).(List)
+	}
+	if !plain && columns == nil {
 		return nil
+	}
+	if !plain {
+		return &tabled{columns: columns}
 	}
 	flat, starts, lengths := make([]float64, 0, total), make([]float64, len(rows)), make([]float64, len(rows))
 	for k, row := range rows {
@@ -220,7 +230,7 @@ func (ev *evaluator) prepareRows(rows List) *tabled {
 	if total == 0 {
 		flat = []float64{1}
 	}
-	return &tabled{flat: ev.g.AddTable(flat), starts: ev.g.AddTable(starts), lengths: ev.g.AddTable(lengths)}
+	return &tabled{flat: ev.g.AddTable(flat), starts: ev.g.AddTable(starts), lengths: ev.g.AddTable(lengths), columns: columns, plain: true}
 }
 
 // pickInLoop chooses among formulas by a binder. Only a long loop is worth keeping for that.

@@ -115,7 +115,7 @@ func (s *Solver) mayStay(bool) bool {
 // stay proposes the start itself. If that will not do, it steps off a singular boundary.
 func (s *Solver) stay(x []float64, _ bool) bool {
 	convex := s.game.Worst() != argmin.Unknown && !s.game.Constrained()
-	if convex && s.interior(x) || !s.reply(x, nil) {
+	if convex && s.interior(x) || s.sloping(x) || !s.reply(x, nil) {
 		return false
 	}
 	if s.box.Distance(x, s.judge.Replies) <= s.game.Tolerance/10 {
@@ -125,6 +125,16 @@ func (s *Solver) stay(x []float64, _ bool) bool {
 		mix(x, s.judge.Replies, 0.5)
 	}
 	return false
+}
+
+// sloping reports whether a smooth cost plainly falls from x, which spares the search for replies.
+func (s *Solver) sloping(x []float64) bool {
+	if s.game.Singular || s.game.Constrained() || s.game.Size > mostFactored*s.game.Players || !s.game.Smooth() {
+		return false
+	}
+	s.newton.evaluate(x)
+	s.newton.measure(x)
+	return s.newton.merit(x) > 1e-6
 }
 
 func mix(x, toward []float64, weight float64) {

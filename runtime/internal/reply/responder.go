@@ -72,7 +72,11 @@ func (gm *Game) newPart(c *game.Formulas, plan *kernel.Plan, objective Objective
 	for _, n := range objective.Anchor {
 		plan.Hold(n)
 	}
+	if problem.Class == argmin.Unknown {
+		p.local = argmin.NewRatio(problem, plan)
+	}
 	switch {
+	case p.local != nil:
 	case problem.Class == argmin.Unknown && (gm.Backend.Always || float64(gm.Rounds)*float64(c.Count) >= 500):
 		p.local = argmin.NewPiecewise(problem, plan)
 	case problem.Class != argmin.Unknown && (problem.Class != argmin.Kinked || !gm.Numeric):

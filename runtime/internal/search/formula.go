@@ -56,6 +56,9 @@ type formula struct {
 	links []link
 	// convex says that every piece is.
 	convex bool
+	// minimizer is that of graph.RatioMinimizer for the variable level, or nil.
+	minimizer []graph.Node
+	level     graph.Node
 	// own holds the ranges of the variables that the search adds.
 	own graph.Memo[interval.Interval]
 }
@@ -98,7 +101,11 @@ func newFormula(p Problem) *formula {
 		f.rewrite(f.kinkTaker())
 		f.convex = g.Convex(f.piece, f.leaves(), f.Ranges)
 	}
-	if !f.convex && !p.opaque() {
+	if !f.convex && !p.opaque() && f.links == nil {
+		f.level = f.variable(interval.Action(-argmin.Far, argmin.Far))
+		f.minimizer = g.RatioMinimizer(f.value, f.level, f.Variables, f.Ranges)
+	}
+	if !f.convex && !p.opaque() && f.minimizer == nil {
 		f.rewrite(func(n graph.Node, _ func(graph.Node) graph.Node) graph.Node { return g.ShareByComplement(n, f.Ranges) })
 	}
 	for k := range f.links {

@@ -116,9 +116,9 @@ type searcher struct {
 	evaluator *evaluator
 	opaque    bool
 	// These are made on demand: the descenders without and with the links, and the enclosures.
-	descenders [2]*descender
-	survey     *enclosure
-	lagrangian *lagrangian
+	descenders    [2]*descender
+	survey, ratio *enclosure
+	lagrangian    *lagrangian
 
 	start            []float64
 	trouble          Status
@@ -211,6 +211,7 @@ func (s *searcher) minimize(q Query) Minimum {
 		s.tryAll(0)
 	case s.opaque:
 		s.lower = -inf
+	case s.minimizer != nil && s.closeRatio():
 	case !s.Certify || !s.certifyStart(q.Multipliers):
 		s.seed()
 		s.run(s.root(s.start), s)

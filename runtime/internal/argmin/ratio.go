@@ -1,0 +1,51 @@
+package argmin
+
+import (
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/tape"
+)
+
+// MostRatioSteps is enough for a level that must work its way through every magnitude of an exponential.
+const MostRatioSteps = 400
+
+// NewRatio finds the global minimiser of a quotient by Dinkelbach's method: it moves to the point that does
+// best against the present value, until that is no better. It returns nil unless graph.RatioMinimizer serves.
+func NewRatio(p Problem, plan *kernel.Plan) *Local {
+	if p.Numeric || p.Constraints != nil {
+		return nil
+	}
+	g, leaves := plan.Graph, graph.Leaves(p.Variables)
+	value, level := g.Varying(p.Cost, graph.OnOwn), g.Variable(graph.OnScratch)
+	minimizer := g.RatioMinimizer(value, level, p.Variables, plan.Ranges)
+	if minimizer == nil {
+		return nil
+	}
+	plan.Hold(level)
+	played, gain, pending := plan.Variable(graph.OnScratch), plan.NewSlot(), plan.NewSlot()
+	open, move, judge := plan.NewProgram(), plan.NewProgram(), plan.NewProgram()
+	open.Set(played, g.Select(g.Equal(p.Cost, p.Cost), value, p.Cost))
+	open.Set(level, g.Const(inf))
+	for k, v := range p.Variables {
+		open.Set(leaves[k], g.Clamp(v.Node, v.Lo, v.Hi))
+		move.Set(leaves[k], minimizer[k])
+	}
+	falls := g.Less(value, level)
+	judge.Set(level, g.Select(falls, value, level))
+	judge.Store(gain, g.Max(g.Sub(played, value), g.Const(0)))
+	unsettled := g.Or(falls, g.Not(g.Finite(played)))
+	judge.Store(pending, unsettled)
+	judge.Flag(unsettled)
+
+	opened, moved, judged := open.Compile(), move.Compile(), judge.Compile()
+	return &Local{Gain: gain, Pending: pending, Minimize: func(m *tape.Memory, lanes int) bool {
+		opened.Run(m, lanes)
+		for range MostRatioSteps {
+			if !judged.Run(m, lanes) {
+				return false
+			}
+			moved.Run(m, lanes)
+		}
+		return true
+	}}
+}
