@@ -89,15 +89,36 @@ func (s Span) excerpt() []string {
 	}
 }
 
-// Closest returns the candidate that word most likely misspells, or "".
+// Closest returns the candidate that word most likely misspells, or "". A short word that differs by a
+// letter is usually another word, as inv is from inf, so the slips allowed grow with the length.
 func Closest(word string, candidates []string) string {
-	length := utf8.RuneCountInString(word)
-	best, least := "", 1+min(length/3+1, length-1, max(length/3, 2), 3)
+	letters := []rune(strings.ToLower(word))
+	best, least := "", 1+min((len(letters)+1)/4, 2)
 	for _, candidate := range candidates {
-		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
-		if distance < least || distance == least && best != "" && candidate < best {
-			best, least = candidate, distance
+		slips := slipsBetween(letters, []rune(strings.ToLower(candidate)))
+		if slips < least || slips == least && best != "" && candidate < best {
+			best, least = candidate, slips
 		}
 	}
 	return best
+}
+
+// slipsBetween counts the letters added, dropped, replaced or swapped with a neighbour.
+func slipsBetween(a, b []rune) int {
+	const short = 3
+	distance := levenshtein.ComputeDistance(string(a), string(b))
+	if len(a) != len(b) || distance == 0 {
+		return distance
+	}
+	k := 0
+	for a[k] == b[k] {
+		k++
+	}
+	switch {
+	case k+1 < len(a) && a[k] == b[k+1] && a[k+1] == b[k]:
+		return 1 + levenshtein.ComputeDistance(string(a[k+2:]), string(b[k+2:]))
+	case len(a) <= short:
+		return len(a)
+	}
+	return distance
 }

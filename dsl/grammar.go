@@ -227,12 +227,15 @@ func (p *parser) loop(s *Statement, depth int) {
 	}
 }
 
-// topic reads the rest of a help line, such as "run.bounds" or "(sum)", as one name.
+// topic reads the rest of a help line, such as "run.bounds", "(sum)" or "static regret", as one name.
 func (p *parser) topic(s *Statement) {
 	for ; !p.atEnd(); p.at++ {
 		if t := p.peek(); t.kind != opening && t.kind != closing {
 			if s.Name == nil {
 				s.Name = &Expr{Span: t.Span, Form: Name}
+			}
+			if before := p.tokens[p.at-1]; s.Name.Name != "" && before.End < t.Start && !t.is(".") && !before.is(".") {
+				s.Name.Name += " "
 			}
 			s.Name.Name += t.text
 			s.Name.End = t.End

@@ -28,7 +28,7 @@ func (f Fields) Get(name string) any {
 }
 
 // Format writes a value of Eval as the language does, with the given significant digits, or all
-// for −1. Lists longer than most lose their middle, unless most is 0.
+// for −1. Of a list longer than most, unless that is 0, it writes the entries that matter.
 func Format(value any, digits, most int) string { return host.Format(value, digits, most) }
 
 // export turns what the engine or a command made into the host's value; see command.Host.

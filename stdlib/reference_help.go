@@ -44,7 +44,7 @@ func Overview() string {
 	for _, section := range sections {
 		text += wrap(fmt.Sprintf("%-22s", section), names[section])
 	}
-	return text + "\nhelp NAME explains one of these, or a field such as run.outcome.\n"
+	return text + "\nhelp NAME explains one of these, or a field such as run.outcome.\nhelp WORD lists the topics that mention any other word.\n"
 }
 
 func indented(example string) string {

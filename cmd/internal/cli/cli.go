@@ -42,6 +42,7 @@ func Main(args []string, in io.Reader, out, errOut io.Writer) int {
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(out)
 	root.SetErr(errOut)
+	a.addHelp(root)
 	return a.complain(root.Execute())
 }
 

@@ -53,7 +53,12 @@ func (p *painter) mapPanel(heat runtime.HeatMap) panel {
 		shades = append(shades, wordColor(slices.Index(words, name)))
 	}
 	result := panel{x: x, y: y, size: vg.Point{X: squareSide, Y: areaHeight}}
-	result.key = func(area vg.Point) vg.Point { return vg.Point{X: 2*gap + p.keyWidth(depth, area.Y) + gap} }
+	result.key = func(area vg.Point) vg.Point {
+		if p.plot.Legend == "none" {
+			return vg.Point{}
+		}
+		return vg.Point{X: 2*gap + p.keyWidth(depth, area.Y) + gap}
+	}
 	result.paint = func(area vg.Rectangle) {
 		for row, values := range heat.Values {
 			for column, value := range values {
@@ -68,9 +73,12 @@ func (p *painter) mapPanel(heat runtime.HeatMap) panel {
 				p.cell(shade, area, vg.Rectangle{Min: at(area, across[column], up[row]), Max: at(area, across[column+1], up[row+1])})
 			}
 		}
-		if corner := area.Max.Add(vg.Point{X: 2 * gap}); depth.Names != nil {
+		corner := area.Max.Add(vg.Point{X: 2 * gap})
+		switch {
+		case p.plot.Legend == "none":
+		case depth.Names != nil:
 			p.swatches(corner, depth, shades)
-		} else {
+		default:
 			p.bar(vg.Rectangle{Min: vg.Point{X: corner.X, Y: area.Min.Y}, Max: corner.Add(vg.Point{X: barWidth})}, depth)
 		}
 	}
@@ -81,7 +89,7 @@ func (p *painter) keyWidth(depth scale, height vg.Length) vg.Length {
 	if depth.Names == nil {
 		return barWidth + tickRoom + p.widest(depth, p.ticksUp(depth, height)) + edge + p.height(depth.Label, height, p.size)
 	}
-	width := p.width(depth.Label)
+	width := min(p.width(depth.Label), 7*p.size) // a longer heading wraps
 	for _, name := range depth.Names {
 		width = max(width, p.size+gap+p.width(name))
 	}
@@ -112,9 +120,11 @@ func (p *painter) bar(area vg.Rectangle, depth scale) {
 }
 
 func (p *painter) swatches(corner vg.Point, depth scale, shades []color.Color) {
-	p.text(depth.Label, corner.Sub(vg.Point{Y: p.rowHeight() / 2}), 0)
+	width := p.keyWidth(depth, 0)
+	p.paragraph(depth.Label, corner.Add(vg.Point{X: width / 2}), width, p.size)
+	corner.Y -= p.height(depth.Label, width, p.size)
 	for k, name := range depth.Names {
-		foot := corner.Sub(vg.Point{Y: p.rowHeight()*(vg.Length(k)+1.5) + p.size/2})
+		foot := corner.Sub(vg.Point{Y: p.rowHeight()*(vg.Length(k)+0.5) + p.size/2})
 		p.fill(shades[k], vg.Rectangle{Min: foot, Max: foot.Add(vg.Point{X: p.size, Y: p.size})})
 		p.text(name, foot.Add(vg.Point{X: p.size + gap, Y: p.size / 2}), 0)
 	}

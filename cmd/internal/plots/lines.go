@@ -136,11 +136,16 @@ func (p *painter) curve(line runtime.Line, s style, parts [][]vg.Point, points [
 			p.steps(s, part)
 		}
 		if line.Kind == runtime.ArrowLine {
-			along(part, arrowSpacing, 0.4, func(point, step vg.Point) { p.arrow(s.Color, point, step) })
+			along(part, arrowSpacing, 0.4, func(point vg.Point, k int) { p.arrow(s.Color, point, part[k].Sub(part[k-1])) })
 		}
 		if s.marker != nil && !marksEach {
 			_, stagger := math.Modf(0.2 + float64(line.Color)*math.Phi + float64(line.Dash)/4) // lines that coincide show all their markers
-			along(part, markerSpacing, stagger, func(point, _ vg.Point) { p.mark(s, point) })
+			along(part, markerSpacing, stagger, func(point vg.Point, k int) {
+				if len(line.X) > 2 { // on a number, unless the line is a level
+					point = part[k]
+				}
+				p.mark(s, point)
+			})
 		}
 	}
 	if marksEach || line.Kind == runtime.PathLine {
@@ -150,7 +155,7 @@ func (p *painter) curve(line runtime.Line, s style, parts [][]vg.Point, points [
 
 // along visits evenly spaced places on a line, from a share of the spacing on. A line that wanders
 // gets a wider spacing, and a short one a narrower.
-func along(points []vg.Point, spacing vg.Length, share float64, visit func(point, step vg.Point)) {
+func along(points []vg.Point, spacing vg.Length, share float64, visit func(point vg.Point, next int)) {
 	const mostPlaces = 8
 	total := length(points)
 	spacing = min(max(spacing, total/mostPlaces), total)
@@ -158,7 +163,7 @@ func along(points []vg.Point, spacing vg.Length, share float64, visit func(point
 	for k := 1; k < len(points); k++ {
 		step, distance := points[k].Sub(points[k-1]), length(points[k-1:k+1])
 		for ; next < distance; next += spacing {
-			visit(points[k-1].Add(step.Scale(next/distance)), step)
+			visit(points[k-1].Add(step.Scale(next/distance)), k)
 		}
 		next -= distance
 	}

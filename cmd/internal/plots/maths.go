@@ -208,7 +208,11 @@ func (r *texReader) command() atom {
 		return atom{group: []atom{{text: "√"}, bracketed(r.atom())}}
 	case "frac":
 		above := bracketed(r.atom())
-		return atom{group: []atom{above, {text: "/"}, bracketed(r.atom())}}
+		fraction := atom{group: []atom{above, {text: "/"}, bracketed(r.atom())}}
+		if r.atEnd() || strings.ContainsAny(r.rest[:1], "+-=<>,)]") {
+			return fraction
+		}
+		return bracketed(fraction) // or what follows would seem to be below the line
 	}
 	r.fail(`there is no \` + name)
 	return atom{}

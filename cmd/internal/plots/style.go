@@ -102,7 +102,7 @@ func stylesOf(plot *runtime.Plot, width vg.Length) []style {
 			s.marker = markers[(line.Color+line.Dash*len(markers)/2)%len(markers)]
 			s.radius = scatterRadius(scattered[line.Color]) * width
 		default:
-			isShort := len(line.X) <= mostMarked && line.Dash == 0 && line.Kind == runtime.CurveLine && !plot.Plane
+			isShort := len(line.X) <= mostMarked && line.Dash == 0 && line.Kind == runtime.CurveLine && !plot.Plane && len(scattered) == 0
 			if isShort || dashOf == nil && isColoured {
 				s.marker = markers[line.Color%len(markers)]
 			}

@@ -239,6 +239,9 @@ func textMap(plot *runtime.Plot, heat runtime.HeatMap) string {
 			}
 		}
 	}
+	if plot.Legend == "none" {
+		legend = nil
+	}
 	return framed(joined(grid), x, y, legend)
 }
 

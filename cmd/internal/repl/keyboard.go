@@ -12,6 +12,9 @@ const (
 	lineEnds = "\r\n\x03\x04"
 )
 
+// homeAndEnd turns those keys, as tmux, screen and rxvt send them, into the ones that readline knows.
+var homeAndEnd = strings.NewReplacer("\x1b[1~", "\x1b[H", "\x1b[7~", "\x1b[H", "\x1b[4~", "\x1b[F", "\x1b[8~", "\x1b[F")
+
 // A keyboard hands input to readline a line at a time, so that the rest of a paste can be looked
 // at or discarded. It also removes what readline would misread.
 type keyboard struct {
@@ -53,6 +56,7 @@ func (k *keyboard) cleaned(text string) string {
 	}
 	k.afterReturn = endsInReturn
 	text = strings.NewReplacer("\r\n", "\r", "\x00", "", "\t#", " #").Replace(text)
+	text = homeAndEnd.Replace(text)
 	if strings.ContainsAny(strings.TrimRight(text, "\r\n"), "\r\n") {
 		text = strings.ReplaceAll(text, "\t", " ")
 	}

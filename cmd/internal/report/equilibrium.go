@@ -39,7 +39,7 @@ func (t *text) equilibrium(e *runtime.Equilibrium) {
 		case all == 1:
 			rows = append(rows, []string{constraint.Name, "binds, at price " + exact(constraint.Value)})
 		default:
-			rows = append(rows, []string{constraint.Name, fmt.Sprintf("binds in %d of %d, at prices %s", binding, all, runtime.Format(constraint.Value, 5, 4))})
+			rows = append(rows, []string{constraint.Name, fmt.Sprintf("binds in %d of %d, at prices %s", binding, all, fitted(constraint.Value, 5))})
 		}
 	}
 	t.columns(rows, "l")

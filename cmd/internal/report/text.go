@@ -69,9 +69,18 @@ func shown(count, most int) []int {
 	return rows
 }
 
-func exact(value any) string { return runtime.Format(value, 7, 6) }
+func exact(value any) string { return fitted(value, 7) }
 
-func rough(value any) string { return runtime.Format(value, 4, 6) }
+func rough(value any) string { return fitted(value, 4) }
+
+// fitted writes a short list whole, and of a long one the entries that matter.
+func fitted(value any, digits int) string {
+	const mostEntries, fewEntries = 48, 12
+	if whole := runtime.Format(value, digits, mostEntries); len(whole) <= width*3/4 {
+		return whole
+	}
+	return runtime.Format(value, digits, fewEntries)
+}
 
 func count(n int, noun string) string {
 	if n == 1 {
@@ -147,7 +156,7 @@ func (t *text) group(game *runtime.Game, index int, profile runtime.Profile, col
 		first += before.Size
 	}
 	rows := [][]string{{""}}
-	for _, member := range shown(group.Size, mostRows) {
+	for _, member := range shownMembers(group.Size, index, profile) {
 		if member < 0 {
 			rows = append(rows, []string{"..."})
 			continue

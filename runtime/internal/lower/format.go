@@ -24,25 +24,9 @@ func FormatNumber(x float64, digits int) string {
 	return shortExponent.Replace(strconv.FormatFloat(x, 'g', digits, 64))
 }
 
-// Format writes a value as the language does. Lists longer than most, unless that is 0, lose
-// their middle.
+// Format writes a value as the language does. Of a list longer than most, unless that is 0, it writes
+// the entries that matter.
 func Format(v Value, digits, most int) string {
-	list := func(count int, item func(k int) Value) string {
-		var text strings.Builder
-		text.WriteByte('[')
-		for k := 0; k < count; k++ {
-			if k > 0 {
-				text.WriteString(", ")
-			}
-			if most > 0 && count > most && k == most/2 {
-				text.WriteString("..., ")
-				k = count - max(most/4, 1)
-			}
-			text.WriteString(Format(item(k), digits, most))
-		}
-		text.WriteByte(']')
-		return text.String()
-	}
 	switch v := v.(type) {
 	case nil:
 		return "nil"
@@ -56,9 +40,9 @@ func Format(v Value, digits, most int) string {
 		}
 		return `"` + v + `"`
 	case Vector:
-		return list(len(v), func(k int) Value { return v[k] })
+		return formatList(v, digits, most)
 	case List:
-		return list(len(v), func(k int) Value { return v[k] })
+		return formatList(v, digits, most)
 	case Record:
 		return v.Kind()
 	}

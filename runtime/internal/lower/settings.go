@@ -115,8 +115,12 @@ func (env *Env) Options(model *Model, reads Reads) Options {
 // generator is the stream of random numbers of the param being evaluated.
 func (ev *evaluator) generator(call *dsl.Expr) *rand.Rand {
 	if ev.constant == nil || ev.constant.Kind != Param {
+		draws := call.Brief()
+		if len(call.Args) == 2 && call.Name != "random_graph" { // a param also says how many
+			draws = call.Name + "(" + call.Args[0].Brief() + ", " + call.Args[1].Brief() + ", 10)"
+		}
 		Fail(call.Errorf("%s draws random numbers, which only a param may do", call.Name).
-			Fix("Write \"param draws = %s\" for numbers that stay the same, or \"random shock = normal(0, 1)\" for a new one in each episode.", call.Brief()))
+			Fix("Write \"param draws = %s\" for numbers that stay the same, or \"random shock = normal(0, 1)\" for a new one in each episode.", draws))
 	}
 	if ev.random == nil {
 		name := fnv.New64a()

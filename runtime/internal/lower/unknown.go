@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +14,10 @@ import (
 var foreignNames = map[string]string{
 	"ln": "log", "length": "len", "size": "len", "numel": "len", "avg": "mean", "average": "mean", "clip": "clamp", "power": "pow",
 	"arctan": "atan", "product": "prod", "maximum": "max", "minimum": "min", "fabs": "abs", "infinity": "inf", "rand": "uniform",
-	"randn": "normal", "arctan2": "atan2", "eig": "eigenvalues", "sorted": "sort", "neighbours": "neighbors", "readcsv": "csv", "nash": "equilibrium", "True": "true", "False": "false",
+	"randn": "normal", "neighbours": "neighbors", "readcsv": "csv", "nash": "equilibrium", "True": "true", "False": "false",
+	"stdev": "std", "stddev": "std", "sd": "std", "variance": "var", "percentile": "quantile", "inverse": "inv", "sorted": "sort",
+	"append": "concat", "cat": "concat", "hstack": "concat", "concatenate": "concat", "eig": "eigenvalues", "eigvals": "eigenvalues",
+	"eigen": "eigenvalues", "arctan2": "atan2", "interp1": "interp", "distinct": "unique", "read_csv": "csv", "loadtxt": "csv", "None": "nil",
 }
 
 var foreignRemedies = map[string]string{
@@ -21,6 +25,7 @@ var foreignRemedies = map[string]string{
 	"N":      "Declare it with param N = ..., and write players N.",
 	"np":     "Library functions need no prefix: exp(x).",
 	"math":   "Library functions need no prefix: exp(x).",
+	"median": "Write quantile(v, 0.5) for the median.",
 	"range":  "Write a range as 1..N; it includes both ends.",
 	"mod":    "Write a % b for a remainder.",
 	"end":    "Write v[len(v)] for the last element, and close a loop with }.",
@@ -32,7 +37,10 @@ func unknownName(env *Env, model *Model, e *dsl.Expr, scope *Scope) *dsl.Error {
 	if e.Form == dsl.Name && (isBuiltin(e.Name) || env.Functions[e.Name] != nil) {
 		return e.Errorf("%s is a function", e.Name).Fix("Call it, as in %s(...); see help %[1]s.", e.Name)
 	}
-	known := slices.Concat(stdlib.Functions(), ResultNames, slices.Collect(maps.Keys(env.Functions)), []string{"pi", "inf"})
+	known := slices.Concat(ResultNames, []string{"pi", "inf"})
+	if e.Form == dsl.Call { // only a function can have been meant, and otherwise none
+		known = slices.Concat(stdlib.Functions(), slices.Collect(maps.Keys(env.Functions)))
+	}
 	var own []string
 	for _, d := range model.All() {
 		if d.Kind != Setting {
@@ -55,10 +63,8 @@ func unknownName(env *Env, model *Model, e *dsl.Expr, scope *Scope) *dsl.Error {
 	if base := strings.TrimRight(e.Name, "0123456789"); base != e.Name && slices.Contains(own, base) {
 		return err.Fix("Did you mean %s[%s]?", base, e.Name[len(base):])
 	}
-	for _, guess := range []string{foreignNames[e.Name], dsl.Closest(e.Name, own), dsl.Closest(e.Name, known)} {
-		if guess != "" {
-			return err.Fix("Did you mean %s?", guess)
-		}
+	if guess := cmp.Or(foreignNames[e.Name], dsl.Closest(e.Name, own), dsl.Closest(e.Name, known)); guess != "" {
+		return err.Fix("Did you mean %s?", guess)
 	}
 	if e.Form == dsl.Call {
 		return err.Fix("Define it with let %s(z) = ...; help lists the library.", e.Name)

@@ -47,6 +47,9 @@ func (p *plotting) drawAgainst(items []plotItem) {
 	p.checkBand(items)
 	p.drawFamilies(drawings)
 	p.X.Label = sheet.ShortName(p.Statement.Against[0])
+	if p.X.Names != nil { // they speak for themselves
+		p.X.Label = ""
+	}
 	if len(items) == 1 {
 		p.Y.Label = items[0].name
 	}

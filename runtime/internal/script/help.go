@@ -35,6 +35,10 @@ func help(c *command.Command) {
 		parts = append(parts, cmp.Or(stdlib.Help(kindOf(c.Model, name)), stdlib.Help(kindOf(c.Model, name[:dot]))))
 	}
 	if parts == nil {
+		if found := stdlib.Search(name); found != "" {
+			c.Emit("help", found)
+			return
+		}
 		names := Names(c.Workspace, c.Model, "")
 		for _, topic := range stdlib.Topics() {
 			names = append(names, topic.Name)
