@@ -17,25 +17,13 @@ import (
 func newCanvas(format string, size vg.Point) (vg.CanvasWriterTo, error) {
 	switch format {
 	case "svg":
-		return portable{vgsvg.New(size.X, size.Y)}, nil
+		return &flowing{Canvas: vgsvg.New(size.X, size.Y)}, nil
 	case "pdf":
 		return outlined{vgpdf.New(size.X, size.Y)}, nil
 	case "png":
 		return stamped{vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(size.X, size.Y), vgimg.UseDPI(dotsPerInch))}}, nil
 	}
 	return nil, fmt.Errorf("there is no picture format %q", format)
-}
-
-// portable is an SVG canvas that also names fonts of the same widths, for viewers without Liberation.
-type portable struct{ *vgsvg.Canvas }
-
-// WriteTo implements io.WriterTo.
-func (c portable) WriteTo(to io.Writer) (int64, error) {
-	var svg bytes.Buffer
-	_, _ = c.Canvas.WriteTo(&svg) // a buffer never fails
-	const family = `style="font-family:Liberation Sans`
-	n, err := to.Write(bytes.ReplaceAll(svg.Bytes(), []byte(family), []byte(family+",Arial,Helvetica,sans-serif")))
-	return int64(n), err
 }
 
 // stamped is a PNG canvas that records its resolution, so that a document shows it at its size in inches.

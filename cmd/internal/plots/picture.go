@@ -36,6 +36,8 @@ type painter struct {
 	size vg.Length
 	// keepsMissing says that the viewer sets the text, and may have letters that the fonts here lack.
 	keepsMissing bool
+	// svg is the canvas, once there is one of that format.
+	svg *flowing
 }
 
 // A panel is a plotting area with its axes and its key.
@@ -130,6 +132,7 @@ func Write(to io.Writer, plot *runtime.Plot, format string) error {
 		return err
 	}
 	p.Canvas = draw.New(canvas)
+	p.svg, _ = canvas.(*flowing)
 	p.fill(color.White, vg.Rectangle{Max: l.whole})
 	for k, each := range panels {
 		each.paint(l.areaOf(k))

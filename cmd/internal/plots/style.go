@@ -120,5 +120,5 @@ func scatterRadius(count int) vg.Length {
 	case count <= 2000:
 		return 1.1
 	}
-	return 0.3
+	return 0.4
 }

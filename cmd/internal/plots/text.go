@@ -177,11 +177,7 @@ func (s *setter) letters(text string, isItalic bool, at vg.Point, size vg.Length
 		} else {
 			at.X += advance(face, r.text, letter)
 		}
-		if r.text == "" && letter == ' ' { // SVG would drop it
-			r.at = at
-		} else {
-			r.text += string(letter)
-		}
+		r.text += string(letter)
 		r.end = at.X
 	}
 	return at.X
@@ -213,12 +209,15 @@ func (p *painter) text(label string, at vg.Point, before vg.Length) {
 
 func (p *painter) sizedText(label string, at vg.Point, before, size vg.Length) {
 	runs, width := p.typeset(label, size)
-	origin := at.Sub(vg.Point{X: before * width, Y: 0.35 * size})
+	at.Y -= 0.35 * size
+	if p.svg != nil && runs != nil {
+		p.svg.line(runs, at, before, size)
+		return
+	}
+	at.X -= before * width
 	p.SetColor(ink)
 	for _, r := range runs {
-		if r.text != "" {
-			p.FillString(r.face, origin.Add(r.at), r.text)
-		}
+		p.FillString(r.face, at.Add(r.at), r.text)
 	}
 }
 

@@ -29,17 +29,29 @@ func shownMembers(size, group int, profile runtime.Profile) (members []int) {
 
 // totals sums each player's numbers in an action.
 func totals(action runtime.Action, size int) []float64 {
-	if len(action.Values) == size && action.Dim == 0 {
+	if action.Owners == nil && action.Dim == 0 {
 		return action.Values
 	}
 	sums := make([]float64, size)
-	for member := range sums {
-		numbers, _ := action.Of(member).([]float64)
-		for _, x := range numbers {
-			sums[member] += x
+	for k, x := range action.Values {
+		if action.Owners != nil {
+			sums[action.Owners[k]] += x
+		} else {
+			sums[k/action.Dim] += x
 		}
 	}
 	return sums
+}
+
+// owned lists the positions, from 1, of the entries that a member chooses.
+func owned(action runtime.Action, member int) []float64 {
+	positions := []float64{}
+	for k, owner := range action.Owners {
+		if owner == member {
+			positions = append(positions, float64(k+1))
+		}
+	}
+	return positions
 }
 
 // standingOut lists the few values that differ from all the rest, or else the extremes that none of those

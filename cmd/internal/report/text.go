@@ -162,10 +162,16 @@ func (t *text) group(game *runtime.Game, index int, profile runtime.Profile, col
 			continue
 		}
 		row, titles := []string{game.Who(first + member)}, []string{""}
+		var owners []int
 		for _, action := range profile {
-			if action.Group == index {
-				row, titles = append(row, exact(action.Of(member))), append(titles, action.Name)
+			if action.Group != index {
+				continue
 			}
+			if action.Owners != nil && !slices.Equal(action.Owners, owners) {
+				owners = action.Owners
+				row, titles = append(row, exact(owned(action, member))), append(titles, "owns")
+			}
+			row, titles = append(row, exact(action.Of(member))), append(titles, action.Name)
 		}
 		for _, c := range columns {
 			if c.title == "cost" && group.Payoff {

@@ -192,6 +192,8 @@ func (ev *evaluator) arithmetic(e *dsl.Expr, a, b Value) Value {
 			Fail(e.Args[1].Errorf("in needs a list, but %s is %s", e.Args[1].Brief(), Describe(b)).Fix("Write a range as 1..N."))
 		}
 		return ev.reduce(e, graph.Or, ev.each(b, func(item Value) Value { return ev.equal(e, a, item) }))
+	case e.Name == "+" && appends(e, a, b):
+		Fail(e.Errorf("%s adds element by element, and does not join the lists", e.Brief()).Fix("%s", concatRemedy(e)))
 	case e.Name == "+" && isText: // for file names and labels made in a loop
 		if y, ok := inRange(b).(float64); ok {
 			b = FormatNumber(y, 10)

@@ -88,8 +88,12 @@ func (ev *evaluator) checkSameLength(e *dsl.Expr, a, b Value) {
 			if m != 0.0 && n != 0.0 && isList(ev.element(a, 1.0)) != isList(ev.element(b, 1.0)) {
 				failUndefined(matrixWithVector(e))
 			}
-			failUndefined(e.Errorf("%s combines a list of %s with a list of %s", e.Brief(), Brief(m), Brief(n)).
-				Fix("Lists combine element by element, so give them one length, or pick an element with [i]."))
+			err := e.Errorf("%s combines a list of %s with a list of %s", e.Brief(), Brief(m), Brief(n)).
+				Fix("Lists combine element by element, so give them one length, or pick an element with [i].")
+			if e.Is("+") && len(e.Args) == 2 {
+				err.Remedy += " " + concatRemedy(e)
+			}
+			failUndefined(err)
 		}
 	}
 }

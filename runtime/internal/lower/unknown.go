@@ -105,3 +105,35 @@ func Among(wrong, lead string, names []string) string {
 	}
 	return remedy
 }
+
+// appends reports whether a sum can only have been meant to join lists, as in Python: it has a list written
+// out, and would drop its entries for want of any to add them to, or add one to a list of texts.
+func appends(e *dsl.Expr, a, b Value) bool {
+	for k, other := range []Value{b, a} {
+		if e.Args[k].Form != dsl.List || len(e.Args[k].Args) == 0 {
+			continue
+		}
+		if isEmptyOrTexts(other) {
+			return true
+		}
+	}
+	return false
+}
+
+func isEmptyOrTexts(v Value) bool {
+	switch v := v.(type) {
+	case Vector:
+		return len(v) == 0
+	case List:
+		if len(v) == 0 {
+			return true
+		}
+		_, isText := v[0].(string)
+		return isText
+	}
+	return false
+}
+
+func concatRemedy(e *dsl.Expr) string {
+	return "To join them, write concat(" + e.Args[0].Brief() + ", " + e.Args[1].Brief() + ")."
+}

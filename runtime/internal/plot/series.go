@@ -24,9 +24,6 @@ type plotItem struct {
 	against *dsl.Expr
 }
 
-// byPlayerFields are the fields of results that run over all players.
-var byPlayerFields = []string{"costs", "payoffs", "dynamic_regret", "static_regret", "function_variation"}
-
 // drawSeries draws lists and runs over their positions, and then level lines across them.
 func (p *plotting) drawSeries(items []plotItem) {
 	var families []drawing
@@ -73,6 +70,10 @@ func (p *plotting) drawSeries(items []plotItem) {
 		p.X.Label = "player"
 	default:
 		p.X.Label = "index"
+	}
+	if !overTime && !p.X.Log && p.sharesEntryLabels(items, longest) {
+		p.X.Names = p.entryLabels(items[0].expr)
+		p.X.Label = ""
 	}
 	if _, isRun := items[0].value.(study.Run); !isRun && len(items) == 1 {
 		p.Y.Label = items[0].name
@@ -121,7 +122,7 @@ func (p *plotting) isByPlayer(item plotItem) bool {
 	switch owner.Kind() {
 	case "run", "run.bounds":
 		_, isFlat := item.value.(lower.Vector)
-		return isFlat && slices.Contains(byPlayerFields, e.Name)
+		return isFlat && slices.Contains(lower.PlayerFields, e.Name)
 	case "run.series", "run.equilibria":
 		return false
 	}
@@ -146,10 +147,36 @@ func (p *plotting) isOverEpisodes(item plotItem) bool {
 	return ok && !p.isByPlayer(item) && length == run.Basics(p.Workspace).Episodes
 }
 
+// entryLabels names the entries of a result's field, if its players have labels.
+func (p *plotting) entryLabels(e *dsl.Expr) []string {
+	if e.Form != dsl.Field || p.resultIn(e) == nil {
+		return nil
+	}
+	return p.viewIn(e).Layout.EntryLabels(e.Name)
+}
+
+// sharesEntryLabels reports whether all the lists have the same labels, one for each position.
+func (p *plotting) sharesEntryLabels(items []plotItem, count int) bool {
+	labels := p.entryLabels(items[0].expr)
+	differs := func(item plotItem) bool {
+		return item.value != nil && !isNumber(item.value) && (!p.isByPlayer(item) || !slices.Equal(p.entryLabels(item.expr), labels))
+	}
+	return labels != nil && len(labels) == count && !slices.ContainsFunc(items, differs)
+}
+
 // lineNames names the lines that rows of a shape make.
 func (p *plotting) lineNames(item plotItem, s *sheet.Shape, among bool) []string {
+	if p.isByPlayer(item) { // the players are the rows
+		return s.Columns(item.name)
+	}
+	return p.entryNames(item, s, among)
+}
+
+// entryNames names the numbers of a shape whose entries may be those of players.
+func (p *plotting) entryNames(item plotItem, s *sheet.Shape, among bool) []string {
+	s.Label(p.entryLabels(item.expr))
 	names, e := s.Columns(item.name), item.expr
-	if e.Form != dsl.Field || !slices.Contains(byPlayerFields, e.Name) || p.resultIn(e) == nil || s.Len() != p.viewIn(e).Players {
+	if e.Form != dsl.Field || !slices.Contains(lower.PlayerFields, e.Name) || p.resultIn(e) == nil || s.Len() != p.viewIn(e).Players {
 		return names
 	}
 	whole, layout := "", p.viewIn(e).Layout
@@ -229,7 +256,7 @@ func (p *plotting) levelFamily(item plotItem, first, last float64) drawing {
 	var s sheet.Shape
 	value := sheet.Read(p.Command, item.value, item.expr.Span)
 	s.See(value)
-	f := p.newFamily(item.name, p.lineNames(item, &s, true), first, last)
+	f := p.newFamily(item.name, p.entryNames(item, &s, true), first, last)
 	row := item.numbers(make([]float64, len(f.names)), s.Cells(nil, value))
 	f.add(first, row)
 	f.add(last, row)
@@ -262,6 +289,11 @@ func (p *plotting) runFamilies(item plotItem, run study.Run, among bool) (famili
 	}
 	for k, action := range actions {
 		names := action.Columns
+		if action.Statement.By != nil {
+			for n, label := range run.Layout.EntryLabels(action.Name) {
+				names[n] = action.Name + "[" + label + "]"
+			}
+		}
 		for n, name := range names {
 			names[n] = qualified(whole, name)
 		}

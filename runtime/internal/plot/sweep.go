@@ -82,6 +82,7 @@ func spread(table *sheet.Table, column int) (names []string, cells [][]any) {
 	for _, row := range table.Rows {
 		cells = append(cells, s.Cells(nil, row[column]))
 	}
+	s.Label(table.Labels[column])
 	return s.Columns(table.Columns[column]), cells
 }
 

@@ -54,12 +54,14 @@ type Table struct {
 	// Swept is how many of the columns, from the first, hold the swept values.
 	Swept int
 	Rows  [][]any
+	// Labels names the entries of the columns that run over labelled players.
+	Labels map[int][]string
 }
 
 // ReadTable is Read for a sweep.
 func ReadTable(c *command.Command, table *study.Table, at dsl.Span) *Table {
 	rows := host.ExportRows(table, func(r lower.Record) any { return readRecord(c, r, at) })
-	return &Table{Columns: table.Columns, Swept: table.Swept, Rows: rows}
+	return &Table{Columns: table.Columns, Swept: table.Swept, Rows: rows, Labels: table.Labels}
 }
 
 func isPlain(value any) bool {

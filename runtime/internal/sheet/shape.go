@@ -55,6 +55,13 @@ func (s *Shape) See(value any) {
 	}
 }
 
+// Label names the items of the lists seen, if there is a label for each.
+func (s *Shape) Label(labels []string) {
+	if len(labels) == s.Len() {
+		s.labels = labels
+	}
+}
+
 // Len is the length of the longest list seen.
 func (s *Shape) Len() int { return len(s.items) }
 

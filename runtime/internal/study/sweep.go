@@ -18,6 +18,8 @@ type Table struct {
 	Rows  lower.List
 	// Failures holds the reason for each row that has a nil, in order.
 	Failures []Failure
+	// Labels names the entries of the columns that run over labelled players.
+	Labels map[int][]string
 }
 
 // Failure is why a row of a sweep has a nil.
@@ -127,6 +129,8 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 		return table
 	}
 	var listed atomic.Int64
+	table.Labels = map[int][]string{}
+	labels := columnLabels{byColumn: table.Labels}
 	first, _ := derive(0)
 	w.eachPoint(count, &first, rangesOf(model, keys, axes), func(worker *Workspace, point int) {
 		derived, row := derive(point)
@@ -135,6 +139,9 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 			row[len(keys)+k], failure = worker.attempt(&derived, e, scope)
 			if failures[point] == nil {
 				failures[point] = failure
+			}
+			if lower.Size(row[len(keys)+k]) > 1 {
+				labels.see(worker, &derived, scope, e, len(keys)+k)
 			}
 			if record, whole := row[len(keys)+k].(lower.Record); whole {
 				lower.Fail(e.Errorf("a sweep shows values, not the whole %s", record.Kind()).Fix("Name a field; see help %s.", record.Kind()))
