@@ -32,7 +32,10 @@ func TestHelpFindsTheTopic(t *testing.T) {
 		"help equilibrium.q":      "A Nash equilibrium",
 		"help equilibria.gap":     "The most that any player can gain",
 		"help hubber":             "Did you mean help huber?",
-		"help run.outcom":         "Did you mean help run.outcome?",
+		"help run.outcme":         "Did you mean help run.outcome?",
+		"help regret":             "run.series.static_regret",
+		"help static regret":      "mention static regret:\n\n  run.static_regret",
+		"help hindsight":          "run.static_regret",
 		"help nothing_like_it_is": "help by itself lists the topics",
 	} {
 		if got := lastText(t, scriptDuopoly+line); !strings.Contains(got, want) {

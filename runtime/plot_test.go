@@ -68,6 +68,61 @@ func TestPlotNamesItsLinesAndAxes(t *testing.T) {
 	}
 }
 
+func TestPlotUsesThePlayersLabels(t *testing.T) {
+	const labelled = "param a = 9\nparam names = ['A', 'B']\nplayers names as firm\naction q in [0, 9]\npayoff q[i]*(a - sum(q))\n"
+	const owned = "param owner = ['B', 'A', 'B']\nplayers ['A', 'B']\naction p[3] in [0, 9] by owner\ncost sum(j in owned(p), (p[j] - j)^2)\n"
+	const vectors = "players ['A', 'B']\naction v[2] in [0, 9]\ncost sum((v[i] - 1)^2)\n"
+	for script, want := range map[string]string{
+		labelled + "plot run":                  "q[A]|q[B]",
+		labelled + "plot run.q, equilibrium.q": "q[A]|q[B]|equilibrium.q[A]|equilibrium.q[B]",
+		labelled + "plot equilibrium.payoffs":  "A|B|equilibrium.payoffs",
+		labelled + "plot replies":              "reply of A|reply of B|play|equilibrium",
+		owned + "plot run":                     "p[1: B]|p[2: A]|p[3: B]",
+		owned + "plot run.p":                   "p[1: B]|p[2: A]|p[3: B]",
+		owned + "plot equilibrium.p":           "1: B|2: A|3: B|equilibrium.p",
+		vectors + "plot equilibrium.v":         "A|B|equilibrium.v[1]|equilibrium.v[2]",
+
+		labelled + "sweep a in [6, 9] show equilibrium.q\nparam names = ['C', 'D']\nplot table":  "equilibrium.q[A]|equilibrium.q[B]",
+		labelled + "sweep names in [['A', 'B'], ['B', 'A']] show equilibrium.q\nplot table":      `["A", "B"]|["B", "A"]|equilibrium.q[1]|equilibrium.q[2]`,
+		labelled + "keep old = equilibrium\nparam names = ['B', 'A']\nplot old.q, equilibrium.q": "old.q|equilibrium.q",
+	} {
+		plot := mustPlot(t, script)
+		names := plot.X.Names
+		for _, line := range plot.Lines {
+			names = append(names, line.Name)
+		}
+		if got := strings.Join(names, "|"); got != want {
+			t.Errorf("%s: got %s, want %s", script, got, want)
+		}
+	}
+}
+
+func TestPlotPairsListsAndMatrices(t *testing.T) {
+	for script, want := range map[string]string{
+		"plot [4, 5, 6] against [3, 1, 2]":                "[3 1 2] [4 5 6];",
+		"plot [[1, 2], [3, 4]] against [10, 20]":          "[10 20] [1 3];[10 20] [2 4];",
+		"plot [[1, 2], [3, 4]] against [[5, 6], [8, 7]]":  "[5 8] [1 3];[6 7] [2 4];",
+		"plot [1, 2] against [3, 4], [5, 6] against 7..8": "[3 4] [1 2];[7 8] [5 6];",
+		// Of 0, 1, ..., 100 the mean is 50, and the middle 90% run from 5 to 95.
+		"plot map(k in 0..100, [k, 2*k]) against [7, 8] with band": "[7 8] [50 100];[7 8 8 7] [5 10 190 95];",
+	} {
+		got := ""
+		for _, line := range mustPlot(t, script).Lines {
+			got += fmt.Sprintf("%.9g %.9g;", line.X, line.Y)
+		}
+		if got != want {
+			t.Errorf("%s: got %s, want %s", script, got, want)
+		}
+	}
+}
+
+func TestPlotLimitsFixOnlyTheEndsGiven(t *testing.T) {
+	plot := mustPlot(t, "plot (1..9)^2 with xlim = [2, 4], ylim = [0, nil]")
+	if x, y := plot.X, plot.Y; x.Min != 2 || x.Max != 4 || y.Min != 0 || y.Max != 16 || !y.FixedMin || y.FixedMax {
+		t.Errorf("the axes are %+v and %+v", x, y)
+	}
+}
+
 func TestPlotDrawsLevelsAcrossTheSeries(t *testing.T) {
 	lines := mustPlot(t, plottedDuopoly+"plot run.x, equilibrium.x, 1.5").Lines
 	for k, want := range []float64{0.8, 0.8, 1.5} {
@@ -155,6 +210,11 @@ func TestPlotRefusals(t *testing.T) {
 		`plot run to "f.jpg"`:                 "no format",
 		"action y in [0, 1]\nplot replies":    "one number each",
 		"plot run with labels = ['', '', '']": "2 entries",
+		"plot [1, 2] against 1..3":            "2 entries, but 1..3 has 3",
+		"plot [1, 2] against [[1], [2, 3]]":   "differ in shape",
+		"plot run with xlim = [2, 1]":         "must rise",
+		"plot run with logy, ylim = [0, 1]":   "must be positive",
+		"plot run with legend = 'left'":       "cannot be at",
 	} {
 		if _, _, err := plotOf(t, plottedDuopoly+script); err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "s.game:") {
 			t.Errorf("%s: got %v, want %q", script, err, want)

@@ -116,7 +116,7 @@ func TestEveryRemedyThatQuotesALineRuns(t *testing.T) {
 
 func TestTheFormOfEveryStatementRuns(t *testing.T) {
 	const market = "param a = 12\nparam tax = 0\nlet price = 1\nplayers 2\naction x in [0, 1]\naction q in [0, 9]\n"
-	const payoff = "payoff q[i]*(a - tax - sum(q)) - (x[i] - 0.5)^2\n"
+	const payoff = "payoff q[i]*(a - tax - sum(q) - q[i]) - 5*(x[i] - 0.5)^2\n"
 	for _, keyword := range dsl.Keywords() {
 		_, form, found := strings.Cut(failureOf(t, strings.ToUpper(keyword)+" x").Remedy, "Write it like this: ")
 		script := market + payoff + form

@@ -61,6 +61,22 @@ func TestReports(t *testing.T) {
 	}
 }
 
+func TestReportsDoNotHideTheAnswer(t *testing.T) {
+	const lines = "players 2\naction q[40] in [0, 9]\ncost sum((q[i] - 1)^2)\nshared sum(q) <= map(l in 1..40, l in [7, 19] ? 1 : 9) as line\n"
+	const owners = "players ['Acme', 'Bolt']\naction p[3] in [0, 9] by ['Bolt', 'Acme', 'Bolt']\ncost sum(j in owned(p), (p[j] - 2*j)^2)\n"
+	for script, want := range map[string]string{
+		lines:  "binds in 2 of 40, at prices [1 at 7, 1 at 19, 0 at the other 38]",
+		owners: "owns p cost Acme [2] [4] 0 Bolt [1, 3] [2, 6] 0",
+
+		"players 2\naction p[9] in [0, 9]\ncost sum((p[i] - (1..9))^2)\n":                  "[1, 2, 3, 4, 5, 6, 7, 8, 9]",
+		"players 200\naction x in [0, 1]\ncost (x[i] - (i == 77 ? 0.5 : 0))^2\n":           "... player 77 0.5 0 ...",
+		"players 50\naction p[50] in [0, 9] by 1..50\ncost (p[i] - (i == 30 ? 2 : 1))^2\n": "... player 30 [30] [2] 0 ...",
+	} {
+		_, out, errOut := invoke(script + "solve")
+		inOrder(t, out+errOut, want)
+	}
+}
+
 func TestJSONIsOneLineForEachCommand(t *testing.T) {
 	_, out, errOut := invoke(market+"analyze\nsolve\nplay\nsweep a in [6] show a/2\nprint 1/3,\n  -inf, nil\n", "--json")
 	lines := strings.Split(strings.TrimSpace(out), "\n")
@@ -101,6 +117,11 @@ func TestStatusesAndStreams(t *testing.T) {
 		"examples cournot":            {done, "players 2", ""},
 		"--version":                   {done, "bestreply version", ""},
 		"completion bash":             {done, "__start_bestreply", ""},
+		"help solve":                  {done, "Usage:", ""},
+		"help regret":                 {done, "run.static_regret", ""},
+		"help hubber":                 {mistake, "", "Did you mean help huber?"},
+		"help zzz":                    {mistake, "", "there is no help for zzz"},
+		"completion zzz":              {mistake, "", "The shells are bash"},
 		"__complete examples c":       {done, "cournot", "NoFileComp"},
 		"__complete solve m":          {done, "game", "FilterFileExt"},
 		"false.game":                  {noAnswer, "", "false.game:1:8: assertion failed"},

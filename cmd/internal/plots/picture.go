@@ -34,8 +34,8 @@ type painter struct {
 	plot *runtime.Plot
 	// size is that of text.
 	size vg.Length
-	// keepsMissing says that the viewer sets the text, and may have letters that the fonts here lack.
-	keepsMissing bool
+	// viewerSets says that the viewer sets the text, in fonts that may be wider and have more letters.
+	viewerSets bool
 	// svg is the canvas, once there is one of that format.
 	svg *flowing
 }
@@ -112,7 +112,7 @@ func (p *painter) arrange(panels []panel) layout {
 
 // Write draws a plot as "svg", "png" or "pdf".
 func Write(to io.Writer, plot *runtime.Plot, format string) error {
-	p := &painter{plot: plot, size: textSize, keepsMissing: format == "svg"}
+	p := &painter{plot: plot, size: textSize, viewerSets: format == "svg"}
 	if plot.Width > 0 && vg.Length(plot.Width)*vg.Inch < narrow {
 		p.size = smallTextSize
 	}

@@ -190,10 +190,16 @@ func advance(face font.Face, text string, letter rune) vg.Length {
 	return face.Width(before+string(letter)) - face.Width(before)
 }
 
+// widerFont leaves room for DejaVu Sans, which a viewer falls back on for want of the fonts named.
+const widerFont = 1.18
+
 func (p *painter) typeset(label string, size vg.Length) (runs []run, width vg.Length) {
 	atoms, _ := parseLabel(clean(label))
-	s := setter{keepsMissing: p.keepsMissing}
+	s := setter{keepsMissing: p.viewerSets}
 	width = s.set(atoms, vg.Point{}, size, false)
+	if p.viewerSets {
+		width *= widerFont
+	}
 	return s.runs, width
 }
 

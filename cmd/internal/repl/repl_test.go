@@ -66,6 +66,13 @@ func TestMistakesAndKeysLoseNothing(t *testing.T) {
 	term.enter(up, "\n700\n")
 }
 
+func TestHomeAndEndAsEachTerminalSendsThem(t *testing.T) {
+	term := start(t)
+	for home, end := range map[string]string{"\x1b[H": "\x1b[F", "\x1bOH": "\x1bOF", "\x1b[1~": "\x1b[4~", "\x1b[7~": "\x1b[8~"} {
+		term.enter("2 + 3"+home+"10*"+end+"*100", "\n320\n")
+	}
+}
+
 func TestCtrlCStopsLongWorkAndKeepsTheSession(t *testing.T) {
 	term := start(t)
 	term.send(endless + "run.outcome\nhorizon 5\n")

@@ -123,6 +123,7 @@ func (r Run) checkSeries(width int) {
 
 // readEach collects frames and only then reads them, since a formula may ask for more results.
 func (r Run) readEach(w *Workspace, read lower.Reading, each func(visit func(lower.Frame))) lower.Value {
+	r.checkSeries(r.Size) // before the run is played
 	f, _ := r.Ends(w)
 	width := r.Size + len(f.State)
 	r.checkSeries(width)
