@@ -196,10 +196,10 @@ func (p *parser) checkNoStatementInside(open []token) {
 	}
 }
 
-func (p *parser) exprs(stops ...string) []*Expr {
-	all := []*Expr{p.expr(stops...)}
+func (p *parser) exprs() []*Expr {
+	all := []*Expr{p.expr()}
 	for p.accept(",") {
-		all = append(all, p.expr(stops...))
+		all = append(all, p.expr())
 	}
 	return all
 }

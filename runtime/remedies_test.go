@@ -134,7 +134,7 @@ func TestGuessesAreLikely(t *testing.T) {
 		"print smu([1])":                  "Did you mean sum?",
 		"print sqr(2)":                    "Did you mean sqrt?",
 		"print stdev([1, 2])":             "Did you mean std?",
-		"print equilibirum":               "Did you mean equilibrium?",
+		"print equliibrium":               "Did you mean equilibrium?",
 		"param price = 1\nprint prise":    "Did you mean price?",
 		"print cov([1], [2])":             "Define it",
 		"print ind(1)":                    "Define it",

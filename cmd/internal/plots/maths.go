@@ -155,9 +155,9 @@ func (r *texReader) symbol(text string) atom {
 	switch {
 	case unicode.In(letter, unicode.Latin) || unicode.In(letter, unicode.Greek) && unicode.IsLower(letter):
 		a.italic = !r.upright
-	case strings.Contains("+−×±∓·∪∩", text):
+	case strings.ContainsAny(text, "+−×±∓·∪∩"):
 		a.space = operatorSpace
-	case strings.Contains("=<>≤≥≠≈∼≡∝∈∉⊂⊆→←↦⇒≪≫", text):
+	case strings.ContainsAny(text, "=<>≤≥≠≈∼≡∝∈∉⊂⊆→←↦⇒≪≫"):
 		a.space = relationSpace
 	case text == ",":
 		a.text = ", "

@@ -171,11 +171,12 @@ func (t *text) equilibria(list []any) {
 func (t *text) optimum(o *runtime.Optimum) {
 	t.line("Optimum%s: the welfare is %s", ofEpisode(o.Game, o.Episode), exact(o.Welfare))
 	t.stages(o.Game, o.Actions, lastMove, costs(o.Costs))
-	if o.Basis == "proved" {
+	switch {
+	case o.Basis == "proved":
 		t.say("Proved: no profile has more welfare.")
-	} else if o.Game.Sampled {
+	case o.Game.Sampled:
 		t.say("Searched: no profile with more welfare was found. %s", sampled)
-	} else {
+	default:
 		t.say("Searched: no profile with more welfare was found. %s", towardProof)
 	}
 

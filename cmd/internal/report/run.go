@@ -44,13 +44,14 @@ func (t *text) run(r *runtime.Run) {
 		says += " Try: rule " + r.Advice
 	}
 	t.say("%s", says)
-	if r.Game.Sampled {
+	switch {
+	case r.Game.Sampled:
 		t.say("%s", sampled)
-	} else if r.Unproved >= 0 && r.Game.Stages > 1 {
+	case r.Unproved >= 0 && r.Game.Stages > 1:
 		t.say("Searched: each best reply is the best first move that was found, with the later stages answering it.")
-	} else if r.Unproved >= 0 {
+	case r.Unproved >= 0:
 		t.say("Searched: a best reply of %s is not proved to be the best. %s", r.Game.Who(r.Unproved), towardProof)
-	} else {
+	default:
 		t.say("Proved: every best reply was the best in the whole box.")
 	}
 	if r.Open >= 0 {
