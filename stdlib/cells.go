@@ -29,12 +29,18 @@ func plainSign(r rune) rune {
 	switch {
 	case r == '−' || r == '–':
 		return '-'
-	case r == '\u00a0' || r == '\u202f' || r == '\u2009':
-		return ' '
 	case r == '’':
 		return '\''
 	case r >= '＋' && r <= '９':
 		return r - '０' + '0'
+	}
+	return plainSpace(r)
+}
+
+// plainSpace turns no-break and thin spaces into the usual one.
+func plainSpace(r rune) rune {
+	if r == '\u00a0' || r == '\u202f' || r == '\u2009' {
+		return ' '
 	}
 	return r
 }

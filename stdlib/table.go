@@ -46,7 +46,8 @@ func (f File) Column(name string) ([]float64, error) {
 	return t.numbers([]int{column})
 }
 
-// Labels reads the column with the given header as text, in NFC.
+// Labels reads the column with the given header as text, in NFC and with plain spaces, so that labels
+// which look the same are equal.
 func (f File) Labels(name string) ([]string, error) {
 	t, column, err := f.openAt(name)
 	if err != nil {
@@ -54,7 +55,8 @@ func (f File) Labels(name string) ([]string, error) {
 	}
 	var labels []string
 	err = t.eachCell([]int{column}, func(cell string, _, _ int) error {
-		labels = append(labels, strings.Clone(norm.NFC.String(cell))) // a slice would keep the whole file alive
+		label := norm.NFC.String(strings.Map(plainSpace, cell))
+		labels = append(labels, strings.Clone(label)) // a slice would keep the whole file alive
 		return nil
 	})
 	return labels, err
@@ -137,6 +139,9 @@ func (t *table) eachCell(columns []int, visit func(cell string, line, column int
 func (t *table) remedyAt(line int, cell string) string {
 	if first := t.firstData(); first < len(t.head) && line < t.head[first].line {
 		return "If this row holds units, delete it or put them in brackets. " + remedyFor(cell)
+	}
+	if top := t.body[0]; t.header.cells == nil && line == top.line && cell == "" && len(top.cells) > 1 && top.cells[0] == "" {
+		return "If this row is a header of numbers, start each with a letter, or ask for one column by name. If it is data, fill it in."
 	}
 	return remedyFor(cell)
 }

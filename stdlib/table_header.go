@@ -105,13 +105,18 @@ func (t *table) firstData() int {
 
 func hasDigits(r row) bool { return strings.ContainsAny(r.text, "0123456789") }
 
-// isNumberedHeader reports whether a row is pandas' ",0,1,2", above rows with labels.
+// isNumberedHeader reports whether a row has an empty corner above row labels, and then pandas' 0,1,2 or
+// those same labels, as a square table has.
 func (t *table) isNumberedHeader(at int) bool {
 	cells := t.head[at].cells
-	if len(cells) < 2 || cells[0] != "" || !countsFromZero(cells[1:]) {
+	if len(cells) < 2 || cells[0] != "" || at+1 == len(t.head) || widest(t.head[:at]) >= len(cells) {
 		return false
 	}
-	return at+1 < len(t.head) && len(t.head[at+1].cells) > 0 && t.head[at+1].cells[0] != ""
+	names, labels := cells[1:], firstCells(t.head[at+1:])
+	if len(t.head) == headRows {
+		names = names[:min(len(names), len(labels))]
+	}
+	return labels[0] != "" && (countsFrom(0, cells[1:]) || len(names) > 1 && slices.Equal(names, labels))
 }
 
 // headerAbove is the position of the header above the first data, or −1 if there are only titles.
@@ -144,16 +149,20 @@ func (t *table) isSpoiltData(at int) bool {
 }
 
 // hasRowLabels reports whether the rows below a header have one more cell in front, as R writes them.
-// Without quotes, only a word is taken for a label, and not where a decimal comma could be the cause.
+// Without quotes a label is a word or the row's number, and not where a decimal comma could be the cause.
+// Nor do numbers count between spaces, where the header could be a title.
 func (t *table) hasRowLabels(at int) bool {
 	header, body := t.head[at], t.head[at+1:]
+	labels := firstCells(body)
+	mayCount := t.separator != ',' && t.separator != ' ' && header.written > 1 && header.written == len(header.cells) && len(body) > 1
+	counted := mayCount && numbersIn(header.cells) == 0 && (countsFrom(0, labels) || countsFrom(1, labels))
 	return len(body) > 0 && !slices.ContainsFunc(body, func(r row) bool {
 		if r.written != len(header.cells)+1 || len(r.cells) < 2 {
 			return true
 		}
 		quoted := header.startsQuoted() && r.startsQuoted()
 		word := t.separator != ',' && !looksNumeric(r.cells[0]) && !looksLikeData(r.cells[:1]) && looksNumeric(r.cells[1])
-		return !quoted && !word
+		return !quoted && !word && !counted
 	})
 }
 

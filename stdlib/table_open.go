@@ -173,6 +173,16 @@ func widest(rows []row) (width int) {
 	return width
 }
 
+func firstCells(rows []row) []string {
+	cells := make([]string, len(rows))
+	for k, r := range rows {
+		if len(r.cells) > 0 {
+			cells[k] = r.cells[0]
+		}
+	}
+	return cells
+}
+
 func isFilled(cell string) bool { return cell != "" }
 
 // dataColumns lists the columns but for an empty margin, and for row labels, which have no name.
@@ -193,9 +203,9 @@ func (t *table) dataColumns() (columns []int) {
 	return columns
 }
 
-func countsFromZero(cells []string) bool {
+func countsFrom(first int, cells []string) bool {
 	for k, cell := range cells {
-		if cell != strconv.Itoa(k) {
+		if cell != strconv.Itoa(first+k) {
 			return false
 		}
 	}
@@ -204,7 +214,7 @@ func countsFromZero(cells []string) bool {
 
 // mayBeNumbered reports whether the first row could be the header 0,1,2 of a pandas frame without an index.
 func (t *table) mayBeNumbered() bool {
-	if t.header.cells != nil || len(t.body) < 2 || !countsFromZero(t.body[0].cells) {
+	if t.header.cells != nil || len(t.body) < 2 || !countsFrom(0, t.body[0].cells) {
 		return false
 	}
 	if t.width == 1 { // many series start at 0, but pandas would write 0.0 among decimals

@@ -156,3 +156,32 @@ func TestAnInterruptLeavesTheOldFile(t *testing.T) {
 	}()
 	failsCleanly(t, interrupted, "s.game:5:1: interrupted")
 }
+
+func TestDotsAfterALinkLeadWhereTheSystemSays(t *testing.T) {
+	inFolder(t, map[string]string{
+		"d.csv": "1\n", "part.game": "param a = 1",
+		"far/d.csv": "2\n", "far/part.game": "param a = csv('d.csv')[1, 1]",
+		"far/study/s.game": "include '../part.game'\nprint a, csv('../d.csv')\nsave a to '../out.csv'",
+	})
+	succeed(t, os.Symlink("far/study", "link"))
+	for _, script := range []string{"link/s.game", "link/../study/s.game"} {
+		status, out, errOut := invoke("", script)
+		if status != done || out != "2  [[2]]\n" {
+			t.Errorf("%s: status %d, output %q, errors %q", script, status, out, errOut)
+		}
+		succeed(t, os.Remove("far/out.csv"))
+	}
+}
+
+func TestSavedLabelsReadBack(t *testing.T) {
+	inFolder(t, nil)
+	status, _, errOut := invoke(`param town = ["Mühlau", "Wick, Upper", "Marlow End"]
+players town
+  action q in [0, 14]
+  payoff q[i]*(14 - sum(q))
+save equilibrium to "mills.csv"
+assert labels("mills.csv", "player") == town`)
+	if status != done {
+		t.Error(errOut)
+	}
+}

@@ -30,11 +30,11 @@ func (ev *evaluator) interp(call *dsl.Expr, scope *Scope) Value {
 	var fitted interp.PiecewiseLinear
 	plainXs, _ := NewList(xs).(Vector)
 	plainYs, _ := NewList(ys).(Vector)
-	isFitted := len(plainXs) > 1 && len(plainYs) > 1 && fitted.Fit(plainXs, plainYs) == nil
+	isFitted := len(plainXs) > 1 && len(plainYs) > 1 && normal(plainXs[len(xs)-1]-plainXs[0]) && fitted.Fit(plainXs, plainYs) == nil
 	return ev.deep(args[0], func(x Value) Value {
 		x = ev.number(call.Args[0], x)
 		if at, plain := x.(float64); plain && isFitted {
-			if y := fitted.Predict(at); y != 0 && normal(y) { // else it may have left the range of floats
+			if y := fitted.Predict(at); y == 0 || normal(y) { // else it has left the range of floats
 				return y
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
@@ -77,7 +79,7 @@ func (ev *evaluator) sort(call *dsl.Expr, scope *Scope) Value {
 		return NewList(ev.sorted(call, items))
 	}
 	return List(slices.SortedFunc(slices.Values(items), func(a, b Value) int {
-		return strings.Compare(Text(call, "each element", a), Text(call, "each element", b))
+		return strings.Compare(norm.NFC.String(Text(call, "each element", a)), norm.NFC.String(Text(call, "each element", b)))
 	}))
 }
 

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
@@ -32,6 +34,7 @@ func (ev *evaluator) roster(group Group) (size int, labels []string) {
 	seen := map[string]bool{}
 	for _, item := range items {
 		label, isText := item.(string)
+		label = norm.NFC.String(label)
 		switch {
 		case !isText:
 			Fail(e.Errorf("a player's label is text, not %s", Brief(item)).Fix("Read a column as text with labels(FILE, COLUMN), or write players len(%s).", e.Brief()))
@@ -65,7 +68,7 @@ func (ev *evaluator) ownership(g *GroupLayout, d *Decl) *Ownership {
 		member := 0
 		switch owner := item.(type) {
 		case string:
-			member = numbers[owner]
+			member = numbers[norm.NFC.String(owner)]
 		case float64:
 			if owner == math.Floor(owner) && owner <= float64(g.Members) {
 				member = int(max(owner, 0))

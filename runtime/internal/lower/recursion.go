@@ -103,7 +103,7 @@ func (ev *evaluator) callOnce(call *dsl.Expr, d *Decl, args []Value) Value {
 	}
 	known, ok := ev.recall(d.Expr, identity)
 	if !ok {
-		descent.held += ev.keys.held - heldBefore
+		descent.hold(d, ev.keys.held-heldBefore)
 		err := pool.Catch(func() {
 			known.value, known.fault = ev.isolated(func() Value { return ev.descend(call, d, args, identity) })
 		})
@@ -112,7 +112,7 @@ func (ev *evaluator) callOnce(call *dsl.Expr, d *Decl, args []Value) Value {
 		} else if err != nil {
 			pool.Fail(err)
 		}
-		descent.held += Size(known.value)
+		descent.hold(d, Size(known.value))
 		ev.store(d.Expr, identity, known)
 	}
 	if err, undefined := known.value.(error); undefined {
@@ -120,6 +120,15 @@ func (ev *evaluator) callOnce(call *dsl.Expr, d *Decl, args []Value) Value {
 	}
 	ev.addFault(known.fault)
 	return known.value
+}
+
+// hold counts the numbers in arguments and results, all of which stay in memory.
+func (descent *descent) hold(d *Decl, numbers int) {
+	descent.held += numbers
+	if descent.held > maxHeld {
+		pool.Fail(&runaway{reason: d.Span().Errorf("the calls of %s would hold more than %d numbers together, the limit", d.Name, maxHeld).
+			Fix("Pass and return shorter lists, and check that it ends.")})
+	}
 }
 
 // descend evaluates a function's body, one level deeper.
@@ -167,8 +176,6 @@ func (ev *evaluator) checkDescent(call *dsl.Expr, d *Decl, args []Value, repeate
 		stop.reason = d.Span().Errorf("%s has not ended after %d nested calls, the limit%s", d.Name, descent.depth-1, reached(d, args)).Fix(giveAnEnd)
 	case descent.calls > maxRecursiveCalls:
 		stop.reason = d.Span().Errorf("%s makes more than %d different calls, the limit", d.Name, maxRecursiveCalls).Fix("Let its arguments take fewer values.")
-	case descent.held > maxHeld:
-		stop.reason = d.Span().Errorf("the calls of %s would hold more than %d numbers together, the limit", d.Name, maxHeld).Fix("Pass and return shorter lists, and check that it ends.")
 	default:
 		return
 	}

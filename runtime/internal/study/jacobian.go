@@ -12,8 +12,9 @@ import (
 
 // jacobian is J at the equilibrium, player by player. It is nil where there is no finite slope.
 func (e *Equilibrium) jacobian(w *Workspace) (rows lower.Value) {
-	if size := e.quick.program.Size; size > lower.MaxMatrixOrder {
-		lower.Fail(dsl.Span{}.Errorf("equilibrium.jacobian serves up to %d decisions, and this game has %d", lower.MaxMatrixOrder, size).
+	order := e.quick.decisions()
+	if len(order) > lower.MaxMatrixOrder {
+		lower.Fail(dsl.Span{}.Errorf("equilibrium.jacobian serves up to %d decisions, and this game has %d", lower.MaxMatrixOrder, len(order)).
 			Fix("Use fewer players, or read equilibrium.local_rate."))
 	}
 	at := e.solution(w).own
@@ -21,12 +22,20 @@ func (e *Equilibrium) jacobian(w *Workspace) (rows lower.Value) {
 		if m.game.Discrete() {
 			return
 		}
-		size, jacobian := m.game.Size, m.game.Jacobian()
-		byPosition := make([]float64, size*size)
+		jacobian := m.game.Jacobian()
 		jacobian.Evaluate(game.At(at.Episode, at.X))
-		jacobian.Dense(byPosition)
-		order, matrix := playerByPlayer(m.game.Groups), mat.NewDense(size, size, nil)
-		matrix.Apply(func(row, column int, _ float64) float64 { return byPosition[order[row]*size+order[column]] }, matrix)
+		// By columns, since the spare slots of owners could make the whole matrix far larger.
+		matrix := mat.NewDense(len(order), len(order), nil)
+		unit, product := make([]float64, m.game.Size), make([]float64, m.game.Size)
+		for column, moved := range order {
+			clear(product)
+			unit[moved] = 1
+			jacobian.Apply(product, unit, game.Whole)
+			unit[moved] = 0
+			for row, position := range order {
+				matrix.Set(row, column, product[position])
+			}
+		}
 		if total := mat.Sum(matrix); !math.IsNaN(total) && !math.IsInf(total, 0) {
 			rows = lower.Matrix(matrix)
 		}
@@ -34,12 +43,24 @@ func (e *Equilibrium) jacobian(w *Workspace) (rows lower.Value) {
 	return rows
 }
 
-// playerByPlayer lists the positions in a profile, which itself goes coordinate by coordinate.
-func playerByPlayer(groups []*game.Group) (positions []int) {
-	for _, group := range groups {
+// decisions lists the positions in the first stage's profile player by player, without the slots that
+// owners leave over.
+func (c *compilation) decisions() (positions []int) {
+	isChosen := make([]bool, c.Layout.Size())
+	for _, position := range c.Layout.ScriptOrder() {
+		isChosen[position] = true
+	}
+	for _, group := range c.program.Groups {
 		for member := range group.Size {
 			for coordinate := range group.Dim() {
-				positions = append(positions, group.Position(coordinate, member))
+				position := group.Position(coordinate, member)
+				inWhole := position
+				if c.Stages != nil {
+					inWhole = c.Stages.First.Positions[position]
+				}
+				if isChosen[inWhole] {
+					positions = append(positions, position)
+				}
 			}
 		}
 	}

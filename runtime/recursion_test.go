@@ -1,0 +1,37 @@
+package runtime_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/bestreply/bestreply/runtime"
+)
+
+func TestARecursionStopsAtTheDeadlineAndLeavesTheSessionSound(t *testing.T) {
+	// The slow sum stands deep enough to run on a later stack than the first.
+	session := hostSession(t, runtime.Options{}, "let f(k, n) = k == 0 ? sum(j in 1..n, j) : f(k - 1, n) + 1")
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	_, err := session.Eval(ctx, "f(5000, 1e15)")
+	if !errors.Is(err, context.DeadlineExceeded) {
+		t.Fatalf("got %v, want a time-out", err)
+	}
+	got, err := session.Eval(t.Context(), "f(5000, 3)")
+	if got != 5006.0 {
+		t.Errorf("got %v, %v; want 5006", got, err)
+	}
+}
+
+func TestARecursionThatOutgrowsMemoryIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fills a gigabyte")
+	}
+	session := hostSession(t, runtime.Options{}, "let f(k) = k == 0 ? zeros(1e6) : f(k - 1) + 1")
+	_, err := session.Eval(t.Context(), "f(1000)[1]")
+	if failure := wantFailure(t, err); !strings.Contains(failure.Message, "numbers together") {
+		t.Error(failure.Message)
+	}
+}
