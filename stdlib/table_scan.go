@@ -53,9 +53,10 @@ type scanner struct {
 	row row
 	err error
 
-	rest   string
-	lines  int
-	quoted *csv.Reader
+	rest  string
+	lines int
+	// strict and lenient divide the lines that have quotes.
+	strict, lenient *csv.Reader
 }
 
 // A dialect is a file's text, and how its lines divide into cells.
@@ -129,23 +130,32 @@ func (d dialect) csvReader(from io.Reader, lazyQuotes bool) *csv.Reader {
 }
 
 func (s *scanner) splitQuoted() {
-	if s.quoted == nil {
-		s.quoted = s.csvReader(s, true)
+	if s.strict == nil {
+		s.strict, s.lenient = s.csvReader(s, false), s.csvReader(s, true)
 	}
 	before := s.rest
-	cells, err := s.quoted.Read()
+	cells, err := s.strict.Read()
+	if err != nil {
+		s.rest = before
+		cells = s.withStrayQuote()
+	}
 	record := strings.TrimSuffix(before[:len(before)-len(s.rest)], "\n")
 	s.lines += strings.Count(record, "\n")
-	if err == nil && strings.Contains(strings.TrimSpace(record), "\n") {
-		// A stray quote is harmless within one line, but must not swallow the next.
-		_, err = s.csvReader(strings.NewReader(record), false).Read()
-	}
-	if err != nil {
-		s.err = s.fail(s.row.line, "a quote in this row is not closed where its cell ends", "Close it, or remove it.")
-	}
 	for _, cell := range cells {
 		s.row.cells = append(s.row.cells, trim(cell))
 	}
+}
+
+// withStrayQuote divides one line. Such a quote is harmless within it, but must not swallow the next.
+func (s *scanner) withStrayQuote() []string {
+	_, rest, _ := strings.Cut(s.rest, "\n")
+	s.rest = s.rest[:len(s.rest)-len(rest)]
+	cells, err := s.lenient.Read()
+	s.rest = rest
+	if err != nil || strings.HasSuffix(cells[len(cells)-1], "\n") && strings.TrimSpace(rest) != "" {
+		s.err = s.fail(s.row.line, "a quote in this row is not closed where its cell ends", "Close it, or remove it.")
+	}
+	return cells
 }
 
 // Read hands encoding/csv one line at a time, so that it takes no more than one row.

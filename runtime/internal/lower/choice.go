@@ -94,6 +94,15 @@ func (ev *evaluator) requireList(v Value) {
 
 // requireDefined adds the fault of a NaN, which a comparison would otherwise swallow.
 func (ev *evaluator) requireDefined(operands ...Value) {
+	for _, v := range operands {
+		if n, later := v.(graph.Node); later && ev.mayBeUndefined(n) {
+			ev.addFault(ev.g.Not(ev.g.Equal(n, n)))
+		}
+	}
+}
+
+// mayBeUndefined keeps its answers, or a recursion's conditions would each walk all those before them.
+func (ev *evaluator) mayBeUndefined(root graph.Node) (found bool) {
 	partial := func(n graph.Node) bool {
 		if ev.g.Op(n) == graph.Pow {
 			p, fixed := ev.g.Value(ev.g.Args(n)[1])
@@ -105,9 +114,12 @@ func (ev *evaluator) requireDefined(operands ...Value) {
 		}
 		return slices.Contains([]graph.Op{graph.Log, graph.Log2, graph.Log10, graph.Log1p, graph.XLogX}, ev.g.Op(n)) || ev.g.IsHostCall(n)
 	}
-	for _, v := range operands {
-		if n, later := v.(graph.Node); later && ev.g.Find([]graph.Node{n}, ^graph.Deps(0), partial) != nil {
-			ev.addFault(ev.g.Not(ev.g.Equal(n, n)))
-		}
-	}
+	ev.g.Walk([]graph.Node{root}, func(n graph.Node) bool {
+		answer, known := ev.undefinable.Get(n)
+		varies := ev.g.On(n, ^graph.Deps(0))
+		found = found || answer || varies && partial(n)
+		return varies && !known && !found
+	})
+	ev.undefinable.Set(root, found)
+	return found
 }

@@ -38,6 +38,7 @@ type evaluator struct {
 	// The memos hold what uses no local variable: for all players, and for the current one.
 	commonMemo, playerMemo memo
 	dependences            map[*dsl.Expr]dependence
+	undefinable            graph.Memo[bool]
 	// constants holds the params read so far.
 	constants map[string]Value
 	// forgetful turns all memos off.
