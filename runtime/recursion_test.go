@@ -35,3 +35,12 @@ func TestARecursionThatOutgrowsMemoryIsRefused(t *testing.T) {
 		t.Error(failure.Message)
 	}
 }
+
+func BenchmarkRecursion(b *testing.B) {
+	const script = "let f(a, b) = a == 0 or b == 0 ? 1 : (f(a - 1, b) + f(a, b - 1))/2\nassert f(3000, 100) == 1"
+	for b.Loop() {
+		if err := runtime.NewSession(runtime.Options{}).Exec(b.Context(), "grid.game", script); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
