@@ -16,8 +16,12 @@ func readsIn(g *graph.Graph, l graph.Loop) []graph.Node {
 	return g.Find([]graph.Node{l.Body}, g.Deps(l.Binder), func(n graph.Node) bool { return g.Op(n) == graph.Read })
 }
 
+// mostRepeated bounds the players times the rounds for which each player may add up all others in every term of
+// a loop. Beyond it, an aggregate for each term repays its compilation.
+const mostRepeated = 10_000
+
 // canLoop reports whether a reduction may stay a loop. The actions that it reads must be the same
-// in every episode, and no loop over players may depend on it, since that could be an aggregate.
+// in every episode, and no long loop over players may depend on it, since that could be an aggregate.
 // Products have no derivative as loops, and differences move one named variable at a time.
 func (c *Compiler) canLoop(l graph.Loop) bool {
 	g, bound := c.Graph, c.Graph.Deps(l.Binder)
@@ -28,7 +32,9 @@ func (c *Compiler) canLoop(l graph.Loop) bool {
 	return nil == g.Find([]graph.Node{l.Body}, bound, func(n graph.Node) bool {
 		switch g.Op(n) {
 		case graph.Reduce:
-			return readsIn(g, g.Loop(n)) != nil
+			span := g.Span(g.Loop(n).Binder)
+			players := span.Hi - span.Lo + 1
+			return readsIn(g, g.Loop(n)) != nil && (isLong(players) || players*float64(c.Rounds) > mostRepeated)
 		case graph.Read:
 			return c.Numeric || (ends|g.Deps(g.Args(n)[0])&^bound)&^graph.OnPlayer != 0
 		case graph.Pick:

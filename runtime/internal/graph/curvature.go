@@ -10,13 +10,13 @@ import (
 // sign of the second derivative for smooth pieces of one coordinate.
 type classifier struct {
 	*Graph
-	ranges     Ranges
-	degree     func(Node) int
-	coordinate func(Node) int
-	derive     func(Node) Gradient
-	done       Memo[shape]
-	forms      Memo[Node]
-	logs       Memo[bool]
+	ranges        Ranges
+	degree        func(Node) int
+	coordinate    func(Node) int
+	derive        func(Node) Gradient
+	done          Memo[shape]
+	forms         Memo[Node]
+	logs, smooths Memo[bool]
 }
 
 const affine = convex | concave
@@ -75,10 +75,18 @@ func (b *classifier) curvature(n Node) shape {
 		return known
 	}
 	s := b.byRules(n)
-	if s == 0 && b.Op(n) != Array && b.Smooth(n, OnOwn) && !b.ranges(n).Has(iv.Broken) {
+	if s == 0 && b.Op(n) != Array && b.smooth(n) && !b.ranges(n).Has(iv.Broken) {
 		s = b.bySecondDerivative(n)
 	}
 	return b.done.Set(n, s)
+}
+
+// smooth is Smooth in the own action, remembered by node.
+func (b *classifier) smooth(n Node) bool {
+	if known, ok := b.smooths.Get(n); ok || !b.On(n, OnOwn) {
+		return known || !ok
+	}
+	return b.smooths.Set(n, !b.IsRough(n) && !slices.ContainsFunc(b.Args(n), func(arg Node) bool { return !b.smooth(arg) }))
 }
 
 // bySecondDerivative serves a function of one coordinate, or of one affine form such as a sum.

@@ -19,7 +19,7 @@ type regrouper struct {
 // of composition can then see that a firm's revenue depends on its outputs only through their sum.
 func (b *classifier) regrouped(n Node) Node {
 	r := &regrouper{classifier: b}
-	n = b.unrolled(n, mostSpelt)
+	n = b.Settler(b.ranges)(b.unrolled(n, mostSpelt))
 	b.Walk([]Node{n}, func(n Node) bool {
 		for _, arg := range b.Args(n) {
 			uses, _ := r.uses.Get(arg)

@@ -5,11 +5,13 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/analysis"
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/proof"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // A solution is an equilibrium with what has been worked out about it, or the failure to find one.
@@ -184,13 +186,15 @@ func (e *Equilibrium) Unique(w *Workspace) (unique bool) {
 		e.with(w, func(m *machine, _ *results) { small = e.Episode == 1 && m.game.Box(1).Profiles() <= fewProfiles })
 		return small && len(e.all(w).Found) == 1
 	}
+	hopeless := false
 	e.withExact(w, func(m *machine, r *results) {
+		hopeless = m.shaped.Worst() == argmin.Unknown && m.shaped.Convex() == search.Refuted
 		if r.plainlyUnique == nil {
-			r.plainlyUnique = new(analysis.PlainlyUnique(m.game))
+			r.plainlyUnique = new(!hopeless && analysis.PlainlyUnique(m.game))
 		}
 		unique = *r.plainlyUnique
 	})
-	if !unique {
+	if !unique && !hopeless {
 		e.analysed(w, func(a *analysis.Analysis) { unique = a.Unique() })
 	}
 	return unique
