@@ -173,6 +173,26 @@ func (s *Solver) Follow(episode int, x []float64) (multipliers [][]float64, err 
 	return s.remember(x, found.Multipliers), nil
 }
 
+// Nearby moves x to where the first-order conditions of a game without constraints hold, and reports whether
+// that is within a share of the actions' sizes. No judge sees it.
+func (s *Solver) Nearby(episode int, x []float64, share float64) bool {
+	if s.game.Constrained() || s.game.Discrete() {
+		return false
+	}
+	s.aim(episode)
+	from := slices.Clone(x)
+	s.game.Project(episode, x)
+	if !s.newton.solve(x, 8) {
+		return false
+	}
+	for k, was := range from {
+		if math.Abs(x[k]-was) > share*s.box.Size(k, was) {
+			return false
+		}
+	}
+	return true
+}
+
 // Forget drops the warm start that Follow keeps, so that the same calls give the same digits again.
 func (s *Solver) Forget() {
 	s.contraction.failures = 0

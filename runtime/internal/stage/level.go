@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/analysis"
-	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
@@ -185,43 +184,6 @@ func (l *level) oblige(episode int, params, x, own []float64) (other *nash.Point
 		}
 	})
 	return other
-}
-
-// mostOnTangent is the largest stage whose tangent costs less than solving it again.
-const mostOnTangent = 100
-
-func (l *level) tangent(a *answer) *nash.Tangent {
-	if l.shaped.Size > mostOnTangent || l.shaped.Worst() > argmin.Smooth || !l.shaped.Smooth() {
-		return nil
-	}
-	l.hold(&l.solver, a.params, a.X)
-	if l.pinched(a) {
-		return nil
-	}
-	return l.Tangent(a.point)
-}
-
-// pinched reports whether a continuous action has no room after an answer's moves, but has after others.
-// A tangent cannot tell where it goes as its bounds part.
-func (l *level) pinched(a *answer) bool {
-	own, whole := l.shaped.Box(a.episode), l.game.Whole.Box(a.episode)
-	for k, position := range l.Positions {
-		if own.Lo[k] == own.Hi[k] && whole.Lo[position] < whole.Hi[position] {
-			return true
-		}
-	}
-	return false
-}
-
-// along gives the outcome after earlier actions close to an answer's.
-func (l *level) along(tangent *nash.Tangent, a *answer, x []float64) Outcome {
-	if tangent == nil {
-		o, _ := l.settle(a.episode, a.params, x)
-		return o
-	}
-	params := slices.Clone(l.Params)
-	l.Hold(params, a.params, x)
-	return l.outcome(a.episode, a.params, x, tangent.At(params))
 }
 
 // mostListed is the largest stage whose other equilibria are looked for.

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -24,9 +25,11 @@ type sequel struct {
 	// finite says that all of them are discrete.
 	finite bool
 
-	recent    []*answer
-	oldest    int
-	x, params []float64
+	// Answers are kept in two generations. Players, the differences of their slopes, and the searches of
+	// one episode after another ask for the same ones.
+	recent, older map[string]*answer
+	key           []byte
+	x, params     []float64
 }
 
 // The head of the arguments: what is asked for, who deviates or −1, and the episode. A player's number asks
@@ -44,9 +47,9 @@ type answer struct {
 	episode int
 	params  []float64
 	// point is the next stage's own equilibrium.
-	point   *nash.Point
-	tangent **nash.Tangent
-	slopes  map[int]*Outcome
+	point  *nash.Point
+	path   path
+	slopes map[int]*Outcome
 }
 
 func (gm *Game) newSequel(index int) *sequel {
@@ -173,9 +176,6 @@ func (s *sequel) slope(args []float64, arg int) float64 {
 	return a.slopes[position].asked(args[askedArg])
 }
 
-// mostRecent is how many answers are kept: players, and the differences of their slopes, ask for the same ones.
-const mostRecent = 64
-
 func (s *sequel) level() *level {
 	if s.next == nil {
 		s.next = s.game.newLevel(s.index + 1)
@@ -186,21 +186,39 @@ func (s *sequel) level() *level {
 // answer has the later stages follow the known actions in x.
 func (s *sequel) answer(episode int, params, x []float64) *answer {
 	params = params[:len(s.params)]
-	for _, a := range s.recent {
-		if a.episode == episode && !slices.ContainsFunc(s.known, func(k int) bool { return a.X[k] != x[k] }) && s.sameParams(a.params, params) {
-			return a
-		}
+	s.writeKey(episode, params, x)
+	if a := s.recent[string(s.key)]; a != nil {
+		return a
 	}
-	a := &answer{episode: episode, params: slices.Clone(params), slopes: map[int]*Outcome{}}
-	a.Outcome, a.point = s.level().settle(episode, a.params, x)
-	if len(s.recent) < mostRecent {
-		s.recent = append(s.recent, a)
-	} else {
-		s.recent[s.oldest], s.oldest = a, (s.oldest+1)%mostRecent
+	key := string(s.key)
+	a := s.older[key]
+	if a == nil {
+		a = &answer{episode: episode, params: slices.Clone(params), slopes: map[int]*Outcome{}}
+		a.Outcome, a.point = s.level().settle(episode, a.params, x)
 	}
+	if s.recent == nil || len(s.recent) >= s.mostRecent() {
+		s.older, s.recent = s.recent, map[string]*answer{}
+	}
+	s.recent[key] = a
 	return a
 }
 
-func (s *sequel) sameParams(a, b []float64) bool {
-	return !slices.ContainsFunc(s.game.params, func(p graph.Param) bool { return !slices.Equal(p.In(a), p.In(b)) })
+func (s *sequel) writeKey(episode int, params, x []float64) {
+	s.key = binary.AppendUvarint(s.key[:0], uint64(episode))
+	for _, p := range s.game.params {
+		for _, value := range p.In(params) {
+			s.key = binary.LittleEndian.AppendUint64(s.key, math.Float64bits(value))
+		}
+	}
+	for _, position := range s.known {
+		s.key = binary.LittleEndian.AppendUint64(s.key, math.Float64bits(x[position]))
+	}
+}
+
+// mostRecent is how many answers fit in a few megabytes, each with all its slopes and its tangent.
+func (s *sequel) mostRecent() int {
+	const numbers, overhead, least = 500_000, 100, 64
+	whole := s.game.Whole
+	side := min(whole.Size, mostOnTangent)
+	return max(numbers/(overhead+len(s.params)+(1+len(s.known))*(whole.Size+whole.Players)+side*side), least)
 }

@@ -5,7 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/nash"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
@@ -34,16 +37,15 @@ var (
 	threeForward = stencil{steps: []float64{0, 1, 2}, weights: []float64{-1.5, 2, -0.5}}
 )
 
-// differentiate gives an answer's slopes in an earlier action. The next stage moves along its tangent, and
-// is solved again only where it has none.
+// differentiate gives an answer's slopes in an earlier action.
 func (s *sequel) differentiate(a *answer, position int) *Outcome {
 	l, side, at := s.level(), s.game.Whole.Box(a.episode).Side(position), a.X[position]
 	size := min(side.Size(at), side.Hi-side.Lo)
 	if size == 0 || side.Discrete() {
 		return &Outcome{X: make([]float64, len(a.X)), Costs: make([]float64, len(a.Costs))}
 	}
-	if a.tangent == nil {
-		a.tangent = new(l.tangent(a))
+	if a.path == nil {
+		a.path = l.pathFrom(a)
 	}
 	x := slices.Clone(a.X)
 	difference := func(central, forward stencil, h float64) (*Outcome, bool) {
@@ -57,7 +59,7 @@ func (s *sequel) differentiate(a *answer, position int) *Outcome {
 		for k, steps := range chosen.steps {
 			x[position], outcomes[k] = at+steps*h, a.Outcome
 			if steps != 0 {
-				outcomes[k] = l.along(*a.tangent, a, x)
+				outcomes[k] = a.path(x)
 			}
 		}
 		actions, smoothActions := chosen.slopes(outcomes, h, func(o Outcome) []float64 { return o.X })
@@ -77,7 +79,7 @@ func (s *sequel) differentiate(a *answer, position int) *Outcome {
 		}
 	}
 	step := shortStep
-	if l.after != nil { // its replies have only the digits of a difference
+	if l.shaped.Numeric { // its replies have only the digits of a difference
 		step = 10 * graph.SecondStep
 	}
 	slopes, _ = difference(threeCentral, threeForward, step*size)
@@ -104,4 +106,61 @@ func (st stencil) slopes(outcomes []Outcome, h float64, part func(Outcome) []flo
 		change, largest = max(change, math.Abs(slopes[n]*h)), max(largest, math.Abs(base))
 	}
 	return slopes, rough <= kinked*change+1e-13*largest
+}
+
+// A path gives the outcome after earlier actions close to an answer's.
+type path func(x []float64) Outcome
+
+// mostOnTangent is the largest stage whose tangent costs less than solving it again.
+const mostOnTangent = 100
+
+// pathFrom takes the cheapest way to move this stage: along its tangent, by Newton's method alone if the
+// answer is a stationary point, or by solving it again.
+func (l *level) pathFrom(a *answer) path {
+	solveAgain := func(x []float64) Outcome {
+		o, _ := l.settle(a.episode, a.params, x)
+		return o
+	}
+	l.hold(&l.solver, a.params, a.X)
+	if l.shaped.Size > mostOnTangent || !l.shaped.Smooth() || l.pinched(a) {
+		return solveAgain
+	}
+	if l.shaped.Worst() <= argmin.Smooth {
+		tangent := l.Tangent(a.point)
+		if tangent == nil {
+			return solveAgain
+		}
+		return func(x []float64) Outcome {
+			params := slices.Clone(l.Params)
+			l.Hold(params, a.params, x)
+			return l.outcome(a.episode, a.params, x, tangent.At(params))
+		}
+	}
+	nearby := func(x []float64, share float64) (own *nash.Point, found bool) {
+		own = &nash.Point{Episode: a.episode, X: slices.Clone(a.point.X)}
+		l.hold(&l.solver, a.params, x)
+		game.Attempt(func() { found = l.Nearby(a.episode, own.X, share) })
+		return own, found
+	}
+	if _, stationary := nearby(a.X, 1e-6); !stationary {
+		return solveAgain
+	}
+	return func(x []float64) Outcome {
+		if own, found := nearby(x, 0.1); found {
+			return l.outcome(a.episode, a.params, x, own)
+		}
+		return solveAgain(x)
+	}
+}
+
+// pinched reports whether a continuous action has no room after an answer's moves, but has after others.
+// A tangent cannot tell where it goes as its bounds part.
+func (l *level) pinched(a *answer) bool {
+	own, whole := l.shaped.Box(a.episode), l.game.Whole.Box(a.episode)
+	for k, position := range l.Positions {
+		if own.Lo[k] == own.Hi[k] && whole.Lo[position] < whole.Hi[position] {
+			return true
+		}
+	}
+	return false
 }

@@ -196,8 +196,10 @@ func (gm *Game) measureSpreads() {
 // stageOf gives the stage that a constraint binds: the last among the player's own actions in it, or for a
 // shared one among all.
 func (gm *Game) stageOf(gr *game.Group, c game.Constraint) int {
-	columns := gm.Whole.ColumnsIn(gm.spec.Graph, c.Excess, nil)
-	if gr != nil {
+	var columns []game.Column
+	if gr == nil {
+		columns = gm.Whole.ColumnsIn(gm.spec.Graph, c.Excess, nil)
+	} else {
 		columns = gm.Whole.OwnColumnsIn(gr, slices.Index(gm.spec.Groups[gr.Index].Constraints, c))
 	}
 	if columns == nil && gr != nil {
