@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -18,10 +17,12 @@ func (s *searcher) followRidge() {
 	value := func(point []float64) float64 { return s.sample(point, exactly) }
 	e := &explorer{Function: Function{Value: value, Noise: 1e-15}, Goal: Goal{Work: math.MaxInt, Check: s.Check}, domain: s.domain[:s.count()]}
 	e.best = trial{slices.Clone(s.best.point), e.sizes(s.best.point, 0.1), s.best.value}
+	descended := e.best.value
+	e.exchange()
 	for k := 0; k < s.count() && s.count() <= mostEvolved; k++ {
-		e.tryJumps(k)
+		e.scanLine(k)
 	}
-	if !s.roughAt(e.best.point) {
+	if e.best.value >= descended-1e-11*math.Abs(descended) && !s.roughAt(e.best.point) {
 		return
 	}
 	for k := range e.domain {
@@ -36,52 +37,6 @@ func (s *searcher) followRidge() {
 		e.evolve(round)
 		if e.best.value >= before-1e-11*math.Abs(before) {
 			return
-		}
-	}
-}
-
-// tryJumps tries both sides of the largest jumps on a line through the best point. The least value often
-// lies there, in a valley too narrow for samples.
-func (e *explorer) tryJumps(k int) {
-	const cells, mostJumps = 48, 4
-	side, through := e.domain[k], e.best
-	from, to := side.Window()
-	if side.Discrete() || from == to {
-		return
-	}
-	at := func(x float64) float64 {
-		point := slices.Clone(through.point)
-		point[k] = x
-		return e.try(point, through.reach).value
-	}
-	width, values := (to-from)/cells, make([]float64, cells+1)
-	for n := range values {
-		values[n] = at(from + float64(n)*width)
-	}
-	// A jump is what a cell's rise has beyond the median among it and its neighbours.
-	type jump struct{ lo, hi, left, right, slope, size float64 }
-	var jumps []jump
-	for n := range cells {
-		first := min(max(n-1, 0), cells-3)
-		rises := []float64{values[first+1] - values[first], values[first+2] - values[first+1], values[first+3] - values[first+2]}
-		slices.Sort(rises)
-		if size := math.Abs(values[n+1] - values[n] - rises[1]); size > 1e-10*math.Abs(values[n]) && size < inf {
-			lo := from + float64(n)*width
-			jumps = append(jumps, jump{lo, lo + width, values[n], values[n+1], rises[1] / width, size})
-		}
-	}
-	slices.SortFunc(jumps, func(a, b jump) int { return cmp.Compare(b.size, a.size) })
-	for _, j := range jumps[:min(len(jumps), mostJumps)] {
-		for size := j.size; size > j.size/4 && j.hi-j.lo > e.Noise*max(side.Size(j.lo), math.Abs(j.lo)); {
-			middle := j.lo/2 + j.hi/2
-			value, rise := at(middle), j.slope*(j.hi-j.lo)/2
-			before, after := math.Abs(value-j.left-rise), math.Abs(j.right-value-rise)
-			if before > after {
-				j.hi, j.right = middle, value
-			} else {
-				j.lo, j.left = middle, value
-			}
-			size = max(before, after)
 		}
 	}
 }

@@ -207,10 +207,10 @@ func (s *searcher) minimize(q Query) Minimum {
 	switch {
 	case s.count() == 0:
 	case !s.Certify && s.Class != argmin.Unknown && s.trustDescent():
-	case s.opaque && s.domain[:s.count()].members() <= mostTried:
-		s.tryAll(0)
 	case s.opaque:
-		s.lower = -inf
+		if !s.tryAll() {
+			s.lower = -inf
+		}
 	case !s.Certify || !s.certifyStart(q.Multipliers):
 		s.seed()
 		s.run(s.root(s.start), s)
@@ -225,21 +225,6 @@ func (s *searcher) minimize(q Query) Minimum {
 
 	m.Played = played
 	return m
-}
-
-// mostTried is the most points of a finite domain that are tried one by one, where there are no enclosures.
-const mostTried = 4096
-
-// tryAll proposes each point that has the first variables as in z.
-func (s *searcher) tryAll(first int) {
-	if first == s.count() {
-		s.Check()
-		s.propose(candidate{point: s.z, value: s.sample(s.z, s.solved())})
-		return
-	}
-	for _, s.z[first] = range s.domain[first].List() {
-		s.tryAll(first + 1)
-	}
 }
 
 // trustDescent takes the end of a descent for the minimiser of a convex problem, if it converges.
