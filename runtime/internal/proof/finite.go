@@ -78,11 +78,15 @@ func (t *table) offsets(chosen func(k int) bool) []int32 {
 	return offsets
 }
 
-// cost is a player's, and infinite where they break a constraint. Slack is more than its rounding.
+// cost is a player's, and infinite where they break a constraint. Slack is more than its rounding, or NaN
+// where no formula tells.
 func (t *table) cost(player int) (cost graph.Node, slack float64) {
 	g := t.game.Graph
 	cost = t.joint.Costs[player]
 	slack = negligible * t.joint.Ranges(cost).Magnitude()
+	if g.Opaque(cost) {
+		slack = math.NaN()
+	}
 	for _, c := range t.joint.ConstraintsOn(player) {
 		scale := g.ScaleOf(c.Excess, t.joint.Variables, false)
 		cost = g.Select(g.Less(g.Scale(t.game.Tolerance/1e3, scale), c.Breach(g)), g.Const(inf), cost)
@@ -115,14 +119,27 @@ func (t *table) compare(player int) {
 			kernel.Fill(functions[worker].In(gm.Size), float64(t.episode))
 		}
 		some := lines[item*batch : min((item+1)*batch, len(lines))]
-		t.evaluate(functions[worker], costs[worker][:len(some)*len(own)], some, own)
+		seen, slack := costs[worker][:len(some)*len(own)], slack
+		t.evaluate(functions[worker], seen, some, own)
+		if math.IsNaN(slack) {
+			slack = negligible * largestFinite(seen)
+		}
 		for k, line := range some {
-			undefined[worker] = max(undefined[worker], t.mark(line, own, costs[worker][k*len(own):][:len(own)], slack))
+			undefined[worker] = max(undefined[worker], t.mark(line, own, seen[k*len(own):][:len(own)], slack))
 		}
 	})
 	if number := slices.Max(undefined) - 1; number >= 0 { // this fails, and names the player
 		gm.Costs(game.At(t.episode, t.profile(number)), t.Gains, nil)
 	}
+}
+
+func largestFinite(values []float64) (largest float64) {
+	for _, v := range values {
+		if math.Abs(v) < inf {
+			largest = max(largest, math.Abs(v))
+		}
+	}
+	return largest
 }
 
 func (t *table) evaluate(f *kernel.Function, costs []float64, lines, own []int32) {
