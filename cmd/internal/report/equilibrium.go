@@ -34,6 +34,8 @@ func (t *text) equilibrium(e *runtime.Equilibrium) {
 	for _, constraint := range e.Multipliers {
 		binding, all := priced(constraint.Value)
 		switch {
+		case binding == 0 && e.Game.Discrete: // a limit on whole numbers may bind without one
+			rows = append(rows, []string{constraint.Name, "has no price"})
 		case binding == 0:
 			rows = append(rows, []string{constraint.Name, "does not bind"})
 		case all == 1:

@@ -10,6 +10,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // Basis says how far a test can be trusted.
@@ -75,6 +76,11 @@ func New(gm *reply.Game) *Analysis {
 	a.Constant, a.Windowed = a.survey.constant, a.survey.windowed && (!a.survey.constant || a.jumps.possible)
 	a.survey.searchMonotonicityAndCoupling()
 	a.collect()
+	// Later stages show no switches. Where a cost is not convex though its curvature is positive, they make it jump.
+	if gm.Staged && a.M.Value > 0 && gm.Convex() == search.Refuted {
+		a.jumps.breaksMonotonicity, a.jumps.episode, a.jumps.player = true, 1, gm.NotConvex
+		a.collect()
+	}
 	switch {
 	case a.Constant && a.survey.complete && !a.jumps.possible:
 		a.Basis = Exact

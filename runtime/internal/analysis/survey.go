@@ -64,7 +64,7 @@ func newSurvey(gm *game.Evaluator, compile func(rounds int) game.Symbolic) *surv
 	s.constant, s.episodes = !movesWithActions(gm.Graph, expressions), findEpisodes(gm, expressions)
 	s.probes = max(int(surveyWork/float64(s.jacobian.Work()+min(gm.Size, 60)*gm.Size*10)), 8)
 	if gm.Staged { // each probe solves the later stages many times
-		s.probes = min(s.probes, max(stagedProbes/gm.Size, 8))
+		s.probes = min(s.probes, max(stagedProbes/max(gm.Size, 4), 8))
 	}
 	s.worst = [2]Worst{{Value: -inf, Episode: 1}, {Value: -inf, Episode: 1}}
 	lo, hi := gm.Bounds(1)

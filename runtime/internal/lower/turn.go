@@ -109,6 +109,9 @@ func (t *turn) standFor(group int) {
 	if group < 0 {
 		t.symbolic.withoutPlayer = "For a state of each player, write state NAME[i] below the players line."
 	}
+	if group < 0 && t.whole != nil {
+		t.symbolic.withoutPlayer = "Only those who move first observe it. Write state NAME[i] below their players line, or name the formula with let."
+	}
 }
 
 // member is the current player's number, also where the script has no i.

@@ -19,7 +19,11 @@ func chordPassesUnder(c *game.Formulas, cost graph.Node) (found bool) {
 	f := c.Game.Function(view.Leaves, []graph.Node{cost}, points)
 	from, to, count := make([]float64, len(view.Leaves)), make([]float64, len(view.Leaves)), 0
 	other := search.NewSequence(len(view.Used))
-	view.Explore(from, max(min(144+24*min(len(view.Used), 24), work/points/(dim*dim)), 6), func() {
+	chords := max(min(144+24*min(len(view.Used), 24), work/points/(dim*dim)), 6)
+	if c.Game.Staged { // each value solves the later stages
+		chords /= 6
+	}
+	view.Explore(from, chords, func() {
 		count++
 		if found {
 			return

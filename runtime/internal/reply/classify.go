@@ -162,6 +162,9 @@ func (gm *Game) Convex() search.Verdict {
 		if verdict == search.Refuted && unrolled.Tangled(unrolled.Cost) != nil && !gm.chordAtProfile(c) {
 			verdict = search.Undecided
 		}
+		if verdict == search.Refuted {
+			gm.NotConvex = c.Group.FirstPlayer + c.Member(0)
+		}
 		all = min(all, verdict)
 	}
 	gm.convex = &all

@@ -19,6 +19,8 @@ type Game struct {
 	Shapes []Shape
 	// Stiff is as in argmin.Problem.
 	Stiff bool
+	// NotConvex is a player whose cost Convex has refuted, or the first of their cohort.
+	NotConvex int
 
 	convex *search.Verdict
 	best   *Responder

@@ -251,7 +251,12 @@ func (p prices) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
 		lower.Fail(at.Errorf("%s is no shared constraint", name).Fix("%s", lower.Among(name, "A run has the multipliers of", p.names())))
 	}
 	final, _ := p.Ends(w)
-	if held, _ := final.Held(lower.PricePrefix + name); held == nil {
+	held, _ := final.Held(lower.PricePrefix + name)
+	if held == nil && p.Staged() {
+		lower.Fail(at.Errorf("this play has no multipliers of %s", name).
+			Fix("The rules primal_dual and equilibrium keep those of the first stage alone. Read equilibrium.multipliers.%s.", name))
+	}
+	if held == nil {
 		lower.Fail(at.Errorf("play under this rule has no multipliers").Fix("Write rule primal_dual(0.1) or rule equilibrium, or read equilibrium.multipliers.%s.", name))
 	}
 	return p.series(w, func(f lower.Frame) lower.Value {
