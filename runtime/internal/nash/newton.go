@@ -118,6 +118,10 @@ func (n *newton) solve(x []float64, steps int) bool {
 	n.evaluate(x)
 	n.left = 0
 	last, wary := 0.0, len(x) > fewCoordinates
+	shortest := 1e-5
+	if n.game.Staged { // steps are expensive, and short ones only creep toward a kink, which replies find
+		steps, shortest = min(steps, 12), 0.05
+	}
 	for ; steps > 0; steps-- {
 		n.measure(x)
 		merit := n.merit(x)
@@ -143,7 +147,7 @@ func (n *newton) solve(x []float64, steps int) bool {
 			n.left = stride * stride / max(last, stride)
 			return true
 		}
-		fraction := n.lineSearch(x, merit, 1e-5)
+		fraction := n.lineSearch(x, merit, shortest)
 		if fraction == 0 {
 			return stride <= 100*n.tolerance()
 		}

@@ -3,6 +3,8 @@ package search
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // A scan starts with so many cells, and halves at most so many, down to a share of the side's size.
@@ -22,16 +24,19 @@ func (e *explorer) scanLine(k int) {
 		point[k] = x
 		return e.try(point, e.sizes(point, 0.1)).value
 	}
-	l := line{xs: side.grid(through.point[k]), descended: through.point[k]}
+	l := &line{side: side, xs: side.grid(through.point[k]), descended: through.point[k]}
 	for _, x := range l.xs {
 		l.values = append(l.values, at(x))
 	}
-	for range mostHalvings {
-		cell, middle := l.mostPromising(side, e.best.value-10*e.Noise*math.Abs(e.best.value))
-		if cell < 0 {
+	for cell := range len(l.xs) - 1 {
+		l.bounds = append(l.bounds, l.bound(cell))
+	}
+	for halvings := 0; halvings < mostHalvings && l.bounds != nil; halvings++ {
+		cell := floats.MinIdx(l.bounds)
+		if !(l.bounds[cell] < e.best.value-10*e.Noise*math.Abs(e.best.value)) {
 			return
 		}
-		l.xs, l.values = slices.Insert(l.xs, cell+1, middle), slices.Insert(l.values, cell+1, at(middle))
+		l.halve(cell, at(l.middle(cell)))
 	}
 }
 
@@ -59,7 +64,10 @@ func (s Side) grid(x float64) (members []float64) {
 
 // A line holds values at rising points. Cell n lies between points n and n + 1.
 type line struct {
+	side       Side
 	xs, values []float64
+	// bounds is by cell.
+	bounds []float64
 	// descended is where a descent has ended.
 	descended float64
 }
@@ -67,12 +75,12 @@ type line struct {
 // around is how many cells on each side tell of a cell's shape.
 const around = 2
 
-func (l line) slope(cell int) float64 {
+func (l *line) slope(cell int) float64 {
 	return (l.values[cell+1] - l.values[cell]) / (l.xs[cell+1] - l.xs[cell])
 }
 
 // inSmoothValley reports whether the values around a cell lie on a parabola, on which the descent has ended.
-func (l line) inSmoothValley(cell int) bool {
+func (l *line) inSmoothValley(cell int) bool {
 	const alike = 0.01
 	first := max(min(cell-around, len(l.xs)-2-2*around), 0)
 	last := first + 2*around
@@ -87,25 +95,32 @@ func (l line) inSmoothValley(cell int) bool {
 	return most-least < alike*least
 }
 
-// mostPromising gives the cell that may fall furthest below a value, and where to halve it; or −1.
-func (l line) mostPromising(side Side, below float64) (cell int, middle float64) {
-	cell = -1
-	for n := range len(l.xs) - 1 {
-		lo, hi := l.xs[n], l.xs[n+1]
-		bound := min(l.values[n], l.values[n+1]) - l.steepness(n)*(hi-lo)
-		if !(bound < below) || !side.Discrete() && l.inSmoothValley(n) {
-			continue
-		}
-		x := side.Nearest(lo/2 + hi/2)
-		if lo < x && x < hi && (side.Discrete() || hi-lo > finestScan*min(side.Size(x), side.Hi-side.Lo)) {
-			cell, middle, below = n, x, bound
-		}
+// bound is how low a cell may fall, or infinite if halving it would tell nothing.
+func (l *line) bound(cell int) float64 {
+	lo, x, hi := l.xs[cell], l.middle(cell), l.xs[cell+1]
+	if x <= lo || x >= hi {
+		return inf
 	}
-	return cell, middle
+	if !l.side.Discrete() && (hi-lo <= finestScan*min(l.side.Size(x), l.side.Hi-l.side.Lo) || l.inSmoothValley(cell)) {
+		return inf
+	}
+	return min(l.values[cell], l.values[cell+1]) - l.steepness(cell)*(hi-lo)
+}
+
+func (l *line) middle(cell int) float64 { return l.side.Nearest(l.xs[cell]/2 + l.xs[cell+1]/2) }
+
+// halve adds the value at a cell's middle.
+func (l *line) halve(cell int, value float64) {
+	l.xs = slices.Insert(l.xs, cell+1, l.middle(cell))
+	l.values = slices.Insert(l.values, cell+1, value)
+	l.bounds = slices.Insert(l.bounds, cell+1, inf)
+	for n := max(cell-2*around, 0); n <= min(cell+1+2*around, len(l.bounds)-1); n++ {
+		l.bounds[n] = l.bound(n)
+	}
 }
 
 // steepness estimates the Lipschitz constant around a cell. It leaves out the steepest slope, which may be a jump.
-func (l line) steepness(cell int) float64 {
+func (l *line) steepness(cell int) float64 {
 	const caution = 1.5
 	var steepest, second float64
 	for n := max(cell-around, 0); n <= min(cell+around, len(l.xs)-2); n++ {

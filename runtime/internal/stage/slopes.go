@@ -67,10 +67,14 @@ func (s *sequel) differentiate(a *answer, position int) *Outcome {
 		return &Outcome{X: actions, Costs: costs}, smoothActions && smoothCosts
 	}
 
+	long, short := longStep, shortStep
+	if l.shaped.Numeric { // its replies have only the digits of a difference
+		long, short = 5*longStep, 10*graph.SecondStep
+	}
 	var slopes *Outcome
 	if l.shaped.Size <= mostOnTangent { // a larger stage is too slow to solve four times
 		var smooth bool
-		err := pool.Catch(func() { slopes, smooth = difference(fiveCentral, fiveForward, longStep*size) })
+		err := pool.Catch(func() { slopes, smooth = difference(fiveCentral, fiveForward, long*size) })
 		if smooth {
 			return slopes
 		}
@@ -78,11 +82,7 @@ func (s *sequel) differentiate(a *answer, position int) *Outcome {
 			pool.Fail(err)
 		}
 	}
-	step := shortStep
-	if l.shaped.Numeric { // its replies have only the digits of a difference
-		step = 10 * graph.SecondStep
-	}
-	slopes, _ = difference(threeCentral, threeForward, step*size)
+	slopes, _ = difference(threeCentral, threeForward, short*size)
 	return slopes
 }
 
