@@ -109,6 +109,35 @@ func TestRandomStagesAgreeWithBackwardInduction(t *testing.T) {
 	})
 }
 
+// Each buyer who drops out makes the profit jump, and the best price is the last that one of them accepts.
+func TestASellerFindsTheBestOfManyJumps(t *testing.T) {
+	eachSeed(t, 2, func(t *testing.T, random *rand.Rand) {
+		worth := listOf(8, func(int) float64 { return between(random, 1, 12) })
+		sizes := listOf(8, func(int) float64 { return between(random, 0.5, 2) })
+		most := 0.0
+		for _, price := range worth {
+			sold := 0.0
+			for k, size := range sizes {
+				if worth[k] >= price {
+					sold += size
+				}
+			}
+			most = max(most, (price-1)*sold)
+		}
+		p := newProbe(t, fmt.Sprintf(`param worth = %s
+player seller
+  action price in [0, %s]
+  payoff (price - 1)*dot(%s, buys)
+players 8 as buyer
+  action buys in {0, 1} stage 2
+  payoff buys[i]*(worth[i] - price)
+`, literal(worth), pick(random, "14", "100", "inf"), literal(sizes)))
+		if got := p.number("equilibrium.payoffs[1]"); math.Abs(got-most) > 1e-6 {
+			t.Errorf("the seller earns %v, want %v", got, most)
+		}
+	})
+}
+
 // A finiteGame has small whole coefficients, so that its arithmetic is exact and ties are common.
 type finiteGame struct {
 	values       []float64
