@@ -16,7 +16,7 @@ func (g *Graph) RatioMinimizer(n, level Node, variables []Bounded, ranges Ranges
 	if ranges(n).Has(iv.Rough) || !g.Smooth(n, OnOwn) || slices.ContainsFunc(variables, Bounded.Discrete) {
 		return nil
 	}
-	numerator, denominator := g.overOneDenominator(g.unrolled(n, mostSpelt))
+	numerator, denominator := g.overOneDenominator(g.overCoordinates(n))
 	if numerator == 0 || !(ranges(denominator).Lo > 0) {
 		return nil
 	}

@@ -158,8 +158,8 @@ func (ev *evaluator) onVectors(e *dsl.Expr, op graph.Op, a, b Value) Value {
 			return nil
 		}
 		result[k] = z
-		ev.tick(1)
 	}
+	ev.tick(len(result))
 	return result
 }
 

@@ -91,16 +91,22 @@ func (e *enclosure) over(box, weights []interval.Interval) []interval.Interval {
 // A routine is programs in plain numbers for one point, which lies in the first slots.
 type routine struct {
 	statics
-	given  *given
-	plan   *kernel.Plan
-	setup  *kernel.Function
-	memory tape.Memory
+	given   *given
+	plan    *kernel.Plan
+	setup   *kernel.Function
+	memory  tape.Memory
+	hoisted []*hoisted
+	// plain is the plan's Cheap without hoisting.
+	plain func(graph.Node) graph.Node
 }
 
 func (f *formula) newRoutine(given *given) *routine {
 	g := f.Graph
 	r := &routine{statics: statics{formula: f}, given: given}
 	r.plan = &kernel.Plan{Graph: g, Stride: 1, Ranges: f.Ranges, Cheap: g.Cheapener(f.Ranges, true), Target: f.Target}
+	r.plain = r.plan.Cheap
+	hoist := r.hoister()
+	r.plan.Cheap = func(n graph.Node) graph.Node { return hoist(r.plain(n)) }
 	r.plan.Outside = func(n graph.Node) (tape.Place, bool) {
 		if r.isWorking(n) {
 			return tape.Place{}, false
@@ -114,6 +120,10 @@ func (f *formula) newRoutine(given *given) *routine {
 }
 
 func (r *routine) finish() {
+	r.plan.Cheap = r.plain
+	for _, h := range r.hoisted {
+		h.code = r.plan.Terms(h.loop, []graph.Node{h.term})
+	}
 	r.setup = kernel.Compile(r.Graph, r.Inputs, r.nodes, 1).Bind(r.given.inputs)
 	r.memory = tape.Memory{Frame: kernel.Floats(r.plan.Slots()), Uniform: r.setup.Outputs(), Inputs: r.given.inputs}
 }
@@ -126,6 +136,9 @@ func (r *routine) load() []float64 {
 			r.setup.In(k)[0] = middleOf(z)
 		}
 		r.setup.Run(1)
+		for _, h := range r.hoisted {
+			h.code.Run(&r.memory, 1, func(int) int { return 0 }, [][]float64{h.values})
+		}
 	}
 	return r.memory.Frame
 }

@@ -87,6 +87,9 @@ func (s *searcher) encloseAt(point []float64, share float64) []interval.Interval
 // roundingOf is how far rounding may move a candidate's value.
 func (s *searcher) roundingOf(c candidate) float64 {
 	noise := resolution * math.Abs(c.value)
+	if s.blind && !s.opaque {
+		return noise
+	}
 	for _, share := range [2]float64{resolution, 0} {
 		if z := s.encloseAt(c.point, share)[0]; z.Finite() && !z.Has(interval.Broken) {
 			return noise + (z.Hi - z.Lo)

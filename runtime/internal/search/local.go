@@ -20,12 +20,12 @@ func (s *searcher) descend(c *cell) (converged bool) {
 	for k, x := range c.point {
 		c.point[k] = min(max(x, c.box[k].Lo), c.box[k].Hi)
 	}
-	if !s.opaque && s.bounds[0].Has(interval.Partial|interval.Infinite) {
+	if !s.blind && s.bounds[0].Has(interval.Partial|interval.Infinite) {
 		s.startWhereFinite(c)
 	}
 
 	s.weights = s.weights[:0]
-	if !s.opaque && s.isFlat() {
+	if !s.blind && s.isFlat() {
 		return true
 	}
 	return s.runLocal(c)
@@ -109,7 +109,7 @@ func (s *searcher) descendFreely(point []float64) {
 	for k := range s.binding {
 		s.binding[k] = true
 	}
-	if s.opaque || s.narrow(c) {
+	if s.blind || s.narrow(c) {
 		s.descend(c)
 		found := s.admit(c)
 		copy(point, found.point)
