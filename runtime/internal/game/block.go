@@ -20,6 +20,9 @@ type Block struct {
 // mostLanes is the most players in a block.
 var mostLanes = threshold.New("players in a block", 256, 8)
 
+// longLoops is the number of terms for each player from which one player is work enough for a block.
+const longLoops = 256
+
 func (gm *Program) cutBlocks() {
 	for _, gr := range gm.Groups {
 		offset := 0
@@ -41,8 +44,12 @@ func (gm *Program) cutBlocks() {
 				c.Stride = 8
 			}
 			c.Stride = min(c.Stride, (c.Count+15)&^15, mostLanes.Get())
-			for first := 0; first < c.Count; first += c.Stride {
-				b := new(c.block(first, min(c.Stride, c.Count-first)))
+			c.perBlock = c.Stride
+			if c.looped && gm.links >= longLoops*gm.Players { // even a few such players keep all threads busy
+				c.perBlock = min(c.Stride, 1+c.Count/16)
+			}
+			for first := 0; first < c.Count; first += c.perBlock {
+				b := new(c.block(first, min(c.perBlock, c.Count-first)))
 				b.index, b.offset = gr.blocks, offset
 				gm.blocks, gr.blocks, offset = append(gm.blocks, b), gr.blocks+1, offset+b.Lanes
 			}
@@ -88,7 +95,7 @@ func (c *Cohort) block(first, lanes int) Block {
 	return b
 }
 
-func (c *Cohort) blocks() int { return (c.Count + c.Stride - 1) / c.Stride }
+func (c *Cohort) blocks() int { return (c.Count + c.perBlock - 1) / c.perBlock }
 
 // Holds reports whether the block has the cohort's k-th player.
 func (b *Block) Holds(k int) bool { return b.First <= k && k < b.First+b.Lanes }

@@ -28,8 +28,10 @@ type Cohort struct {
 	Inputs []graph.Node
 	Stride int
 
-	members []int32 // nil for the whole group
-	ports   []*port
+	// perBlock is the most players in a block.
+	perBlock int
+	members  []int32 // nil for the whole group
+	ports    []*port
 	// looped says that a long reduction stays a loop.
 	looped bool
 }

@@ -56,7 +56,7 @@ func (c *Compiler) NewKernel(rounds int, build func(c *Formulas, plan *kernel.Pl
 		plan := &kernel.Plan{
 			Graph: g, Stride: f.Stride, Ranges: f.Ranges, Cheap: g.Cheapener(f.Ranges, exact),
 			// A dispatch on the tape costs as much as eight lanes.
-			Target: c.Backend.For(float64(rounds) * float64(f.Count+8)),
+			Target: c.Backend.For(float64(max(rounds, 1)) * float64(f.Count+8)),
 		}
 		plan.Outside = func(n graph.Node) (tape.Place, bool) { return pt.hoist(plan, n) }
 		for _, v := range f.Own {

@@ -44,15 +44,15 @@ func (l *Lanes) Row(slot int) []float64 { return l.Memory.Frame[slot*l.stride:][
 func (l *Lanes) moveTo(b *Block) {
 	pt, c := l.part, b.Cohort
 	if l.byPlayer != nil {
-		block, size := b.First/c.Stride, len(pt.byPlayer.nodes)*c.Stride
-		if first := block * c.Stride; !pt.hasData[block] {
-			lanes := min(c.Stride, c.Count-first)
+		block, size := b.First/c.perBlock, len(pt.byPlayer.nodes)*c.Stride
+		if first := block * c.perBlock; !pt.hasData[block] {
+			lanes := min(c.perBlock, c.Count-first)
 			numberPlayers(l.byPlayer.In(0)[:lanes], c.members, first)
 			l.byPlayer.Run(lanes)
 			copy(pt.data[block*size:], l.byPlayer.Outputs())
 			pt.hasData[block] = true
 		}
-		l.Memory.Data = pt.data[block*size+b.First%c.Stride:][:size]
+		l.Memory.Data = pt.data[block*size+b.First%c.perBlock:][:size]
 	}
 	l.Block = b
 }

@@ -13,13 +13,19 @@ import (
 
 // chordPassesUnder looks for a counter-example to convexity. Values along a segment see the kinks and
 // jumps that second derivatives miss.
-func chordPassesUnder(c *game.Formulas, cost graph.Node) (found bool) {
-	const points, work = 32, 2e8
+func chordPassesUnder(c *game.Formulas, cost graph.Node) bool {
+	const work = 6e6
+	dim := len(c.Own)
+	return someChordPassesUnder(c, cost, max(work/(dim*dim), 6))
+}
+
+func someChordPassesUnder(c *game.Formulas, cost graph.Node, mostChords int) (found bool) {
+	const points = 32
 	view, dim := c.NewView([]graph.Node{cost}), len(c.Own)
-	f := c.Game.Function(view.Leaves, []graph.Node{cost}, points)
+	f := kernel.CompileFor(c.Game.Backend.For(points), c.Game.Graph, view.Leaves, []graph.Node{cost}, points, c.Ranges).Bind(c.Game.Inputs)
 	from, to, count := make([]float64, len(view.Leaves)), make([]float64, len(view.Leaves)), 0
 	other := search.NewSequence(len(view.Used))
-	chords := max(min(144+24*min(len(view.Used), 24), work/points/(dim*dim)), 6)
+	chords := min(144+24*min(len(view.Used), 24), mostChords)
 	if c.Game.Staged { // each value solves the later stages
 		chords /= 6
 	}

@@ -106,6 +106,10 @@ func examineHessian(c *game.Formulas, cost, smooth graph.Node, work int) search.
 	}
 	view := c.NewView(outputs)
 	enclosure, at := kernel.NewEnclosure(g, view.Leaves, outputs), view.NewSpot()
+	// Where even one enclosure is over the budget, plain numbers have the first word.
+	if enclosure.Cost() > work && !c.ReadsProfile() && someChordPassesUnder(c, smooth, 2) {
+		return search.Refuted
+	}
 	matrix, undefined := make([]float64, dim*dim), false
 	claim := search.Claim{Domain: view.Domain, Sides: view.Used}
 	claim.Lower = func(box []interval.Interval) float64 {

@@ -221,7 +221,8 @@ func (s *searcher) minimize(q Query) Minimum {
 		s.seed()
 		s.run(s.root(s.start), s)
 	}
-	if !s.closed() && !s.stopped && (s.Class == argmin.Unknown || s.opaque) {
+	repeats := s.Certify && s.blind && !s.opaque // the search that found the reply
+	if !s.closed() && !s.stopped && !repeats && (s.Class == argmin.Unknown || s.opaque) {
 		s.explore()
 	}
 	if s.leader < 0 || s.candidates[s.leader].value > s.best.value+s.margin(TieNoise) {
