@@ -103,6 +103,62 @@ func TestACopysDigitsDoNotDependOnTheOthers(t *testing.T) {
 	}
 }
 
+func TestCopiesAgreeWithSessionsOfTheirOwn(t *testing.T) {
+	const duopoly = "players 2\naction q in [0, 9] start 1\npayoff q[i]*(demand - sum(q))"
+	for name, c := range map[string]struct {
+		script string
+		shares bool
+	}{
+		"shared":     {duopoly + " - q[i]^2\nshared sum(q) <= demand/4", true},
+		"require":    {duopoly + " - q[i]^2\nrequire q[i]^2 <= demand/8", true},
+		"not convex": {duopoly + " - (q[i] > 0 ? 0.1 : 0)", true},
+		"states":     {duopoly + " + s*q[i]\nstate s start 1 next demand/9", true},
+		"large":      {"players 600\naction q in [0, 9] start 1\npayoff q[i]*(demand - q[i] - mean(q))", true},
+		"owners":     {`players ["A", "B"]` + "\naction q[3] in [0, 9] by [1, 2, 1]\npayoff sum(j in owned(q), q[j]*(demand - sum(q) - q[j]))", true},
+		"stages":     {duopoly + " + y[i]\naction y in [0, 1] stage 2", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			script := "param demand = 5\nhorizon 3\n" + c.script
+			original := hostSession(t, runtime.Options{}, script)
+			demands := []float64{4, 6, 7}
+			copies := make([]*runtime.Session, len(demands))
+			sideBySide(len(demands), func(k int) {
+				copies[k] = original.Copy()
+				var answers [][]float64
+				for _, session := range []*runtime.Session{copies[k], hostSession(t, runtime.Options{}, script)} {
+					err := session.Set("demand", demands[k])
+					value, failure := session.Eval(t.Context(), "concat(equilibrium.q, run.final.q, run.dynamic_regret, optimum.welfare)")
+					if err = errors.Join(err, failure); err != nil {
+						t.Error(err)
+					}
+					numbers, _ := value.([]float64)
+					answers = append(answers, numbers)
+				}
+				wantNumbers(t, fmt.Sprint("demand ", demands[k]), answers[0], answers[1]...)
+			})
+			if c.shares && !copies[0].SharesProgramWith(copies[1]) {
+				t.Error("a copy compiled again")
+			}
+		})
+	}
+}
+
+// One step that takes a machine of its own, and not an idle one, makes the whole several times as slow.
+func TestACopySolvesOnABorrowedMachine(t *testing.T) {
+	if testing.Short() {
+		t.Skip("under -race a sync.Pool drops what it is given")
+	}
+	original := hostSession(t, runtime.Options{}, fiveFirms)
+	allocations := testing.AllocsPerRun(200, func() {
+		session := original.Copy()
+		wantNoError(t, session.Set("demand", 5100))
+		must(session.Equilibrium(t.Context(), 1))
+	})
+	if allocations > 500 {
+		t.Errorf("%g allocations", allocations)
+	}
+}
+
 type countedFiles struct {
 	fs.FS
 	opened atomic.Int64

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"sync"
 	"testing/fstest"
 
 	"github.com/bestreply/bestreply/runtime"
@@ -37,6 +38,32 @@ func Example() {
 	// Output:
 	// outputs [4.00 4.00], profits [16.00 16.00]
 	// outputs [10.00 10.00], profits [100.00 100.00]
+}
+
+func ExampleSession_Copy() {
+	ctx := context.Background()
+	original := runtime.NewSession(runtime.Options{})
+	if err := original.Exec(ctx, "duopoly.game", duopolyScript); err != nil {
+		log.Fatal(err)
+	}
+	outputs := make([][]float64, 3)
+	var requests sync.WaitGroup
+	for k, demand := range []float64{9, 12, 15} {
+		requests.Go(func() {
+			session := original.Copy()
+			if err := session.Set("demand", demand); err != nil {
+				log.Fatal(err)
+			}
+			equilibrium, err := session.Equilibrium(ctx, 1)
+			if err != nil {
+				log.Fatal(err)
+			}
+			outputs[k] = equilibrium.Actions.Get("q")
+		})
+	}
+	requests.Wait()
+	fmt.Printf("%.2f\n", outputs)
+	// Output: [[3.00 3.00] [4.00 4.00] [5.00 5.00]]
 }
 
 func ExampleSession_Analysis() {

@@ -69,7 +69,7 @@ func (s *Study) Staged() bool { return s.quick.Stages != nil }
 
 // Generalised reports whether a require of the first stage involves others who move then.
 func (e *Equilibrium) Generalised(w *Workspace) (generalised bool) {
-	e.with(w, func(m *machine, _ *results) { generalised = m.game.Players > 1 && m.game.Generalised() })
+	e.briefly(w, func(m *machine, _ *results) { generalised = m.game.Players > 1 && m.game.Generalised() })
 	return generalised
 }
 
