@@ -49,6 +49,12 @@ func Plain(value any) any {
 			fields[k] = Field{action.Name, action.Value()}
 		}
 		return fields
+	case Equilibrium:
+		return labelled(v, v.Game)
+	case Optimum:
+		return labelled(v, v.Game)
+	case Run:
+		return labelled(v, v.Game)
 	case Equilibria:
 		return Plain(v.List)
 	case Output:
@@ -62,6 +68,18 @@ func Plain(value any) any {
 		return Fields{{"file", v.Target.Path}}
 	}
 	return reflected(reflect.ValueOf(value))
+}
+
+// labelled adds the players' labels, which say whose the costs are, to a result's fields.
+func labelled(result any, game *Game) Fields {
+	fields, _ := reflected(reflect.ValueOf(result)).(Fields)
+	if game == nil {
+		return fields
+	}
+	if labels := game.labels(); labels != nil {
+		fields = append(fields, Field{"players", labels})
+	}
+	return fields
 }
 
 func reflected(v reflect.Value) any {

@@ -49,6 +49,18 @@ func (g *Game) Who(player int) string {
 	return fmt.Sprint("player ", player+g.Players+1)
 }
 
+// labels names every player, or is nil unless some group has labels.
+func (g *Game) labels() []string {
+	if !slices.ContainsFunc(g.Groups, func(group Group) bool { return group.Labels != nil }) {
+		return nil
+	}
+	names := make([]string, g.Players)
+	for player := range names {
+		names[player] = g.Who(player)
+	}
+	return names
+}
+
 func gameOf(v study.View) *Game {
 	g := &Game{Players: v.Players, Horizon: v.Episodes, TimeVarying: v.Varies(), Constrained: v.Constrained(), Coupled: v.Coupled(), Rule: v.RuleText()}
 	g.Driven, g.Sampled, g.Discrete, g.Stages = v.Driven(), v.Sampled, v.Discrete(), 1

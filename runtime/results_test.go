@@ -3,8 +3,10 @@ package runtime_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -117,4 +119,49 @@ func TestSweepTakesDataAndNamesItsFailures(t *testing.T) {
 func TestTableHasTheRowsThatSaveWrites(t *testing.T) {
 	table := must(hostSession(t, runtime.Options{}, duopolyScript+"horizon 2").Table(t.Context(), "run"))
 	wantMarshalled(t, table, `{"columns":["t","q[1]","q[2]","costs[1]","costs[2]"],"rows":[[1,0,0,0,0],[2,6,6,0,0]]}`)
+}
+
+func TestLabelsOwnersStagesAndStatesReachTheHost(t *testing.T) {
+	session := hostSession(t, runtime.Options{}, `
+param owner = ["B", "A", "B"]
+horizon 2
+state clock start 5 next clock + 1
+players unique(owner) as firm
+  action x[3] in [0, 9] by owner
+  action y in [0, 9] stage 2
+  cost sum(j in owned(x), (x[j] - j)^2) + (y[i] - x[1] - i)^2`)
+	equilibrium := must(session.Equilibrium(t.Context(), 1))
+	wantNoError(t, equilibrium.Prove(t.Context()))
+	x, y := equilibrium.Actions[0], equilibrium.Actions[1]
+	wantNumbers(t, "x and y", slices.Concat(x.Values, y.Values), 1, 2, 3, 2, 3)
+	if !slices.Equal(x.Owners, []int{0, 1, 0}) || y.Stage != 2 || len(equilibrium.Later) != 1 {
+		t.Errorf("got %+v", equilibrium)
+	}
+	run := must(session.Run(t.Context()))
+	for _, result := range []any{equilibrium, must(session.Optimum(t.Context(), 1)), run} {
+		var read struct{ Players []string }
+		wantNoError(t, json.Unmarshal(must(json.Marshal(result)), &read))
+		if !slices.Equal(read.Players, []string{"B", "A"}) {
+			t.Errorf("%T has the players %q", result, read.Players)
+		}
+	}
+	wantMarshalled(t, run.Final[2:], `{"clock":6}`)
+}
+
+func TestUnsetBringsBackWhatTheScriptSays(t *testing.T) {
+	for script, want := range map[string]string{
+		"":                             "[12,7]",
+		"param demand = 3\nhorizon 4":  "[3,4]",
+		"reset\nparam demand = 3":      "[3,100]",
+		"drop demand\nlet demand = 30": "[30,7]",
+	} {
+		session := hostSession(t, runtime.Options{}, duopolyScript+"horizon 7")
+		wantNoError(t, errors.Join(session.Set("demand", 1), session.Set("demand", runtime.Expression("2")), session.Set("T", 2)))
+		wantNoError(t, session.ExecScript(t.Context(), runtime.Script{Text: script, Interactive: true}))
+		copied := session.Copy()
+		wantNoError(t, errors.Join(copied.Unset("demand"), copied.Unset("T"), copied.Unset("T")))
+		wantMarshalled(t, must(copied.Eval(t.Context(), "[demand, T]")), want)
+		wantMarshalled(t, must(session.Eval(t.Context(), "T")), "2")
+		_ = wantFailure(t, session.Unset("supply"))
+	}
 }

@@ -79,6 +79,11 @@ func (s *Session) Set(name string, value any) error {
 	})
 }
 
+// Unset ends an override, so that the script's own value holds again.
+func (s *Session) Unset(name string) error {
+	return host.Guard(dsl.Span{}, func() { s.statements.Unset(name) })
+}
+
 // Source gives the declarations in force as a script that rebuilds them when it is run from the
 // folder dir. A kept result is preceded by the game that it came from. The last sweep's table is
 // no declaration, and is left out.

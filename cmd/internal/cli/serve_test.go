@@ -17,20 +17,23 @@ func TestServeAnswersEveryLineInOrder(t *testing.T) {
 	answers := []string{`{"protocol": 1, `}
 	for _, exchange := range [][2]string{
 		{`{"id": 1, "op": "run", "text": "param a = 0"}`, `{"id": 1, "result": null}`},
-		{`{"id": "b", "op": "set", "name": "a", "value": [["x", true], {"shape": [], "float64": "AAAAAAAA8H8="}]}`, `{"id": "b", "result": null}`},
+		{`{"id": "b", "op": "set", "params": {"a": [["x", true], {"shape": [], "float64": "AAAAAAAA8H8="}]}}`, `{"id": "b", "result": null}`},
 		{`{"op": "eval", "text": "a"}`, `{"id": null, "result": [["x", true], {"shape": [], "float64": "AAAAAAAA8H8="}]}`},
 		{`{"op": "eval", "text": "[[1], [2]]"}`, `{"shape": [2, 1], "float64": "AAAAAAAA8D8AAAAAAAAAQA=="}`},
 		{`{"op": "frame", "text": "a[1]"}`, `"columns": [["x", true]]`},
+		{`{"op": "set", "params": {"T": 3, "b": 1}}`, `b is not a param`},
+		{`{"op": "unset", "names": ["a"]}`, `"result": null`},
+		{`{"op": "eval", "text": "T + a"}`, `"result": 100}`},
 		{`{"op": "eval", "text": "1 + b"}`, `"file": "expression", "line": 1, "column": 5}`},
 		{`{"op": "load", "path": "none.game"}`, `cannot read none.game`},
 		{`{"op": "jump"}`, `there is no op`},
 		{`{"id": 7, "op": "ev`, `{"id": 7, "error": {"kind": "mistake", "message": "cannot read the request`},
 		{`[]`, `cannot read the request`},
-		{`{"op": "set", "name": "a"}`, `a cannot be nil`},
-		{`{"op": "set", "name": "a", "value": {}}`, `lacks its shape`},
-		{`{"op": "set", "name": "a", "value": {"shape": [2], "float64": "AAAAAAAA8H8="}}`, `do not fit its shape`},
-		{`{"op": "set", "name": "a", "value": {"shape": [-1], "float64": ""}}`, `not a whole number`},
-		{`{"op": "set", "name": "a", "value": {"shape": [1e12, 0], "float64": ""}}`, `the limit`},
+		{`{"op": "set", "params": {"a": null}}`, `a cannot be nil`},
+		{`{"op": "set", "params": {"a": {}}}`, `lacks its shape`},
+		{`{"op": "set", "params": {"a": {"shape": [2], "float64": "AAAAAAAA8H8="}}}`, `do not fit its shape`},
+		{`{"op": "set", "params": {"a": {"shape": [-1], "float64": ""}}}`, `not a whole number`},
+		{`{"op": "set", "params": {"a": {"shape": [1e12, 0], "float64": ""}}}`, `the limit`},
 	} {
 		requests, answers = append(requests, exchange[0]), append(answers, exchange[1])
 	}

@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -102,7 +104,9 @@ func (s *Server) perform(r request) (result any, err error) {
 	case "run":
 		return nil, s.run(ctx, r)
 	case "set":
-		return nil, s.set(r)
+		return nil, s.set(r.Params)
+	case "unset":
+		return nil, s.unset(r.Names)
 	case "eval":
 		value, err := s.Session.Eval(ctx, r.Text)
 		return pack(value), err
@@ -115,7 +119,7 @@ func (s *Server) perform(r request) (result any, err error) {
 	case "cancel": // it took effect when it was read
 		return nil, nil
 	}
-	return nil, &runtime.Error{Message: fmt.Sprintf("there is no op %q", r.Op), Remedy: "Use load, run, set, eval, frame or cancel."}
+	return nil, &runtime.Error{Message: fmt.Sprintf("there is no op %q", r.Op), Remedy: "Use load, run, set, unset, eval, frame or cancel."}
 }
 
 func (s *Server) run(ctx context.Context, r request) error {
@@ -127,12 +131,40 @@ func (s *Server) run(ctx context.Context, r request) error {
 	return s.Session.ExecScript(ctx, runtime.Script{Name: cmp.Or(r.Name, "script"), Text: r.Text, Dir: filepath.ToSlash(dir), Interactive: true})
 }
 
-func (s *Server) set(r request) error {
-	value, err := unpack(r.Value)
+// set changes every param or, if one is refused, none.
+func (s *Server) set(params map[string]any) error {
+	names := slices.Sorted(maps.Keys(params))
+	trial := s.Session.Copy()
+	if err := each(names, trial.Unset); err != nil { // Set would take a misspelt name while nothing is declared
+		return err
+	}
+	err := each(names, func(name string) (err error) {
+		params[name], err = unpack(params[name])
+		if err != nil || len(names) == 1 { // one alone needs no trial
+			return err
+		}
+		return trial.Set(name, params[name])
+	})
 	if err != nil {
 		return err
 	}
-	return s.Session.Set(r.Name, value)
+	return each(names, func(name string) error { return s.Session.Set(name, params[name]) })
+}
+
+func (s *Server) unset(names []string) error {
+	if err := each(names, s.Session.Copy().Unset); err != nil {
+		return err
+	}
+	return each(names, s.Session.Unset)
+}
+
+func each(names []string, do func(name string) error) error {
+	for _, name := range names {
+		if err := do(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Show is the session's Options.Output, for all that is not written to a file.

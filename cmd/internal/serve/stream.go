@@ -26,13 +26,14 @@ const (
 )
 
 type request struct {
-	ID    any    `json:"id"`
-	Op    string `json:"op"`
-	Dir   string `json:"dir"`
-	Path  string `json:"path"`
-	Name  string `json:"name"`
-	Text  string `json:"text"`
-	Value any    `json:"value"`
+	ID     any            `json:"id"`
+	Op     string         `json:"op"`
+	Dir    string         `json:"dir"`
+	Path   string         `json:"path"`
+	Name   string         `json:"name"`
+	Text   string         `json:"text"`
+	Params map[string]any `json:"params"`
+	Names  []string       `json:"names"`
 
 	// ctx ends with the next cancel.
 	ctx context.Context

@@ -82,12 +82,25 @@ func flatten(value any, numbers []float64) (shape []int, all []float64, ok bool)
 
 // packTable goes column by column. One that holds only numbers and gaps is an array, with NaN for a gap.
 func packTable(table *runtime.Table) runtime.Fields {
-	columns := make([]any, len(table.Columns))
-	for k := range columns {
+	columns, counters := make([]any, len(table.Columns)), []int{}
+	for k, name := range table.Columns {
 		columns[k] = packColumn(table.Rows, k)
+		if slices.Contains(counterNames, name) && isWhole(table.Rows, k) {
+			counters = append(counters, k)
+		}
 	}
 	names := append([]string{}, table.Columns...)
-	return runtime.Fields{{Name: "names", Value: names}, {Name: "columns", Value: columns}}
+	return runtime.Fields{{Name: "names", Value: names}, {Name: "columns", Value: columns}, {Name: "counters", Value: counters}}
+}
+
+// counterNames head the columns with which save numbers its rows. Others may be whole only by chance.
+var counterNames = []string{"t", "episode", "entry", "equilibrium"}
+
+func isWhole(rows [][]any, column int) bool {
+	return !slices.ContainsFunc(rows, func(row []any) bool {
+		x, isNumber := row[column].(float64)
+		return !isNumber || x != float64(int32(x))
+	})
 }
 
 func packColumn(rows [][]any, column int) any {

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from ._process import Process, find
 from ._values import pack, unpack
@@ -37,30 +37,38 @@ class Game:
 
     def run(self, text: str, *, name: str = "script") -> None:
         """Run statements as the prompt does, and show their reports and plots. Errors start with `name`."""
-        self._process.call(_show, op="run", text=text, name=name)
+        self._process.call(_show, op="run", text=_source(text), name=name)
 
     def set(self, /, **params: object) -> None:
-        """Override params, T or seed, in order, with numbers, truth values, text, or arrays or lists of those."""
+        """Override params, T or seed with numbers, truth values, text, or arrays or lists of those.
+
+        The values beat every `param` line, later ones too, until `unset`. If one is refused, none is set.
+        """
         packed = {}
         for name, value in params.items():
             try:
                 packed[name] = pack(value)
-            except TypeError as error:
+            except (TypeError, OverflowError) as error:
                 raise TypeError(f"cannot set {name}: {error}. Give numbers, truth values or text.") from None
-        for name, value in packed.items():
-            self._process.call(_show, op="set", name=name, value=value)
+        self._process.call(_show, op="set", params=packed)
+
+    def unset(self, *names: str) -> None:
+        """End the overrides of these names, so that the script's own values hold again."""
+        self._process.call(_show, op="unset", names=[_source(name) for name in names])
 
     def eval(self, expression: str) -> Any:
         """Give an expression's value: a float, bool, str, None, array or list, or a dict for a whole result."""
-        return unpack(self._process.call(_show, op="eval", text=expression))
+        return unpack(self._process.call(_show, op="eval", text=_source(expression).strip()))
 
     def frame(self, expression: str) -> "pandas.DataFrame":
         """Give a result or a value in the rows and columns that `save` writes. It needs pandas."""
         import pandas
 
-        table = self._process.call(_show, op="frame", text=expression)
-        frame = pandas.DataFrame(dict(enumerate(map(unpack, table["columns"]))))
-        return frame.set_axis(table["names"], axis="columns")  # names may repeat
+        table = self._process.call(_show, op="frame", text=_source(expression).strip())
+        columns = dict(enumerate(map(unpack, table["columns"])))
+        for k in table["counters"]:
+            columns[k] = columns[k].astype("int64")
+        return pandas.DataFrame(columns).set_axis(table["names"], axis="columns")  # names may repeat
 
     @property
     def pid(self) -> int:
@@ -75,6 +83,12 @@ class Game:
     def close(self) -> None:
         """End the process now, and not when the game is collected."""
         self._process.close()
+
+    def __repr__(self) -> str:
+        return "<bestreply.Game, closed>" if self.closed else f"<bestreply.Game in process {self.pid}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Game cannot be pickled or copied, as it lives in a process. Load one in each worker.")
 
     def __enter__(self) -> "Game":
         return self
@@ -98,6 +112,12 @@ def load(
         game.close()
         raise
     return game
+
+
+def _source(text: object) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"expected a str in the language, not {text!r:.40}. Pass data with set, and a file with load.")
+    return text
 
 
 def _show(output: dict[str, str]) -> None:

@@ -1,13 +1,17 @@
 """Python's values to the protocol's, and back."""
 
 import base64
+import itertools
 import math
+import sys
 from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
+
+NUMBERS = {int, float, np.int32, np.int64, np.float32, np.float64}
 
 
 def pack(value: object) -> Any:
@@ -20,10 +24,20 @@ def pack(value: object) -> Any:
         number = float(value)
         return number if math.isfinite(number) else _pack_array(number)
     if isinstance(value, Sequence) and not isinstance(value, (bytes, bytearray)):
-        if set(map(type, value)) <= {int, float}:
+        if _is_numeric(value):
             return _pack_array(np.array(value, dtype=float))
         return [pack(item) for item in value]
+    if value is getattr(sys.modules.get("pandas"), "NA", None):
+        return None
     raise TypeError(f"{value!r:.40} is of type {type(value).__name__}")
+
+
+def _is_numeric(items: Sequence[Any]) -> bool:
+    """Whether a list is a rectangle of numbers. NumPy alone would also take truth values and text for them."""
+    types = set(map(type, items))
+    if types and types <= {list, tuple}:
+        return len(set(map(len, items))) == 1 and _is_numeric(list(itertools.chain.from_iterable(items)))
+    return types <= NUMBERS
 
 
 def _pack_array(value: object) -> Any:

@@ -48,6 +48,8 @@ def test_every_digit_comes_back(game: Game, shape: tuple[int, ...]) -> None:
         (pd.Categorical(["b", "a", "b"]), ["b", "a", "b"]),
         (np.array(["a", "bc"]), ["a", "bc"]),
         ([1, "a", True, math.inf], [1.0, "a", True, math.inf]),
+        ([(1, np.float32(2)), [np.int64(3), 4.5]], np.array([[1, 2], [3, 4.5]])),
+        ([[1, True], [2, "3"]], [[1.0, True], [2.0, "3"]]),
         ([[1, 2], [3]], [np.array([1.0, 2]), np.array([3.0])]),
     ],
 )
@@ -66,8 +68,8 @@ def test_values_pass_as_data(game: Game, given: object, wanted: object) -> None:
         np.array([1j]),
         np.timedelta64(1, "D"),
         pd.Series(pd.to_datetime(["2020-01-01"])),
-        pd.array(["a", None], dtype="string"),
-        np.ma.array([1, 2], mask=[0, 1]),
+        10**400,
+        np.ma.array([1, 2], mask=[False, True]),
     ],
 )
 def test_other_types_are_refused_before_anything_is_set(game: Game, given: object) -> None:
@@ -76,11 +78,86 @@ def test_other_types_are_refused_before_anything_is_set(game: Game, given: objec
     assert game.eval("data") == 0
 
 
-def test_a_missing_value_is_named(game: Game) -> None:
-    with pytest.raises(bestreply.ScriptError, match=r"data\[2\]\[1\] cannot be NaN"):
-        game.set(data=np.array([[1, 2], [np.nan, 4]]))
-    with pytest.raises(bestreply.ScriptError, match=r"data\[2\] cannot be nil"):
-        game.set(data=["a", None])
+@pytest.mark.parametrize(
+    ("given", "says"),
+    [
+        (np.array([[1, 2], [np.nan, 4]]), r"data\[2\]\[1\] cannot be NaN"),
+        (["a", None], r"data\[2\] cannot be nil"),
+        (pd.Series([1, None], dtype="Int64"), r"data\[2\] cannot be"),
+        (pd.Series([True, None], dtype="boolean"), r"data\[2\] cannot be nil"),
+        (pd.array(["a", None], dtype="string"), r"data\[2\] cannot be nil"),
+    ],
+)
+def test_a_missing_value_is_named_and_nothing_is_set(game: Game, given: object, says: str) -> None:
+    with pytest.raises(bestreply.ScriptError, match=says):
+        game.set(c=[3, 3], data=given)
+    assert game.eval("c").tolist() == [1, 2]
+
+
+def test_a_name_is_checked_before_anything_is_declared() -> None:
+    with Game() as game, pytest.raises(bestreply.ScriptError, match="demnd is not a param"):
+        game.set(demnd=1)
+
+
+def test_unset_brings_back_the_scripts_latest_value(game: Game) -> None:
+    game.set(data=1, T=2)
+    game.run("param data = 7")
+    assert game.eval("[data, T]").tolist() == [1, 2]
+    game.unset("data", "T")
+    assert game.eval("[data, T]").tolist() == [7, 5]
+
+
+def test_labels_and_owners_come_from_a_table(game: Game) -> None:
+    plants = pd.DataFrame({"owner": ["Ås", "B", "Ås"], "cost": [1.0, 2.0, 4.0]})
+    game.run("""reset
+param owner = []
+param c = []
+horizon 2
+players unique(owner) as firm
+  action q[len(owner)] in [0, 12] start 1 by owner
+  state earned[i] start 0 next earned[i] + payoff
+  payoff sum(j in owned(q), q[j]*(12 - sum(q) - c[j]))
+""")
+    game.set(owner=plants["owner"], c=plants["cost"])
+    assert game.eval("equilibrium")["players"] == ["Ås", "B"]
+    rows = game.frame("equilibrium")
+    assert rows["player"].tolist() == plants["owner"].tolist()
+    np.testing.assert_allclose(rows["q"], [4, 3, 0], atol=1e-8)  # a duopoly of the two cheap plants
+    assert game.frame("run").set_index("t").loc[2, ["earned[Ås]", "earned[B]"]].tolist() == [13, 7]
+    assert game.eval("run.final")["earned"].tolist() == [13, 7]
+
+    game.set(owner=["B"] * 3)
+    np.testing.assert_allclose(game.eval("equilibrium.q"), [5.5, 0, 0], atol=1e-8)
+
+
+def test_stages_follow_stackelberg(game: Game) -> None:
+    game.run("""reset
+param a = 1
+player leader
+  action x in [0, 30]
+  payoff x*(a - x - y)
+player follower
+  action y in [0, 30] stage 2
+  payoff y*(a - x - y)
+""")
+    game.set(a=12)
+    equilibrium = game.eval("equilibrium")
+    assert equilibrium["actions"] == pytest.approx({"x": 6, "y": 3})
+    assert [later["stage"] for later in equilibrium["later"]] == [2]
+    assert game.frame("equilibrium")["payoffs"].tolist() == pytest.approx([18, 9])
+
+
+def test_only_counters_are_integers(game: Game) -> None:
+    assert game.frame("run").select_dtypes("int64").columns.tolist() == ["t"]
+    assert game.frame("equilibria").select_dtypes("int64").columns.tolist() == ["equilibrium", "episode"]
+
+
+def test_misuse_is_explained(game: Game) -> None:
+    with pytest.raises(TypeError, match="Pass data with set"):
+        game.eval(3)  # type: ignore[arg-type]
+    with pytest.raises(TypeError, match="Load one in each worker"):
+        pickle.dumps(game)
+    assert game.eval("\n  1 + 2\n") == 3
 
 
 def test_a_whole_result_is_a_dict(game: Game) -> None:

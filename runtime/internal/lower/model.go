@@ -45,6 +45,9 @@ type Decl struct {
 	Scope *Scope
 	// Order rises with the time of declaration.
 	Order int
+	// Overridden says that the host set the value, in place of Beaten, which may be nil.
+	Overridden bool
+	Beaten     *Decl
 }
 
 // Span is where the declaration stands.

@@ -43,12 +43,30 @@ func (s *Session) addOverride(o *override) {
 }
 
 func (s *Session) applyOverride(key string) {
-	o := s.overrides[key]
+	o, old := s.overrides[key], s.model.Get(key)
 	study.Assign(&s.model, key, o.value)
-	if o.expr != nil {
-		d := *s.model.Get(key)
-		d.Expr = o.expr
-		s.model.Set(key, &d)
+	d := s.model.Get(key) // a new declaration, which nothing has seen yet
+	d.Expr = o.expr
+	if !d.Overridden {
+		d.Overridden, d.Beaten = true, old
+	}
+}
+
+// Unset ends a name's override, if it has one, and brings back what that beat.
+func (s *Session) Unset(name string) {
+	overridden := false
+	for key, o := range s.overrides {
+		if o.name != name {
+			continue
+		}
+		overridden = true
+		delete(s.overrides, key)
+		if d := s.model.Get(key); d != nil && d.Overridden {
+			s.model.Set(key, d.Beaten)
+		}
+	}
+	if _, known := study.KeyOf(&s.model, name); !known && !overridden {
+		lower.Fail(study.NotAParam(&s.model, dsl.Span{}, name))
 	}
 }
 
