@@ -37,3 +37,18 @@ def test_the_example_and_what_a_reader_may_try_next() -> None:
     assert not [element for element in picture.iter() if element.tag.endswith("script")]
     assert other[0].ename == "ScriptError"
     assert "products holds a DataFrame" in clash[0].text
+
+
+def test_the_stop_button_keeps_the_session() -> None:
+    endless = "%%game\nparam kept = 7\nfor a in 1..100000 {\nfor b in 1..100000 {\nassert a > 0\n}\n}"
+    cells = map(nbformat.v4.new_code_cell, ["%load_ext bestreply", "%%game\nprint 1", endless, "%%game\nprint kept"])
+    notebook = nbformat.v4.new_notebook(cells=list(cells))
+    NotebookClient(
+        notebook,
+        allow_errors=True,
+        interrupt_on_timeout=True,
+        timeout_func=lambda cell: 2 if cell.source == endless else None,
+        resources={"metadata": {"path": EXAMPLE.parent}},
+    ).execute()
+    assert notebook.cells[2].outputs[0].ename == "KeyboardInterrupt"
+    assert notebook.cells[3].outputs[0].text == "7\n"

@@ -123,7 +123,7 @@ players unique(owner) as firm
     rows = game.frame("equilibrium")
     assert rows["player"].tolist() == plants["owner"].tolist()
     np.testing.assert_allclose(rows["q"], [4, 3, 0], atol=1e-8)  # a duopoly of the two cheap plants
-    assert game.frame("run").set_index("t").loc[2, ["earned[Ås]", "earned[B]"]].tolist() == [13, 7]
+    assert game.frame("run")["earned[Ås]"].tolist() == [0, 13]
     assert game.eval("run.final")["earned"].tolist() == [13, 7]
 
     game.set(owner=["B"] * 3)
