@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Function is an objective with no enclosure, such as a Go function or one that solves a game.
@@ -172,7 +174,14 @@ func (e *explorer) plateauEnds(trials []trial) (ends []trial) {
 				pair[0] = t
 			}
 		}
+		// The function may only cross the level there, and fall on beyond.
+		beyond := slices.Clone(pair[1].point)
+		floats.Scale(2, beyond)
+		floats.Sub(beyond, pair[0].point)
 		ends = append(ends, pair[0])
+		if t := e.try(beyond, e.sizes(beyond, 0.001)); t.value < level {
+			ends = append(ends, t)
+		}
 	}
 	return ends
 }
