@@ -110,7 +110,7 @@ func (t *turn) standFor(group int) {
 		t.symbolic.withoutPlayer = "For a state of each player, write state NAME[i] below the players line."
 	}
 	if group < 0 && t.whole != nil {
-		t.symbolic.withoutPlayer = "Only those who move first observe it. Write state NAME[i] below their players line, or name the formula with let."
+		t.symbolic.withoutPlayer = "Only those who move first observe it. Give the state to each of them, or name the formula with let."
 	}
 }
 
