@@ -62,6 +62,17 @@ func BenchmarkShapes(b *testing.B) {
 	}
 }
 
+// BenchmarkStudies times those of the race that read no file.
+func BenchmarkStudies(b *testing.B) {
+	for _, name := range []string{"merger", "calibration", "atlas", "bandit", "storage", "risk", "crossing", "proof"} {
+		text, err := os.ReadFile("../examples/peers/" + name + ".game")
+		if err != nil {
+			b.Fatal(err)
+		}
+		timeScript(b, name, string(text))
+	}
+}
+
 func BenchmarkCommands(b *testing.B) {
 	timeScript(b, "analyze ten players", tenPlayers+"analyze")
 	timeScript(b, "analyze crowd", raceGame(b, "crowd")+"analyze")
