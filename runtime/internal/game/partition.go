@@ -18,7 +18,8 @@ func (gm *Compiler) partition(gr *Group, roots []graph.Node) [][]int32 {
 	var lengths []graph.Node
 	loops := true
 	g.Walk(roots, func(n graph.Node) bool {
-		if g.Op(n) == graph.Reduce {
+		// A loop over a vector action saves nothing by being shorter than the action.
+		if g.Op(n) == graph.Reduce && !g.Picks(g.Loop(n), graph.OnActions) {
 			if length := g.Sub(g.Args(n)[1], g.Args(n)[0]); g.Deps(length) == graph.OnPlayer {
 				lengths = append(lengths, g.Add(length, g.Const(1)))
 				loops = loops && gm.canLoop(g.Loop(n))

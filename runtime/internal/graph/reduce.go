@@ -81,9 +81,12 @@ func (g *Graph) Loop(n Node) Loop {
 
 // overCoordinates spells out the sums in n whose terms each read a coordinate of the own action.
 func (g *Graph) overCoordinates(n Node) Node {
-	return g.unrolledIf(n, mostSpelt, func(l Loop) bool {
-		return nil != g.Find([]Node{l.Body}, g.Deps(l.Binder), func(n Node) bool { return g.Op(n) == Pick && g.On(n, OnOwn) })
-	})
+	return g.unrolledIf(n, mostSpelt, func(l Loop) bool { return g.Picks(l, OnOwn) })
+}
+
+// Picks reports whether a loop's terms each take an item from an array that depends on deps.
+func (g *Graph) Picks(l Loop, deps Deps) bool {
+	return nil != g.Find([]Node{l.Body}, g.Deps(l.Binder), func(n Node) bool { return g.Op(n) == Pick && g.On(n, deps) })
 }
 
 // unrolled spells out the sums in n that have a fixed start, and at most so many terms. A term past
