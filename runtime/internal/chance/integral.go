@@ -1,6 +1,7 @@
 package chance
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/bits"
@@ -298,6 +299,9 @@ func (t *integral) guarded(result graph.Node) graph.Node {
 }
 
 func (t *integral) mean() graph.Node {
+	if len(t.g.Find([]graph.Node{t.body}, graph.OnParam, t.g.IsRandom)) > 1 {
+		t.body = cmp.Or(t.withoutJumps(), t.body)
+	}
 	t.findAxes()
 	s, number := t.refine(0)
 	if number == 0 {

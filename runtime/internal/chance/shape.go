@@ -107,12 +107,21 @@ func (t *integral) total(n graph.Node) bool {
 		switch value, fixed := g.Value(n); {
 		case fixed:
 			total = total && !math.IsNaN(value-value)
+		case g.Op(n) == graph.Reduce && t.leavesOneOut(g.Loop(n)):
+			total = total && t.total(g.Args(g.Loop(n).Body)[2])
+			return false
 		case g.Op(n) == graph.Select && t.moves(g.Args(n)[0]):
 			total = total && !slices.ContainsFunc(g.Args(n)[1:], t.partial)
 		}
 		return total
 	})
 	return total
+}
+
+// leavesOneOut reports whether a loop over several players masks the own term, with an identity that may be infinite.
+func (t *integral) leavesOneOut(l graph.Loop) bool {
+	g, span := t.g, t.g.Span(l.Binder)
+	return span.Hi > span.Lo && g.Op(l.Body) == graph.Select && g.Args(l.Body)[0] == g.Equal(l.Binder, g.Player()) && g.Is(g.Args(l.Body)[1], l.Op.Identity())
 }
 
 // partial reports whether a branch may have a pole, or no value, where it is not taken.

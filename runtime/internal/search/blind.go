@@ -3,9 +3,11 @@ package search
 import (
 	"math"
 	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
-// This file serves smooth formulas so long that the budget would buy only a few cells.
+// This file serves formulas so long that the budget would buy only a few cells.
 
 const (
 	// fewestCells is the least with which cells might close around a cost that is not convex.
@@ -14,10 +16,18 @@ const (
 	leastBlindCalls = 80
 )
 
+// heavy reports whether the budget buys only a few cells, of a problem that needs none to be searched.
+func (s *searcher) heavy() bool {
+	return s.links == nil && !s.discrete() && s.Work <= fewestCells*s.survey.main.Cost()
+}
+
 // outOfReach reports whether branch and bound is sure to run out of work.
 func (s *searcher) outOfReach() bool {
-	if s.convex || s.count() == 1 || s.links != nil || s.discrete() || s.Work > fewestCells*s.survey.main.Cost() {
+	if s.convex || !s.heavy() {
 		return false
+	}
+	if !s.Graph.Smooth(s.value, graph.OnOwn) {
+		return true
 	}
 	for _, place := range []func(Side) float64{Side.lowest, Side.highest} {
 		for k := range s.z {

@@ -109,7 +109,7 @@ func (s *searcher) rounding() float64 {
 // margin is so many times the rounding, as long as that is small for this cost.
 func (s *searcher) margin(times float64) float64 {
 	noise := s.rounding()
-	if times*noise <= 1e-9*math.Abs(s.best.value) {
+	if times*noise <= 1e-9*math.Abs(s.best.value) || s.blind && !s.opaque {
 		return times * noise
 	}
 	if math.IsNaN(s.spread) {

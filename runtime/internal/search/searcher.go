@@ -295,7 +295,10 @@ func (s *searcher) explore() {
 	const calls, sweeps = 1500, 20
 	goal, lower, work := s.Goal, s.lower, s.work
 	f := Function{Value: func(point []float64) float64 { return s.sample(point, s.solved()) }, Noise: 1e-15}
-	if !s.opaque || s.Constraints != nil {
+	s.blind = s.blind || s.heavy()
+	// Kinks in the terms of a long loop are too many to price, and can stop a descent on slopes.
+	slopeless := s.opaque || s.blind && !s.Graph.Smooth(s.value, graph.OnOwn)
+	if !slopeless || s.Constraints != nil {
 		f.Descend = func(point []float64) {
 			if s.work < work+goal.Work || s.blind {
 				s.descendFreely(point)
@@ -308,7 +311,7 @@ func (s *searcher) explore() {
 	}
 	f.Descents = min(affordable/40, 16)
 	Minimize(f, s.domain[:s.count()], Goal{Work: affordable, Check: s.Check}, s.start)
-	if s.opaque {
+	if slopeless {
 		s.followRidge()
 	} else if s.blind {
 		s.scanLines()
