@@ -34,10 +34,8 @@ func (t *text) equilibrium(e *runtime.Equilibrium) {
 	for _, constraint := range e.Multipliers {
 		binding, all := priced(constraint.Value)
 		switch {
-		case binding == 0 && e.Game.Discrete: // a limit on whole numbers may bind without one
+		case binding == 0: // an equation, or a limit on whole numbers, may bind all the same
 			rows = append(rows, []string{constraint.Name, "has no price"})
-		case binding == 0:
-			rows = append(rows, []string{constraint.Name, "does not bind"})
 		case all == 1:
 			rows = append(rows, []string{constraint.Name, "binds, at price " + exact(constraint.Value)})
 		default:

@@ -12,7 +12,11 @@ func outcome(r *runtime.Run) string {
 	case "converged":
 		return fmt.Sprintf("Converged: play stands still from episode %d.", r.Settled)
 	case "stalled":
-		return fmt.Sprintf("Stalled: play stands still from episode %d, but this is no equilibrium, as %s can gain.", r.Settled, r.Game.Who(r.Gainer))
+		says := fmt.Sprintf("Stalled: play stands still from episode %d, but this is no equilibrium, as %s can gain.", r.Settled, r.Game.Who(r.Gainer))
+		if r.Game.Rule == "fictitious" {
+			says += " The means that players answer still move, so play will go on after the horizon."
+		}
+		return says
 	case "cycle":
 		return fmt.Sprintf("Cycle: play repeats every %d episodes.", *r.Period)
 	case "diverged":
@@ -35,7 +39,7 @@ func outcome(r *runtime.Run) string {
 	case r.Rate < 1-1e-9:
 		return fmt.Sprintf("%s, and steps shrink by a factor of %s an episode. Raise the horizon to see where it ends.", says, runtime.Format(r.Rate, 6, 0))
 	}
-	return says + ", and steps are not shrinking."
+	return says + ", and the last steps did not shrink."
 }
 
 func (t *text) run(r *runtime.Run) {
@@ -97,7 +101,7 @@ func (t *text) run(r *runtime.Run) {
 	}
 	t.columns(rows, "lrl")
 	if r.Untracked != "" {
-		t.say("There is no tracking error: %s.", r.Untracked)
+		t.say("The tracking error is undefined: %s.", r.Untracked)
 	}
 	if r.Omitted != nil {
 		t.say("Left out as slow at this size. To have them: print run.%s", strings.Join(r.Omitted, ", run."))

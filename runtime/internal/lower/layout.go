@@ -90,7 +90,9 @@ func (ev *evaluator) groupLayout(group Group) GroupLayout {
 	for _, d := range group.Actions {
 		a := ActionLayout{Decl: d, Stage: 1}
 		if d.Statement.Stage != nil {
+			ev.withoutPlayer = "A group moves at one stage. Declare players who move at different stages apart."
 			a.Stage = ev.whole(d, d.Statement.Stage, "the stage of "+d.Name, stage.Most)
+			ev.withoutPlayer = ""
 		}
 		if d.Statement.By != nil {
 			a.By = ev.ownership(&g, d)

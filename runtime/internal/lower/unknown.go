@@ -18,10 +18,12 @@ var foreignNames = map[string]string{
 	"stdev": "std", "stddev": "std", "sd": "std", "variance": "var", "percentile": "quantile", "inverse": "inv", "sorted": "sort",
 	"append": "concat", "cat": "concat", "hstack": "concat", "concatenate": "concat", "eig": "eigenvalues", "eigvals": "eigenvalues",
 	"eigen": "eigenvalues", "arctan2": "atan2", "interp1": "interp", "distinct": "unique", "read_csv": "csv", "loadtxt": "csv", "None": "nil",
+	"expectation": "expect", "Phi": "normcdf", "pnorm": "normcdf", "logistic": "sigmoid", "expit": "sigmoid",
 }
 
 var foreignRemedies = map[string]string{
 	"e":      "e is not predefined: write exp(1), or declare it with param e = ...",
+	"E":      "Write expect(EXPR) for a mean over draws, or declare it with param E = ...",
 	"N":      "Declare it with param N = ..., and write players N.",
 	"np":     "Library functions need no prefix: exp(x).",
 	"math":   "Library functions need no prefix: exp(x).",

@@ -189,16 +189,47 @@ func (n *newton) finish(x []float64) bool {
 // classify marks as free the coordinates that no bound holds at a solution, and gives those on a bound
 // with no slope, which are free too.
 func (n *newton) classify(x []float64) (degenerate []bool) {
+	steep := n.steepBounds(x)
 	n.evaluate(x)
 	n.measure(x)
 	degenerate = make([]bool, len(x))
 	for k, v := range x {
-		onBound := min(v-n.Lo[k], n.Hi[k]-v) <= 1e-12*n.size[k]
+		onBound := n.onBound(k, v)
 		level := math.Abs(n.jacobian.F[k]) <= 10*n.tolerance()*n.metric[k]*n.size[k]
-		degenerate[k] = onBound && level && n.Lo[k] < n.Hi[k] && !n.game.Singular
+		degenerate[k] = onBound && level && n.Lo[k] < n.Hi[k] && !steep[k]
 		n.free[k] = !onBound || degenerate[k]
 	}
 	return degenerate
+}
+
+func (n *newton) onBound(k int, v float64) bool {
+	return min(v-n.Lo[k], n.Hi[k]-v) <= 1e-12*n.Size(k, v)
+}
+
+// steepBounds marks the coordinates whose slope grows toward the bound that they stand on. At a
+// singularity the curvature dwarfs any slope, which would then pass for none.
+func (n *newton) steepBounds(x []float64) []bool {
+	steep := make([]bool, len(x))
+	if !n.game.Singular {
+		return steep
+	}
+	inside := slices.Clone(x)
+	for k, v := range x {
+		if n.onBound(k, v) {
+			step := min(1e-6*n.Size(k, v), (n.Hi[k]-n.Lo[k])/2)
+			inside[k] += math.Copysign(step, (n.Hi[k]-v)-(v-n.Lo[k]))
+		}
+	}
+	if slices.Equal(inside, x) {
+		return steep
+	}
+	n.evaluate(inside)
+	slopes := slices.Clone(n.jacobian.F)
+	n.evaluate(x)
+	for k, slope := range slopes {
+		steep[k] = !(math.Abs(n.jacobian.F[k]) <= math.Abs(slope))
+	}
+	return steep
 }
 
 // curvesUp reports whether no cost curves down at x along a coordinate off its bounds.

@@ -164,7 +164,7 @@ func noEquilibrium(compiled *lower.Compiled, failure *nash.NotFound) *dsl.Error 
 	if player == p.Doubts.Open {
 		reason = "has no best reply: the cost is lowest just below or just above a jump, near " + strings.Join(moves, ", ")
 	}
-	return err.Fix("The closest profile is %s.\nThere %s %s.\n%s", lower.Point(layout, p.X, group, member), group.Who(member), reason, advice)
+	return err.Fix("The closest profile has %s.\nThere %s %s.\n%s", lower.Point(layout, p.X, group, member), group.Who(member), reason, advice)
 }
 
 // noAnswer reports whether an error says that the game has no such result, as opposed to a
