@@ -260,7 +260,7 @@ type Optimum struct {
 
 	Costs   []float64 `json:"costs"`
 	Payoffs []float64 `json:"payoffs"`
-	// PriceOfAnarchy is nil where the two welfares differ in sign, or no equilibrium was found.
+	// PriceOfAnarchy is that of the worst equilibrium found. It is nil where the two welfares differ in sign, or no equilibrium was found.
 	PriceOfAnarchy *float64 `json:"price_of_anarchy"`
 	Episode        int      `json:"episode"`
 

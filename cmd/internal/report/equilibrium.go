@@ -181,6 +181,6 @@ func (t *text) optimum(o *runtime.Optimum) {
 	}
 
 	if o.PriceOfAnarchy != nil {
-		t.say("The price of anarchy is %s.", exact(*o.PriceOfAnarchy))
+		t.say("The price of anarchy is %s, against the worst equilibrium found.", exact(*o.PriceOfAnarchy))
 	}
 }

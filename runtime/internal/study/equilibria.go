@@ -42,20 +42,21 @@ func (e *Equilibrium) Whole(env *lower.Env, count int) lower.Record {
 // mostConfirmed is how many of a list's equilibria the script's own arithmetic looks at.
 const mostConfirmed = 100
 
+// all lists the equilibria of the view's episode.
 func (v View) all(w *Workspace) *nash.List {
 	v.with(w, func(m *machine, r *results) {
-		if r.all != nil {
+		if r.all[v.Episode] != nil {
 			return
 		}
-		all, err := m.equilibria().All(1)
+		all, err := m.equilibria().All(v.Episode)
 		all.Complete = all.Complete && !v.Sampled && (m.Stages == nil || m.Stages.Determined())
 		if err != nil {
 			pool.Fail(err)
 		}
 		for _, p := range all.Found[:min(len(all.Found), mostConfirmed)] {
-			v.confirm(w, m, m.wholeProfile(game.At(1, p.X)))
+			v.confirm(w, m, m.wholeProfile(game.At(v.Episode, p.X)))
 		}
-		order, box := v.Layout.FirstStage().ScriptOrder(), m.game.Box(1)
+		order, box := v.Layout.FirstStage().ScriptOrder(), m.game.Box(v.Episode)
 		slices.SortStableFunc(all.Found, func(a, b *nash.Point) int {
 			for _, k := range order {
 				if math.Abs(a.X[k]-b.X[k]) > 1e-8*box.Size(k, a.X[k]) {
@@ -64,9 +65,12 @@ func (v View) all(w *Workspace) *nash.List {
 			}
 			return 0
 		})
-		r.all = &all
+		if r.all == nil {
+			r.all = map[int]*nash.List{}
+		}
+		r.all[v.Episode] = &all
 	})
-	return v.results(w).all
+	return v.results(w).all[v.Episode]
 }
 
 // Equilibria is the result "equilibria".

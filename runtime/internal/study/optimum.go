@@ -99,10 +99,29 @@ func (o Optimum) Welfare(w *Workspace, x []float64) (welfare float64) {
 // Costs is each player's cost at the optimum.
 func (o Optimum) Costs(w *Workspace) []float64 { return o.costsAt(w, o.Profile(w)) }
 
-// PriceOfAnarchy is the ratio of the welfares that is at least 1, or nil if their signs differ.
+// worstEquilibrium is the profile of least welfare among the equilibria found.
+func (o Optimum) worstEquilibrium(w *Workspace) []float64 {
+	first := &Equilibrium{View: o.View}
+	worst := first.Point(w).X
+	if first.Unique(w) {
+		return worst
+	}
+	least := o.Welfare(w, worst)
+	for _, p := range o.all(w).Found {
+		var x []float64
+		o.with(w, func(m *machine, _ *results) { x = m.wholeProfile(game.At(o.Episode, p.X)).X })
+		if welfare := o.Welfare(w, x); welfare < least {
+			worst, least = slices.Clone(x), welfare
+		}
+	}
+	return worst
+}
+
+// PriceOfAnarchy compares the welfare with that of the worst equilibrium. It is the ratio that is at
+// least 1, or nil if their signs differ.
 func (o Optimum) PriceOfAnarchy(w *Workspace) *float64 {
 	var welfares [2]float64
-	for k, x := range [2][]float64{o.Profile(w), (&Equilibrium{View: o.View}).Point(w).X} {
+	for k, x := range [2][]float64{o.Profile(w), o.worstEquilibrium(w)} {
 		o.plan(w, func(_ *machine, p *planned) { // a ratio of two roundings of 0 means nothing
 			if welfare := p.planner.Welfare(o.Episode, x); math.Abs(welfare) > p.planner.Rounding(o.Episode, x) {
 				welfares[k] = welfare

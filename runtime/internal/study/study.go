@@ -41,7 +41,7 @@ type results struct {
 	plainlyUnique *bool
 	solved        map[int]*solution
 	listed        map[*nash.Point]*solution
-	all           *nash.List
+	all           map[int]*nash.List
 	planned       *planned
 	played        *played
 }
