@@ -81,7 +81,7 @@ func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
-	return "0.1.0"
+	return "0.2.0"
 }
 
 func gameFiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

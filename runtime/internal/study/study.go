@@ -143,7 +143,7 @@ func noEquilibrium(compiled *lower.Compiled, failure *nash.NotFound) *dsl.Error 
 		advice = "That happens when a cost is not convex or jumps, or a box is open. Try play to see what the players do."
 	}
 	if slices.ContainsFunc(layout.Actions(), lower.ActionLayout.Discrete) {
-		advice = "That speaks of pure strategies only: mixed ones are not offered. Try play to see what the players do."
+		advice = "That speaks of pure strategies only. For mixed ones, make each action a vector of probabilities."
 	}
 	err.Cause = failure
 
