@@ -41,7 +41,7 @@ type results struct {
 	plainlyUnique *bool
 	solved        map[int]*solution
 	listed        map[*nash.Point]*solution
-	all           *nash.List
+	all           map[int]*nash.List
 	planned       *planned
 	played        *played
 }
@@ -143,7 +143,7 @@ func noEquilibrium(compiled *lower.Compiled, failure *nash.NotFound) *dsl.Error 
 		advice = "That happens when a cost is not convex or jumps, or a box is open. Try play to see what the players do."
 	}
 	if slices.ContainsFunc(layout.Actions(), lower.ActionLayout.Discrete) {
-		advice = "That speaks of pure strategies only: mixed ones are not offered. Try play to see what the players do."
+		advice = "That speaks of pure strategies only. For mixed ones, make each action a vector of probabilities."
 	}
 	err.Cause = failure
 
@@ -164,7 +164,7 @@ func noEquilibrium(compiled *lower.Compiled, failure *nash.NotFound) *dsl.Error 
 	if player == p.Doubts.Open {
 		reason = "has no best reply: the cost is lowest just below or just above a jump, near " + strings.Join(moves, ", ")
 	}
-	return err.Fix("The closest profile is %s.\nThere %s %s.\n%s", lower.Point(layout, p.X, group, member), group.Who(member), reason, advice)
+	return err.Fix("The closest profile has %s.\nThere %s %s.\n%s", lower.Point(layout, p.X, group, member), group.Who(member), reason, advice)
 }
 
 // noAnswer reports whether an error says that the game has no such result, as opposed to a
