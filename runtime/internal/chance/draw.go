@@ -138,16 +138,53 @@ func (d *Draw) Stream(seed uint64) Stream {
 
 // Fill sets an episode's numbers. Each depends only on the seed, the name, the episode, the member and the entry.
 func (s Stream) Fill(numbers []float64, episode int) {
-	key := mix(s.key + uint64(episode)*golden)
-	for entry := range s.Entries {
-		law := &s.Laws[0]
-		for member := range s.Members {
-			if len(s.Laws) > 1 {
-				law = &s.Laws[member]
+	s.fill(numbers, 1, []uint64{s.key}, episode)
+}
+
+// Streams is the streams of one draw for several seeds.
+type Streams struct {
+	draw *Draw
+	keys []uint64
+}
+
+// Reset leaves none.
+func (s *Streams) Reset() { s.keys = s.keys[:0] }
+
+// Add appends a stream.
+func (s *Streams) Add(stream Stream) { s.draw, s.keys = stream.Draw, append(s.keys, stream.key) }
+
+// Fill is Stream.Fill for all, with a row of the given stride for each number and a lane in it for each stream.
+func (s *Streams) Fill(rows []float64, stride, episode int) {
+	s.draw.fill(rows, stride, s.keys, episode)
+}
+
+// fill hashes each number's counter once, and then once more with each key.
+func (d *Draw) fill(rows []float64, stride int, keys []uint64, episode int) {
+	base := mix(uint64(episode) * golden)
+	for entry := range d.Entries {
+		law := &d.Laws[0]
+		for member := range d.Members {
+			if len(d.Laws) > 1 {
+				law = &d.Laws[member]
 			}
-			bits := mix(key + (uint64(entry)<<32|uint64(member+1))*golden)
-			numbers[entry*s.Members+member] = law.quantile(s.Kind, (float64(bits>>12)+0.5)*leastShare)
+			counter := mix(base + (uint64(entry)<<32|uint64(member+1))*golden)
+			law.fill(d.Kind, rows[(entry*d.Members+member)*stride:][:len(keys)], keys, counter)
 		}
+	}
+}
+
+// fill has no branch for a choice of two, which would be mispredicted half the time.
+func (l *Law) fill(kind Kind, row []float64, keys []uint64, counter uint64) {
+	row = row[:len(keys)]
+	if kind == Choice && len(l.values) == 2 {
+		values, first := [2]float64(l.values), uint64(l.totals[0]/leastShare)
+		for lane, key := range keys {
+			row[lane] = values[(first-mix(key+counter)>>12)>>63]
+		}
+		return
+	}
+	for lane, key := range keys {
+		row[lane] = l.quantile(kind, (float64(int64(mix(key+counter)>>12))+0.5)*leastShare)
 	}
 }
 

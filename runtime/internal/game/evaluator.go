@@ -21,6 +21,8 @@ type Evaluator struct {
 	// Compiler makes the code that no other evaluator shares.
 	*Compiler
 	Pool *pool.Pool
+	// Seed stands in for the program's, so that another needs no compiling.
+	Seed uint64
 
 	// version counts the changes to the runtime parameters.
 	version int
@@ -44,7 +46,7 @@ type moment struct{ episode, version int }
 
 // NewEvaluator starts with the typical values of the runtime parameters.
 func (p *Program) NewEvaluator(leader *pool.Pool) *Evaluator {
-	e := &Evaluator{Compiler: p.newCompiler(p.graph.Clone(), leader.Check), Pool: leader}
+	e := &Evaluator{Compiler: p.newCompiler(p.graph.Clone(), leader.Check), Pool: leader, Seed: p.Seed}
 	e.Inputs.Params = slices.Clone(p.params)
 	e.sums = make([]sums, len(p.aggregates))
 	for _, roaming := range p.roaming {
@@ -54,6 +56,13 @@ func (p *Program) NewEvaluator(leader *pool.Pool) *Evaluator {
 		e.aims[roaming] = e.newAim(roaming)
 	}
 	return e
+}
+
+// Spec is the program's, at the evaluator's seed.
+func (e *Evaluator) Spec() Spec {
+	spec := e.Program.Spec()
+	spec.Seed = e.Seed
+	return spec
 }
 
 // SetParams copies in the values of the runtime parameters.

@@ -127,6 +127,6 @@ func (pt *partCode) finish(f *Formulas, plan *kernel.Plan) {
 			h.code = kernel.Compile(plan.Graph, f.Inputs[:2], h.nodes, f.Stride)
 		}
 	}
-	pt.signals.compile(f.Game, plan.Ranges)
+	pt.signals.compile(f.Game, plan.Ranges, f.Game.Varies() && !f.Game.ReadsParams())
 	pt.slots = plan.Slots()
 }

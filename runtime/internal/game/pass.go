@@ -87,7 +87,7 @@ func (p *Pass) prepare() {
 	e := p.evaluator
 	for _, pt := range p.parts {
 		if pt.signals.function != nil {
-			pt.signals.read(e, pt.uniform)
+			pt.signals.read(moment{e.episode, e.version}, e.Reach, pt.uniform)
 		}
 		for k, s := range pt.shared {
 			if s.aggregate != nil {

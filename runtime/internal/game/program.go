@@ -137,6 +137,9 @@ func (p *Program) roots(gr *Group) []graph.Node {
 // Varies reports whether anything in the game depends on t.
 func (p *Program) Varies() bool { return p.deps&graph.OnEpisode != 0 }
 
+// ReadsParams reports whether anything in the game depends on a runtime parameter.
+func (p *Program) ReadsParams() bool { return p.deps&graph.OnParam != 0 }
+
 // Locate gives the group, coordinate and member at a position of a profile.
 func (p *Program) Locate(position int) (gr *Group, coordinate, member int) {
 	for _, gr = range p.Groups {

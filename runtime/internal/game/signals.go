@@ -13,12 +13,13 @@ type signalCode struct {
 	code  *kernel.Code
 }
 
-func (s *signalCode) compile(c *Compiler, ranges graph.Ranges) {
+// compile is told whether the runtime parameters stand still, so that looking ahead can pay.
+func (s *signalCode) compile(c *Compiler, ranges graph.Ranges, ahead bool) {
 	if len(s.nodes) == 0 {
 		return
 	}
 	stride := 8
-	if c.Varies() && c.deps&graph.OnParam == 0 && len(s.nodes) < 4096 {
+	if ahead && len(s.nodes) < 4096 {
 		stride = min(max(512/len(s.nodes), 16), 256) &^ 15
 	}
 	target := c.Backend.For(float64(c.Episodes) / 4 * graph.Truth(stride > 8))
@@ -43,10 +44,10 @@ func (s *signalCode) bind(e *Evaluator) signals {
 	return signals{slots: s.slots, function: f, values: f.Outputs(), stride: f.Stride}
 }
 
-func (s *signals) read(e *Evaluator, uniform []float64) {
-	lane := e.episode - s.first
-	if uint(lane) >= uint(s.size) || s.version != e.version {
-		s.compute(e)
+func (s *signals) read(now moment, reach int, uniform []float64) {
+	lane := now.episode - s.first
+	if uint(lane) >= uint(s.size) || s.version != now.version {
+		s.compute(now, reach)
 		lane = 0
 	}
 	for _, slot := range s.slots {
@@ -56,13 +57,13 @@ func (s *signals) read(e *Evaluator, uniform []float64) {
 }
 
 // compute looks ahead only when play has just walked off the end of the last run of episodes.
-func (s *signals) compute(e *Evaluator) {
+func (s *signals) compute(now moment, reach int) {
 	size := 1
-	if e.episode == s.first+s.size && s.version == e.version && s.stride > 8 {
-		size = max(1, min(s.stride, e.Reach-e.episode+1))
+	if now.episode == s.first+s.size && s.version == now.version && s.stride > 8 {
+		size = max(1, min(s.stride, reach-now.episode+1))
 	}
 	s.size = 0
-	kernel.Count(s.function.In(0)[:size], float64(e.episode))
+	kernel.Count(s.function.In(0)[:size], float64(now.episode))
 	s.function.Run(size)
-	s.first, s.size, s.version = e.episode, size, e.version
+	s.first, s.size, s.version = now.episode, size, now.version
 }

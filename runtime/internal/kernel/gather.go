@@ -59,6 +59,10 @@ func (st *gather) work() int { return 1 }
 func (st *gather) Run(m *tape.Memory, lanes int) bool {
 	to, shift := st.to.row(m, lanes), st.shift.at(m, 0)
 	if st.itemNodes != nil {
+		if item := st.items[graph.Position(st.base.at(m, 0)+shift, len(st.items))]; !st.base.varies() && item.varies() {
+			copy(to, item.row(m, lanes))
+			return false
+		}
 		for l := range to {
 			to[l] = st.items[graph.Position(st.base.at(m, l)+shift, len(st.items))].at(m, l)
 		}

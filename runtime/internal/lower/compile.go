@@ -52,6 +52,7 @@ type Play struct {
 }
 
 // Compile lowers a model's game. The params that have a range stay symbolic, as runtime parameters.
+// If the seed has one, the game serves any seed, unless it reads a param that is drawn and has none.
 // Unless it is for play, the states stand at their starts.
 func (env *Env) Compile(model *Model, ranges map[string]Range, forPlay *Play) *Compiled {
 	c := &Compiled{Reads: Reads{StructureKey: model.Get(StructureKey)}}
@@ -61,7 +62,11 @@ func (env *Env) Compile(model *Model, ranges map[string]Range, forPlay *Play) *C
 	}
 	c.Layout = env.layOut(model, structure, c.Reads)
 	options, horizon := env.Options(model, c.Reads), env.Horizon(model, c.Reads)
-	c.Spec.Settings = game.Settings{Episodes: horizon, Reach: horizon + 1, Numeric: options.Numeric, Tolerance: options.Tolerance, Seed: options.Seed}
+	c.Spec.Settings = game.Settings{Episodes: horizon, Reach: horizon + 1, Numeric: options.Numeric, Tolerance: options.Tolerance}
+	c.Spec.Seed = env.Seed(model, nil)
+	if _, changes := ranges[SeedKey]; !changes {
+		env.Seed(model, c.Reads)
+	}
 	c.Spec.Graph = graph.New()
 	l := env.newLowering(model, c.Layout, c.Spec.Graph, c.Reads)
 	c.Params, c.Spec.Params = l.symbolic.addParams(ranges)

@@ -31,6 +31,7 @@ const (
 	WelfareKey   = "·welfare"
 	TableKey     = "·table"
 	OptionPrefix = "·option "
+	SeedKey      = OptionPrefix + "seed"
 )
 
 // Decl is a declaration. It never changes, so a result that read it stays valid while it stands.

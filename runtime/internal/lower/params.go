@@ -58,6 +58,9 @@ func AsNumbers(v Value) (numbers Vector, isList bool) {
 // addParams makes the named params symbolic, and gives their present values as graph.Inputs holds them.
 func (ev *evaluator) addParams(ranges map[string]Range) (params Params, values []float64) {
 	for _, name := range slices.Sorted(maps.Keys(ranges)) {
+		if name == SeedKey {
+			continue
+		}
 		value := ev.env.Constant(ev.model, ev.model.Get(name), nil)
 		numbers, isList := AsNumbers(value)
 		if len(numbers) == 0 {

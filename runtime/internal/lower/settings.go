@@ -74,11 +74,11 @@ var OptionNames = []string{"gradients", "tolerance", "seed", "samples"}
 type Options struct {
 	Numeric   bool
 	Tolerance float64
-	Seed      uint64
 }
 
-func (env *Env) seed(model *Model, reads Reads) uint64 {
-	if v, at, ok := env.setting(model, OptionPrefix+"seed", reads); ok {
+// Seed is the option seed.
+func (env *Env) Seed(model *Model, reads Reads) uint64 {
+	if v, at, ok := env.setting(model, SeedKey, reads); ok {
 		return uint64(Whole(at, "the seed", v, 0, 1<<53))
 	}
 	return 1
@@ -96,7 +96,7 @@ func (env *Env) samples(model *Model, reads Reads) int {
 
 // Options evaluates and checks the options.
 func (env *Env) Options(model *Model, reads Reads) Options {
-	options := Options{Tolerance: 1e-9, Seed: env.seed(model, reads)}
+	options := Options{Tolerance: 1e-9}
 	if v, at, ok := env.setting(model, OptionPrefix+"gradients", reads); ok {
 		if v != "auto" && v != "numeric" {
 			Fail(at.Errorf("gradients cannot be %s", Brief(v)).Fix(`Write "auto" for exact derivatives, or "numeric" for differences.`))
@@ -121,7 +121,7 @@ func (ev *evaluator) generator(call *dsl.Expr) *rand.Rand {
 	if ev.random == nil {
 		name := fnv.New64a()
 		_, _ = name.Write([]byte(ev.constant.Name)) // a hash never fails
-		ev.random = rand.New(rand.NewPCG(ev.env.seed(ev.model, ev.reads), name.Sum64()))
+		ev.random = rand.New(rand.NewPCG(ev.env.Seed(ev.model, ev.reads), name.Sum64()))
 	}
 	return ev.random
 }

@@ -111,9 +111,17 @@ func (w *watcher) see(episode int, x, next []float64) bool {
 		}
 		w.recent = append(w.recent, slices.Clone(next))
 	}
-	// Steps that start tiny may grow that much on the way to an ordinary equilibrium.
-	w.diverged = w.open && far > divergence*w.opening && (far > 1e30 || !w.varies && !w.Noisy && !w.Remembers && far > 1e6*slices.Max(w.game.Units()))
+	w.diverged = w.open && far > divergence*w.opening && far > farthest(w.game, w.Dynamics, w.varies)
 	return !w.diverged
+}
+
+// farthest is how far play may go from its start, and not have diverged: steps that start tiny may
+// grow a great deal on the way to an ordinary equilibrium.
+func farthest(gm *game.Evaluator, d *Dynamics, varies bool) float64 {
+	if varies || d.Noisy || d.Remembers {
+		return 1e30
+	}
+	return min(1e30, 1e6*slices.Max(gm.Units()))
 }
 
 func (w *watcher) outcome() Outcome {

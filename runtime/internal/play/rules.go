@@ -39,19 +39,21 @@ type Definition struct {
 
 	// prepare makes the function that finishes a move, or is nil.
 	prepare func(s *Stepper) func(move)
+	// spell does the same for the runs of an Ensemble, and is nil if they cannot follow the rule.
+	spell func(s *spelling, groups []*game.Group)
 }
 
 // Rules holds every rule by name. The formulas of damped, gradient and optimistic are in package stdlib.
 var Rules = map[string]Definition{
-	BestResponse:  {prepare: bestResponse},
-	"sequential":  {Joint: true, prepare: sequential},
-	Damped:        {Argument: "w", Most: 2},
-	Proximal:      {Argument: "w", Most: math.MaxFloat64, prepare: proximal},
-	"fictitious":  {prepare: fictitious},
-	"gradient":    {Argument: "step", Most: math.MaxFloat64, prepare: projected},
-	"optimistic":  {Argument: "step", Most: math.MaxFloat64, prepare: projected},
-	Extragradient: {Argument: "step", Most: math.MaxFloat64, prepare: extragradient},
-	Custom:        {Argument: "EXPR", prepare: projected},
+	BestResponse:  {prepare: bestResponse, spell: spellBestResponse},
+	"sequential":  {Joint: true, prepare: sequential, spell: spellSequential},
+	Damped:        {Argument: "w", Most: 2, spell: spellNothing},
+	Proximal:      {Argument: "w", Most: math.MaxFloat64, prepare: proximal, spell: spellProximal},
+	"fictitious":  {prepare: fictitious, spell: spellFictitious},
+	"gradient":    {Argument: "step", Most: math.MaxFloat64, prepare: projected, spell: spellNothing},
+	"optimistic":  {Argument: "step", Most: math.MaxFloat64, prepare: projected, spell: spellNothing},
+	Extragradient: {Argument: "step", Most: math.MaxFloat64, prepare: extragradient, spell: spellExtragradient},
+	Custom:        {Argument: "EXPR", prepare: projected, spell: spellNothing},
 	Equilibrium:   {Joint: true, prepare: standing},
 	PrimalDual:    {Argument: "step", Most: math.MaxFloat64, Joint: true, prepare: projectedAlone},
 }

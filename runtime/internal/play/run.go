@@ -29,6 +29,7 @@ type Run struct {
 	First, Final, Next Frame
 	// Violation is the largest breach of a constraint.
 	Violation float64
+	// Outcome is known once the run is Watched.
 	Outcome
 	// Doubts is what is not sure of the best replies taken so far.
 	Doubts reply.Doubts
@@ -36,7 +37,8 @@ type Run struct {
 	// game is the one that is measured. It is the stepper's, if that reads states.
 	game    *reply.Game
 	stepper *Stepper
-	starts  []float64
+	// entry is nil unless the run is one of a Batch, which then gives its episodes.
+	entry   *entry
 	regret  []float64
 	history []float64
 }
@@ -45,7 +47,7 @@ type Run struct {
 // same but for its rules. Where regret is not asked for, only the replies that the rules need are taken.
 func Play(stepper *Stepper, starts []float64, measured *reply.Game, regret bool) *Run {
 	gm := stepper.Game
-	r := &Run{game: measured, stepper: stepper, starts: starts, Episodes: gm.Episodes}
+	r := &Run{game: measured, stepper: stepper, Episodes: gm.Episodes}
 	if regret || stepper.Stages == nil || !slices.Contains(stepper.Replying, false) {
 		r.regret = make([]float64, gm.Players)
 		clear(r.regret) // a fresh page that is read first faults twice
@@ -56,7 +58,23 @@ func Play(stepper *Stepper, starts []float64, measured *reply.Game, regret bool)
 	stepper.Horizon, stepper.Last = gm.Episodes, lastEpisode(gm, r.First.X)
 
 	gm.Best().Doubts()
-	watch := newWatcher(measured.Evaluator, stepper.Dynamics, r.First.X, gm.Episodes)
+	watch := r.watch(r.regret)
+	r.Doubts = gm.Best().Doubts()
+	r.judge(watch)
+	return r
+}
+
+// Watched gives the run with its Outcome.
+func (r *Run) Watched() *Run {
+	if r.Kind == "" {
+		r.judge(r.watch(nil))
+	}
+	return r
+}
+
+func (r *Run) watch(regret []float64) *watcher {
+	gm := r.stepper.Game
+	watch := newWatcher(r.game.Evaluator, r.stepper.Dynamics, r.First.X, gm.Episodes)
 	var breach func(Frame) bool
 	if gm.Constrained() {
 		breach = func(f Frame) bool {
@@ -64,18 +82,22 @@ func Play(stepper *Stepper, starts []float64, measured *reply.Game, regret bool)
 			return true
 		}
 	}
-	r.play(keptAtFirst, r.regret, breach, func(episode int, x, next []float64) bool {
+	r.play(keptAtFirst, regret, breach, func(episode int, x, next []float64) bool {
 		if !watch.see(episode, x, next) {
 			r.Episodes = episode
 		}
 		return r.Episodes > episode
 	})
-	r.Outcome, r.Doubts = watch.outcome(), gm.Best().Doubts()
-	if r.Kind == Converged {
-		r.Gainer = proof.NewJudge(measured).Stalled(r.Final.Point)
-		r.Kind = watch.standstill(r.Gainer >= 0)
+	return watch
+}
+
+func (r *Run) judge(watch *watcher) {
+	outcome := watch.outcome()
+	if outcome.Kind == Converged {
+		outcome.Gainer = proof.NewJudge(r.game).Stalled(r.Final.Point)
+		outcome.Kind = watch.standstill(outcome.Gainer >= 0)
 	}
-	return r
+	r.Outcome = outcome
 }
 
 // lastEpisode is T+1, or T where the data ends there.
@@ -109,12 +131,16 @@ func (r *Run) play(budget int, regret []float64, before func(Frame) bool, after 
 	x, next := kernel.Floats(gm.Size), kernel.Floats(gm.Size)
 	copy(x, r.First.X)
 	s.Restart(r.First.State)
-	var history, state []float64
-	if size := r.Episodes * (gm.Size + len(r.starts)); size <= budget {
-		history = make([]float64, 0, size)
+	if regret != nil {
+		r.chargeInfiniteStart(regret)
 	}
-	if gm.Singular && regret != nil {
-		r.chargeInfiniteStart(x, regret)
+	if r.entry != nil {
+		r.retrace(x, regret, before, after)
+		return
+	}
+	var history, state []float64
+	if size := r.Episodes * (gm.Size + len(r.First.State)); size <= budget {
+		history = make([]float64, 0, size)
 	}
 	for episode, quiet := 1, 0; ; episode++ {
 		quiet--
@@ -141,6 +167,26 @@ func (r *Run) play(budget int, regret []float64, before func(Frame) bool, after 
 	}
 }
 
+// retrace is play for a run of a Batch. X is scratch memory.
+func (r *Run) retrace(x, regret []float64, before func(Frame) bool, after func(episode int, x, next []float64) bool) {
+	s, going := r.stepper, true
+	r.entry.each(func(f Frame) bool {
+		if f.Episode%256 == 0 {
+			s.Game.Pool.Check()
+		}
+		s.SetState(f.State)
+		going = (f.Episode == 1 || after(f.Episode-1, x, f.X)) && (before == nil || before(f))
+		if going && regret != nil {
+			s.Game.Best().ReplyOf(s.Replying, f.Point, s.replies, regret, nil)
+		}
+		copy(x, f.X)
+		return going
+	})
+	if going {
+		after(r.Episodes, x, r.Next.X)
+	}
+}
+
 func (r *Run) finish(episode int, x, next, history []float64) {
 	s := r.stepper
 	if history != nil {
@@ -152,14 +198,22 @@ func (r *Run) finish(episode int, x, next, history []float64) {
 	r.Next = Frame{game.At(min(episode+1, s.Last), next), s.State(nil)}
 	s.swapStates()
 	r.Final = Frame{game.At(episode, x), s.State(nil)}
+	r.endWithData()
+}
+
+// endWithData has the last episode's game stand for the next, if a state has no value there.
+func (r *Run) endWithData() {
 	if floats.HasNaN(r.Next.State) {
-		r.Next.Episode = episode
+		r.Next.Episode = r.Final.Episode
 	}
 }
 
 // chargeInfiniteStart sees what the approach from inside hides: a start that costs infinity.
-func (r *Run) chargeInfiniteStart(x, regret []float64) {
-	gm := r.stepper.Game
+func (r *Run) chargeInfiniteStart(regret []float64) {
+	gm, x := r.stepper.Game, r.First.X
+	if !gm.Singular {
+		return
+	}
 	lo, hi := gm.Bounds(1)
 	onBoundary := false
 	for k, v := range x {
@@ -192,7 +246,7 @@ func (r *Run) Each(visit func(Frame) bool) {
 		return
 	}
 	size := r.game.Size
-	for k, row := 0, size+len(r.starts); k < r.Episodes; k++ {
+	for k, row := 0, size+len(r.First.State); k < r.Episodes; k++ {
 		f := Frame{game.At(k+1, r.history[k*row:][:size]), r.history[k*row+size : (k+1)*row]}
 		r.Load(f)
 		if !visit(f) {
@@ -217,6 +271,11 @@ func (r *Run) Load(f Frame) {
 
 // Regret is each player's dynamic regret. It may have to play again, with all the best replies.
 func (r *Run) Regret() []float64 {
+	if r.regret == nil && r.entry != nil && r.entry.totalRegret() != nil {
+		r.stepper.Restart(r.First.State)
+		r.chargeInfiniteStart(r.entry.regret)
+		r.regret = r.entry.regret
+	}
 	if r.regret == nil {
 		r.RunningRegret(func(int, []float64) {})
 	}

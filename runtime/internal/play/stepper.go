@@ -46,19 +46,23 @@ func NewStepper(gm *reply.Game, d *Dynamics, seed uint64) *Stepper {
 	if slices.Contains(d.Rules, Equilibrium) {
 		s.solver, s.moves = nash.New(gm), true
 	}
-	for _, state := range d.States {
-		stream := chance.Stream{}
-		if state.Draw != nil {
-			stream = state.Draw.Stream(seed)
-		}
-		s.streams = append(s.streams, stream)
-	}
+	s.streams = make([]chance.Stream, len(d.States))
+	s.Reseed(seed)
 	for number, updates := range d.Stages {
 		s.stages = append(s.stages, s.newStage(number, updates))
 		s.changes = s.changes || slices.ContainsFunc(updates, func(u Update) bool { return u.Kind != NextAction })
 	}
 	s.changes = s.changes || d.States != nil
 	return s
+}
+
+// Reseed changes to the draws of another seed.
+func (s *Stepper) Reseed(seed uint64) {
+	for k, state := range s.States {
+		if state.Draw != nil {
+			s.streams[k] = state.Draw.Stream(seed)
+		}
+	}
 }
 
 // Start makes x the profile of episode 1, with the given states and that episode's draws.

@@ -18,16 +18,21 @@ func (gm *Game) newAnchored(name string, withCost bool, scope Scope) *Anchored {
 		for d := range anchor {
 			anchor[d] = g.Variable(graph.OnOthers)
 		}
-		squares := make([]graph.Node, len(c.Own))
-		for d, v := range c.Own {
-			squares[d] = g.Power(g.Sub(v.Node, anchor[d]), 2)
-		}
-		objective := Objective{Cost: g.Scale(0.5, g.Fold(graph.Add, squares...)), Anchor: anchor}
-		if withCost {
-			objective.Cost, objective.Class = g.Add(c.Cost, g.Mul(anchor[len(c.Own)], objective.Cost)), gm.Shapes[c.Index].Class
-		}
-		return Within(c, objective, scope)
+		return Within(c, gm.anchored(c, anchor, withCost), scope)
 	})}
+}
+
+func (gm *Game) anchored(c *game.Formulas, anchor []graph.Node, withCost bool) Objective {
+	g := c.Game.Graph
+	squares := make([]graph.Node, len(c.Own))
+	for d, v := range c.Own {
+		squares[d] = g.Power(g.Sub(v.Node, anchor[d]), 2)
+	}
+	objective := Objective{Cost: g.Scale(0.5, g.Fold(graph.Add, squares...)), Anchor: anchor}
+	if withCost {
+		objective.Cost, objective.Class = g.Add(c.Cost, g.Mul(anchor[len(c.Own)], objective.Cost)), gm.Shapes[c.Index].Class
+	}
+	return objective
 }
 
 // NewProximal makes the proximal step.

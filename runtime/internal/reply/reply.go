@@ -65,11 +65,13 @@ func (gm *Game) Worst() argmin.Class {
 // Best is the responder for the costs themselves.
 func (gm *Game) Best() *Responder {
 	if gm.best == nil {
-		gm.best = gm.NewResponder("best", func(c *game.Formulas) Objective {
-			return Within(c, Objective{Cost: c.Cost, Class: gm.Shapes[c.Index].Class}, All)
-		})
+		gm.best = gm.NewResponder("best", gm.cost)
 	}
 	return gm.best
+}
+
+func (gm *Game) cost(c *game.Formulas) Objective {
+	return Within(c, Objective{Cost: c.Cost, Class: gm.Shapes[c.Index].Class}, All)
 }
 
 // Searched counts the operations of all global best replies so far.

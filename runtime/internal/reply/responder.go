@@ -72,12 +72,7 @@ func (gm *Game) newPart(c *game.Formulas, plan *kernel.Plan, objective Objective
 	for _, n := range objective.Anchor {
 		plan.Hold(n)
 	}
-	switch {
-	case problem.Class == argmin.Unknown && (gm.Backend.Always || float64(gm.Rounds)*float64(c.Count) >= 500):
-		p.local = argmin.NewPiecewise(problem, plan)
-	case problem.Class != argmin.Unknown && (problem.Class != argmin.Kinked || !gm.Numeric):
-		p.local = argmin.NewLocal(problem, plan)
-	}
+	p.local = newLocal(problem, plan, gm.Backend.Always || float64(gm.Rounds)*float64(c.Count) >= 500)
 	p.gain, p.pending = plan.NewSlot(), plan.NewSlot()
 	if p.local != nil {
 		p.gain, p.pending = p.local.Gain, p.local.Pending
@@ -86,6 +81,17 @@ func (gm *Game) newPart(c *game.Formulas, plan *kernel.Plan, objective Objective
 		plan.Locate(leaf)
 	}
 	return p
+}
+
+// newLocal is nil where only a search will do, or where the problem is not solved often enough to cut it into pieces.
+func newLocal(problem argmin.Problem, plan *kernel.Plan, often bool) *argmin.Local {
+	switch {
+	case problem.Class == argmin.Unknown && often:
+		return argmin.NewPiecewise(problem, plan)
+	case problem.Class != argmin.Unknown && (problem.Class != argmin.Kinked || !problem.Numeric):
+		return argmin.NewLocal(problem, plan)
+	}
+	return nil
 }
 
 // Reply writes the replies to a point into next, and adds what each player gains by theirs to

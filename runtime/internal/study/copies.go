@@ -101,7 +101,7 @@ func (f *family) study(w *Workspace, model *lower.Model) *Study {
 	if !ok {
 		return nil
 	}
-	return &Study{Program: c.program, Layout: c.Layout, model: model, reads: reads, quick: c, params: params, owner: w}
+	return &Study{Program: c.program, Layout: c.Layout, Seed: c.program.Seed, model: model, reads: reads, quick: c, params: params, owner: w}
 }
 
 // An opening is a param as a variant is compiled for it.

@@ -30,7 +30,7 @@ func (w *Workspace) compileAdjustable(model *lower.Model, ranges map[string]lowe
 		}
 	})
 	w.Pool.Check()
-	if err != nil || m == nil || m.shaped.Worst() == argmin.Unknown || m.game.Constrained() {
+	if err != nil || m == nil || m.game.ReadsParams() && (m.shaped.Worst() == argmin.Unknown || m.game.Constrained()) {
 		return nil
 	}
 	return m.compilation
@@ -106,6 +106,9 @@ func (w *Workspace) paramsFor(c *compilation, model *lower.Model) (reads lower.R
 		}
 		copy(p.In(params), numbers)
 		reads[name] = d
+	}
+	if _, changes := c.ranges[lower.SeedKey]; changes {
+		reads[lower.SeedKey] = model.Get(lower.SeedKey)
 	}
 	maps.Copy(reads, c.Reads)
 	return reads, params, true

@@ -80,7 +80,7 @@ func (w *Workspace) newStepper(model *lower.Model, m *machine, reads lower.Reads
 	if m.Dynamics == nil {
 		return play.NewStepper(m.shaped, &play.Dynamics{}, 0)
 	}
-	stepper := play.NewStepper(m.shaped, m.Dynamics, w.Options(model, reads).Seed)
+	stepper := play.NewStepper(m.shaped, m.Dynamics, w.Seed(model, reads))
 	if m.Arguments != nil {
 		stepper.Given = func(episode int, params []float64) {
 			for _, argument := range m.Arguments {
@@ -96,22 +96,33 @@ func (w *Workspace) newStepper(model *lower.Model, m *machine, reads lower.Reads
 type playCache struct {
 	sync.Mutex
 	compiled *compilation
+	// forBatches is made together, and is nil if the runs cannot be played so.
+	together   sync.Once
+	forBatches *compilation
+}
+
+// forPlay is nil if a model cannot be compiled for play with the game's runtime parameters.
+func (c *compilation) forPlay(w *Workspace, model *lower.Model) *compilation {
+	c.playing.Lock()
+	defer c.playing.Unlock()
+	if known := c.playing.compiled; known == nil || !known.Reads.Hold(model) {
+		c.playing.compiled = nil
+		_ = pool.Catch(func() {
+			c.playing.compiled = w.compile(model, c.ranges, &lower.Play{Assumed: w.assumedAtStart(c.model)}, 0, 10_000).compilation
+		})
+		w.Pool.Check()
+	}
+	if known := c.playing.compiled; known != nil && known.Arguments == nil {
+		return known
+	}
+	return nil
 }
 
 // forPlay compiles a model for play, with the runtime parameters of its game if that can be done.
 func (v View) forPlay(w *Workspace) (m *machine, assumed map[string]lower.Range) {
 	game := v.quick
 	if v.params != nil {
-		game.playing.Lock()
-		defer game.playing.Unlock()
-		if c := game.playing.compiled; c == nil || !c.Reads.Hold(v.Model) {
-			game.playing.compiled = nil
-			_ = pool.Catch(func() {
-				game.playing.compiled = w.compile(v.Model, game.ranges, &lower.Play{Assumed: w.assumedAtStart(game.model)}, 0, 10_000).compilation
-			})
-			w.Pool.Check()
-		}
-		if c := game.playing.compiled; c != nil && c.Arguments == nil {
+		if c := game.forPlay(w, v.Model); c != nil {
 			if _, fits := w.Starts(v.Model, c.Layout.States, nil); fits {
 				return w.newMachine(c), w.assumedAtStart(game.model)
 			}
@@ -130,6 +141,9 @@ func (v View) CheckPlay(w *Workspace) {
 
 // play runs the model's rules. If a state leaves the range for which the game was compiled, it starts again.
 func (v View) play(w *Workspace, game *machine, regret bool) *played {
+	if p := w.batch.played(w, v, game); p != nil {
+		return p
+	}
 	p := &played{reads: lower.Reads{}, stepping: game, measured: game}
 	if !needsDynamics(v.Model, p.reads) {
 		p.Run = play.Play(w.newStepper(v.Model, game, nil), nil, game.shaped, true)
@@ -143,6 +157,7 @@ func (v View) play(w *Workspace, game *machine, regret bool) *played {
 		}
 		if m.ranges != nil {
 			copy(m.game.Inputs.Params, v.params)
+			m.game.Seed = v.Seed
 		}
 		maps.Copy(p.reads, m.Reads)
 		starts, _ := w.Starts(v.Model, m.Layout.States, p.reads)

@@ -71,7 +71,7 @@ func (p *played) frame(f play.Frame) lower.Frame {
 
 // Basics is the run with its cheap measures. Only its plain fields may be used.
 func (r Run) Basics(w *Workspace) (basics *play.Run) {
-	r.using(w, func(_ *machine, p *played) { basics = p.Run })
+	r.using(w, func(_ *machine, p *played) { basics = p.Watched() })
 	return basics
 }
 
@@ -126,7 +126,7 @@ func (r Run) readEach(w *Workspace, read lower.Reading, each func(visit func(low
 	f, _ := r.Ends(w)
 	width := r.Size + len(f.State)
 	r.checkSeries(width)
-	rows := make([]float64, 0, r.Basics(w).Episodes*width)
+	rows := make([]float64, 0, f.Episode*width)
 	each(func(f lower.Frame) { rows = append(append(rows, f.X...), f.State...) })
 	values := make([]lower.Value, len(rows)/width)
 	for k := range values {

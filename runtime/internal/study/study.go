@@ -21,6 +21,8 @@ import (
 type Study struct {
 	*game.Program
 	Layout *lower.Layout
+	// Seed stands in for the program's, which may serve several.
+	Seed uint64
 
 	model *lower.Model
 	reads lower.Reads
@@ -65,6 +67,7 @@ func (s *Study) with(w *Workspace, work func(*machine, *results)) {
 		r.quick = w.newMachine(s.quick)
 	}
 	r.quick.game.SetParams(s.params)
+	r.quick.game.Seed = s.Seed
 	w.explaining(s.model, r.quick.Compiled, func() { work(r.quick, r) })
 }
 

@@ -36,7 +36,7 @@ func KeyOf(model *lower.Model, name string) (key string, ok bool) {
 	case name == lower.HorizonKey:
 		return name, true
 	case name == "seed" && d == nil:
-		return lower.OptionPrefix + name, true
+		return lower.SeedKey, true
 	}
 	return name, d != nil && d.Kind == lower.Param
 }
@@ -112,27 +112,19 @@ func (w *Workspace) Sweep(model *lower.Model, s *dsl.Statement, scope *lower.Sco
 	for _, e := range s.Values {
 		table.Columns = append(table.Columns, dsl.OneLine(e.Text()))
 	}
-	base := model.Snapshot()
-	derive := func(point int) (derived lower.Model, row []lower.Value) {
-		derived, row = base, make([]lower.Value, len(table.Columns))
-		for k := len(keys) - 1; k >= 0; k-- {
-			row[k], point = axes[k][point%len(axes[k])], point/len(axes[k])
-			Assign(&derived, keys[k], row[k])
-		}
-		return derived, row
-	}
 	failures := make([]*dsl.Error, count)
 	table.Rows = make(lower.List, count)
 	if count == 0 {
 		return table
 	}
 	var listed atomic.Int64
-	first, _ := derive(0)
-	w.eachPoint(count, &first, rangesOf(model, keys, axes), func(worker *Workspace, point int) {
-		derived, row := derive(point)
+	points := &grid{base: model.Snapshot(), keys: keys, axes: axes, count: count, shown: s.Values}
+	w.eachPoint(points, func(worker *Workspace, point int, derived *lower.Model) {
+		row := make([]lower.Value, len(table.Columns))
+		points.values(point, row)
 		for k, e := range s.Values {
 			var failure *dsl.Error
-			row[len(keys)+k], failure = worker.attempt(&derived, e, scope)
+			row[len(keys)+k], failure = worker.attempt(derived, e, scope)
 			if failures[point] == nil {
 				failures[point] = failure
 			}

@@ -37,6 +37,12 @@ type Workspace struct {
 	settled bool
 	// skimming says that this is neither the first nor the last point of a sweep or a search.
 	skimming bool
+	// grid is the one whose point it evaluates, if any, and batch the points whose runs are played with that one's.
+	grid     *grid
+	batch    *batch
+	ensemble *ensemble
+	// inner is the last worker for a grid within the point.
+	inner *Workspace
 	// family is nil unless the workspace is a copy, and offspring is that of its own latest copies.
 	family, offspring *family
 }
@@ -107,7 +113,9 @@ type View struct {
 func (w *Workspace) View(model *lower.Model, episode int) View {
 	snapshot := model.Snapshot()
 	w.Studied++
-	if w.current == nil || !w.current.reads.Hold(model) {
+	if s := w.batch.study(w, model); s != nil {
+		w.current = s
+	} else if w.current == nil || !w.current.reads.Hold(model) {
 		w.current = w.newStudy(&snapshot)
 	}
 	if study := w.current; episode > study.Episodes+1 && study.Varies() { // past the episodes that it was compiled for
@@ -137,6 +145,6 @@ func (w *Workspace) compileStudy(model *lower.Model, reach int) *Study {
 
 func (w *Workspace) studyOf(m *machine, model *lower.Model, reads lower.Reads, params []float64) *Study {
 	return &Study{
-		Program: m.whole().Program, Layout: m.Layout, model: model, reads: reads, quick: m.compilation, params: params, owner: w, own: results{quick: m},
+		Program: m.whole().Program, Layout: m.Layout, Seed: w.Seed(model, nil), model: model, reads: reads, quick: m.compilation, params: params, owner: w, own: results{quick: m},
 	}
 }

@@ -1,0 +1,142 @@
+package study
+
+import (
+	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/play"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
+	"github.com/bestreply/bestreply/runtime/internal/threshold"
+)
+
+// The least points, and episodes in all, that repay compiling to play them together.
+var (
+	fewestTogether = threshold.New("points played together", 4, 2)
+	worthTogether  = threshold.New("episodes worth playing together", 10_000, 0)
+)
+
+// A batch is some points of a grid, whose runs are played together once one of them is asked for.
+type batch struct {
+	models []*lower.Model
+	// at is the point that is being evaluated.
+	at int
+
+	runs *play.Batch
+	// studies and numbers hold each point's study and its number in runs, or nil and −1.
+	studies []*Study
+	numbers []int
+}
+
+// An ensemble is a workspace's means of playing batches.
+type ensemble struct {
+	*play.Ensemble
+	machine *machine
+}
+
+// worthBatches reports whether a grid's own points read runs, and enough of them.
+func (w *Workspace) worthBatches(g *grid, model *lower.Model) bool {
+	plays, nests := false, false
+	for _, e := range g.shown {
+		model.Reaches(e, func(name *dsl.Expr) {
+			builtIn := name.Level == 0 || name.Form == dsl.Call
+			plays = plays || builtIn && name.Name == "run" && model.Get("run") == nil
+			nests = nests || builtIn && name.Name == "over" && model.Get("over") == nil
+		})
+	}
+	horizon := 0
+	_ = pool.Catch(func() { horizon = w.Fork(1).Horizon(model, nil) }) // the points meet the error again
+	return plays && !nests && g.count > 1 && g.total >= fewestTogether.Get() && g.total*horizon >= worthTogether.Get()
+}
+
+// batchSize shares points evenly among the threads, in whole vectors. No run depends on the others of its batch.
+func batchSize(count, threads int) int {
+	rounds := (count + threads*play.MostTogether - 1) / (threads * play.MostTogether)
+	size := (count + threads*rounds - 1) / (threads * rounds)
+	return min((size+15)&^15, play.MostTogether)
+}
+
+// playsTogether reports whether the runs of a compilation with runtime parameters can be played in batches.
+func (c *compilation) playsTogether(w *Workspace) bool {
+	c.playing.together.Do(func() {
+		c.playing.forBatches = c.forPlay(w.Fork(1), c.model)
+		if c.playing.forBatches != nil && w.Fork(1).newEnsemble(c.playing.forBatches) == nil {
+			c.playing.forBatches = nil
+		}
+	})
+	return c.playing.forBatches != nil
+}
+
+func (w *Workspace) newEnsemble(c *compilation) (e *ensemble) {
+	m := w.newMachine(c)
+	_ = pool.Catch(func() { // a game that is too large spelt out is played point by point
+		if runs := play.NewEnsemble(play.NewStepper(m.shaped, c.Dynamics, 0)); runs != nil {
+			e = &ensemble{runs, m}
+		}
+	})
+	w.Pool.Check()
+	return e
+}
+
+func (b *batch) moveTo(point int) {
+	if b != nil {
+		b.at = point
+	}
+}
+
+// study gives that of the batch's present point, or nil.
+func (b *batch) study(w *Workspace, model *lower.Model) *Study {
+	if b == nil || model != b.models[b.at] {
+		return nil
+	}
+	if b.studies == nil {
+		b.studies = make([]*Study, len(b.models))
+		for k, model := range b.models {
+			_ = pool.Catch(func() { b.studies[k] = w.adjusted(model) }) // that point meets the error again
+		}
+	}
+	return b.studies[b.at]
+}
+
+// played gives the run of the batch's present point, or nil if that must be played alone.
+func (b *batch) played(w *Workspace, v View, game *machine) *played {
+	if b == nil || b.studies == nil || b.studies[b.at] != v.Study || !v.Model.Equal(v.model) {
+		return nil
+	}
+	if b.runs == nil {
+		b.play(w)
+	}
+	if b.numbers[b.at] < 0 {
+		return nil
+	}
+	m := w.ensemble.machine
+	p := &played{reads: m.Reads, stepping: m, measured: game}
+	if v.Driven() {
+		p.measured, m.game.Seed = m, v.Seed
+	}
+	p.Run = b.runs.Run(b.numbers[b.at], p.measured.shaped)
+	if p.Run == nil {
+		return nil
+	}
+	return p
+}
+
+func (b *batch) play(w *Workspace) {
+	c := w.adjustable.playing.forBatches
+	if w.ensemble == nil {
+		w.ensemble = w.newEnsemble(c)
+	}
+	runs := w.ensemble.NewBatch()
+	b.numbers = make([]int, len(b.models))
+	for k, s := range b.studies {
+		b.numbers[k] = -1
+		if s == nil || !c.Reads.Hold(s.model) {
+			continue
+		}
+		_ = pool.Catch(func() { // as above
+			if starts, fits := w.Starts(s.model, c.Layout.States, nil); fits {
+				b.numbers[k] = runs.Add(s.params, starts, s.Seed)
+			}
+		})
+	}
+	runs.Play()
+	b.runs = runs
+}
