@@ -200,16 +200,20 @@ func (s *simulation) rowsOf(t *testing.T, session *runtime.Session, name string)
 	return rows
 }
 
-func checkRandomPlay(t *testing.T, random *rand.Rand) {
-	s := &simulation{random: random, players: 2 + random.IntN(3), horizon: 7, series: map[string][][]float64{}}
+func newSimulation(random *rand.Rand) *simulation {
+	return &simulation{random: random, players: 2 + random.IntN(3), horizon: 7, series: map[string][][]float64{}}
+}
+
+// script makes a random one, and gives its updates with the order in which they are made.
+func (s *simulation) script() (script string, order []string, updates map[string]formula) {
 	s.target = s.combined(1, s.among(slices.Concat(s.reads("c", 0, true), s.reads("v", 0, true), s.reads("s", 0, true), []formula{s.averaged(true)})))
-	order := []string{"x", "s", "v"}
-	random.Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
-	updates := map[string]formula{}
+	order = []string{"x", "s", "v"}
+	s.random.Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
+	updates = map[string]formula{}
 	for k, name := range order {
 		updates[name] = s.update(append([]string{"z", "c"}, order[:k]...), name != "s")
 	}
-	script := fmt.Sprintf(`param N = %d
+	script = fmt.Sprintf(`param N = %d
 horizon %d
 random z = normal(0, 1)
 state s start 0.5 next %s
@@ -219,6 +223,12 @@ players N
   state v[i] start 0.5 next %s
   cost (x[i] - %s)^2/2 + %v*x[i]*sum(x[-i])
 rule custom(%s)`, s.players, s.horizon, updates["s"].text, updates["v"].text, s.target.text, coupling, updates["x"].text)
+	return script, order, updates
+}
+
+func checkRandomPlay(t *testing.T, random *rand.Rand) {
+	s := newSimulation(random)
+	script, order, updates := s.script()
 	t.Log(script)
 	session := runtime.NewSession(runtime.Options{TimeLimit: -1})
 	session.ForceBackend(random.IntN(len(runtime.Backends)))
