@@ -33,7 +33,10 @@ type Problem struct {
 	// Stiff says that a penalty couples the variables strongly.
 	Stiff bool
 	// Often says that it will be solved in many episodes.
-	Often     bool
+	Often bool
+	// Guessed says that the start is a close guess at the minimiser of a smooth scalar cost. One step then often
+	// does, and a point where the cost is flat is no answer, as it would depend on the guess.
+	Guessed   bool
 	Tolerance float64
 }
 

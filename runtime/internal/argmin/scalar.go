@@ -22,6 +22,8 @@ type scalarNewton struct {
 	// The objective at y, without its constant terms, and its derivatives. The third is 0
 	// unless the cost is smooth.
 	value, slope, curvature, third graph.Node
+	// fourth bounds the size of the fourth derivative, and is infinite unless the start is Guessed.
+	fourth float64
 	// finite says that the cost is finite all over the box.
 	finite bool
 }
@@ -38,15 +40,18 @@ type scalarState struct {
 
 func newScalarNewton(p Problem, plan *kernel.Plan) *Local {
 	g, zero := plan.Graph, plan.Graph.Const(0)
-	n := &scalarNewton{Graph: g, Problem: p, plan: plan, y: p.Variables[0], value: g.Varying(p.Cost, graph.OnOwn), third: zero}
+	n := &scalarNewton{Graph: g, Problem: p, plan: plan, y: p.Variables[0], value: g.Varying(p.Cost, graph.OnOwn), third: zero, fourth: inf}
 	n.finite = plan.Ranges(p.Cost).Finite()
 	if n.finite && p.Class <= Smooth && p.Often {
 		n.value = g.Separated(n.value, plan.Ranges)
 	}
-	derivatives := g.Derivatives(n.value, n.y.Node, 2+int(graph.Truth(p.Class == Smooth)), plan.Ranges)
+	derivatives := g.Derivatives(n.value, n.y.Node, 2+int(graph.Truth(p.Class == Smooth)+graph.Truth(p.Guessed)), plan.Ranges)
 	n.slope, n.curvature = derivatives[0], derivatives[1]
 	if p.Class == Smooth {
 		n.third = g.Select(n.isFinite(derivatives[2]), derivatives[2], zero)
+	}
+	if p.Guessed && plan.Ranges(derivatives[3]).Finite() {
+		n.fourth = plan.Ranges(derivatives[3]).Magnitude()
 	}
 	variable := func() graph.Node { return plan.Variable(graph.OnScratch) }
 	gain, active := variable(), variable()
@@ -130,7 +135,12 @@ func (n *scalarNewton) firstStep() (s scalarStep) {
 	if n.Class == Quadratic && bounded(n.plan, n.y) {
 		s.fall, s.done = n.Max(n.Neg(n.ahead(s.next)), zero), n.isDefined(newton)
 	}
-	s.done = n.And(s.done, n.isFinite(n.Cost), n.withinReach(s.next))
+	if n.fourth < inf { // the floor makes a tiny step show, too, that the curvature holds along it
+		length, size := n.Abs(correction), n.size()
+		cube := n.Mul(n.Mul(length, length), n.Max(length, n.Scale(10*n.Tolerance, size)))
+		s.done = n.Or(s.done, n.leavesLittle(cube, n.Const(n.fourth), n.Const(1), size))
+	}
+	s.done = n.And(s.done, n.isFinite(n.Cost), n.withinReach(s.next), n.isTheOnly())
 	s.after = scalarState{
 		left: n.moved(n.Less(n.slope, zero), end{n.Const(-inf), zero, zero}), right: n.moved(n.Less(zero, n.slope), end{n.Const(inf), zero, zero}),
 		lastStep: n.Abs(n.Sub(s.next, y)), lastCurvature: n.curvature, lastThird: n.third, start: y, played: n.Select(n.isDefined(n.Cost), n.value, n.Cost),
@@ -169,7 +179,7 @@ func (n *scalarNewton) laterStep(before scalarState) (s scalarStep) {
 	s.next = n.Select(n.Or(good, arrived), newton, n.Select(narrow, y, n.fallback(s.after, left, right, size, crawls)))
 	s.after.lastStep, s.after.lastCurvature, s.after.lastThird = n.Abs(n.Sub(s.next, y)), n.curvature, n.third
 	s.fall = n.Max(n.Sub(n.Sub(before.played, n.value), n.ahead(s.next)), zero)
-	s.done = n.And(n.Or(arrived, narrow, accurate), n.isDefined(n.slope), n.withinReach(s.next))
+	s.done = n.And(n.Or(arrived, narrow, accurate), n.isDefined(n.slope), n.withinReach(s.next), n.isTheOnly())
 	if !n.finite {
 		s.done = n.And(s.done, n.Finite(n.value), n.Equal(before.played, before.played))
 	}
@@ -188,6 +198,14 @@ func (n *scalarNewton) crawls(length graph.Node) graph.Node {
 
 func (n *scalarNewton) still(newton graph.Node) graph.Node {
 	return n.And(n.Equal(newton, n.y.Node), n.isFinite(n.curvature))
+}
+
+// isTheOnly is the condition that the cost is not flat at y, where that matters.
+func (n *scalarNewton) isTheOnly() graph.Node {
+	if !n.Guessed || n.plan.Ranges(n.curvature).Lo > 0 {
+		return n.Const(1)
+	}
+	return n.Less(n.Const(0), n.Add(n.curvature, n.Abs(n.slope)))
 }
 
 // ahead extrapolates the change in cost from y to a point nearby.
@@ -242,13 +260,19 @@ func (n *scalarNewton) moved(when graph.Node, old end) end {
 	return end{n.Select(when, n.y.Node, old.at), n.Select(when, n.value, old.value), n.Select(when, n.slope, old.slope)}
 }
 
-// accurate is the condition that Halley's step leaves an error within tolerance. That error is at
-// most d³ times (third/2·curvature)² + (fourth derivative)/6·curvature, and the last step shows the fourth.
+// accurate is the condition that Halley's step leaves an error within tolerance. The last step shows the
+// fourth derivative.
 func (n *scalarNewton) accurate(before scalarState, length, size graph.Node) graph.Node {
 	short := n.AtMost(length, n.Min(n.Scale(math.Cbrt(n.Tolerance), size), n.Scale(0.1, before.lastStep)))
-	growth := n.Add(n.Mul(n.Mul(n.third, n.third), before.lastStep), n.Mul(n.Scale(2.0/3, n.Abs(n.Sub(n.third, before.lastThird))), n.curvature))
-	allowed := n.Mul(n.Mul(n.Scale(2*n.Tolerance, size), before.lastStep), n.Mul(n.curvature, n.curvature))
-	return n.And(short, n.Less(n.Mul(n.Mul(n.Mul(length, length), length), growth), allowed))
+	return n.And(short, n.leavesLittle(n.Mul(n.Mul(length, length), length), n.Abs(n.Sub(n.third, before.lastThird)), before.lastStep, size))
+}
+
+// leavesLittle bounds the error after Halley's step by the cube of its length, times (third/2·curvature)² +
+// (fourth derivative)/6·curvature. The fourth derivative is at most change/over.
+func (n *scalarNewton) leavesLittle(cube, change, over, size graph.Node) graph.Node {
+	growth := n.Add(n.Mul(n.Mul(n.third, n.third), over), n.Mul(n.Scale(2.0/3, change), n.curvature))
+	allowed := n.Mul(n.Mul(n.Scale(2*n.Tolerance, size), over), n.Mul(n.curvature, n.curvature))
+	return n.Less(n.Mul(cube, growth), allowed)
 }
 
 // fallback is the point to try when Newton's is no good: the middle of the bracket or, for a

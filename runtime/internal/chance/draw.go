@@ -5,6 +5,7 @@ package chance
 import (
 	"hash/fnv"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -173,18 +174,52 @@ func (d *Draw) fill(rows []float64, stride int, keys []uint64, episode int) {
 	}
 }
 
-// fill has no branch for a choice of two, which would be mispredicted half the time.
 func (l *Law) fill(kind Kind, row []float64, keys []uint64, counter uint64) {
 	row = row[:len(keys)]
-	if kind == Choice && len(l.values) == 2 {
+	switch {
+	case kind == Normal:
+		l.fillNormal(row, keys, counter)
+	case kind == Uniform:
+		for lane, key := range keys {
+			row[lane] = l.Shift + l.Scale*shareOf(key+counter)
+		}
+	case len(l.values) == 2: // a branch would be mispredicted half the time
 		values, first := [2]float64(l.values), uint64(l.totals[0]/leastShare)
 		for lane, key := range keys {
 			row[lane] = values[(first-mix(key+counter)>>12)>>63]
 		}
-		return
+	default:
+		for lane, key := range keys {
+			row[lane] = l.quantile(kind, shareOf(key+counter))
+		}
 	}
+}
+
+// shareOf is a uniform number between 0 and 1.
+func shareOf(counter uint64) float64 { return (float64(int64(mix(counter)>>12)) + 0.5) * leastShare }
+
+// A splitMix is a source that starts at any counter.
+type splitMix uint64
+
+func (s *splitMix) Uint64() uint64 {
+	*s += golden
+	return mix(uint64(*s))
+}
+
+// farthestNormal bounds a standard normal draw, for Range.
+var farthestNormal = -mathext.NormalQuantile(leastShare / 2)
+
+// fillNormal uses the ziggurat, which is several times as fast as the quantile.
+func (l *Law) fillNormal(row []float64, keys []uint64, counter uint64) {
+	var source splitMix
+	random := rand.New(&source)
 	for lane, key := range keys {
-		row[lane] = l.quantile(kind, (float64(int64(mix(key+counter)>>12))+0.5)*leastShare)
+		source = splitMix(key + counter)
+		z := random.NormFloat64()
+		if math.Abs(z) > farthestNormal {
+			z = math.Copysign(farthestNormal, z)
+		}
+		row[lane] = l.Shift + l.Scale*z
 	}
 }
 

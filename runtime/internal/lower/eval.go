@@ -98,7 +98,7 @@ func (ev *evaluator) eval(e *dsl.Expr, scope *Scope) Value {
 	case dsl.Call:
 		return ev.remember(e, scope, worthKeeping.Get(), func() Value { return ev.call(e, scope) })
 	case dsl.Field:
-		return ev.remember(e, scope, 0, func() Value { return ev.field(e, scope) })
+		return ev.remember(e, scope, 0, func() Value { return ev.field(e, scope, false) })
 	}
 	return nil
 }
@@ -137,7 +137,8 @@ func checkLength(e *dsl.Expr, count float64) {
 	}
 }
 
-func (ev *evaluator) field(e *dsl.Expr, scope *Scope) Value {
+// field may give a *Table if it is indexed.
+func (ev *evaluator) field(e *dsl.Expr, scope *Scope, indexed bool) Value {
 	if word := e.Args[0]; word.Form == dsl.Name && word.Name == "next" && scope.find("next") == nil && ev.lookup("next") == nil {
 		if ev.turn == nil {
 			Fail(e.Errorf("%s belongs in a rule, or in the next of a state", e.Brief()).Fix("For the episode after a run's last, write run.%s.", e.Brief()))
@@ -153,6 +154,11 @@ func (ev *evaluator) field(e *dsl.Expr, scope *Scope) Value {
 	if !ok {
 		err := e.Errorf("%s is %s, which has no field %s", e.Args[0].Brief(), Describe(base), e.Name)
 		Fail(err.Fix("Only results have fields, as in equilibrium.x. Write len(v) for a length, and sum(v) for a total."))
+	}
+	if tabular, ok := record.(Tabular); ok && indexed {
+		if table := tabular.Table(ev.env, record, e.Name); table != nil {
+			return table
+		}
 	}
 	at := e.Span
 	at.Start = max(at.Start, at.End-len(e.Name))

@@ -229,7 +229,7 @@ func (ev *evaluator) selector(e *dsl.Expr, scope *Scope) selector {
 func (ev *evaluator) index(e *dsl.Expr, scope *Scope) (result Value, selection bool) {
 	var base Value
 	if inner := e.Args[0]; inner.Form != dsl.Index {
-		base = ev.eval(inner, scope)
+		base = ev.indexed(inner, scope)
 	} else if base, selection = ev.index(inner, scope); selection {
 		Fail(e.Errorf("%s indexes a selection again, which could mean two things", e.Brief()).
 			Fix("Write %s, %s] for that entry of each selected element. To pick one of them, name the selection with let first.",
@@ -240,6 +240,12 @@ func (ev *evaluator) index(e *dsl.Expr, scope *Scope) (result Value, selection b
 	for _, arg := range e.Args[1:] {
 		selectors = append(selectors, ev.selector(arg, scope))
 		selection = selection || selectors[len(selectors)-1].one == nil
+	}
+	if table, ok := base.(*Table); ok {
+		if part := table.selected(selectors); part != nil {
+			return ev.limited(e, part), selection
+		}
+		base = table.List()
 	}
 	return ev.selected(e, base, selectors), selection
 }

@@ -98,6 +98,39 @@ func (s Structure) Clone() Structure {
 type Model struct {
 	names  map[string]*Decl
 	shared bool
+	// changes lies over names while those are shared, so that each point of a sweep need not copy them.
+	changes *change
+}
+
+// A change is a name's latest declaration, or nil, above so many earlier ones.
+type change struct {
+	name  string
+	decl  *Decl
+	below *change
+	depth int
+}
+
+// mostChanges is how many lie over a model's names before those are copied.
+const mostChanges = 4
+
+// whole gives all declarations by name, which the caller must not change.
+func (m *Model) whole() map[string]*Decl {
+	if m.changes == nil {
+		return m.names
+	}
+	return m.copied()
+}
+
+func (m *Model) copied() map[string]*Decl {
+	names := make(map[string]*Decl, len(m.names)+mostChanges)
+	maps.Copy(names, m.names)
+	for c := m.changes; c != nil; c = c.below {
+		names[c.name] = m.Get(c.name)
+		if names[c.name] == nil {
+			delete(names, c.name)
+		}
+	}
+	return names
 }
 
 // Snapshot gives a model that later changes to either leave the other alone.
@@ -109,17 +142,30 @@ func (m *Model) Snapshot() Model {
 }
 
 // Equal reports whether two models hold the same declarations.
-func (m *Model) Equal(other *Model) bool { return maps.Equal(m.names, other.names) }
+func (m *Model) Equal(other *Model) bool { return m == other || maps.Equal(m.whole(), other.whole()) }
 
 // Get returns a declaration, or nil.
-func (m *Model) Get(name string) *Decl { return m.names[name] }
+func (m *Model) Get(name string) *Decl {
+	for c := m.changes; c != nil; c = c.below {
+		if c.name == name {
+			return c.decl
+		}
+	}
+	return m.names[name]
+}
 
 // Set declares a name, or forgets it if d is nil.
 func (m *Model) Set(name string, d *Decl) {
+	depth := 1
+	if m.changes != nil {
+		depth += m.changes.depth
+	}
+	if m.shared && depth <= mostChanges {
+		m.changes = &change{name, d, m.changes, depth}
+		return
+	}
 	if m.shared || m.names == nil {
-		names := make(map[string]*Decl, len(m.names)+1)
-		maps.Copy(names, m.names)
-		m.names, m.shared = names, false
+		*m = Model{names: m.copied()}
 	}
 	m.names[name] = d
 	if d == nil {
@@ -129,7 +175,7 @@ func (m *Model) Set(name string, d *Decl) {
 
 // All lists the declarations in the order they were made.
 func (m *Model) All() []*Decl {
-	return slices.SortedFunc(maps.Values(m.names), func(a, b *Decl) int { return a.Order - b.Order })
+	return slices.SortedFunc(maps.Values(m.whole()), func(a, b *Decl) int { return a.Order - b.Order })
 }
 
 // Structure gives the groups and shared constraints.

@@ -58,16 +58,17 @@ func AsNumbers(v Value) (numbers Vector, isList bool) {
 // addParams makes the named params symbolic, and gives their present values as graph.Inputs holds them.
 func (ev *evaluator) addParams(ranges map[string]Range) (params Params, values []float64) {
 	for _, name := range slices.Sorted(maps.Keys(ranges)) {
-		if name == SeedKey {
+		if params == nil {
+			params, ev.params = Params{}, map[string]Value{}
+		}
+		if name == SeedKey { // no formula reads it, but what follows it is not fixed
+			ev.params[name] = nil
 			continue
 		}
 		value := ev.env.Constant(ev.model, ev.model.Get(name), nil)
 		numbers, isList := AsNumbers(value)
 		if len(numbers) == 0 {
 			Fail(dsl.Span{}.Errorf("%s is %s, which cannot change without compiling again", name, Describe(value)))
-		}
-		if params == nil {
-			params, ev.params = Params{}, map[string]Value{}
 		}
 		p := RuntimeParam{ev.g.AddParam(len(numbers), ranges[name].Lo, ranges[name].Hi), ranges[name], isList}
 		at := func(k Value) Value { return ev.g.Lookup(p.Table, ev.node(k)) }

@@ -42,12 +42,15 @@ func (env *Env) Reader(model *Model, layout *Layout, at dsl.Span, name string) R
 	if d == nil || d.Kind == Function || d.Kind == Setting {
 		return nil
 	}
+	if d.Kind == Action {
+		return func(f Frame) Value { return layout.valueAt(d, f) }
+	}
 	group, realised, e := env.groupOf(model, layout, at, d), true, &dsl.Expr{Span: at, Name: name}
 	if d.Kind == Formula {
 		model.Reaches(d.Expr, func(name *dsl.Expr) { realised = realised && name.Name != "expect" && name.Name != "cvar" })
 	}
 	return func(f Frame) Value {
-		if d.Kind == Action || f.State != nil && (d.Kind == State || d.Kind == Random) {
+		if f.State != nil && (d.Kind == State || d.Kind == Random) {
 			return layout.valueAt(d, f)
 		}
 		ev := env.at(model, layout, f)
@@ -67,9 +70,12 @@ func (env *Env) Reader(model *Model, layout *Layout, at dsl.Span, name string) R
 
 // groupOf is the group over which a formula's i runs, or nil if it has none.
 func (env *Env) groupOf(model *Model, layout *Layout, at dsl.Span, d *Decl) *GroupLayout {
+	if d.Kind != Formula {
+		return nil
+	}
 	ev := env.newEvaluator(model, nil)
 	usesPlayer := func(e *dsl.Expr) bool { return ev.dependence(e)&onPlayer != 0 }
-	if d.Kind != Formula || !usesPlayer(d.Expr) {
+	if !usesPlayer(d.Expr) {
 		return nil
 	}
 	var mentioned, indexed []int

@@ -193,6 +193,9 @@ func (s *Solver) interior(x []float64) bool {
 	return true
 }
 
+// Scattered reports whether the seed has had a say in any answer.
+func (s *Solver) Scattered() bool { return s.random != nil }
+
 // scatter sets x to the k-th seeded start, which often has some actions on a bound.
 func (s *Solver) scatter(x []float64, k int) {
 	if k == 1 || s.random == nil {

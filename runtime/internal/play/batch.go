@@ -23,16 +23,27 @@ const (
 	largest = math.MaxFloat64
 )
 
-// keptTogether is the most numbers of history that a batch keeps.
-var keptTogether = threshold.New("numbers of history in a batch", 1<<20, 200)
+// A batch keeps the history of as many runs as fit the first size, and of two vectors if those fit the second.
+const keptTogether = 1 << 18
+
+var mostKeptTogether = threshold.New("numbers of history in a batch", 1<<21, 200)
 
 // Ensemble plays many runs of a small game side by side, each at its own runtime parameters and seed. A run
 // that meets anything unusual, such as a fault or a reply that needs a search, is left to be played alone.
 type Ensemble struct {
 	// stepper starts the runs, and stands at the one that was last handed out.
 	stepper *Stepper
-	// players holds the plain one, and the one that counts regret.
-	players [2]*lanePlayer
+	// players and records are by measure.
+	players [3]*lanePlayer
+	records [3]record
+	// recording says that history has been asked for, so that the next runs are recorded as they are first played.
+	recording bool
+}
+
+// A record holds the episodes of some runs of one batch, run after run: their frames, or else a measure.
+type record struct {
+	runs    []*entry
+	numbers []float64
 }
 
 // NewEnsemble returns nil if the runs of a stepper's game cannot be played together.
@@ -42,37 +53,30 @@ func NewEnsemble(s *Stepper) *Ensemble {
 		return nil
 	}
 	e := &Ensemble{stepper: s}
-	if e.player(false) == nil {
+	if e.player(playOnly) == nil {
 		return nil
 	}
 	return e
 }
 
-func (e *Ensemble) player(regret bool) *lanePlayer {
-	s, known := e.stepper, &e.players[0]
-	if regret {
-		known = &e.players[1]
-	}
-	if *known == nil {
-		code := game.Compiled(s.Game.Evaluator, fmt.Sprint("episode ", regret), func(c *game.Compiler) *episodeCode {
-			return compileEpisode(s.Game, c, s.Dynamics, regret)
+func (e *Ensemble) player(m measure) *lanePlayer {
+	if s := e.stepper; e.players[m] == nil {
+		code := game.Compiled(s.Game.Evaluator, fmt.Sprint("episode ", m), func(c *game.Compiler) *episodeCode {
+			return compileEpisode(s.Game, c, s.Dynamics, m)
 		})
 		if code.step != nil {
-			*known = newLanePlayer(s, code)
+			e.players[m] = newLanePlayer(s, code)
 		}
 	}
-	return *known
+	return e.players[m]
 }
 
-// Batch is runs that are played together. Their regret and history are worked out, by playing again, if one is asked.
+// Batch is runs that are played together, once one is asked for. Their measures are worked out by playing again.
 type Batch struct {
 	*Ensemble
 	entries []*entry
-	// counted says that the regret has been asked for.
+	// counted says that the regret has been worked out.
 	counted bool
-	// history holds the episodes of so many entries from first, entry after entry.
-	history     []float64
-	first, held int
 }
 
 // An entry is one run of a batch.
@@ -83,7 +87,8 @@ type entry struct {
 	numbers []float64
 	streams []chance.Stream
 	limit   float64
-	// final and next each hold a profile and its State. They are nil for a run that met trouble.
+	// final and next each hold a profile and its State, once it is played. They are nil for a run that met trouble.
+	played      bool
 	final, next []float64
 	regret      []float64
 }
@@ -115,24 +120,26 @@ func (b *Batch) Add(params, starts []float64, seed uint64) int {
 	return run.index
 }
 
-// Play plays all runs.
-func (b *Batch) Play() {
-	if len(b.entries) == 0 {
-		return
+// play plays some runs, and calls visit, unless it is nil, at each episode up to the one after the last.
+func (b *Batch) play(runs []*entry, visit func(p *lanePlayer)) {
+	p, width, horizon := b.player(playOnly), b.width(), b.stepper.Game.Episodes
+	ends := make([]float64, 2*width*len(runs))
+	p.start(runs)
+	for episode := 1; visit != nil && episode < horizon; episode++ {
+		p.playTo(episode)
+		visit(p)
 	}
-	p, width := b.player(false), b.width()
-	ends := make([]float64, 2*width*len(b.entries))
-	horizon := b.stepper.Game.Episodes
-	p.start(b.entries)
-	p.playTo(horizon)
-	for lane := range b.entries {
-		p.read(lane, ends[2*lane*width:])
+	for k := range 2 {
+		p.playTo(horizon + k)
+		p.read(p.shown, ends[k*width:], 2*width)
+		if visit != nil {
+			visit(p)
+		}
 	}
-	p.playTo(horizon + 1)
-	for lane, run := range b.entries {
+	for lane, run := range runs {
+		run.played = true
 		if !p.troubled[lane] {
 			run.final, run.next = ends[2*lane*width:][:width:width], ends[(2*lane+1)*width:][:width:width]
-			p.read(lane, run.next)
 		}
 	}
 }
@@ -143,6 +150,9 @@ func (b *Batch) width() int { return b.stepper.Game.Size + b.stepper.StateSize()
 // valid until the ensemble is used for another.
 func (b *Batch) Run(number int, measured *reply.Game) *Run {
 	run, s, gm := b.entries[number], b.stepper, b.stepper.Game
+	if !run.played && (!b.recording || run.history() == nil) {
+		b.play(b.entries[number:], nil)
+	}
 	if run.final == nil {
 		return nil
 	}
@@ -166,68 +176,89 @@ func (b *Batch) frame(episode int, numbers []float64) Frame {
 
 // totalRegret is nil if some reply of the run needs a search.
 func (run *entry) totalRegret() []float64 {
-	b := run.batch
-	if b.counted {
+	b, gm := run.batch, run.batch.stepper.Game
+	if b.counted || b.player(withRegret) == nil {
 		return run.regret
 	}
-	if p := b.player(true); p != nil {
-		p.start(b.entries)
-		p.playTo(b.stepper.Game.Episodes + 1)
-		for lane, run := range b.entries {
-			for player := 0; player < b.stepper.Game.Players && !p.troubled[lane]; player++ {
-				run.regret = append(run.regret, p.Row(p.regret + player)[lane])
-			}
+	p, all := b.player(withRegret), make([]float64, gm.Players*len(b.entries))
+	p.start(b.entries)
+	p.playTo(gm.Episodes + 1)
+	p.read(p.gauged, all, gm.Players)
+	for lane, run := range b.entries {
+		if !p.troubled[lane] {
+			run.regret = all[lane*gm.Players:][:gm.Players:gm.Players]
 		}
 	}
 	b.counted = true
 	return run.regret
 }
 
+// recorded gives the run's so many numbers of a record, or nil if they are too many to keep. Unless it is
+// there already, fill writes those of this run and some that follow. They are valid until it does so again.
+func (run *entry) recorded(r *record, size int, fill func(runs []*entry, to []float64)) []float64 {
+	if size > mostKeptTogether.Get() {
+		return nil
+	}
+	at := slices.Index(r.runs, run)
+	if at < 0 {
+		runs := run.batch.entries[run.index:]
+		runs = runs[:min(len(runs), max(keptTogether/size&^15, 16), mostKeptTogether.Get()/size)]
+		r.runs, at = nil, 0
+		r.numbers = slices.Grow(r.numbers[:0], len(runs)*size)[:len(runs)*size]
+		fill(runs, r.numbers)
+		r.runs = runs
+	}
+	return r.numbers[at*size:][:size]
+}
+
+// history holds each episode's profile and State, up to the one after the last.
+func (run *entry) history() []float64 {
+	b := run.batch
+	width := b.width()
+	size := (b.stepper.Game.Episodes + 1) * width
+	b.recording = true
+	return run.recorded(&b.records[playOnly], size, func(runs []*entry, to []float64) {
+		b.play(runs, func(p *lanePlayer) {
+			p.read(p.shown, to, size)
+			to = to[width:]
+		})
+	})
+}
+
+// costs holds each episode's, by player.
+func (run *entry) costs() []float64 {
+	b, gm := run.batch, run.batch.stepper.Game
+	size := gm.Episodes * gm.Players
+	return run.recorded(&b.records[withCosts], size, func(runs []*entry, to []float64) {
+		p := b.player(withCosts)
+		p.start(runs)
+		for k := range gm.Episodes {
+			p.playTo(k + 2)
+			p.read(p.gauged, to[k*gm.Players:], size)
+		}
+	})
+}
+
 // each visits the run's episodes, until visit returns false.
 func (run *entry) each(visit func(Frame) bool) {
 	b := run.batch
 	horizon, width := b.stepper.Game.Episodes, b.width()
-	if horizon*width > keptTogether.Get() {
-		run.stream(visit)
+	if history := run.history(); history != nil {
+		for k := range horizon {
+			if !visit(b.frame(k+1, history[k*width:][:width:width])) {
+				break
+			}
+		}
 		return
 	}
-	if run.index < b.first || run.index >= b.first+b.held {
-		b.record(run.index)
-	}
-	history := b.history[(run.index-b.first)*horizon*width:]
-	for k := range horizon {
-		if !visit(b.frame(k+1, history[k*width:][:width:width])) {
-			return
-		}
-	}
-}
-
-// stream is each for a run that is too long to keep. A lane plays alike whatever is beside it.
-func (run *entry) stream(visit func(Frame) bool) {
-	b := run.batch
-	p, numbers := newLanePlayer(b.stepper, b.player(false).episodeCode), make([]float64, b.width())
+	// A lane plays alike whatever is beside it.
+	p, numbers := newLanePlayer(b.stepper, b.player(playOnly).episodeCode), make([]float64, width)
 	p.start([]*entry{run})
-	for episode := 1; episode <= b.stepper.Game.Episodes; episode++ {
+	for episode := 1; episode <= horizon; episode++ {
 		p.playTo(episode)
-		p.read(0, numbers)
+		p.read(p.shown, numbers, 0)
 		if !visit(b.frame(episode, numbers)) {
 			return
 		}
 	}
-}
-
-// record keeps the history of as many runs from the first as it may.
-func (b *Batch) record(first int) {
-	p, horizon, width := b.player(false), b.stepper.Game.Episodes, b.width()
-	count := min(keptTogether.Get()/(horizon*width), len(b.entries)-first)
-	b.held = 0
-	b.history = slices.Grow(b.history[:0], count*horizon*width)[:count*horizon*width]
-	p.start(b.entries[first:][:count])
-	for k := range horizon {
-		p.playTo(k + 1)
-		for lane := range count {
-			p.read(lane, b.history[(lane*horizon+k)*width:])
-		}
-	}
-	b.first, b.held = first, count
 }

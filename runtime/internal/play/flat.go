@@ -16,23 +16,27 @@ import (
 // all updates. All evaluators share it. Its step is nil if the game cannot be played so.
 type episodeCode struct {
 	*game.FlatCode
-	replies []flatReply
+	replies []*reply.Flat
 	// step raises its flag if it sets a lane of the slot trouble. Limit is the slot for the size past which
 	// play may have diverged.
 	step           tape.Runner
 	trouble, limit int
 	// The rings take their rows before and after the step.
 	copied, recorded []ring
-	// account, unless it is nil, adds to the players' regrets, in the slots from regret.
-	account tape.Runner
-	regret  int
+	// gauge, unless it is nil, runs before the step. It leaves a measure for each player in the slots from measured.
+	gauge    tape.Runner
+	measured int
 }
 
-type flatReply struct {
-	*reply.Flat
-	// warm says that the step leaves a start for the next episode's.
-	warm bool
-}
+// A measure is what an episodeCode works out beside play.
+type measure int
+
+// The measures: none, the regret so far, and the episode's costs.
+const (
+	playOnly measure = iota
+	withRegret
+	withCosts
+)
 
 // A ring keeps so many rows from a slot, for each of the last episodes.
 type ring struct{ from, to, rows, depth int }
@@ -53,10 +57,11 @@ type spelling struct {
 	made map[int]graph.Node
 	// troubles lists the conditions under which a run is left to a Stepper.
 	troubles []graph.Node
-	refused  bool
+	// refused says that all are, and accounting that the step is done.
+	refused, accounting bool
 }
 
-func compileEpisode(gm *reply.Game, c *game.Compiler, d *Dynamics, regret bool) *episodeCode {
+func compileEpisode(gm *reply.Game, c *game.Compiler, d *Dynamics, m measure) *episodeCode {
 	f := c.NewFlat(MostTogether, float64(c.Rounds)*MostTogether)
 	s := &spelling{
 		Graph: c.Graph, Dynamics: d, game: gm, flat: f, code: &episodeCode{limit: f.Plan.NewSlot()}, step: f.Plan.NewProgram(),
@@ -67,8 +72,11 @@ func compileEpisode(gm *reply.Game, c *game.Compiler, d *Dynamics, regret bool) 
 	}
 	s.advance()
 	s.code.step = s.step.Compile()
-	if regret {
+	switch m {
+	case withRegret:
 		s.account()
+	case withCosts:
+		s.charge()
 	}
 	if s.refused {
 		return &episodeCode{}
@@ -169,14 +177,14 @@ func (s *spelling) copy(u *Update) {
 	s.code.copied = append(s.code.copied, s.ringOf(u, from))
 }
 
-// reply compiles a member's reply to a scene. Unless it is only for its gain, it may start from a guess.
+// reply compiles a member's reply to a scene.
 func (s *spelling) reply(scene *game.Scene, gr *game.Group, member int, weight graph.Node) *reply.Flat {
-	r := s.game.NewFlat(s.flat, scene, gr, member, weight)
+	r := s.game.NewFlat(s.flat, scene, gr, member, weight, !s.accounting)
 	if r == nil {
 		s.refused = true
 		return &reply.Flat{Action: slices.Repeat(s.flat.X[:1], gr.Dim())}
 	}
-	s.code.replies = append(s.code.replies, flatReply{Flat: r})
+	s.code.replies = append(s.code.replies, r)
 	return r
 }
 
@@ -274,12 +282,11 @@ func (s *spelling) checkState(state State, next graph.Node) {
 	}
 }
 
-// guessReplies starts each reply that is surely the only one where the last two point.
+// guessReplies starts each reply that takes a guess where the last two point.
 func (s *spelling) guessReplies() {
 	scene := s.ahead()
-	for k := range s.code.replies {
-		r := &s.code.replies[k]
-		if r.Tied == 0 {
+	for _, r := range s.code.replies {
+		if !r.Guessed {
 			continue
 		}
 		slot := s.flat.Plan.NewSlot()
@@ -288,18 +295,18 @@ func (s *spelling) guessReplies() {
 		lo, hi := scene.Bounds(r.Positions[0])
 		s.step.Store(slot, now)
 		s.step.Store(r.Slot, s.Clamp(guess, lo, hi))
-		r.warm, s.troubles = true, append(s.troubles, r.Tied)
 	}
 }
 
 // account adds up the gains of replies that start from the actions played.
 func (s *spelling) account() {
 	f := s.flat
+	s.accounting = true
 	var gains []graph.Node
 	for _, gr := range f.Groups {
 		for member := range gr.Size {
 			r := s.best[gr.FirstPlayer+member]
-			if r == nil || r.Tied != 0 {
+			if r == nil || r.Guessed {
 				r = s.reply(s.at(f.X), gr, member, 0)
 			}
 			if s.refused {
@@ -309,10 +316,21 @@ func (s *spelling) account() {
 		}
 	}
 	program := f.Plan.NewProgram()
-	s.code.regret = f.Plan.Slots()
+	s.code.measured = f.Plan.Slots()
 	for _, gain := range gains {
 		total := f.Plan.Variable(graph.OnScratch)
 		program.Set(total, s.Add(total, gain))
 	}
-	s.code.account = program.Compile()
+	s.code.gauge = program.Compile()
+}
+
+func (s *spelling) charge() {
+	scene, program := s.at(s.flat.X), s.flat.Plan.NewProgram()
+	s.code.measured = s.flat.Plan.Slots()
+	for _, gr := range s.flat.Groups {
+		for member := range gr.Size {
+			program.Output(scene.Of(gr, member)(s.flat.CohortOf(gr, member).ReportedCost()))
+		}
+	}
+	s.code.gauge = program.Compile()
 }

@@ -13,9 +13,9 @@ type lanePlayer struct {
 	*episodeCode
 	*game.FlatFrame
 	pool *pool.Pool
-	// shown lists the slots of a profile and its State.
-	shown []int
-	draws []laneDraw
+	// shown lists the slots of a profile and its State, and gauged those of the measure.
+	shown, gauged []int
+	draws         []laneDraw
 
 	// episode is the one that the rows hold.
 	episode int
@@ -36,6 +36,9 @@ func newLanePlayer(s *Stepper, code *episodeCode) *lanePlayer {
 	p := &lanePlayer{episodeCode: code, FlatFrame: code.NewFrame(gm.Evaluator), pool: gm.Pool}
 	for slot := range gm.Size {
 		p.shown = append(p.shown, slot)
+	}
+	for player := range gm.Players {
+		p.gauged = append(p.gauged, code.measured+player)
 	}
 	for number, state := range s.States {
 		for k := range state.Now.Size() {
@@ -67,11 +70,12 @@ func (p *lanePlayer) start(runs []*entry) {
 	p.episode, p.troubled, p.sound = 1, make([]bool, len(runs)), len(runs)
 }
 
-// read copies out a lane's profile and State.
-func (p *lanePlayer) read(lane int, to []float64) {
-	frame := p.Memory.Frame[lane:]
-	for k, slot := range p.shown {
-		to[k] = frame[slot*MostTogether]
+// read copies out some slots of each lane, to places that lie the given distance apart.
+func (p *lanePlayer) read(slots []int, to []float64, apart int) {
+	for k, slot := range slots {
+		for lane, x := range p.Row(slot) {
+			to[lane*apart+k] = x
+		}
 	}
 }
 
@@ -93,7 +97,7 @@ func (p *lanePlayer) play() {
 	p.keep(p.copied)
 	p.Enter(p.episode)
 	for _, r := range p.replies {
-		if !r.warm || p.episode == 1 {
+		if !r.Guessed || p.episode == 1 {
 			for d, position := range r.Positions {
 				copy(p.Row(r.Slot+d), p.Row(position))
 			}
@@ -102,8 +106,8 @@ func (p *lanePlayer) play() {
 			p.giveUp(r.Pending)
 		}
 	}
-	if p.account != nil {
-		p.account.Run(m, p.Lanes)
+	if p.gauge != nil {
+		p.gauge.Run(m, p.Lanes)
 	}
 	if p.step.Run(m, p.Lanes) {
 		p.giveUp(p.trouble)

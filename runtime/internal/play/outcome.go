@@ -52,8 +52,9 @@ type watcher struct {
 	// drift is the share of a still step by which the replies' own error may move a cycle.
 	drift float64
 
-	recent           [][]float64 // the last profiles, the one after the horizon included
-	kept             int
+	// recent holds the last profiles, the one after the horizon included, each at the start of a row.
+	recent           []float64
+	row, kept        int
 	steps            [64]float64 // by episode, in a ring
 	opening          float64     // the longest of the first steps
 	episode, horizon int
@@ -69,7 +70,7 @@ func newWatcher(gm *game.Evaluator, d *Dynamics, start []float64, horizon int) *
 	}
 	return &watcher{
 		game: gm, Dynamics: d, box: gm.Box(1), start: start, horizon: horizon, open: gm.Open(), varies: gm.Varies(),
-		tolerance: stillness(gm), drift: drift, kept: min(max(2_000_000/gm.Size, 5), longestPeriod+1),
+		tolerance: stillness(gm), drift: drift, row: gm.Size, kept: min(max(2_000_000/gm.Size, 5), longestPeriod+1),
 	}
 }
 
@@ -107,9 +108,9 @@ func (w *watcher) see(episode int, x, next []float64) bool {
 	}
 	if left := w.horizon - episode; left < w.kept-1 && !w.varies {
 		if w.recent == nil {
-			w.recent = append(w.recent, slices.Clone(x))
+			w.recent = append(make([]float64, 0, (left+2)*w.row), x...)
 		}
-		w.recent = append(w.recent, slices.Clone(next))
+		w.recent = append(w.recent, next...)
 	}
 	w.diverged = w.open && far > divergence*w.opening && far > farthest(w.game, w.Dynamics, w.varies)
 	return !w.diverged
@@ -123,6 +124,13 @@ func farthest(gm *game.Evaluator, d *Dynamics, varies bool) float64 {
 	}
 	return min(1e30, 1e6*slices.Max(gm.Units()))
 }
+
+// recall takes the last profiles from a history of all, in rows of the given length.
+func (w *watcher) recall(history []float64, row int) {
+	w.recent, w.row = history[max(len(history)-w.kept*row, 0):], row
+}
+
+func (w *watcher) profile(k int) []float64 { return w.recent[k*w.row:][:len(w.start)] }
 
 func (w *watcher) outcome() Outcome {
 	o := Outcome{Step: w.steps[w.episode%len(w.steps)], Noisy: w.Noisy}
@@ -170,10 +178,11 @@ func (w *watcher) standstill(someoneGains bool) string {
 // must have been so for a while.
 func (w *watcher) period() int {
 	const memory = 64
-	for period := w.returns(len(w.recent)-1, 1); period > 0; period = w.returns(len(w.recent)-1, period+1) {
+	count := len(w.recent) / w.row
+	for period := w.returns(count-1, 1); period > 0; period = w.returns(count-1, period+1) {
 		lasting := true
-		for back := 1; w.Remembers && lasting && back <= memory && back+2*period < len(w.recent); back++ {
-			lasting = w.returns(len(w.recent)-1-back, period) == period
+		for back := 1; w.Remembers && lasting && back <= memory && back+2*period < count; back++ {
+			lasting = w.returns(count-1-back, period) == period
 		}
 		if lasting {
 			return period
@@ -185,15 +194,19 @@ func (w *watcher) period() int {
 // returns gives the first period, from the least, after which a profile repeats an earlier one, or 0. It
 // measures that against the swings in between, so that a slowly dying oscillation is no cycle.
 func (w *watcher) returns(at, least int) int {
-	last := w.recent[at]
+	last := w.profile(at)
 	swings := make([]float64, len(last))
 	for period := 1; period <= at; period++ {
 		returned := period > 1 && period >= least
-		for k, v := range w.recent[at-period] {
+		for k, v := range w.profile(at - period) {
 			miss := math.Abs(v - last[k])
-			still := w.still(k, v, math.Abs(v-w.start[k]))
-			returned = returned && (max(swings[k], miss) <= still || miss <= w.tolerance*swings[k]+w.drift*still)
-			swings[k] = max(swings[k], miss)
+			if returned {
+				still := w.still(k, v, math.Abs(v-w.start[k]))
+				returned = max(swings[k], miss) <= still || miss <= w.tolerance*swings[k]+w.drift*still
+			}
+			if miss > swings[k] {
+				swings[k] = miss
+			}
 		}
 		if returned {
 			return period

@@ -64,11 +64,23 @@ func Play(stepper *Stepper, starts []float64, measured *reply.Game, regret bool)
 	return r
 }
 
-// Watched gives the run with its Outcome.
+// Watched gives the run with its Outcome, of which one from a Batch has only the Kind, Period and Gainer.
 func (r *Run) Watched() *Run {
-	if r.Kind == "" {
-		r.judge(r.watch(nil))
+	if r.Kind != "" {
+		return r
 	}
+	// A run of a batch has not diverged. Unless noise may hide it, its end tells all but when it settled.
+	watch := newWatcher(r.game.Evaluator, r.stepper.Dynamics, r.First.X, r.Episodes)
+	watch.see(r.Episodes, r.Final.X, r.Next.X)
+	settled := watch.moved < r.Episodes
+	switch {
+	case watch.varies || settled != watch.Noisy:
+	case !settled && r.kept() != nil:
+		watch.recall(r.kept(), len(r.First.X)+len(r.First.State))
+	default:
+		watch = r.watch(nil)
+	}
+	r.judge(watch)
 	return r
 }
 
@@ -241,14 +253,17 @@ func (r *Run) goesOn(episode int, _, _ []float64) bool { return episode < r.Epis
 // Each visits the episodes, from memory or by playing again, until visit returns false. The visitor
 // may use the game, which stands at the frame's states, and must not keep or change the frame.
 func (r *Run) Each(visit func(Frame) bool) {
-	if r.history == nil {
+	history := r.kept()
+	if history == nil {
 		r.play(keptOnReplay, nil, visit, r.goesOn)
 		return
 	}
 	size := r.game.Size
 	for k, row := 0, size+len(r.First.State); k < r.Episodes; k++ {
-		f := Frame{game.At(k+1, r.history[k*row:][:size]), r.history[k*row+size : (k+1)*row]}
-		r.Load(f)
+		f := Frame{game.At(k+1, history[k*row:][:size]), history[k*row+size : (k+1)*row]}
+		if r.game == r.stepper.Game && row > size {
+			r.Load(f)
+		}
 		if !visit(f) {
 			return
 		}
@@ -256,6 +271,47 @@ func (r *Run) Each(visit func(Frame) bool) {
 			r.game.Pool.Report("measuring", k+1, r.Episodes)
 		}
 	}
+}
+
+// kept is each episode's profile and State, or nil where they must be played again.
+func (r *Run) kept() []float64 {
+	if r.entry != nil {
+		return r.entry.history()
+	}
+	return r.history
+}
+
+// Columns lists so many numbers of each episode, from a place in its profile followed by its State.
+func (r *Run) Columns(first, count int) []float64 {
+	numbers, row := make([]float64, r.Episodes*count), len(r.First.X)+len(r.First.State)
+	if history := r.kept(); history != nil {
+		for k := range count {
+			for episode := range r.Episodes {
+				numbers[episode*count+k] = history[episode*row+first+k]
+			}
+		}
+		return numbers
+	}
+	r.Each(func(f Frame) bool {
+		if to := numbers[(f.Episode-1)*count:][:count]; first < len(f.X) {
+			copy(to, f.X[first:])
+		} else {
+			copy(to, f.State[first-len(f.X):])
+		}
+		return true
+	})
+	return numbers
+}
+
+// Costs lists the players' costs in each episode, if the run's batch can work them out, and else gives nil.
+func (r *Run) Costs() []float64 {
+	if r.entry == nil {
+		return nil
+	}
+	if costs := r.entry.costs(); !floats.HasNaN(costs) {
+		return slices.Clone(costs)
+	}
+	return nil
 }
 
 // Load has the measured game stand at a frame's states. Where they have no value, it takes the last that had.

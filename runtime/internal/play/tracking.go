@@ -43,26 +43,47 @@ func (t *trend) see(from, to []float64) {
 	t.steady = turned < 0.1*moved
 }
 
+// Path holds the equilibria of all episodes, for the next run in the same game. The zero Path holds none.
+type Path struct{ profiles []float64 }
+
+// mostPath is the most numbers in a Path.
+const mostPath = 1 << 20
+
 // Track follows the equilibrium from that of episode 1, which find gives. Visit, if not nil, sees each episode's
-// equilibrium and the totals up to it.
-func (r *Run) Track(solver *nash.Solver, find func() []float64, visit func(equilibrium Frame, soFar Tracking)) (total Tracking) {
+// equilibrium and the totals up to it. Known is nil unless the game is the same for all runs.
+func (r *Run) Track(solver *nash.Solver, find func() []float64, known *Path, visit func(equilibrium Frame, soFar Tracking)) (total Tracking) {
 	first := r.First.X
 	if r.stepper.solver == nil {
 		first = find()
 	}
 	now, next := Frame{Point: game.At(1, slices.Clone(first))}, slices.Clone(first)
 	path := trend{move: make([]float64, len(first)), turn: make([]float64, len(first))}
+	var recalled, found []float64
+	switch {
+	case known == nil || r.stepper.solver != nil || r.Episodes < r.game.Episodes || r.Episodes*len(first) > mostPath:
+	case known.profiles != nil && slices.Equal(known.profiles[:len(first)], first):
+		recalled = known.profiles
+	case r.game.Varies():
+		found = slices.Clone(first)
+	}
 	// An episode's totals include the move to the next one's equilibrium.
 	moveTo := func(f Frame) {
 		moves := r.game.Varies() && f.Episode > now.Episode
-		if moves {
+		if moves && len(recalled) > now.Episode*len(next) {
+			copy(next, recalled[now.Episode*len(next):])
+		} else if moves {
 			if path.steady && f.Episode <= r.game.Episodes && r.game.Worst() <= argmin.Smooth {
 				floats.Add(next, path.move)
 				floats.Add(next, path.turn)
 			}
 			r.follow(solver, f, next)
 			path.see(now.X, next)
+		}
+		if moves {
 			total.Variation += squaredDistance(now.X, next)
+		}
+		if moves && found != nil {
+			found = append(found, next...)
 		}
 		if visit != nil {
 			visit(now, total)
@@ -88,6 +109,9 @@ func (r *Run) Track(solver *nash.Solver, find func() []float64, visit func(equil
 	})
 	r.Load(r.Next)
 	moveTo(r.Next)
+	if found != nil && !solver.Scattered() {
+		known.profiles = found
+	}
 	return total
 }
 

@@ -4,7 +4,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
-	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
 // Flat is one player's reply in each lane of a flat game.
@@ -15,15 +14,15 @@ type Flat struct {
 	Positions []int
 	Slot      int
 	Action    []graph.Node
-	// Tied is a condition that holds if the reply may depend on the start. It is 0 where a start
-	// near the reply would save nothing, or where that cannot be told.
-	Tied graph.Node
+	// Guessed says that the start is for the caller to guess.
+	Guessed bool
 }
 
 // NewFlat compiles a member's reply to a scene. If a weight is given, that is a proximal step from their action
-// in the flat game's profile. It returns nil where only a search will do.
-func (gm *Game) NewFlat(f *game.Flat, scene *game.Scene, gr *game.Group, member int, weight graph.Node) *Flat {
-	g, c := f.Graph, f.CohortOf(gr, member)
+// in the flat game's profile. Guess says that the caller can guess the reply, and needs no gain. It returns nil where
+// only a search will do.
+func (gm *Game) NewFlat(f *game.Flat, scene *game.Scene, gr *game.Group, member int, weight graph.Node, guess bool) *Flat {
+	c := f.CohortOf(gr, member)
 	r, own := &Flat{Slot: f.Plan.Slots()}, graph.Leaves(c.Own)
 	var played []graph.Node
 	for d, n := range own {
@@ -44,17 +43,12 @@ func (gm *Game) NewFlat(f *game.Flat, scene *game.Scene, gr *game.Group, member 
 		}
 		problem.Variables = append(problem.Variables, v)
 	}
+	r.Guessed = guess && problem.Class == argmin.Smooth && len(own) == 1
+	problem.Guessed = r.Guessed
 	f.StandFor(gr)
 	r.Local = newLocal(problem, f.Plan, true)
 	if r.Local == nil {
 		return nil
-	}
-	if problem.Class == argmin.Smooth && len(own) == 1 {
-		curvature := g.Derivatives(problem.Cost, own[0], 2, f.Plan.Ranges)[1]
-		r.Tied = g.Const(0)
-		if known := f.Plan.Ranges(curvature); known.Lo <= 0 || known.Has(interval.Undefined) {
-			r.Tied = g.AtMost(g.Replace(curvature, own[0], r.Action[0]), g.Const(0))
-		}
 	}
 	return r
 }

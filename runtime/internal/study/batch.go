@@ -1,7 +1,6 @@
 package study
 
 import (
-	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
@@ -34,17 +33,9 @@ type ensemble struct {
 
 // worthBatches reports whether a grid's own points read runs, and enough of them.
 func (w *Workspace) worthBatches(g *grid, model *lower.Model) bool {
-	plays, nests := false, false
-	for _, e := range g.shown {
-		model.Reaches(e, func(name *dsl.Expr) {
-			builtIn := name.Level == 0 || name.Form == dsl.Call
-			plays = plays || builtIn && name.Name == "run" && model.Get("run") == nil
-			nests = nests || builtIn && name.Name == "over" && model.Get("over") == nil
-		})
-	}
 	horizon := 0
 	_ = pool.Catch(func() { horizon = w.Fork(1).Horizon(model, nil) }) // the points meet the error again
-	return plays && !nests && g.count > 1 && g.total >= fewestTogether.Get() && g.total*horizon >= worthTogether.Get()
+	return g.mentions("run") && !g.mentions("over") && g.count > 1 && g.total >= fewestTogether.Get() && g.total*horizon >= worthTogether.Get()
 }
 
 // batchSize shares points evenly among the threads, in whole vectors. No run depends on the others of its batch.
@@ -88,17 +79,30 @@ func (b *batch) study(w *Workspace, model *lower.Model) *Study {
 		return nil
 	}
 	if b.studies == nil {
-		b.studies = make([]*Study, len(b.models))
-		for k, model := range b.models {
-			_ = pool.Catch(func() { b.studies[k] = w.adjusted(model) }) // that point meets the error again
-		}
+		b.makeStudies(w)
 	}
 	return b.studies[b.at]
 }
 
+// makeStudies needs one look at what was compiled: no point has a declaration of another's but those that all share.
+func (b *batch) makeStudies(w *Workspace) {
+	m := w.adjustable
+	b.studies = make([]*Study, len(b.models))
+	if !m.Reads.Hold(b.models[0]) || !m.playing.forBatches.Reads.Hold(b.models[0]) {
+		return
+	}
+	for k, model := range b.models {
+		_ = pool.Catch(func() { // that point meets the error again
+			if params, ok := w.valuesFor(m.compilation, model, nil); ok {
+				b.studies[k] = w.studyOf(m, model, nil, params)
+			}
+		})
+	}
+}
+
 // played gives the run of the batch's present point, or nil if that must be played alone.
 func (b *batch) played(w *Workspace, v View, game *machine) *played {
-	if b == nil || b.studies == nil || b.studies[b.at] != v.Study || !v.Model.Equal(v.model) {
+	if b == nil || b.studies == nil || b.studies[b.at] != v.Study {
 		return nil
 	}
 	if b.runs == nil {
@@ -108,7 +112,7 @@ func (b *batch) played(w *Workspace, v View, game *machine) *played {
 		return nil
 	}
 	m := w.ensemble.machine
-	p := &played{reads: m.Reads, stepping: m, measured: game}
+	p := &played{stepping: m, measured: game}
 	if v.Driven() {
 		p.measured, m.game.Seed = m, v.Seed
 	}
@@ -128,7 +132,7 @@ func (b *batch) play(w *Workspace) {
 	b.numbers = make([]int, len(b.models))
 	for k, s := range b.studies {
 		b.numbers[k] = -1
-		if s == nil || !c.Reads.Hold(s.model) {
+		if s == nil {
 			continue
 		}
 		_ = pool.Catch(func() { // as above
@@ -137,6 +141,5 @@ func (b *batch) play(w *Workspace) {
 			}
 		})
 	}
-	runs.Play()
 	b.runs = runs
 }

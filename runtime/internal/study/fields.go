@@ -22,9 +22,7 @@ func readField[R lower.Record](env *lower.Env, at dsl.Span, name string, record 
 	if read != nil {
 		reading = env.Reader(v.Model, v.Layout, at, name)
 	}
-	names := make([]string, len(fields))
-	for k, f := range fields {
-		names[k] = f.name
+	for _, f := range fields {
 		if f.name != name || f.yields && reading != nil {
 			continue
 		}
@@ -36,6 +34,7 @@ func readField[R lower.Record](env *lower.Env, at dsl.Span, name string, record 
 	if reading != nil {
 		return read(reading)
 	}
+	names := namesOf(fields)
 	for _, d := range v.Model.All() {
 		if read != nil && d.IsRead() {
 			names = append(names, d.Name)

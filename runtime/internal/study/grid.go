@@ -32,6 +32,14 @@ type grid struct {
 	inner sync.Map
 }
 
+// mentions reports whether what the points show uses a word of the language.
+func (g *grid) mentions(word string) (found bool) {
+	for _, e := range g.shown {
+		g.base.Reaches(e, func(name *dsl.Expr) { found = found || name.Name == word })
+	}
+	return found && g.base.Get(word) == nil
+}
+
 // values gives a point's value on each axis.
 func (g *grid) values(point int, to []lower.Value) {
 	for k := len(g.keys) - 1; k >= 0; k-- {
@@ -125,11 +133,8 @@ func (w *Workspace) compileGrid(g *grid) *compilation {
 	if g.count < manyPoints && !w.worthBatches(g, first) {
 		return nil
 	}
-	return w.Fork(1).compileAdjustable(first, own)
+	return w.Fork(1).compileRanged(first, own, g.mentions("run"))
 }
-
-// mostNested is how many compilations a grid keeps for the grids within.
-const mostNested = 64
 
 // compileNested compiles once for all points of an outer grid, where that pays.
 func (w *Workspace) compileNested(outer, g *grid) *compilation {
@@ -138,9 +143,9 @@ func (w *Workspace) compileNested(outer, g *grid) *compilation {
 	}
 	firsts := make([]lower.Value, len(g.keys))
 	g.values(0, firsts)
-	known, _ := outer.inner.LoadOrStore(fmt.Sprint(g.keys, firsts, g.ranges), newVariant())
+	known, _ := outer.inner.LoadOrStore(fmt.Sprint(g.keys, firsts, g.ranges, g.mentions("run")), newVariant())
 	v, _ := known.(*variant)
-	return v.get(w, func(fork *Workspace) *compilation { return fork.compileAdjustable(g.origin, g.ranges) })
+	return v.get(w, func(fork *Workspace) *compilation { return fork.compileRanged(g.origin, g.ranges, g.mentions("run")) })
 }
 
 func (c *compilation) covers(ranges map[string]lower.Range) bool {

@@ -6,6 +6,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/play"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
@@ -31,6 +32,8 @@ type machine struct {
 	solver *nash.Solver
 	// confirmed says that the script has agreed with it at some point.
 	confirmed bool
+	// path serves all runs, if no runtime parameter moves the game.
+	path play.Path
 	// exactly caches analysis.Exactly.
 	exactly *bool
 }

@@ -14,7 +14,11 @@ const shortRun = 1 << 16
 
 func (r Run) track(w *Workspace, visit func(play.Frame, play.Tracking)) {
 	r.using(w, func(m *machine, p *played) {
-		p.tracking = new(p.Track(m.equilibria(), func() []float64 { return r.first().solution(w).own.X }, visit))
+		var known *play.Path
+		if !m.game.ReadsParams() && m.ranges != nil {
+			known = &m.path
+		}
+		p.tracking = new(p.Track(m.equilibria(), func() []float64 { return r.first().solution(w).own.X }, known, visit))
 	})
 }
 
@@ -22,10 +26,12 @@ func (r Run) trackedSeries(w *Workspace) (tracked [3]lower.Vector) {
 	r.checkSeries(1)
 	r.using(w, func(_ *machine, p *played) {
 		if p.tracked == nil {
-			r.track(w, func(_ play.Frame, soFar play.Tracking) {
-				for k, value := range [3]float64{soFar.Distance, soFar.Error, soFar.Variation} {
-					tracked[k] = append(tracked[k], value)
-				}
+			for k := range tracked {
+				tracked[k] = make(lower.Vector, p.Episodes)
+			}
+			r.track(w, func(f play.Frame, soFar play.Tracking) {
+				k := f.Episode - 1
+				tracked[0][k], tracked[1][k], tracked[2][k] = soFar.Distance, soFar.Error, soFar.Variation
 			})
 			p.tracked = new(tracked)
 		}
@@ -37,7 +43,7 @@ func (r Run) trackedSeries(w *Workspace) (tracked [3]lower.Vector) {
 // Tracking is the tracking error and the equilibrium variation.
 func (r Run) Tracking(w *Workspace) (tracking play.Tracking) {
 	r.using(w, func(_ *machine, p *played) {
-		if p.tracking == nil && r.Episodes <= shortRun {
+		if p.tracking == nil && r.Episodes <= shortRun && w.batch == nil {
 			r.trackedSeries(w)
 		} else if p.tracking == nil {
 			r.track(w, nil)

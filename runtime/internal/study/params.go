@@ -23,6 +23,11 @@ func (w *Workspace) expect(c *compilation) {
 // compileAdjustable compiles a game with runtime parameters, or returns nil if that would not pay
 // or cannot be done.
 func (w *Workspace) compileAdjustable(model *lower.Model, ranges map[string]lower.Range) *compilation {
+	return w.compileRanged(model, ranges, false)
+}
+
+// compileRanged is compileAdjustable. For runs, a game that the parameters leave alone may have any shape.
+func (w *Workspace) compileRanged(model *lower.Model, ranges map[string]lower.Range, forRuns bool) *compilation {
 	var m *machine
 	err := pool.Catch(func() {
 		if compiled := w.Compile(model, nil, nil); compiled.Layout.Size() <= mostAdjustable && compiled.Stages == nil {
@@ -30,7 +35,7 @@ func (w *Workspace) compileAdjustable(model *lower.Model, ranges map[string]lowe
 		}
 	})
 	w.Pool.Check()
-	if err != nil || m == nil || m.game.ReadsParams() && (m.shaped.Worst() == argmin.Unknown || m.game.Constrained()) {
+	if err != nil || m == nil || (!forRuns || m.game.ReadsParams()) && (m.shaped.Worst() == argmin.Unknown || m.game.Constrained()) {
 		return nil
 	}
 	return m.compilation
@@ -93,23 +98,28 @@ func (w *Workspace) paramsFor(c *compilation, model *lower.Model) (reads lower.R
 	if c.ranges == nil {
 		return c.Reads, nil, true
 	}
-	reads, params = lower.Reads{}, make([]float64, len(c.Spec.Params))
+	reads = maps.Clone(c.Reads)
+	for name := range c.ranges {
+		reads[name] = model.Get(name)
+	}
+	params, ok = w.valuesFor(c, model, reads)
+	return reads, params, ok
+}
+
+// valuesFor is paramsFor once the rest is known to hold. It adds to reads, unless that is nil.
+func (w *Workspace) valuesFor(c *compilation, model *lower.Model, reads lower.Reads) (params []float64, ok bool) {
+	params = make([]float64, len(c.Spec.Params))
 	for name, p := range c.Params {
 		d := model.Get(name)
 		if d == nil || d.Kind != lower.Param {
-			return nil, nil, false
+			return nil, false
 		}
 		value := w.Constant(model, d, reads)
 		numbers, isList := lower.AsNumbers(value)
 		if r, ok := lower.RangeOf(value); !ok || !p.Holds(r) || len(numbers) != len(p.In(params)) || isList != p.IsList {
-			return nil, nil, false
+			return nil, false
 		}
 		copy(p.In(params), numbers)
-		reads[name] = d
 	}
-	if _, changes := c.ranges[lower.SeedKey]; changes {
-		reads[lower.SeedKey] = model.Get(lower.SeedKey)
-	}
-	maps.Copy(reads, c.Reads)
-	return reads, params, true
+	return params, true
 }

@@ -3,6 +3,8 @@ package study
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
@@ -178,8 +180,8 @@ var runFields = []field[Run]{
 		return nil
 	}},
 	{name: "violation", get: func(w *Workspace, r Run) lower.Value { return r.Basics(w).Violation }},
-	{name: "costs", get: func(w *Workspace, r Run) lower.Value { return r.costSeries(w, slices.Clone) }},
-	{name: "payoffs", get: func(w *Workspace, r Run) lower.Value { return r.costSeries(w, Negated) }},
+	{name: "costs", get: func(w *Workspace, r Run) lower.Value { return r.costSeries(w, false).List() }},
+	{name: "payoffs", get: func(w *Workspace, r Run) lower.Value { return r.costSeries(w, true).List() }},
 	{name: "distance", get: func(w *Workspace, r Run) lower.Value { return r.trackedSeries(w)[0] }},
 	{name: "equilibria", get: func(_ *Workspace, r Run) lower.Value { return movingEquilibria{r} }},
 	{name: "tracking_error", get: func(w *Workspace, r Run) lower.Value { return r.Tracking(w).Error }},
@@ -197,17 +199,57 @@ var runFields = []field[Run]{
 // Field implements lower.Record.
 func (r Run) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
 	return readField(env, at, name, r, r.View, runFields, func(read lower.Reading) lower.Value {
+		if table := r.columns(workspaceOf(env), name); table != nil {
+			return table.List()
+		}
 		return r.series(workspaceOf(env), read)
 	})
 }
 
-func (r Run) costSeries(w *Workspace, convert func([]float64) []float64) lower.Value {
-	return r.byEpisode(func(add func(int, []float64)) {
-		r.EachWithCosts(w, func(f lower.Frame, costs []float64) bool {
-			add(f.Episode, convert(costs))
+// Table implements lower.Tabular.
+func (r Run) Table(env *lower.Env, of lower.Record, name string) *lower.Table {
+	switch d := r.Model.Get(name); {
+	case of.Kind() != r.Kind():
+		return nil
+	case d == nil && (name == "costs" || name == "payoffs"):
+		return r.costSeries(workspaceOf(env), name == "payoffs")
+	case d == nil || slices.ContainsFunc(runFields, func(f field[Run]) bool { return f.name == name }):
+		return nil
+	}
+	return r.columns(workspaceOf(env), name)
+}
+
+// columns is the series of an action or a state that play itself holds as one number or a plain list, or nil.
+func (r Run) columns(w *Workspace, name string) (table *lower.Table) {
+	if d := r.Model.Get(name); r.Staged() || !d.IsRead() || d.Kind == lower.Formula {
+		return nil
+	}
+	r.using(w, func(_ *machine, p *played) {
+		if first, width, ok := r.Layout.Columns(name, p.stepping.Layout.States); ok {
+			r.checkSeries(r.Size + len(p.First.State))
+			table = &lower.Table{Numbers: p.Columns(first, max(width, 1)), Width: width}
+		}
+	})
+	if table != nil && floats.HasNaN(table.Numbers) {
+		return nil
+	}
+	return table
+}
+
+func (r Run) costSeries(w *Workspace, negated bool) *lower.Table {
+	r.checkSeries(r.Players)
+	table := &lower.Table{Width: r.Players}
+	r.using(w, func(_ *machine, p *played) { table.Numbers = p.Costs() })
+	if table.Numbers == nil {
+		r.EachWithCosts(w, func(_ lower.Frame, costs []float64) bool {
+			table.Numbers = append(table.Numbers, costs...)
 			return true
 		})
-	})
+	}
+	if negated {
+		table.Numbers = Negated(table.Numbers)
+	}
+	return table
 }
 
 // profile is run.final or run.next.

@@ -111,11 +111,12 @@ type View struct {
 
 // View gives the study of a model's game, compiling it if it has changed.
 func (w *Workspace) View(model *lower.Model, episode int) View {
-	snapshot := model.Snapshot()
 	w.Studied++
-	if s := w.batch.study(w, model); s != nil {
-		w.current = s
-	} else if w.current == nil || !w.current.reads.Hold(model) {
+	if s := w.batch.study(w, model); s != nil && episode <= s.Episodes+1 {
+		return View{s, model, episode}
+	}
+	snapshot := model.Snapshot()
+	if w.current == nil || !w.current.reads.Hold(model) {
 		w.current = w.newStudy(&snapshot)
 	}
 	if study := w.current; episode > study.Episodes+1 && study.Varies() { // past the episodes that it was compiled for
