@@ -151,8 +151,8 @@ func TestDrawsFollowTheirLaws(t *testing.T) {
 		d := newTrial(1, kind, 1).draw
 		d.Members = members
 		first, second := make([]float64, members), make([]float64, members)
-		d.Stream(7).Fill(first, 1)
-		d.Stream(7).Fill(second, 2)
+		NewSampler().Fill(d, d.Key(7), 1, first)
+		NewSampler().Fill(d, d.Key(7), 2, second)
 		mean, variance := stat.MeanVariance(first, nil)
 		want := d.Laws[0].variance(kind)
 		if math.Abs(mean-d.Laws[0].mean(kind)) > 4*math.Sqrt(want/members) || math.Abs(variance/want-1) > 0.05 {
@@ -163,6 +163,33 @@ func TestDrawsFollowTheirLaws(t *testing.T) {
 		}
 		if z := d.Range(); floats.Min(first) < z.Lo || floats.Max(first) > z.Hi {
 			t.Errorf("kind %d: a number lies outside %v", kind, z)
+		}
+	}
+}
+
+func TestRowsHoldEachSeedsOwnDraws(t *testing.T) {
+	const seeds, members = 5000, 70
+	for kind := range Choice + 1 {
+		d, sampler := newTrial(2, kind, 1).draw, NewSampler()
+		d.Members, d.Laws = members, d.Laws[:1]
+		keys, rows, alone := make([]uint64, seeds), make([]float64, d.Size()*seeds), make([]float64, d.Size())
+		for seed := range keys {
+			keys[seed] = d.Key(uint64(seed))
+		}
+		sampler.FillRows(d, keys, 3, rows, seeds)
+		sampler.Fill(d, keys[17], 3, alone)
+		for k, x := range alone {
+			if rows[k*seeds+17] != x {
+				t.Fatalf("kind %d: number %d is %v in a row, but %v alone", kind, k, rows[k*seeds+17], x)
+			}
+		}
+		for what, link := range map[string]float64{
+			"seeds":   stat.Correlation(rows[:len(rows)-1], rows[1:], nil),
+			"members": stat.Correlation(rows[:len(rows)-seeds], rows[seeds:], nil),
+		} {
+			if math.Abs(link) > 4/math.Sqrt(seeds*members) {
+				t.Errorf("kind %d: neighbouring %s have the correlation %v", kind, what, link)
+			}
 		}
 	}
 }

@@ -168,8 +168,10 @@ func clamp(x *float64, lo, hi float64) {
 }
 
 // Start makes the first profile.
-func (e *Evaluator) Start() []float64 {
-	x := kernel.Floats(e.Size)
+func (e *Evaluator) Start() []float64 { return e.StartIn(kernel.Floats(e.Size)) }
+
+// StartIn is Start in the given memory.
+func (e *Evaluator) StartIn(x []float64) []float64 {
 	for _, gr := range e.Groups {
 		var computed []int
 		for d, column := range gr.Columns {

@@ -176,12 +176,12 @@ func (c *FlatCode) NewFrame(e *Evaluator) *FlatFrame {
 // Row is one slot of the frame.
 func (f *FlatFrame) Row(slot int) []float64 { return f.Memory.Frame[slot*f.code.Stride:][:f.Lanes] }
 
-// Load fills the frame with games, each of which is a profile and then the runtime parameters.
-func (f *FlatFrame) Load(games [][]float64) {
+// Load fills the frame with so many games, each of which is a profile and then the runtime parameters.
+func (f *FlatFrame) Load(lanes int, game func(lane int) []float64) {
 	clear(f.Memory.Frame)
-	f.Lanes = len(games)
-	for lane, numbers := range games {
-		for slot, x := range numbers {
+	f.Lanes = lanes
+	for lane := range lanes {
+		for slot, x := range game(lane) {
 			f.Memory.Frame[slot*f.code.Stride+lane] = x
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/bestreply/bestreply/runtime/internal/chance"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
@@ -31,8 +30,9 @@ var mostKeptTogether = threshold.New("numbers of history in a batch", 1<<21, 200
 // Ensemble plays many runs of a small game side by side, each at its own runtime parameters and seed. A run
 // that meets anything unusual, such as a fault or a reply that needs a search, is left to be played alone.
 type Ensemble struct {
-	// stepper starts the runs, and stands at the one that was last handed out.
+	// stepper starts the runs, and stands at the run that was last handed out.
 	stepper *Stepper
+	run     Run
 	// players and records are by measure.
 	players [3]*lanePlayer
 	records [3]record
@@ -85,7 +85,7 @@ type entry struct {
 	index int
 	// numbers holds the first profile, and the runtime parameters at that episode.
 	numbers []float64
-	streams []chance.Stream
+	seed    uint64
 	limit   float64
 	// final and next each hold a profile and its State, once it is played. They are nil for a run that met trouble.
 	played      bool
@@ -103,16 +103,17 @@ func (b *Batch) Add(params, starts []float64, seed uint64) int {
 	copy(gm.Inputs.Params, params)
 	gm.ParamsChanged()
 	s.Reseed(seed)
-	var x []float64
+	numbers := make([]float64, gm.Size+len(gm.Inputs.Params))
+	x := numbers[:gm.Size]
 	err := pool.Catch(func() {
 		s.SetState(starts)
-		x = gm.Start()
-		s.Start(x, starts)
+		s.Start(gm.StartIn(x), starts)
 	})
 	if err != nil {
 		return -1
 	}
-	run := &entry{batch: b, index: len(b.entries), numbers: slices.Concat(x, gm.Inputs.Params), streams: slices.Clone(s.streams)}
+	copy(numbers[gm.Size:], gm.Inputs.Params)
+	run := &entry{batch: b, index: len(b.entries), numbers: numbers, seed: seed}
 	if gm.Open() {
 		run.limit = farthest(gm.Evaluator, s.Dynamics, gm.Varies()) - max(slices.Max(x), -slices.Min(x))
 	}
@@ -157,7 +158,8 @@ func (b *Batch) Run(number int, measured *reply.Game) *Run {
 		return nil
 	}
 	gm.SetParams(run.numbers[gm.Size:])
-	r := &Run{game: measured, stepper: s, entry: run, Episodes: gm.Episodes, Doubts: reply.Doubts{Unproved: -1, Open: -1}}
+	r := &b.run
+	*r = Run{game: measured, stepper: s, entry: run, Episodes: gm.Episodes, Doubts: reply.Doubts{Unproved: -1, Open: -1}}
 	r.First = Frame{game.At(1, run.numbers[:gm.Size:gm.Size]), s.State(nil)}
 	r.Final = b.frame(gm.Episodes, run.final)
 	r.Next = b.frame(lastEpisode(gm, r.First.X), run.next)

@@ -12,7 +12,8 @@ import (
 type lanePlayer struct {
 	*episodeCode
 	*game.FlatFrame
-	pool *pool.Pool
+	pool    *pool.Pool
+	sampler *chance.Sampler
 	// shown lists the slots of a profile and its State, and gauged those of the measure.
 	shown, gauged []int
 	draws         []laneDraw
@@ -27,25 +28,26 @@ type lanePlayer struct {
 
 // A laneDraw fills the rows from slot with a state's next draws.
 type laneDraw struct {
-	*chance.Streams
-	state, slot int
+	*chance.Draw
+	keys []uint64
+	slot int
 }
 
 func newLanePlayer(s *Stepper, code *episodeCode) *lanePlayer {
 	gm := s.Game
-	p := &lanePlayer{episodeCode: code, FlatFrame: code.NewFrame(gm.Evaluator), pool: gm.Pool}
+	p := &lanePlayer{episodeCode: code, FlatFrame: code.NewFrame(gm.Evaluator), pool: gm.Pool, sampler: s.sampler}
 	for slot := range gm.Size {
 		p.shown = append(p.shown, slot)
 	}
 	for player := range gm.Players {
 		p.gauged = append(p.gauged, code.measured+player)
 	}
-	for number, state := range s.States {
+	for _, state := range s.States {
 		for k := range state.Now.Size() {
 			p.shown = append(p.shown, gm.Size+state.Now.Offset()+k)
 		}
 		if state.Draw != nil {
-			p.draws = append(p.draws, laneDraw{new(chance.Streams), number, gm.Size + state.Next.Offset()})
+			p.draws = append(p.draws, laneDraw{state.Draw, make([]uint64, MostTogether), gm.Size + state.Next.Offset()})
 		}
 	}
 	return p
@@ -53,18 +55,13 @@ func newLanePlayer(s *Stepper, code *episodeCode) *lanePlayer {
 
 // start puts runs in the lanes, at episode 1.
 func (p *lanePlayer) start(runs []*entry) {
-	games := make([][]float64, len(runs))
-	for lane, run := range runs {
-		games[lane] = run.numbers
-	}
-	p.Load(games)
+	p.Load(len(runs), func(lane int) []float64 { return runs[lane].numbers })
 	for lane, run := range runs {
 		p.Row(p.limit)[lane] = run.limit
 	}
 	for _, d := range p.draws {
-		d.Reset()
-		for _, run := range runs {
-			d.Add(run.streams[d.state])
+		for lane, run := range runs {
+			d.keys[lane] = d.Key(run.seed)
 		}
 	}
 	p.episode, p.troubled, p.sound = 1, make([]bool, len(runs)), len(runs)
@@ -92,7 +89,7 @@ func (p *lanePlayer) playTo(episode int) {
 func (p *lanePlayer) play() {
 	m := &p.Memory
 	for _, d := range p.draws {
-		d.Fill(m.Frame[d.slot*MostTogether:], MostTogether, p.episode+1)
+		p.sampler.FillRows(d.Draw, d.keys[:p.Lanes], p.episode+1, m.Frame[d.slot*MostTogether:], MostTogether)
 	}
 	p.keep(p.copied)
 	p.Enter(p.episode)

@@ -24,7 +24,8 @@ type Stepper struct {
 	Given func(episode int, params []float64)
 
 	stages  []*stage
-	streams []chance.Stream // by state
+	sampler *chance.Sampler
+	keys    []uint64 // by state
 	solver  *nash.Solver
 	// changes says that a step changes parameters, and moves that entering an episode may change a profile.
 	changes, moves, replying bool
@@ -46,7 +47,7 @@ func NewStepper(gm *reply.Game, d *Dynamics, seed uint64) *Stepper {
 	if slices.Contains(d.Rules, Equilibrium) {
 		s.solver, s.moves = nash.New(gm), true
 	}
-	s.streams = make([]chance.Stream, len(d.States))
+	s.sampler, s.keys = chance.NewSampler(), make([]uint64, len(d.States))
 	s.Reseed(seed)
 	for number, updates := range d.Stages {
 		s.stages = append(s.stages, s.newStage(number, updates))
@@ -60,7 +61,7 @@ func NewStepper(gm *reply.Game, d *Dynamics, seed uint64) *Stepper {
 func (s *Stepper) Reseed(seed uint64) {
 	for k, state := range s.States {
 		if state.Draw != nil {
-			s.streams[k] = state.Draw.Stream(seed)
+			s.keys[k] = state.Draw.Key(seed)
 		}
 	}
 }
@@ -71,7 +72,7 @@ func (s *Stepper) Start(x, state []float64) {
 	s.Resume(state)
 	for k, state := range s.States {
 		if state.Draw != nil {
-			s.streams[k].Fill(state.Now.In(s.Game.Inputs.Params), 1)
+			s.sampler.Fill(state.Draw, s.keys[k], 1, state.Now.In(s.Game.Inputs.Params))
 		}
 	}
 	if s.solver == nil {
@@ -148,7 +149,7 @@ func (s *Stepper) Step(episode int, x, next, regret []float64) {
 	params := s.Game.Inputs.Params
 	for k, state := range s.States {
 		if state.Draw != nil {
-			s.streams[k].Fill(state.Next.In(params), episode+1)
+			s.sampler.Fill(state.Draw, s.keys[k], episode+1, state.Next.In(params))
 		}
 	}
 	if s.Given != nil {

@@ -19,8 +19,8 @@ type Flat struct {
 }
 
 // NewFlat compiles a member's reply to a scene. If a weight is given, that is a proximal step from their action
-// in the flat game's profile. Guess says that the caller can guess the reply, and needs no gain. It returns nil where
-// only a search will do.
+// in the flat game's profile. Guess says that the caller can guess the reply, and needs no gain. It returns nil unless
+// there is a local method under which each lane goes its own way.
 func (gm *Game) NewFlat(f *game.Flat, scene *game.Scene, gr *game.Group, member int, weight graph.Node, guess bool) *Flat {
 	c := f.CohortOf(gr, member)
 	r, own := &Flat{Slot: f.Plan.Slots()}, graph.Leaves(c.Own)
@@ -47,7 +47,7 @@ func (gm *Game) NewFlat(f *game.Flat, scene *game.Scene, gr *game.Group, member 
 	problem.Guessed = r.Guessed
 	f.StandFor(gr)
 	r.Local = newLocal(problem, f.Plan, true)
-	if r.Local == nil {
+	if r.Local == nil || r.Weights != nil { // the method of multipliers moves a lane while others are unsettled
 		return nil
 	}
 	return r
