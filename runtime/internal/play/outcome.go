@@ -69,7 +69,7 @@ func newWatcher(gm *game.Evaluator, d *Dynamics, start []float64, horizon int) *
 		drift = 0.1
 	}
 	return &watcher{
-		game: gm, Dynamics: d, box: gm.Box(1), start: start, horizon: horizon, open: gm.Open(), varies: gm.Varies(),
+		game: gm, Dynamics: d, start: start, horizon: horizon, open: gm.Open(), varies: gm.Varies(),
 		tolerance: stillness(gm), drift: drift, row: gm.Size, kept: min(max(2_000_000/gm.Size, 5), longestPeriod+1),
 	}
 }
@@ -86,6 +86,9 @@ func (w *watcher) see(episode int, x, next []float64) bool {
 	w.episode = episode
 	if w.varies && !w.open {
 		return true
+	}
+	if w.box.Units == nil {
+		w.box = w.game.Box(1)
 	}
 	step, far, moving := 0.0, 0.0, false
 	for k := range x {
