@@ -37,13 +37,13 @@ type flatVariable struct {
 type FlatCode struct {
 	Stride          int
 	slots, uniforms int
-	signals         signalCode
+	signals         []signalCode
 	fixed, timed    tape.Runner
 }
 
 // NewFlat starts a family of programs that will be evaluated on about so many lanes.
 func (c *Compiler) NewFlat(stride int, lanes float64) *Flat {
-	f, g := &Flat{Compiler: c, code: &FlatCode{Stride: stride}, params: map[int]graph.Node{}}, c.Graph
+	f, g := &Flat{Compiler: c, code: &FlatCode{Stride: stride, signals: make([]signalCode, 1)}, params: map[int]graph.Node{}}, c.Graph
 	f.Plan = &kernel.Plan{Graph: g, Stride: stride, Target: c.Backend.For(lanes), Outside: f.hoist}
 	for range c.Size + len(c.params) {
 		f.Plan.NewSlot()
@@ -109,10 +109,14 @@ func (f *Flat) locate(n graph.Node) (tape.Place, bool) {
 	if f.Graph.Deps(n) != graph.OnEpisode {
 		return tape.Place{}, false
 	}
-	s := &f.code.signals
-	s.nodes, s.slots = append(s.nodes, n), append(s.slots, len(s.slots))
-	return tape.Place{Space: tape.Uniform, Slot: len(s.slots) - 1}, true
+	s := &f.code.signals[len(f.code.signals)-1]
+	s.nodes, s.slots = append(s.nodes, n), append(s.slots, f.code.uniforms)
+	f.code.uniforms++
+	return tape.Place{Space: tape.Uniform, Slot: f.code.uniforms - 1}, true
 }
+
+// Seal keeps later programs from changing, even by rounding, what those so far compute.
+func (f *Flat) Seal() { f.code.signals = append(f.code.signals, signalCode{}) }
 
 func (f *Flat) hoist(n graph.Node) (tape.Place, bool) {
 	if place, known := f.locate(n); known {
@@ -151,8 +155,11 @@ func (f *Flat) Finish() *FlatCode {
 	}
 	code := f.code
 	code.fixed, code.timed = compile(f.fixed), compile(f.timed)
-	code.signals.compile(f.Compiler, plan.Ranges, true)
-	code.slots, code.uniforms = plan.Slots(), len(code.signals.slots)
+	code.signals = slices.DeleteFunc(code.signals, func(s signalCode) bool { return s.nodes == nil })
+	for k := range code.signals {
+		code.signals[k].compile(f.Compiler, plan.Ranges, true)
+	}
+	code.slots = plan.Slots()
 	return code
 }
 
@@ -164,13 +171,17 @@ type FlatFrame struct {
 
 	code      *FlatCode
 	evaluator *Evaluator
-	signals   signals
+	signals   []signals
 }
 
 // NewFrame gives the code memory.
 func (c *FlatCode) NewFrame(e *Evaluator) *FlatFrame {
 	memory := tape.Memory{Frame: kernel.Floats(c.slots * c.Stride), Uniform: kernel.Floats(c.uniforms), Inputs: e.Inputs}
-	return &FlatFrame{Memory: memory, code: c, evaluator: e, signals: c.signals.bind(e)}
+	f := &FlatFrame{Memory: memory, code: c, evaluator: e}
+	for k := range c.signals {
+		f.signals = append(f.signals, c.signals[k].bind(e))
+	}
+	return f
 }
 
 // Row is one slot of the frame.
@@ -199,8 +210,8 @@ func (f *FlatFrame) CopyLane(to, from int) {
 
 // Enter works out all that an episode's programs share.
 func (f *FlatFrame) Enter(episode int) {
-	if f.signals.function != nil {
-		f.signals.read(moment{episode: episode}, f.evaluator.Reach, f.Memory.Uniform)
+	for k := range f.signals {
+		f.signals[k].read(moment{episode: episode}, f.evaluator.Reach, f.Memory.Uniform)
 	}
 	if f.code.timed != nil {
 		f.code.timed.Run(&f.Memory, f.Lanes)

@@ -113,6 +113,12 @@ type change struct {
 // mostChanges is how many lie over a model's names before those are copied.
 const mostChanges = 4
 
+// Compacted is a snapshot with room for the most changes.
+func (m *Model) Compacted() Model {
+	m.Snapshot()
+	return Model{names: m.whole(), shared: true}
+}
+
 // whole gives all declarations by name, which the caller must not change.
 func (m *Model) whole() map[string]*Decl {
 	if m.changes == nil {

@@ -72,6 +72,7 @@ func compileEpisode(gm *reply.Game, c *game.Compiler, d *Dynamics, m measure) *e
 	}
 	s.advance()
 	s.code.step = s.step.Compile()
+	f.Seal()
 	switch m {
 	case withRegret:
 		s.account()
@@ -91,13 +92,13 @@ func (s *spelling) at(x []graph.Node) *game.Scene {
 }
 
 func (s *spelling) stage(updates []Update) {
-	scene := s.at(s.flat.X)
+	scene, followers := s.at(s.flat.X), map[string][]*game.Group{}
 	for k := range updates {
 		u, gr := &updates[k], s.flat.Groups[updates[k].Group]
 		switch values := s.formulas(scene, u); u.Kind {
 		case NextAction:
 			copy(s.next[gr.Offset:], values)
-			s.refused = s.refused || Rules[s.Rules[u.Group]].spell == nil
+			followers[s.Rules[u.Group]] = append(followers[s.Rules[u.Group]], gr)
 		case NextState:
 			s.set(u.To, values)
 		case Publish:
@@ -111,26 +112,11 @@ func (s *spelling) stage(updates []Update) {
 			s.copy(u)
 		}
 	}
-	for name, groups := range s.rulesIn(updates) {
+	for _, name := range slices.Sorted(maps.Keys(followers)) {
 		if spell := Rules[name].spell; spell != nil {
-			spell(s, groups)
-		}
-	}
-}
-
-// rulesIn visits the rules of a stage in order, each with the groups that follow it.
-func (s *spelling) rulesIn(updates []Update) func(yield func(string, []*game.Group) bool) {
-	followers := map[string][]*game.Group{}
-	for _, u := range updates {
-		if u.Kind == NextAction {
-			followers[s.Rules[u.Group]] = append(followers[s.Rules[u.Group]], s.flat.Groups[u.Group])
-		}
-	}
-	return func(yield func(string, []*game.Group) bool) {
-		for _, name := range slices.Sorted(maps.Keys(followers)) {
-			if !yield(name, followers[name]) {
-				return
-			}
+			spell(s, followers[name])
+		} else {
+			s.refused = true
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package study
 
 import (
+	"slices"
+
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
@@ -32,10 +34,13 @@ type ensemble struct {
 }
 
 // worthBatches reports whether a grid's own points read runs, and enough of them.
-func (w *Workspace) worthBatches(g *grid, model *lower.Model) bool {
+func (w *Workspace) worthBatches(g *grid) bool {
+	if g.count < 2 || g.total < fewestTogether.Get() || !g.mentions("run") || g.mentions("over") {
+		return false
+	}
 	horizon := 0
-	_ = pool.Catch(func() { horizon = w.Fork(1).Horizon(model, nil) }) // the points meet the error again
-	return g.mentions("run") && !g.mentions("over") && g.count > 1 && g.total >= fewestTogether.Get() && g.total*horizon >= worthTogether.Get()
+	_ = pool.Catch(func() { horizon = w.Fork(1).Horizon(g.origin, nil) }) // the points meet the error again
+	return g.total*horizon >= worthTogether.Get()
 }
 
 // batchSize shares points evenly among the threads, in whole vectors. No run depends on the others of its batch.
@@ -47,13 +52,35 @@ func batchSize(count, threads int) int {
 
 // playsTogether reports whether the runs of a compilation with runtime parameters can be played in batches.
 func (c *compilation) playsTogether(w *Workspace) bool {
-	c.playing.together.Do(func() {
-		c.playing.forBatches = c.forPlay(w.Fork(1), c.model)
-		if c.playing.forBatches != nil && w.Fork(1).newEnsemble(c.playing.forBatches) == nil {
-			c.playing.forBatches = nil
+	return c.playing.together.get(w, func(fork *Workspace) *compilation {
+		compiled := c.forPlay(fork, c.model)
+		if compiled == nil {
+			return nil
 		}
-	})
-	return c.playing.forBatches != nil
+		compiled = fork.withRoomToCrossZero(compiled)
+		if fork.newEnsemble(compiled) == nil {
+			return nil
+		}
+		return compiled
+	}) != nil
+}
+
+// withRoomToCrossZero compiles for play again with states of either sign, if that leaves the game as easy. A run
+// whose state leaves its range is played alone.
+func (w *Workspace) withRoomToCrossZero(c *compilation) *compilation {
+	assumed, signed := w.assumedAtStart(c.model), false
+	for name, r := range assumed {
+		reach := max(-r.Lo, r.Hi)
+		assumed[name], signed = lower.Range{Lo: -reach, Hi: reach}, signed || r.Lo >= 0 || r.Hi <= 0
+	}
+	var wide *machine
+	if signed {
+		_ = pool.Catch(func() { wide = w.compile(c.model, c.ranges, &lower.Play{Assumed: assumed}, 0, 10_000) })
+	}
+	if wide == nil || !slices.Equal(wide.shapes, c.shapes) || wide.program.Singular != c.program.Singular || wide.game.Partial() {
+		return c
+	}
+	return wide.compilation
 }
 
 func (w *Workspace) newEnsemble(c *compilation) (e *ensemble) {
@@ -88,7 +115,7 @@ func (b *batch) study(w *Workspace, model *lower.Model) *Study {
 func (b *batch) makeStudies(w *Workspace) {
 	m := w.adjustable
 	b.studies = make([]*Study, len(b.models))
-	if !m.Reads.Hold(b.models[0]) || !m.playing.forBatches.Reads.Hold(b.models[0]) {
+	if !m.Reads.Hold(b.models[0]) || !m.playing.together.compiled.Reads.Hold(b.models[0]) {
 		return
 	}
 	for k, model := range b.models {
@@ -124,7 +151,7 @@ func (b *batch) played(w *Workspace, v View, game *machine) *played {
 }
 
 func (b *batch) play(w *Workspace) {
-	c := w.adjustable.playing.forBatches
+	c := w.adjustable.playing.together.compiled
 	if w.ensemble == nil {
 		w.ensemble = w.newEnsemble(c)
 	}

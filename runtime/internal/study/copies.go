@@ -20,8 +20,12 @@ type family struct {
 	// evaluated has the original's params worked out, so that no later copy reads its files again.
 	evaluated atomic.Pointer[lower.Env]
 
-	mutex sync.Mutex
-	// adjustable holds the variants with runtime parameters, by their names, lengths and ranges.
+	// variants holds those with runtime parameters, by their names, lengths and ranges.
+	variants
+}
+
+type variants struct {
+	mutex      sync.Mutex
 	adjustable map[string]*variant
 }
 
@@ -42,7 +46,7 @@ func newVariant() *variant { return &variant{turn: make(chan struct{}, 1)} }
 // for the same model.
 func (w *Workspace) Copy(model *lower.Model) *Workspace {
 	if w.offspring == nil || !w.offspring.original.Equal(model) {
-		w.offspring = &family{original: model.Snapshot(), exact: newVariant(), adjustable: map[string]*variant{}}
+		w.offspring = &family{original: model.Snapshot(), exact: newVariant()}
 	}
 	env := w.offspring.evaluated.Load()
 	if env == nil {
@@ -140,13 +144,13 @@ func (f *family) adjusted(w *Workspace, exact *compilation, model *lower.Model) 
 	})
 }
 
-func (f *family) variant(key []byte) *variant {
+func (f *variants) variant(key []byte) *variant {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	v := f.adjustable[string(key)]
 	if v == nil {
-		if len(f.adjustable) >= mostVariants {
-			clear(f.adjustable)
+		if f.adjustable == nil || len(f.adjustable) >= mostVariants {
+			f.adjustable = map[string]*variant{}
 		}
 		v = newVariant()
 		f.adjustable[string(key)] = v

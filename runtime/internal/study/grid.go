@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
@@ -29,7 +28,7 @@ type grid struct {
 	// ranges covers all that changes from origin, or is nil unless all are numbers.
 	ranges map[string]lower.Range
 	// inner holds the compilations of the grids within its points, by their ranges.
-	inner sync.Map
+	inner variants
 }
 
 // mentions reports whether what the points show uses a word of the language.
@@ -55,15 +54,17 @@ func (g *grid) model(around *lower.Model, point int) *lower.Model {
 		Assign(&derived, g.keys[k], g.axes[k][point%len(g.axes[k])])
 		point /= len(g.axes[k])
 	}
+	derived.Snapshot() // other goroutines may take theirs
 	return &derived
 }
 
 // eachPoint visits a grid's points in parallel, each from the same compilation, so that results do
 // not depend on the number of threads.
 func (w *Workspace) eachPoint(g *grid, visit func(worker *Workspace, point int, model *lower.Model)) {
+	g.base = g.base.Compacted()
 	adjustable := w.compileGrid(g)
 	size, threads := 1, w.Pool.Threads
-	if adjustable != nil && w.worthBatches(g, adjustable.model) && adjustable.playsTogether(w) {
+	if adjustable != nil && w.worthBatches(g) && adjustable.playsTogether(w) {
 		size = batchSize(g.count, threads)
 	}
 	parts := (g.count + size - 1) / size
@@ -107,45 +108,66 @@ func (w *Workspace) worker(number, threads int, adjustable *compilation) *Worksp
 	return worker
 }
 
-// compileGrid gives the compilation with runtime parameters that serves all points, or nil.
+// compileGrid gives the compilation with runtime parameters that serves all points, or nil. It prefers one that
+// serves the points of the grid around too, unless only its own lets the runs be played together.
 func (w *Workspace) compileGrid(g *grid) *compilation {
 	first, own := g.model(&g.base, 0), w.rangesOf(g)
 	g.origin, g.total, g.ranges = first, g.count, own
 	if own == nil {
 		return nil
 	}
+	var around *compilation
 	if outer := w.grid; outer != nil && outer.ranges != nil {
-		g.origin, g.total, g.ranges = g.model(outer.origin, 0), min(outer.total*g.count, MaxSweep), maps.Clone(outer.ranges)
-		for name, r := range own {
-			if around, both := g.ranges[name]; both {
-				r = r.Join(around)
-			}
-			g.ranges[name] = r
-		}
-		if c := w.compileNested(outer, g); c != nil && c.Reads.Hold(first) {
-			return c
-		}
-		g.origin, g.total, g.ranges = first, g.count, own
+		around = w.compileNested(outer, g)
+	} else if outer := w.adjustable; w.settled && outer != nil && outer.covers(own) {
+		around = outer.compilation
 	}
-	if outer := w.adjustable; w.settled && outer != nil && outer.covers(own) {
-		return outer.compilation
+	if around != nil && around.Reads.Hold(first) && (!w.worthBatches(g) || around.playsTogether(w)) {
+		return around
 	}
-	if g.count < manyPoints && !w.worthBatches(g, first) {
-		return nil
+	g.origin, g.total, g.ranges = first, g.count, own
+	if around != nil && around.Reads.Hold(first) && !w.worthBatches(g) {
+		return around
 	}
-	return w.Fork(1).compileRanged(first, own, g.mentions("run"))
+	return w.Fork(1).compileFor(g)
 }
 
-// compileNested compiles once for all points of an outer grid, where that pays.
+// compileNested extends a grid by the one around, and compiles it once for all points of that.
 func (w *Workspace) compileNested(outer, g *grid) *compilation {
-	if g.total < manyPoints && !w.worthBatches(g, g.origin) {
-		return nil
+	ranges := maps.Clone(outer.ranges)
+	for name, r := range g.ranges {
+		if around, both := ranges[name]; both {
+			r = r.Join(around)
+		}
+		ranges[name] = r
 	}
+	g.origin, g.total, g.ranges = g.model(outer.origin, 0), min(outer.total*g.count, MaxSweep), ranges
 	firsts := make([]lower.Value, len(g.keys))
 	g.values(0, firsts)
-	known, _ := outer.inner.LoadOrStore(fmt.Sprint(g.keys, firsts, g.ranges, g.mentions("run")), newVariant())
-	v, _ := known.(*variant)
-	return v.get(w, func(fork *Workspace) *compilation { return fork.compileRanged(g.origin, g.ranges, g.mentions("run")) })
+	v := outer.inner.variant([]byte(fmt.Sprint(g.keys, firsts, ranges, g.total, g.mentions("run"), g.mentions("over"))))
+	return v.get(w, func(fork *Workspace) *compilation { return fork.compileFor(g) })
+}
+
+// compileFor is compileAdjustable for a grid. Runs need no convex game, as long as the ranges are not to blame.
+func (w *Workspace) compileFor(g *grid) *compilation {
+	batches := w.worthBatches(g)
+	if g.total < manyPoints && !batches {
+		return nil
+	}
+	m := w.compileRanged(g.origin, g.ranges)
+	switch {
+	case m == nil:
+		return nil
+	case m.adjusts() || g.mentions("run") && !m.game.ReadsParams():
+		return m.compilation
+	case !batches || !m.playsTogether(w):
+		return nil
+	}
+	var exact *machine
+	if pool.Catch(func() { exact = w.compile(g.origin, nil, nil, 0, 1) }) != nil || exact.adjusts() {
+		return nil
+	}
+	return m.compilation
 }
 
 func (c *compilation) covers(ranges map[string]lower.Range) bool {

@@ -40,6 +40,7 @@ type machine struct {
 
 func (w *Workspace) compile(model *lower.Model, ranges map[string]lower.Range, forPlay *lower.Play, reach, solves int) *machine {
 	c, m := &compilation{model: new(model.Snapshot()), ranges: ranges}, &machine{}
+	c.playing.together = newVariant()
 	w.explaining(model, nil, func() { c.Compiled = w.Compile(model, ranges, forPlay) })
 	spec := c.Spec
 	spec.Backend, spec.Reach, spec.Rounds, spec.Solves = w.Backend, max(spec.Reach, reach), max(spec.Episodes, solves), solves

@@ -23,11 +23,17 @@ func (w *Workspace) expect(c *compilation) {
 // compileAdjustable compiles a game with runtime parameters, or returns nil if that would not pay
 // or cannot be done.
 func (w *Workspace) compileAdjustable(model *lower.Model, ranges map[string]lower.Range) *compilation {
-	return w.compileRanged(model, ranges, false)
+	if m := w.compileRanged(model, ranges); m != nil && m.adjusts() {
+		return m.compilation
+	}
+	return nil
 }
 
-// compileRanged is compileAdjustable. For runs, a game that the parameters leave alone may have any shape.
-func (w *Workspace) compileRanged(model *lower.Model, ranges map[string]lower.Range, forRuns bool) *compilation {
+// adjusts reports whether the game is of the kind that runtime parameters make no harder to solve.
+func (m *machine) adjusts() bool { return m.shaped.Worst() != argmin.Unknown && !m.game.Constrained() }
+
+// compileRanged is compileAdjustable for a game of any kind.
+func (w *Workspace) compileRanged(model *lower.Model, ranges map[string]lower.Range) *machine {
 	var m *machine
 	err := pool.Catch(func() {
 		if compiled := w.Compile(model, nil, nil); compiled.Layout.Size() <= mostAdjustable && compiled.Stages == nil {
@@ -35,10 +41,10 @@ func (w *Workspace) compileRanged(model *lower.Model, ranges map[string]lower.Ra
 		}
 	})
 	w.Pool.Check()
-	if err != nil || m == nil || (!forRuns || m.game.ReadsParams()) && (m.shaped.Worst() == argmin.Unknown || m.game.Constrained()) {
+	if err != nil {
 		return nil
 	}
-	return m.compilation
+	return m
 }
 
 // noteChanges sees which params differ from the last study's. Once that keeps happening, they

@@ -96,9 +96,8 @@ func (w *Workspace) newStepper(model *lower.Model, m *machine, reads lower.Reads
 type playCache struct {
 	sync.Mutex
 	compiled *compilation
-	// forBatches is made together, and is nil if the runs cannot be played so.
-	together   sync.Once
-	forBatches *compilation
+	// together is the one for batches.
+	together *variant
 }
 
 // forPlay is nil if a model cannot be compiled for play with the game's runtime parameters.
