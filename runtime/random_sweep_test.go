@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,11 +24,12 @@ func randomStudy(random *rand.Rand) (script string, readings []string) {
 	add("horizon 1", "horizon 12", "horizon 12", "horizon 12")
 	shift := pick(random, "b", "twice", "b*sin(t)", "data[1 + t % 3]", "data[1 + floor(4*b + t/2)]", "drawn[2]", "z", "s", "s*z")
 	readings = []string{"run.final.x", "run.x", "run.next.x", "run.dynamic_regret", "run.outcome", "run.costs", "run.final.payoffs", "run.series.dynamic_regret", "run.basis"}
+	readings = append(readings, "run.distance", "run.tracking_error", "run.static_regret", "run.period")
 	stateful := strings.ContainsAny(shift, "z") || shift == "s" || random.IntN(2) == 0
 	if stateful {
 		add("random z = normal(0, 0.5)", "random z = uniform(-1, 1)", "random z = choice([-1, 1], [1, 2])", "random z = choice([-1, 0, 2])")
 		add("state s start 0.5 next 0.5 + a*sin(s + next.z + sum(x))/3", "state s start 0.5 next s*(1 + 4*a)", "state s start 0.5 next s/2 + data[t + 1]/8 + 0.25",
-			"state s start 0.5 next 0.5 + sin(mean(next.x))/4")
+			"state s start 0.5 next 0.5 + sin(mean(next.x))/4", "state s start b next s/2 + z", "state s start drawn[3] - a next -s/2", "state s start 1e-4*a next s + 0.1")
 		readings = append(readings, "run.s", "run.next.s", "run.z")
 	}
 	lines = append(lines, fmt.Sprintf("players %d as firm", 1+random.IntN(3)))
@@ -61,9 +63,6 @@ func randomStudy(random *rand.Rand) (script string, readings []string) {
 	add("rule " + rule)
 	if grouped && rule != "sequential" {
 		add("", "rule "+pick(random, "best_response", "damped(b)", "fictitious", "proximal(b)")+" for boss")
-	}
-	if !strings.Contains(shift, "s") {
-		readings = append(readings, "run.distance", "run.static_regret")
 	}
 	return strings.Join(lines, "\n"), readings
 }
@@ -146,6 +145,45 @@ func TestOverAgreesWithSingleRuns(t *testing.T) {
 			t.Run("studies", func(t *testing.T) { eachSeed(t, 1, checkRandomStudy) })
 			t.Run("updates", func(t *testing.T) { eachSeed(t, 4, checkRandomUpdates) })
 		})
+	}
+}
+
+// What only t moves is worked out once for a batch, so a Go function of it counts the batches.
+func TestRunsArePlayedTogether(t *testing.T) {
+	const game = "param a = 1\nparam b = 1\nparam c = uniform(0, 1, 2)\nhorizon 100\nrandom z = normal(0, 1)\nstate s start a next s/2 + z\nplayers 2\naction x in [-3, 3] start c[i]\n"
+	for _, script := range []string{
+		"cost x[i]^2 + exp(x[i]/2) + x[i]*(x[-i]/4 - b*s)\nrule damped(pace(t))",
+		"cost sin(3*x[i]) + b*x[i]*x[-i]\nrule optimistic(pace(t))",
+	} {
+		for _, study := range []string{
+			"over(a in linspace(1, 2, 8), over(b in linspace(1, 2, 50), run.final.x))",
+			"over(b in linspace(1, 2, 8), over(seed in 1..50, run.final.x))",
+		} {
+			var calls atomic.Int64
+			pace := func(...float64) float64 {
+				calls.Add(1)
+				return 0.1
+			}
+			session := hostSession(t, runtime.Options{Threads: 1, Functions: hostFunctions{"pace": pace}}, game+script)
+			_, err := session.Eval(t.Context(), study)
+			wantNoError(t, err)
+			if calls.Load() > 20*100 {
+				t.Errorf("%s under %q asks for the pace %d times", study, script, calls.Load())
+			}
+		}
+	}
+}
+
+func TestAGoFunctionThatFailsAtOnePointSpoilsNoOther(t *testing.T) {
+	pace := func(args ...float64) float64 {
+		if args[0] == 17 {
+			panic("no pace")
+		}
+		return 0.5
+	}
+	session := hostSession(t, runtime.Options{Functions: hostFunctions{"pace": pace}}, "param k = 1\nhorizon 500\nplayers 2\naction x in [0, 1]\ncost x[i]^2\nrule damped(pace(k))")
+	if _, err := session.Eval(t.Context(), "over(k in 1..40, run.final.x)"); err == nil || !strings.Contains(err.Error(), "k = 17") {
+		t.Errorf("got %v, want an error at k = 17", err)
 	}
 }
 

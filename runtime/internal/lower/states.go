@@ -241,10 +241,36 @@ func (ev *evaluator) startOf(d *Decl) Value {
 		if ev.starts == nil {
 			ev.starts = map[*Decl]Value{}
 		}
-		s := ev.layoutOf(d)
-		ev.starts[d] = s.Value(s.starts)
+		ev.starts[d] = ev.start(d)
 	}
 	return ev.starts[d]
+}
+
+// start is a formula where it follows a runtime parameter.
+func (ev *evaluator) start(d *Decl) Value {
+	reads := Reads{}
+	s, follows := ev.env.stateOf(ev.model, d, reads), false
+	for name := range ev.params {
+		_, read := reads[name]
+		follows = follows || read
+	}
+	if !follows {
+		return ev.layoutOf(d).Value(s.starts)
+	}
+	ev.lookup(d.Name)
+	inner, e := ev.env.newEvaluator(ev.model, ev.reads), d.Statement.Start
+	inner.symbols, inner.inGame, inner.episode, inner.states = ev.symbols, true, 1.0, ev.startOf
+	members := make(List, max(s.Members, 1))
+	for member := range members {
+		inner.setPlayer(float64(member + 1))
+		members[member] = inner.force(e, inner.eval(e, d.Scope))
+		inner.conformed(s, e, members[member])
+	}
+	ev.addFault(inner.fault)
+	if s.Members == 0 {
+		return members[0]
+	}
+	return NewList(members)
 }
 
 // StartRange is the range of a state's start.

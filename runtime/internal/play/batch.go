@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
@@ -122,8 +124,8 @@ func (b *Batch) Add(params, starts []float64, seed uint64) int {
 }
 
 // play plays some runs, and calls visit, unless it is nil, at each episode up to the one after the last.
-func (b *Batch) play(runs []*entry, visit func(p *lanePlayer)) {
-	p, width, horizon := b.player(playOnly), b.width(), b.stepper.Game.Episodes
+func (b *Batch) play(p *lanePlayer, runs []*entry, visit func(p *lanePlayer)) {
+	width, horizon := b.width(), b.stepper.Game.Episodes
 	ends := make([]float64, 2*width*len(runs))
 	p.start(runs)
 	for episode := 1; visit != nil && episode < horizon; episode++ {
@@ -138,7 +140,7 @@ func (b *Batch) play(runs []*entry, visit func(p *lanePlayer)) {
 		}
 	}
 	for lane, run := range runs {
-		run.played = true
+		run.played = run.played || !p.troubled[lane] || p.gauge == nil // a measure has troubles of its own
 		if !p.troubled[lane] {
 			run.final, run.next = ends[2*lane*width:][:width:width], ends[(2*lane+1)*width:][:width:width]
 		}
@@ -147,12 +149,15 @@ func (b *Batch) play(runs []*entry, visit func(p *lanePlayer)) {
 
 func (b *Batch) width() int { return b.stepper.Game.Size + b.stepper.StateSize() }
 
-// Run gives a run by its number, to be measured in a game as for Play, or nil if it must be played alone. It is
+// Run gives a run by its number, or nil if it must be played alone. The other arguments are as for Play. It is
 // valid until the ensemble is used for another.
-func (b *Batch) Run(number int, measured *reply.Game) *Run {
+func (b *Batch) Run(number int, measured *reply.Game, regret bool) *Run {
 	run, s, gm := b.entries[number], b.stepper, b.stepper.Game
+	if regret {
+		b.count()
+	}
 	if !run.played && (!b.recording || run.history() == nil) {
-		b.play(b.entries[number:], nil)
+		b.play(b.player(playOnly), b.entries[number:], nil)
 	}
 	if run.final == nil {
 		return nil
@@ -178,21 +183,25 @@ func (b *Batch) frame(episode int, numbers []float64) Frame {
 
 // totalRegret is nil if some reply of the run needs a search.
 func (run *entry) totalRegret() []float64 {
-	b, gm := run.batch, run.batch.stepper.Game
+	run.batch.count()
+	return run.regret
+}
+
+// count plays all runs with their regret, once.
+func (b *Batch) count() {
 	if b.counted || b.player(withRegret) == nil {
-		return run.regret
+		return
 	}
-	p, all := b.player(withRegret), make([]float64, gm.Players*len(b.entries))
-	p.start(b.entries)
-	p.playTo(gm.Episodes + 1)
-	p.read(p.gauged, all, gm.Players)
+	p, players := b.player(withRegret), b.stepper.Game.Players
+	b.play(p, b.entries, nil)
+	all := make([]float64, players*len(b.entries))
+	p.read(p.gauged, all, players)
 	for lane, run := range b.entries {
-		if !p.troubled[lane] {
-			run.regret = all[lane*gm.Players:][:gm.Players:gm.Players]
+		if regret := all[lane*players:][:players:players]; !p.troubled[lane] && floats.Sum(regret) < inf {
+			run.regret = regret
 		}
 	}
 	b.counted = true
-	return run.regret
 }
 
 // recorded gives the run's so many numbers of a record, or nil if they are too many to keep. Unless it is
@@ -220,14 +229,14 @@ func (run *entry) history() []float64 {
 	size := (b.stepper.Game.Episodes + 1) * width
 	b.recording = true
 	return run.recorded(&b.records[playOnly], size, func(runs []*entry, to []float64) {
-		b.play(runs, func(p *lanePlayer) {
+		b.play(b.player(playOnly), runs, func(p *lanePlayer) {
 			p.read(p.shown, to, size)
 			to = to[width:]
 		})
 	})
 }
 
-// costs holds each episode's, by player.
+// costs holds each episode's, by player. Some are NaN if they cannot be had so.
 func (run *entry) costs() []float64 {
 	b, gm := run.batch, run.batch.stepper.Game
 	size := gm.Episodes * gm.Players
@@ -237,6 +246,11 @@ func (run *entry) costs() []float64 {
 		for k := range gm.Episodes {
 			p.playTo(k + 2)
 			p.read(p.gauged, to[k*gm.Players:], size)
+		}
+		for lane, troubled := range p.troubled {
+			if troubled {
+				to[lane*size] = math.NaN()
+			}
 		}
 	})
 }

@@ -284,21 +284,23 @@ func (s *spelling) guessReplies() {
 	}
 }
 
-// account adds up the gains of replies that start from the actions played.
+// account adds up the gains of the best replies.
 func (s *spelling) account() {
-	f := s.flat
+	f, scene := s.flat, s.at(s.flat.X)
 	s.accounting = true
 	var gains []graph.Node
 	for _, gr := range f.Groups {
 		for member := range gr.Size {
-			r := s.best[gr.FirstPlayer+member]
-			if r == nil || r.Guessed {
-				r = s.reply(s.at(f.X), gr, member, 0)
-			}
+			r := s.bestReply(gr, member)
 			if s.refused {
 				return
 			}
-			gains = append(gains, f.Row(r.Gain, graph.OnScratch, interval.Anything(0)))
+			gain := f.Row(r.Gain, graph.OnScratch, interval.Anything(0))
+			if r.Guessed { // its own is from the guess
+				cost := s.Varying(f.CohortOf(gr, member).Cost, graph.OnOwn)
+				gain = s.Max(s.Sub(scene.Of(gr, member)(cost), scene.Deviating(gr, member, r.Action)(cost)), s.Const(0))
+			}
+			gains = append(gains, gain)
 		}
 	}
 	program := f.Plan.NewProgram()

@@ -55,7 +55,8 @@ func newLanePlayer(s *Stepper, code *episodeCode) *lanePlayer {
 
 // start puts runs in the lanes, at episode 1.
 func (p *lanePlayer) start(runs []*entry) {
-	p.Load(len(runs), func(lane int) []float64 { return runs[lane].numbers })
+	p.episode, p.troubled, p.sound = 1, make([]bool, len(runs)), len(runs)
+	p.attempt(func() { p.Load(len(runs), func(lane int) []float64 { return runs[lane].numbers }) })
 	for lane, run := range runs {
 		p.Row(p.limit)[lane] = run.limit
 	}
@@ -64,7 +65,15 @@ func (p *lanePlayer) start(runs []*entry) {
 			d.keys[lane] = d.Key(run.seed)
 		}
 	}
-	p.episode, p.troubled, p.sound = 1, make([]bool, len(runs)), len(runs)
+}
+
+// attempt gives all runs up if work fails, as a Go function may in any one lane.
+func (p *lanePlayer) attempt(work func()) {
+	if pool.Catch(work) == nil {
+		return
+	}
+	p.pool.Check()
+	p.troubled, p.sound = slices.Repeat([]bool{true}, p.Lanes), 0
 }
 
 // read copies out some slots of each lane, to places that lie the given distance apart.
@@ -78,12 +87,14 @@ func (p *lanePlayer) read(slots []int, to []float64, apart int) {
 
 // playTo plays until the rows hold an episode, or no run is left.
 func (p *lanePlayer) playTo(episode int) {
-	for ; p.episode < episode && p.sound > 0; p.episode++ {
-		if p.episode%32 == 0 {
-			p.pool.Check()
+	p.attempt(func() {
+		for ; p.episode < episode && p.sound > 0; p.episode++ {
+			if p.episode%32 == 0 {
+				p.pool.Check()
+			}
+			p.play()
 		}
-		p.play()
-	}
+	})
 }
 
 func (p *lanePlayer) play() {

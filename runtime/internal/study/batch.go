@@ -128,7 +128,7 @@ func (b *batch) makeStudies(w *Workspace) {
 }
 
 // played gives the run of the batch's present point, or nil if that must be played alone.
-func (b *batch) played(w *Workspace, v View, game *machine) *played {
+func (b *batch) played(w *Workspace, v View, game *machine, regret bool) *played {
 	if b == nil || b.studies == nil || b.studies[b.at] != v.Study {
 		return nil
 	}
@@ -142,8 +142,11 @@ func (b *batch) played(w *Workspace, v View, game *machine) *played {
 	p := &played{stepping: m, measured: game}
 	if v.Driven() {
 		p.measured, m.game.Seed = m, v.Seed
+		if m.solver != nil {
+			m.solver.Forget()
+		}
 	}
-	p.Run = b.runs.Run(b.numbers[b.at], p.measured.shaped)
+	p.Run = b.runs.Run(b.numbers[b.at], p.measured.shaped, regret)
 	if p.Run == nil {
 		return nil
 	}

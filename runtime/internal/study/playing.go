@@ -140,7 +140,7 @@ func (v View) CheckPlay(w *Workspace) {
 
 // play runs the model's rules. If a state leaves the range for which the game was compiled, it starts again.
 func (v View) play(w *Workspace, game *machine, regret bool) *played {
-	if p := w.batch.played(w, v, game); p != nil {
+	if p := w.batch.played(w, v, game, regret); p != nil {
 		return p
 	}
 	p := &played{reads: lower.Reads{}, stepping: game, measured: game}
