@@ -46,7 +46,9 @@ func randomStudy(random *rand.Rand) (script string, readings []string) {
 	} else {
 		add("action x in " + box + start)
 		own := pick(random, "x[i]^2", "x[i]^2 + exp(x[i]/2)", "x[i]^2 + x[i]^4", "x[i]^2 + $*abs(x[i] - 0.3)", "x[i]^2 + 0.4*sin(4*x[i])", "x[i]^2 + log(1 + exp(x[i] - a))")
-		add("cost " + own + " + x[i]*(@*(" + rivals + ")/2 - " + shift + ")")
+		logit := "payoff (x[i] - b)*exp(1 - x[i])/(1 + sum(exp(1 - x)))"
+		cost := "cost " + own + " + x[i]*(@*(" + rivals + ")/2 - " + shift + ")"
+		add(cost, cost, cost, cost, logit)
 	}
 	if grouped {
 		add("player boss\naction y in [0, 1]\ncost (y - a)^2 + y*sin(sum(sum(x)))/3", "player boss\naction y in [0, 1]\ncost y*log(y) + y*(1 + b*sin(sum(sum(x))))")

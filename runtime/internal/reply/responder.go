@@ -85,6 +85,11 @@ func (gm *Game) newPart(c *game.Formulas, plan *kernel.Plan, objective Objective
 
 // newLocal is nil where only a search will do, or where the problem is not solved often enough to cut it into pieces.
 func newLocal(problem argmin.Problem, plan *kernel.Plan, often bool) *argmin.Local {
+	if problem.Class == argmin.Unknown {
+		if ratio := argmin.NewRatio(problem, plan); ratio != nil {
+			return ratio
+		}
+	}
 	switch {
 	case problem.Class == argmin.Unknown && often:
 		return argmin.NewPiecewise(problem, plan)
@@ -221,6 +226,9 @@ func (r *Responder) search(p *part, l *game.Lanes) {
 	searcher.Inputs.Profile = nil
 }
 
+// searchRuns is about how often a search runs its code, which repays generating it for long loops.
+const searchRuns = 100
+
 // Searcher is one worker's global search for the players of one cohort.
 type Searcher struct {
 	*search.Searcher
@@ -243,7 +251,7 @@ func (r *Responder) Searcher(worker, cohort int) *Searcher {
 		objective := r.objective(c)
 		s := &Searcher{Inputs: new(graph.Inputs), problem: search.Problem{
 			Problem: gm.Problem(c, objective), Graph: c.Game.Graph, Inputs: slices.Concat(c.Inputs, objective.Anchor),
-			Exact: c.OnBoundary(objective.Cost), Ranges: c.Ranges,
+			Exact: c.OnBoundary(objective.Cost), Ranges: c.Ranges, Target: gm.Backend.For(searchRuns),
 		}}
 		s.Searcher = search.New(s.problem, s.Inputs)
 		r.searchers[worker][cohort] = s

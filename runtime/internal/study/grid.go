@@ -148,26 +148,12 @@ func (w *Workspace) compileNested(outer, g *grid) *compilation {
 	return v.get(w, func(fork *Workspace) *compilation { return fork.compileFor(g) })
 }
 
-// compileFor is compileAdjustable for a grid. Runs need no convex game, as long as the ranges are not to blame.
+// compileFor is compileAdjustable for a grid that has enough points.
 func (w *Workspace) compileFor(g *grid) *compilation {
-	batches := w.worthBatches(g)
-	if g.total < manyPoints && !batches {
+	if g.total < manyPoints && !w.worthBatches(g) {
 		return nil
 	}
-	m := w.compileRanged(g.origin, g.ranges)
-	switch {
-	case m == nil:
-		return nil
-	case m.adjusts() || g.mentions("run") && !m.game.ReadsParams():
-		return m.compilation
-	case !batches || !m.playsTogether(w):
-		return nil
-	}
-	var exact *machine
-	if pool.Catch(func() { exact = w.compile(g.origin, nil, nil, 0, 1) }) != nil || exact.adjusts() {
-		return nil
-	}
-	return m.compilation
+	return w.compileAdjustable(g.origin, g.ranges)
 }
 
 func (c *compilation) covers(ranges map[string]lower.Range) bool {

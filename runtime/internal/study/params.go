@@ -23,28 +23,22 @@ func (w *Workspace) expect(c *compilation) {
 // compileAdjustable compiles a game with runtime parameters, or returns nil if that would not pay
 // or cannot be done.
 func (w *Workspace) compileAdjustable(model *lower.Model, ranges map[string]lower.Range) *compilation {
-	if m := w.compileRanged(model, ranges); m != nil && m.adjusts() {
-		return m.compilation
-	}
-	return nil
-}
-
-// adjusts reports whether the game is of the kind that runtime parameters make no harder to solve.
-func (m *machine) adjusts() bool { return m.shaped.Worst() != argmin.Unknown && !m.game.Constrained() }
-
-// compileRanged is compileAdjustable for a game of any kind.
-func (w *Workspace) compileRanged(model *lower.Model, ranges map[string]lower.Range) *machine {
 	var m *machine
 	err := pool.Catch(func() {
-		if compiled := w.Compile(model, nil, nil); compiled.Layout.Size() <= mostAdjustable && compiled.Stages == nil {
-			m = w.compile(model, ranges, nil, 0, 10_000)
+		if compiled := w.Compile(model, nil, nil); compiled.Layout.Size() > mostAdjustable || compiled.Stages != nil {
+			return
+		}
+		m = w.compile(model, ranges, nil, 0, 10_000)
+		// Convexity that holds only at some values of the params is worth a compilation for each.
+		if m.shaped.Worst() == argmin.Unknown && w.compile(model, nil, nil, 0, 1).shaped.Worst() != argmin.Unknown {
+			m = nil
 		}
 	})
 	w.Pool.Check()
-	if err != nil {
+	if err != nil || m == nil || m.game.Constrained() {
 		return nil
 	}
-	return m
+	return m.compilation
 }
 
 // noteChanges sees which params differ from the last study's. Once that keeps happening, they
