@@ -31,6 +31,8 @@ type batch struct {
 type ensemble struct {
 	*play.Ensemble
 	machine *machine
+	// last is the study whose run it stands at.
+	last *Study
 }
 
 // worthBatches reports whether a grid's own points read runs, and enough of them.
@@ -87,7 +89,7 @@ func (w *Workspace) newEnsemble(c *compilation) (e *ensemble) {
 	m := w.newMachine(c)
 	_ = pool.Catch(func() { // a game that is too large spelt out is played point by point
 		if runs := play.NewEnsemble(play.NewStepper(m.shaped, c.Dynamics, 0)); runs != nil {
-			e = &ensemble{runs, m}
+			e = &ensemble{Ensemble: runs, machine: m}
 		}
 	})
 	w.Pool.Check()
@@ -132,6 +134,13 @@ func (b *batch) played(w *Workspace, v View, game *machine, regret bool) *played
 	if b == nil || b.studies == nil || b.studies[b.at] != v.Study {
 		return nil
 	}
+	if w.ensemble == nil {
+		w.ensemble = w.newEnsemble(w.adjustable.playing.together.compiled)
+	}
+	if last := w.ensemble.last; last != nil { // a result that outlives its point must play again
+		last.own.played = nil
+	}
+	w.ensemble.last = v.Study
 	if b.runs == nil {
 		b.play(w)
 	}
@@ -154,19 +163,15 @@ func (b *batch) played(w *Workspace, v View, game *machine, regret bool) *played
 }
 
 func (b *batch) play(w *Workspace) {
-	c := w.adjustable.playing.together.compiled
-	if w.ensemble == nil {
-		w.ensemble = w.newEnsemble(c)
-	}
-	runs := w.ensemble.NewBatch()
+	runs, states := w.ensemble.NewBatch(), w.ensemble.machine.Layout.States
 	b.numbers = make([]int, len(b.models))
 	for k, s := range b.studies {
 		b.numbers[k] = -1
 		if s == nil {
 			continue
 		}
-		_ = pool.Catch(func() { // as above
-			if starts, fits := w.Starts(s.model, c.Layout.States, nil); fits {
+		_ = pool.Catch(func() { // that point meets the error again
+			if starts, fits := w.Starts(s.model, states, nil); fits {
 				b.numbers[k] = runs.Add(s.params, starts, s.Seed)
 			}
 		})

@@ -122,11 +122,12 @@ func (w *Workspace) compileGrid(g *grid) *compilation {
 	} else if outer := w.adjustable; w.settled && outer != nil && outer.covers(own) {
 		around = outer.compilation
 	}
-	if around != nil && around.Reads.Hold(first) && (!w.worthBatches(g) || around.playsTogether(w)) {
+	serves := around != nil && around.Reads.Hold(first)
+	if serves && (!w.worthBatches(g) || around.playsTogether(w)) {
 		return around
 	}
 	g.origin, g.total, g.ranges = first, g.count, own
-	if around != nil && around.Reads.Hold(first) && !w.worthBatches(g) {
+	if serves && !w.worthBatches(g) {
 		return around
 	}
 	return w.Fork(1).compileFor(g)
@@ -176,7 +177,7 @@ func (w *Workspace) rangesOf(g *grid) map[string]lower.Range {
 		}
 		ranges[key] = r
 	}
-	if at := slices.Index(g.keys, lower.SeedKey); at >= 0 {
+	if slices.Contains(g.keys, lower.SeedKey) {
 		ranges[lower.SeedKey] = lower.Range{}
 		fork := w.Fork(1)
 		for _, d := range g.base.All() {
