@@ -225,6 +225,7 @@ func (r Run) columns(w *Workspace, name string) (table *lower.Table) {
 	if d := r.Model.Get(name); r.Staged() || !d.IsRead() || d.Kind == lower.Formula {
 		return nil
 	}
+	r.checkSeries(r.Size) // before the run is played
 	r.using(w, func(_ *machine, p *played) {
 		if first, width, ok := r.Layout.Columns(name, p.stepping.Layout.States); ok {
 			r.checkSeries(r.Size + len(p.First.State))
