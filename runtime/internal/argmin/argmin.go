@@ -35,7 +35,7 @@ type Problem struct {
 	// Often says that it will be solved in many episodes.
 	Often bool
 	// Guessed says that the start is a close guess at the minimiser of a smooth scalar cost. One step then often
-	// does, and a point where the cost is flat is no answer, as it would depend on the guess.
+	// does, and a point where the cost is flat is no answer, as it would depend on the guess. No gain is set.
 	Guessed   bool
 	Tolerance float64
 }

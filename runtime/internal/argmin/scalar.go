@@ -71,11 +71,20 @@ func newScalarNewton(p Problem, plan *kernel.Plan) *Local {
 		kept.store(g, program, step.after)
 		return program
 	}
-	first, later := compose(n.firstStep(), g.Const(1)), compose(n.laterStep(kept), g.Less(zero, active))
+	unsettled := g.Const(1)
+	var trial tape.Runner
+	if n.fourth < inf { // a good guess needs no bracket
+		program, step := plan.NewProgram(), n.firstStep()
+		program.Set(n.y.Node, step.next)
+		program.Set(active, g.Not(step.done))
+		program.Flag(g.Not(step.done))
+		trial, unsettled = program.Compile(), g.Less(zero, active)
+	}
+	first, later := compose(n.firstStep(), unsettled), compose(n.laterStep(kept), g.Less(zero, active))
 	first.Prepare(later, graph.OnOwn|graph.OnScratch)
 	opening, rest := first.Compile(), later.CompileIteration(active)
 	return &Local{Gain: plan.Slot(gain), Pending: plan.Slot(active), Minimize: func(m *tape.Memory, lanes int) bool {
-		return opening.Run(m, lanes) && rest.Run(m, lanes, mostScalarSteps)
+		return (trial == nil || trial.Run(m, lanes)) && opening.Run(m, lanes) && rest.Run(m, lanes, mostScalarSteps)
 	}}
 }
 

@@ -35,6 +35,8 @@ type Env struct {
 	params map[string]cachedParam
 	// active is the innermost definition being evaluated.
 	active *definition
+	// spare is an evaluator that Eval has done with, which saves the points of a sweep one each.
+	spare *evaluator
 	// height bounds the operations in progress, and so the stack.
 	height int
 }

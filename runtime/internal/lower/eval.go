@@ -41,6 +41,8 @@ type evaluator struct {
 	undefinable            graph.Memo[bool]
 	// constants holds the params read so far.
 	constants map[string]Value
+	// once says that a field outside all binders and definitions is not read again and again.
+	once bool
 	// forgetful turns all memos off.
 	forgetful bool
 	// outOfRange is the first sub-expression that left the range of floats, upward if overflowed.
@@ -58,8 +60,16 @@ func (env *Env) newEvaluator(model *Model, reads Reads) *evaluator {
 
 // Eval evaluates an expression of a command.
 func (env *Env) Eval(model *Model, e *dsl.Expr, scope *Scope) Value {
-	ev := env.newEvaluator(model, nil)
-	return ev.plain(e, ev.eval(e, scope.fresh()))
+	ev := env.spare
+	if ev == nil {
+		ev = new(evaluator)
+	}
+	*ev, env.spare = evaluator{env: env, model: model, once: true}, nil
+	value := ev.plain(e, ev.eval(e, scope.fresh()))
+	if _, isNumber := value.(float64); isNumber { // which cannot hold on to it
+		*ev, env.spare = evaluator{}, ev
+	}
+	return value
 }
 
 func (ev *evaluator) setPlayer(player Value) { ev.player, ev.playerMemo = player, nil }

@@ -28,7 +28,7 @@ type remembered struct {
 // otherwise make it quadratic. The value is kept with the innermost variable that the text of the
 // expression uses, if it took at least the given number of steps.
 func (ev *evaluator) remember(e *dsl.Expr, scope *Scope, worth int, compute func() Value) Value {
-	if ev.forgetful {
+	if ev.forgetful || ev.once && e.Form == dsl.Field && ev.env.active == nil && !scope.isLocal() {
 		return compute()
 	}
 	owner := scope.upTo(e.Level)
