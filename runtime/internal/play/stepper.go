@@ -24,7 +24,8 @@ type Stepper struct {
 	Given func(episode int, params []float64)
 
 	stages  []*stage
-	streams []chance.Stream // by state
+	sampler *chance.Sampler
+	keys    []uint64 // by state
 	solver  *nash.Solver
 	// changes says that a step changes parameters, and moves that entering an episode may change a profile.
 	changes, moves, replying bool
@@ -46,13 +47,8 @@ func NewStepper(gm *reply.Game, d *Dynamics, seed uint64) *Stepper {
 	if slices.Contains(d.Rules, Equilibrium) {
 		s.solver, s.moves = nash.New(gm), true
 	}
-	for _, state := range d.States {
-		stream := chance.Stream{}
-		if state.Draw != nil {
-			stream = state.Draw.Stream(seed)
-		}
-		s.streams = append(s.streams, stream)
-	}
+	s.sampler, s.keys = chance.NewSampler(), make([]uint64, len(d.States))
+	s.Reseed(seed)
 	for number, updates := range d.Stages {
 		s.stages = append(s.stages, s.newStage(number, updates))
 		s.changes = s.changes || slices.ContainsFunc(updates, func(u Update) bool { return u.Kind != NextAction })
@@ -61,13 +57,22 @@ func NewStepper(gm *reply.Game, d *Dynamics, seed uint64) *Stepper {
 	return s
 }
 
+// Reseed changes to the draws of another seed.
+func (s *Stepper) Reseed(seed uint64) {
+	for k, state := range s.States {
+		if state.Draw != nil {
+			s.keys[k] = state.Draw.Key(seed)
+		}
+	}
+}
+
 // Start makes x the profile of episode 1, with the given states and that episode's draws.
 func (s *Stepper) Start(x, state []float64) {
 	clear(s.mean)
 	s.Resume(state)
 	for k, state := range s.States {
 		if state.Draw != nil {
-			s.streams[k].Fill(state.Now.In(s.Game.Inputs.Params), 1)
+			s.sampler.Fill(state.Draw, s.keys[k], 1, state.Now.In(s.Game.Inputs.Params))
 		}
 	}
 	if s.solver == nil {
@@ -144,7 +149,7 @@ func (s *Stepper) Step(episode int, x, next, regret []float64) {
 	params := s.Game.Inputs.Params
 	for k, state := range s.States {
 		if state.Draw != nil {
-			s.streams[k].Fill(state.Next.In(params), episode+1)
+			s.sampler.Fill(state.Draw, s.keys[k], episode+1, state.Next.In(params))
 		}
 	}
 	if s.Given != nil {

@@ -98,20 +98,28 @@ func (w *Workspace) paramsFor(c *compilation, model *lower.Model) (reads lower.R
 	if c.ranges == nil {
 		return c.Reads, nil, true
 	}
-	reads, params = lower.Reads{}, make([]float64, len(c.Spec.Params))
+	reads = maps.Clone(c.Reads)
+	for name := range c.ranges {
+		reads[name] = model.Get(name)
+	}
+	params, ok = w.valuesFor(c, model, reads)
+	return reads, params, ok
+}
+
+// valuesFor is paramsFor once the rest is known to hold. It adds to reads, unless that is nil.
+func (w *Workspace) valuesFor(c *compilation, model *lower.Model, reads lower.Reads) (params []float64, ok bool) {
+	params = make([]float64, len(c.Spec.Params))
 	for name, p := range c.Params {
 		d := model.Get(name)
 		if d == nil || d.Kind != lower.Param {
-			return nil, nil, false
+			return nil, false
 		}
 		value := w.Constant(model, d, reads)
 		numbers, isList := lower.AsNumbers(value)
 		if r, ok := lower.RangeOf(value); !ok || !p.Holds(r) || len(numbers) != len(p.In(params)) || isList != p.IsList {
-			return nil, nil, false
+			return nil, false
 		}
 		copy(p.In(params), numbers)
-		reads[name] = d
 	}
-	maps.Copy(reads, c.Reads)
-	return reads, params, true
+	return params, true
 }
