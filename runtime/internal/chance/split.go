@@ -37,13 +37,13 @@ func (t *integral) withoutJumps() graph.Node {
 	return 0
 }
 
-// mostCompared is the most members of a draw for which positions are compared one by one.
-const mostCompared = 64
+// mostMembers is the most members of a draw for which positions are compared one by one.
+const mostMembers = 64
 
 // readsOnlyThere reports whether a leaf is surely the body's only way to a player's own random number.
 func (t *integral) readsOnlyThere(leaf graph.Node) bool {
 	g, d, own := t.g, t.drawAt(leaf), t.g.Args(leaf)[0]
-	if own != g.Player() || d.Size() > mostCompared {
+	if own != g.Player() || d.Size() > mostMembers {
 		return false
 	}
 	differs := func(position graph.Node) bool {
