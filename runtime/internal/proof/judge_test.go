@@ -9,14 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bestreply/bestreply/runtime/internal/command"
 	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/gametest"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
-	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/proof"
-	"github.com/bestreply/bestreply/runtime/internal/reply"
-	"github.com/bestreply/bestreply/runtime/internal/script"
-	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
 var (
@@ -43,16 +39,8 @@ type trial struct {
 }
 
 func newTrial(t *testing.T, text string) trial {
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Logf("in the script\n%s", text)
-		}
-	})
-	w := study.NewWorkspace(pool.New(t.Context(), 1), kernel.Backend{}, nil)
-	session := script.NewSession(w, command.Host{})
-	session.Exec(script.Script{Text: text})
-	gm := game.New(w.Compile(session.Model(), nil, nil).Spec, w.Pool).NewEvaluator(w.Pool)
-	return trial{t, proof.NewJudge(reply.Examine(gm)), gm.Lift().Evaluator}
+	gm := gametest.Compile(t, text)
+	return trial{t, proof.NewJudge(gm), gm.Lift().Evaluator}
 }
 
 func at(x []float64) game.Point { return game.At(1, append(kernel.Floats(len(x))[:0], x...)) }
