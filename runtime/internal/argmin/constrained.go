@@ -2,7 +2,6 @@ package argmin
 
 import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
-	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
@@ -29,11 +28,9 @@ type Role struct {
 }
 
 // Lagrangian replaces a cost's convex kinks, then each constraint with its own kinks, by terms. It
-// gives the cost and the sum of the constraints' terms. The test is as for graph.Relaxer.
-func Lagrangian(g *graph.Graph, deps graph.Deps, ranges graph.Ranges, wanted func(graph.Node) bool,
-	cost graph.Node, constraints []Constraint, term func(Role) graph.Node) (relaxed, priced graph.Node) {
-	finite := func(n graph.Node) bool { return wanted(n) && !ranges(n).Has(interval.Infinite) }
-	relax := g.Relaxer(deps, ranges, finite, func(k graph.Kink) graph.Node { return term(Role{k, -1}) })
+// gives the cost and the sum of the constraints' terms.
+func Lagrangian(g *graph.Graph, kinks graph.Relaxation, cost graph.Node, constraints []Constraint, term func(Role) graph.Node) (relaxed, priced graph.Node) {
+	relax := g.Relaxer(kinks, func(k graph.Kink) graph.Node { return term(Role{k, -1}) })
 	relaxed = relax(cost)
 	terms := make([]graph.Node, len(constraints))
 	for k, c := range constraints {
@@ -48,7 +45,8 @@ func Lagrangian(g *graph.Graph, deps graph.Deps, ranges graph.Ranges, wanted fun
 
 // Lagrangian is that of the problem. Newton's method copes with the kinks of one variable by itself.
 func (p Problem) Lagrangian(g *graph.Graph, ranges graph.Ranges, term func(Role) graph.Node) (relaxed, priced graph.Node) {
-	return Lagrangian(g, graph.OnOwn, ranges, func(graph.Node) bool { return len(p.Variables) > 1 }, p.Cost, p.Constraints, term)
+	kinks := graph.Relaxation{Deps: graph.OnOwn, Ranges: ranges, Wanted: func(graph.Node) bool { return len(p.Variables) > 1 }}
+	return Lagrangian(g, kinks, p.Cost, p.Constraints, term)
 }
 
 // The strength of the penalty, relative to the sizes of the cost and the constraint.

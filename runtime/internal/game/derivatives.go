@@ -16,6 +16,8 @@ type derivatives struct {
 	spreads []*spreadCode
 	// isField says that the rows are the players' gradients.
 	isField bool
+	// cutting says that sheets have cuts, as further rows and own coordinates. Only Sparse reads those.
+	cutting bool
 }
 
 // A sheetCode is one cohort's part. Its values are columns that run over the cohort's members.
@@ -80,13 +82,10 @@ func (c *Compiler) compileField(rounds int) *derivatives {
 	if c.Staged { // the slopes are differences already, of costs that were solved for
 		step *= 10
 	}
-	d := c.compileDerivatives(rounds, fieldRows, step)
-	d.isField = true
-	return d
+	return c.compileInto(&derivatives{isField: true}, rounds, fieldRows, step)
 }
 
-func (c *Compiler) compileDerivatives(rounds int, rowsOf func(*Formulas) []graph.Node, step float64) *derivatives {
-	d := &derivatives{}
+func (c *Compiler) compileInto(d *derivatives, rounds int, rowsOf func(*Formulas) []graph.Node, step float64) *derivatives {
 	for _, f := range c.Cohorts {
 		d.sheets = append(d.sheets, d.newSheet(f, rowsOf(f), step))
 	}
@@ -142,15 +141,18 @@ type slope struct {
 func (d *derivatives) newSheet(c *Formulas, rows []graph.Node, step float64) *sheetCode {
 	s := &sheetCode{Cohort: c.Cohort, rows: rows, own: make([][]entryCode, len(c.Own))}
 	ports, reads := slices.Concat(c.ports, c.termPorts(rows)), c.loopReads(rows)
-	slopes := make([][]slope, len(c.Own)+len(ports)+len(reads))
-	derive := c.differentiator(ports, reads, step)
-	for r, row := range rows {
-		for _, partial := range derive(row) {
+	gradients, variables := d.differentiate(c, rows, ports, reads, step), len(c.Own)+len(ports)+len(reads)
+	slopes := make([][]slope, variables+len(gradients)-len(rows))
+	for r, gradient := range gradients {
+		for _, partial := range gradient {
 			slopes[partial.Var] = append(slopes[partial.Var], slope{r, partial.Slope})
 		}
 	}
 	for k := range c.Own {
 		s.own[k] = entriesOf(slopes[k], s.column)
+	}
+	for _, cut := range slopes[variables:] {
+		s.own = append(s.own, entriesOf(cut, s.column))
 	}
 	for k, p := range ports {
 		if slopes := slopes[len(c.Own)+k]; slopes != nil {
@@ -181,11 +183,8 @@ func (c *Formulas) termPorts(rows []graph.Node) (ports []*port) {
 	return ports
 }
 
-// differentiator works in the own action, the ports, and the actions that loops read.
-func (c *Formulas) differentiator(ports []*port, reads []loopRead, step float64) func(graph.Node) graph.Gradient {
-	if c.Game.Numeric {
-		return c.Game.Differentiator(c.Variables(), step)
-	}
+// differentiate works in the own action, the ports, and the actions that loops read.
+func (d *derivatives) differentiate(c *Formulas, rows []graph.Node, ports []*port, reads []loopRead, step float64) (gradients []graph.Gradient) {
 	byTerm := make([]graph.LoopRead, len(reads))
 	for k, read := range reads {
 		byTerm[k] = graph.LoopRead{Read: read.node, Binder: read.loop.Binder}
@@ -194,7 +193,17 @@ func (c *Formulas) differentiator(ports []*port, reads []loopRead, step float64)
 	for _, p := range ports {
 		leaves = append(leaves, p.leaf)
 	}
-	return c.Game.Graph.ExactByTerm(leaves, byTerm)
+	if d.cutting {
+		return c.Game.Graph.WithCuts(rows, leaves, byTerm)
+	}
+	derive := c.Game.Graph.ExactByTerm(leaves, byTerm)
+	if c.Game.Numeric {
+		derive = c.Game.Differentiator(c.Variables(), step)
+	}
+	for _, row := range rows {
+		gradients = append(gradients, derive(row))
+	}
+	return gradients
 }
 
 func entriesOf(slopes []slope, column func(graph.Node) int) []entryCode {

@@ -89,7 +89,7 @@ func (e *Evaluator) SymbolicJacobian(rounds int) Symbolic {
 // NewCostSlopes is SymbolicJacobian for the derivatives of the costs themselves, as one row a player.
 func (e *Evaluator) NewCostSlopes(rounds int) Symbolic {
 	rows := func(c *Formulas) []graph.Node { return []graph.Node{c.Cost} }
-	return Symbolic{e.bindJacobian(e.compileDerivatives(rounds, rows, graph.FirstStep))}
+	return Symbolic{e.bindJacobian(e.compileInto(&derivatives{}, rounds, rows, graph.FirstStep))}
 }
 
 func (e *Evaluator) bindJacobian(code *derivatives) *Jacobian {

@@ -23,9 +23,12 @@ func (p Price) Index(g *graph.Graph) graph.Node {
 	return g.Player()
 }
 
-// Relax replaces a spec's constraints by terms in the costs and, if asked,
-// its convex kinks too. It gives the sum of the shared constraints' terms, for the caller to add.
-func (s *Spec) Relax(kinks bool, term func(Price) graph.Node) (shared graph.Node) {
+// mostLooped is the most weights on the kinks of one loop.
+const mostLooped = 1_000_000
+
+// Relax replaces a spec's constraints by terms in the costs and, if asked, its convex kinks too. It gives
+// the sum of the shared constraints' terms, for the caller to add. Level is as in graph.Relaxation.
+func (s *Spec) Relax(kinks bool, term func(Price) graph.Node, level func(group int, formula func(graph.Node) graph.Node) graph.Node) (shared graph.Node) {
 	g, firstColumn := s.Graph, 0
 	lagrangian := func(group, size int, wanted func(graph.Node) bool, cost graph.Node, constraints []Constraint) graph.Node {
 		ranges := g.Ranges(func(n graph.Node) (interval.Interval, bool) {
@@ -38,7 +41,13 @@ func (s *Spec) Relax(kinks bool, term func(Price) graph.Node) (shared graph.Node
 		for _, c := range constraints {
 			plain = append(plain, c.Constraint)
 		}
-		return g.Add(argmin.Lagrangian(g, graph.OnOthers, ranges, wanted, cost, plain, func(r argmin.Role) graph.Node { return term(Price{r, group}) }))
+		relaxation := graph.Relaxation{Deps: graph.OnOthers, Ranges: ranges, Wanted: func(n graph.Node) bool {
+			return wanted(n) && (g.Op(n) != graph.Reduce || float64(size)*ranges(g.Length(g.Loop(n))).Hi <= mostLooped)
+		}}
+		if level != nil {
+			relaxation.Level = func(formula func(graph.Node) graph.Node) graph.Node { return level(group, formula) }
+		}
+		return g.Add(argmin.Lagrangian(g, relaxation, cost, plain, func(r argmin.Role) graph.Node { return term(Price{r, group}) }))
 	}
 	s.Groups = slices.Clone(s.Groups)
 	for k := range s.Groups {
@@ -53,42 +62,4 @@ func (s *Spec) Relax(kinks bool, term func(Price) graph.Node) (shared graph.Node
 	shared = lagrangian(-1, 1, func(graph.Node) bool { return kinks }, g.Const(0), s.Shared)
 	s.Shared = nil
 	return shared
-}
-
-// Lifted is a game on a box whose stationary points are the first-order conditions of another. Each
-// weight is the action of a further player, who maximises the Lagrangian that the true one minimises.
-type Lifted struct {
-	*Evaluator
-	// Prices lists the weights, each of which is a group after the original ones.
-	Prices []Price
-}
-
-// Lift gives the evaluator's own game if that has no constraint or convex kink.
-func (e *Evaluator) Lift() Lifted {
-	spec, lifted := e.Spec(), Lifted{Evaluator: e}
-	g, columns := spec.Graph, slices.Clone(e.ranges)
-	var weights []GroupSpec
-	shared := spec.Relax(true, func(p Price) graph.Node {
-		size := 1
-		if p.Group >= 0 {
-			size = e.Groups[p.Group].Size
-		}
-		last := columns[len(columns)-1]
-		columns = append(columns, graph.Column{Offset: last.Offset + last.Size, Size: size, Range: interval.Action(p.Least, p.Most)})
-		g.SetColumns(columns)
-		term := g.Mul(g.Read(len(columns)-1, p.Index(g)), p.Excess)
-		weights = append(weights, GroupSpec{Size: size, Cost: g.Neg(term), Columns: []Column{{Lo: g.Const(p.Least), Hi: g.Const(p.Most)}}})
-		lifted.Prices = append(lifted.Prices, p)
-		return term
-	})
-	if weights == nil {
-		return lifted
-	}
-	for k := range spec.Groups {
-		spec.Groups[k].Cost = g.Add(spec.Groups[k].Cost, shared)
-	}
-	spec.Groups, spec.Rounds, spec.Solves, spec.Numeric = append(spec.Groups, weights...), 1, 1, false
-	lifted.Evaluator = New(spec, e.Pool).NewEvaluator(e.Pool)
-	lifted.SetParams(e.Inputs.Params)
-	return lifted
 }

@@ -172,6 +172,10 @@ type LoopRead struct{ Read, Binder Node }
 // ExactByTerm is Exact with further variables, numbered after the leaves. The partial in each of
 // those is an expression of Term(Binder): the slope in the action that this one term reads.
 func (g *Graph) ExactByTerm(leaves []Node, reads []LoopRead) func(Node) Gradient {
+	return g.byTerm(leaves, reads).derive
+}
+
+func (g *Graph) byTerm(leaves []Node, reads []LoopRead) *forward {
 	seeds, deps := g.seeds(leaves)
 	f := &forward{Graph: g, deps: deps, seed: seeds.Get}
 	for k, r := range reads {
@@ -180,5 +184,5 @@ func (g *Graph) ExactByTerm(leaves []Node, reads []LoopRead) func(Node) Gradient
 			return Gradient{{int32(len(leaves) + k), g.termAt(l, slope, g.Term(l.Binder))}}
 		}))
 	}
-	return f.derive
+	return f
 }

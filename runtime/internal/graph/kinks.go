@@ -1,6 +1,10 @@
 package graph
 
-import iv "github.com/bestreply/bestreply/runtime/internal/interval"
+import (
+	"slices"
+
+	iv "github.com/bestreply/bestreply/runtime/internal/interval"
+)
 
 // A Kink is the largest of weight·Excess over the weights from Least to Most. So are a convex max or
 // abs, and a constraint, whose weight is its multiplier and has no upper limit.
@@ -32,10 +36,23 @@ func (k Kink) Augmented(g *Graph, multiplier, penalty Node) (term, weight Node) 
 	return term, g.Clamp(g.Add(multiplier, g.Mul(penalty, k.Excess)), g.Const(k.Least), g.Const(k.Most))
 }
 
-// Relaxer returns a function that replaces the convex kinks of a sum by the given terms. It takes
-// those that depend on deps and pass the test, under monotone functions and under one another,
-// but in no long loop. With a term of weight·Excess, the result is nowhere above the original.
-func (g *Graph) Relaxer(deps Deps, ranges Ranges, wanted func(Node) bool, term func(Kink) Node) func(Node) Node {
+// A Relaxation says which convex kinks to replace, and by what.
+type Relaxation struct {
+	// The kinks are those that depend on Deps and are Wanted.
+	Deps   Deps
+	Ranges Ranges
+	Wanted func(Node) bool
+	// Level, unless it is nil, lets a long loop stay one, so that an excess may read its binder. It makes a
+	// variable that minimises a formula of itself, and gives that formula. Otherwise loops are spelt out.
+	Level func(formula func(level Node) Node) Node
+}
+
+// Relaxer returns a function that replaces the convex kinks of a sum by the given terms, also under
+// monotone functions and under one another. With a term of weight·Excess and no Level, the result is
+// nowhere above the original.
+func (g *Graph) Relaxer(r Relaxation, term func(Kink) Node) func(Node) Node {
+	deps, ranges := r.Deps, r.Ranges
+	wanted := func(n Node) bool { return r.Wanted(n) && !ranges(n).Has(iv.Infinite) }
 	var done [2]Memo[Node]
 	// With any weights, a kink lies between its operands.
 	var loose Ranges
@@ -63,10 +80,29 @@ func (g *Graph) Relaxer(deps Deps, ranges Ranges, wanted func(Node) bool, term f
 		}
 		op, args := g.Op(n), g.Args(n)
 		switch {
+		case op == Reduce && r.Level != nil && g.isLongKinked(n, deps) && wanted(n):
+			switch l := g.Loop(n); {
+			case l.Op == Add:
+				return memo.Set(n, g.Reduce(l.Over(Add, relax(l.Body, rising))))
+			case l.Op == Max && rising || l.Op == Min && !rising: // the least level that no term passes
+				sign := 2*Truth(rising) - 1
+				return memo.Set(n, g.Scale(sign, r.Level(func(level Node) Node {
+					passing := g.Sub(g.Scale(sign, relax(l.Body, rising)), level)
+					return g.Add(level, g.Reduce(l.Over(Add, term(Kink{passing, 0, inf}))))
+				})))
+			}
 		case op == Reduce && wanted(n):
 			if spelt := spell(n); spelt != 0 {
 				return memo.Set(n, relax(spelt, rising))
 			}
+		case op == Call && r.Level != nil && rising && g.isDiscreteTail(n) && wanted(n):
+			return memo.Set(n, r.Level(func(level Node) Node { // Rockafellar and Uryasev (2000)
+				o, terms := outcomesOf(args), []Node{level}
+				for k, mass := range o.Masses {
+					terms = append(terms, g.Mul(mass, term(Kink{g.Sub(relax(o.From[k], true), level), 0, 1})))
+				}
+				return g.Fold(Add, terms...)
+			}))
 		case op == Add:
 			return memo.Set(n, g.Add(relax(args[0], rising), relax(args[1], rising)))
 		case op == Sub:
@@ -99,4 +135,19 @@ func (g *Graph) Relaxer(deps Deps, ranges Ranges, wanted func(Node) bool, term f
 		return memo.Set(n, n)
 	}
 	return func(n Node) Node { return relax(n, true) }
+}
+
+// isDiscreteTail reports whether n is a Tail of outcomes that are single numbers, in no loop.
+func (g *Graph) isDiscreteTail(n Node) bool {
+	o, is := g.TailOf(n)
+	return is && !g.Open(n) && slices.Equal(o.From, o.To)
+}
+
+// isLongKinked reports whether a loop is long, covers its binder's span, and has kinks in terms that
+// read no other player's action.
+func (g *Graph) isLongKinked(n Node, deps Deps) bool {
+	l := g.Loop(n)
+	span := g.Span(l.Binder)
+	long := g.Is(l.First, span.Lo) && g.Is(l.Last, span.Hi) && span.Hi-span.Lo >= float64(MostUnrolled.Get())
+	return long && !g.Open(n) && g.On(l.Body, g.Deps(l.Binder)) && !g.Smooth(n, deps) && !g.readsPlayers(l, deps)
 }

@@ -247,11 +247,15 @@ func (g *Graph) KinkSpeller(deps Deps) func(Node) Node {
 		}
 		l := g.Loop(n)
 		length, fixed := g.Value(g.Length(l))
-		readsPlayers := g.Find([]Node{l.Body}, g.Deps(l.Binder), func(n Node) bool { return g.Op(n) == Read && g.On(n, deps) }) != nil
-		if !fixed || length > left || readsPlayers || l.Op == ArgMin || l.Op == ArgMax {
+		if !fixed || length > left || g.readsPlayers(l, deps) || l.Op == ArgMin || l.Op == ArgMax {
 			return 0
 		}
 		left -= length
 		return g.Spell(l)
 	}
+}
+
+// readsPlayers reports whether a loop's binder chooses a player whose action is among deps.
+func (g *Graph) readsPlayers(l Loop, deps Deps) bool {
+	return g.Find([]Node{l.Body}, g.Deps(l.Binder), func(n Node) bool { return g.Op(n) == Read && g.On(n, deps) }) != nil
 }

@@ -41,7 +41,7 @@ func (s *Solver) enumerate() (found []*Point, complete bool) {
 		}
 		p := s.accepted
 		if s.game.Constrained() {
-			p.Multipliers = s.lifted.multipliers(z)
+			p.Multipliers = s.lifted.Multipliers(z)
 		} else {
 			s.finish(x)
 		}
@@ -144,7 +144,7 @@ func (s *Solver) All(episode int) (List, error) {
 	return List{Found: c.found, Complete: complete && c.found == nil, Starts: starts}, nil
 }
 
-func (c *collector) polish(from []float64, solve func(x []float64) bool) {
+func (c *collector) refine(from []float64, solve func(x []float64) bool) {
 	if x := slices.Clone(from); solve(x) {
 		c.judgeOnce(x)
 	}
@@ -153,14 +153,14 @@ func (c *collector) polish(from []float64, solve func(x []float64) bool) {
 func (c *collector) tryFrom(x []float64, k, starts int) {
 	gm := c.game
 	if gm.Discrete() && !gm.Finite() {
-		c.polish(x, func(x []float64) bool {
+		c.refine(x, func(x []float64) bool {
 			c.settle(x)
 			return true
 		})
 	} else if !gm.Constrained() && !gm.Discrete() {
-		c.polish(x, c.newton.finish)
+		c.refine(x, c.newton.finish)
 		if gm.Worst() == argmin.Unknown && k%2 == 0 {
-			c.polish(x, func(x []float64) bool { return c.newton.solveOnFace(x, k%4 == 0) })
+			c.refine(x, func(x []float64) bool { return c.newton.solveOnFace(x, k%4 == 0) })
 		}
 	}
 	// Once global replies have long found nothing new, the expensive methods stop, and then the cheap.
@@ -180,12 +180,12 @@ func (c *collector) tryFrom(x []float64, k, starts int) {
 			c.keep(x)
 			return
 		}
-		c.polish(x, func(x []float64) bool { return c.newton.solveOnFace(x, false) })
+		c.refine(x, func(x []float64) bool { return c.newton.solveOnFace(x, false) })
 	default:
 		for round := 0; round < 2+k%3 && c.reply(x, nil); round++ {
 			c.replyTogether(x, round)
 		}
-		c.polish(x, c.newton.finish)
+		c.refine(x, c.newton.finish)
 	}
 }
 
@@ -223,7 +223,7 @@ func (c *collector) tryCorners() bool {
 				x[k] = c.box.Lo[k]
 			}
 		}
-		c.polish(x, func(x []float64) bool { return c.newton.solveOnFace(x, false) })
+		c.refine(x, func(x []float64) bool { return c.newton.solveOnFace(x, false) })
 	}
 	return true
 }

@@ -28,7 +28,7 @@ func (s *Solver) preparePrices() *priced {
 		augmented := &reply.Game{Evaluator: p.augmented, Stiff: true}
 		for _, c := range p.augmented.Cohorts {
 			shape := reply.Shape{Class: max(s.game.Worst(), argmin.Smooth), Convex: search.Holds}
-			if !s.game.ConvexSets() {
+			if !s.convexSets() {
 				shape.Class = argmin.Unknown
 			} else if len(c.Own) == 1 {
 				shape.Class = max(shape.Class, argmin.Kinked)
@@ -101,7 +101,7 @@ func (s *Solver) settlePrices(x []float64, thorough, warm bool) bool {
 	inner, smooth := p.solver, s.game.Worst() <= argmin.Smooth
 	inner.aim(s.episode)
 	p.begin(s.episode, x, warm)
-	if s.game.Size > mostDense && smooth && s.game.ConvexSets() {
+	if s.game.Size > mostDense && smooth && s.convexSets() {
 		if s.clearMarket(x) {
 			return true
 		}
@@ -164,7 +164,7 @@ func (s *Solver) unmet() bool {
 // or they are shared or private, and convex.
 func (s *Solver) hopeless() bool {
 	fault := (*game.Fault)(nil)
-	return s.unmet() && errors.As(s.obstacle, &fault) && (fault.Proved || s.game.ConvexSets() && !s.game.Generalised())
+	return s.unmet() && errors.As(s.obstacle, &fault) && (fault.Proved || s.convexSets() && !s.game.Generalised())
 }
 
 // ownMultipliers finds each player's multipliers from their own problem, at an equilibrium without prices.

@@ -148,7 +148,8 @@ func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 
 // tangentSpectrum is ReplySpectrum by the implicit function theorem, or nil where that does not apply.
 func (s *Solver) tangentSpectrum(p *Point) []complex128 {
-	if s.game.Size > mostDense || len(s.game.Shared) > 0 {
+	shared := p.Multipliers[len(p.Multipliers)-len(s.game.Shared):]
+	if s.game.Size > mostDense || slices.ContainsFunc(shared, func(price []float64) bool { return price[0] != 0 }) {
 		return nil
 	}
 	if tangent := s.Tangent(p); tangent != nil {

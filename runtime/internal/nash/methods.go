@@ -37,6 +37,10 @@ func init() {
 		},
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.proximal(x, 80) },
 	}
+	together := method{
+		suits:   func(s *Solver, _ bool) bool { return s.weighted() },
+		propose: func(s *Solver, x []float64, _ bool) bool { return s.followLeads(x) },
+	}
 	prices := method{
 		suits: func(s *Solver, _ bool) bool { return s.game.Constrained() || s.hasVectorKinks() },
 		propose: func(s *Solver, x []float64, thorough bool) bool {
@@ -63,15 +67,15 @@ func init() {
 	}
 	// Prices cannot cross to another piece of a feasible set, as replies can.
 	acrossPieces := method{
-		suits: func(s *Solver, _ bool) bool { return len(s.game.Shared) > 0 && !s.game.ConvexSets() && !s.hopeless() },
+		suits: func(s *Solver, _ bool) bool { return len(s.game.Shared) > 0 && !s.convexSets() && !s.hopeless() },
 		propose: func(s *Solver, x []float64, thorough bool) bool {
 			s.iterate(x, false, (*Solver).letSomeReply)
-			return prices.propose(s, x, thorough)
+			return s.weighted() && s.followLeads(x) || prices.propose(s, x, thorough)
 		},
 	}
 	methodsIfDiscrete = discreteMethods()
 	methods = []method{
-		{(*Solver).mayStay, (*Solver).stay, true}, contraction, newton, proximal, prices,
+		{(*Solver).mayStay, (*Solver).stay, true}, together, contraction, newton, proximal, prices,
 		replying((*Solver).replyTogether), newton, fixedPoint,
 		replying((*Solver).replyHalfway), newton, fixedPoint,
 		replying((*Solver).letSomeReply), newton, fixedPoint,
@@ -81,7 +85,7 @@ func init() {
 	}
 }
 
-func (s *Solver) isConvex() bool { return s.game.Worst() != argmin.Unknown && s.game.ConvexSets() }
+func (s *Solver) isConvex() bool { return s.game.Worst() != argmin.Unknown && s.convexSets() }
 
 // attempt tries each method from x, and on success leaves the equilibrium there.
 func (s *Solver) attempt(x []float64, thorough bool) bool {
@@ -109,7 +113,10 @@ func (s *Solver) attempt(x []float64, thorough bool) bool {
 
 // mayStay reports whether a start may be an equilibrium that slopes would lead away from.
 func (s *Solver) mayStay(bool) bool {
-	return len(s.game.Shared) == 0 && !s.game.Staged && (s.game.Singular || s.game.Worst() == argmin.Unknown || s.game.Generalised() || !s.game.ConvexSets())
+	if s.weighted() && s.hasLongPlans() && !s.game.Generalised() { // finding out would cost more than solving
+		return false
+	}
+	return len(s.game.Shared) == 0 && !s.game.Staged && (s.game.Singular || s.game.Worst() == argmin.Unknown || s.game.Generalised() || !s.convexSets())
 }
 
 // stay proposes the start itself. If that will not do, it steps off a singular boundary.

@@ -31,6 +31,8 @@ type Point struct {
 
 	// gap is worked out on demand.
 	gap *proof.Gap
+	// unreplied says that the actions themselves stand for the replies, as their weights suggest.
+	unreplied bool
 }
 
 // Gain is the most that any player gains by their reply, and who does.
@@ -68,6 +70,10 @@ type Solver struct {
 	// obstacle is the first sign that there is no answer: a reply without end, or a constraint unmet.
 	obstacle error
 
+	// These take a while to find.
+	convexSets   func() bool
+	hasLongPlans func() bool
+
 	contraction contraction
 	// These are made on demand.
 	priced     *priced
@@ -77,7 +83,20 @@ type Solver struct {
 
 // New makes a solver.
 func New(gm *reply.Game) *Solver {
-	return &Solver{game: gm, judge: proof.NewJudge(gm), newton: newNewton(gm.Evaluator, mostDense)}
+	s := &Solver{game: gm, judge: proof.NewJudge(gm), newton: newNewton(gm.Evaluator, mostDense)}
+	s.convexSets, s.hasLongPlans = lazily(gm.ConvexSets), lazily(s.findLongPlans)
+	return s
+}
+
+// lazily is sync.OnceValue, but tries again after a failure such as a time-out.
+func lazily(find func() bool) func() bool {
+	var found *bool
+	return func() bool {
+		if found == nil {
+			found = new(find())
+		}
+		return *found
+	}
 }
 
 func (s *Solver) aim(episode int) {
@@ -151,13 +170,13 @@ const searchWork = 50_000_000
 func (s *Solver) Follow(episode int, x []float64) (multipliers [][]float64, err error) {
 	s.aim(episode)
 	s.game.Project(episode, x)
-	if s.followLifted(x) {
-		return s.lifted.multipliers(s.lifted.last), nil
+	warm := s.priced != nil && s.priced.settled != nil
+	if s.weighted() && (!warm || s.lift().smooth) && s.solveLifted(x, true) && s.accept(x) {
+		return s.lifted.Multipliers(s.lifted.z), nil
 	}
 	if s.game.Constrained() && !s.game.Discrete() {
-		warm := s.priced != nil && s.priced.settled != nil
 		if s.byPrices(x, true, warm) && s.accept(x) {
-			return s.remember(x, s.priced.multipliers()), nil
+			return s.priced.multipliers(), nil
 		}
 	} else if s.game.Worst() <= argmin.Smooth {
 		// For costs that are proved convex, a stationary point is an equilibrium.
@@ -170,14 +189,14 @@ func (s *Solver) Follow(episode int, x []float64) (multipliers [][]float64, err 
 		return nil, err
 	}
 	copy(x, found.X)
-	return s.remember(x, found.Multipliers), nil
+	return found.Multipliers, nil
 }
 
 // Forget drops the warm start that Follow keeps, so that the same calls give the same digits again.
 func (s *Solver) Forget() {
 	s.contraction.failures = 0
 	if s.lifted != nil {
-		s.lifted.last = nil
+		s.lifted.solved = false
 	}
 	if s.priced != nil {
 		s.priced.settled = nil
@@ -231,6 +250,9 @@ func (s *Solver) accept(x []float64) bool {
 	if s.accepted != nil && slices.Equal(s.accepted.X, x) {
 		return true
 	}
+	if passed, decided := s.judgeByWeights(x); decided {
+		return passed
+	}
 	passed := s.judge.Screen(s.at(x))
 	s.noteObstacle()
 	if !passed && (s.judge.Obstacle != nil || s.closest != nil && floats.Max(s.judge.Gains) >= floats.Max(s.closest.Gains)) {
@@ -240,6 +262,9 @@ func (s *Solver) accept(x []float64) bool {
 	if !passed {
 		s.closest = p
 		return false
+	}
+	if s.lifted.solvedAt(s.episode, x) {
+		p.Multipliers = s.lifted.Multipliers(s.lifted.z)
 	}
 	// Under constraints, a local method may be caught on a singular boundary even where the cost is convex.
 	doubtful := p.Doubts.Unproved >= 0 && s.game.Worst() == argmin.Unknown || s.game.Singular && s.game.Constrained() && !s.interior(x)
@@ -255,27 +280,39 @@ func (s *Solver) accept(x []float64) bool {
 func (s *Solver) Gap(p *Point) proof.Gap {
 	if p.gap == nil {
 		p.gap = new(s.judge.Gap(game.At(p.Episode, p.X), p.Multipliers))
+		if p.unreplied && !p.gap.Proved() && s.judge.Reply(game.At(p.Episode, p.X), nil) {
+			p.Replies, p.Gains = slices.Clone(s.judge.Replies), slices.Clone(s.judge.Gains)
+		}
 	}
 	return *p.gap
 }
 
+// Unproved is the first player whose reply at an equilibrium is only searched, or −1. It spares a proof
+// that has next to no chance.
+func (s *Solver) Unproved(p *Point) int {
+	if p.Doubts.Unproved < 0 || p.unreplied {
+		return p.Doubts.Unproved
+	}
+	return s.Gap(p).Unproved
+}
+
 // finish describes the profile just accepted.
 func (s *Solver) finish(x []float64) *Point {
+	if s.game.Constrained() && !s.game.Discrete() && !s.lifted.solvedAt(s.episode, x) {
+		s.polish(x)
+	}
 	p, field := s.accepted, s.newton.work
 	switch {
 	case s.game.Discrete():
 		p.Multipliers = s.discreteMultipliers(x)
 		copy(field, x)
 		floats.Sub(field, p.Replies)
+	case s.lifted.solvedAt(s.episode, x):
+		p.Multipliers = s.lifted.Multipliers(s.lifted.z)
+		field = s.lifted.field()[:len(x)]
 	case s.priced != nil && s.priced.settledAt(x):
-		p.Multipliers = s.priced.multipliers()
 		s.priced.augmented.Field(s.at(x), field)
-		if p.Multipliers != nil && s.priced.steep() && s.game.Size <= mostDense {
-			l := s.lift()
-			p.Multipliers = l.multipliers(l.point(p))
-		}
 	case s.game.Constrained():
-		p.Multipliers = s.ownMultipliers(x)
 		copy(field, x)
 		floats.Sub(field, p.Replies)
 	case s.newton.jacobian != nil:

@@ -9,10 +9,11 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
-// priced is the method of multipliers for a whole game (Kanzow and Steck, 2016). Constraints and convex
-// kinks become terms of the costs, with prices in runtime parameters, which leaves a game on a box. A
-// shared constraint has one price and adds the same term to every cost, so the limit is the variational
-// equilibrium.
+// priced is the method of multipliers for a whole game (Kanzow and Steck, 2016). It serves where josephy
+// cannot: with numerical gradients, kinks that have no weight, or a Jacobian too full to factor. Constraints
+// and convex kinks become terms of the costs, with prices in runtime parameters, which leaves a game on a
+// box. A shared constraint has one price and adds the same term to every cost, so the limit is the
+// variational equilibrium.
 type priced struct {
 	original *game.Evaluator
 	// augmented is the game with the terms added.
@@ -25,8 +26,6 @@ type priced struct {
 	sizes     *game.Outputs
 	// relaxed says that some kink has a price.
 	relaxed bool
-	// strength is the last penalty's, as in firstPenalty.
-	strength float64
 	// settled is the last profile that the prices were found to hold.
 	settled []float64
 }
@@ -77,7 +76,7 @@ func newPriced(original *game.Evaluator, spec game.Spec, planner bool) *priced {
 		placed, p.prices = append(placed, params), append(p.prices, &price{Price: of, excess: make([]float64, count), size: make([]float64, count)})
 		term, _ := of.Augmented(g, g.Lookup(params[0].Table, of.Index(g)), g.Lookup(params[1].Table, of.Index(g)))
 		return term
-	})
+	}, nil)
 	p.byGroup = make([][]*price, len(spec.Groups))
 	for k := range spec.Groups {
 		gr, last := &spec.Groups[k], k == len(spec.Groups)-1
@@ -154,7 +153,6 @@ func (p *priced) gauge(episode int, x []float64) (yields [][]float64) {
 // begin sets each penalty so that a price step is about Newton's, for players who answer the
 // price alone. Unless warm, prices start from 0.
 func (p *priced) begin(episode int, x []float64, warm bool) {
-	p.strength = firstPenalty
 	p.post()
 
 	for k, yields := range p.gauge(episode, x) {
@@ -252,7 +250,6 @@ func (p *priced) stepPrices(episode int, x []float64, accuracy float64, solve fu
 		}
 		if slow && strength < limit {
 			strength, atRaise = 10*strength, miss
-			p.strength = strength
 			for _, pr := range p.prices {
 				for at := range pr.penalty {
 					pr.penalty[at] *= 10
@@ -275,6 +272,3 @@ func (p *priced) multipliers() (all [][]float64) {
 }
 
 func (p *priced) settledAt(x []float64) bool { return slices.Equal(p.settled, x) }
-
-// steep reports whether the penalty has grown so far that it magnifies the excesses' rounding into the prices.
-func (p *priced) steep() bool { return p.strength >= 1e4 }

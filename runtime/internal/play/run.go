@@ -58,7 +58,7 @@ func Play(stepper *Stepper, starts []float64, measured *reply.Game, regret bool)
 	gm.Best().Doubts()
 	watch := newWatcher(measured.Evaluator, stepper.Dynamics, r.First.X, gm.Episodes)
 	var breach func(Frame) bool
-	if gm.Constrained() {
+	if gm.Constrained() && stepper.solver == nil { // an equilibrium breaks none
 		breach = func(f Frame) bool {
 			r.Violation = max(r.Violation, gm.Breach(f.Point, true).Amount)
 			return true

@@ -40,11 +40,14 @@ type Judge struct {
 	Doubts         reply.Doubts
 	// Obstacle is the fault that kept a player from having a best reply there, or nil.
 	Obstacle error
+
+	// lagrangians is by cohort, and made on demand.
+	lagrangians map[int]*lagrangian
 }
 
 // NewJudge makes a judge.
 func NewJudge(gm *reply.Game) *Judge {
-	return &Judge{game: gm, Replies: kernel.Floats(gm.Size), Gains: make([]float64, gm.Players)}
+	return &Judge{game: gm, Replies: kernel.Floats(gm.Size), Gains: make([]float64, gm.Players), lagrangians: map[int]*lagrangian{}}
 }
 
 // Tolerance is the relative accuracy to ask of a game's solvers.

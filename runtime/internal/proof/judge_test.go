@@ -287,3 +287,24 @@ func TestPlantedEquilibriaInAnyUnits(t *testing.T) {
 		}
 	})
 }
+
+// The nearest point outside a disc lies on the ray through the target. The farthest point of the rim has a
+// multiplier too, and must get no bound.
+func TestDualBoundsHoldOnlyAtTheGlobalReply(t *testing.T) {
+	eachSeed(t, func(t *testing.T, random *rand.Rand) {
+		angle, depth, scale := 6*random.Float64(), 0.1+0.8*random.Float64(), pick(random, 1, 1e-7, 1e7)
+		x, y := math.Cos(angle), math.Sin(angle)
+		tr := newTrial(t, fmt.Sprintf("player a\naction x[2] in %s\ncost %v*sum((x - [%v, %v])^2)\nrequire sum(x^2) >= 1",
+			pick(random, "[-3, 3]", "[-inf, inf]"), scale, depth*x, depth*y))
+		bound := func(x, y, multiplier float64) float64 {
+			return tr.judge.DualBounds(at([]float64{x, y}), [][]float64{{scale * multiplier}})[0]
+		}
+		if got := bound(x, y, 1-depth); !(got >= 0 && got < 1e-12*scale) {
+			t.Errorf("the reply has the bound %v", got)
+		}
+		spoilt := []float64{bound(-x, -y, 1+depth), bound(1.001*x, 1.001*y, 1-depth), bound(math.Cos(angle+0.001), math.Sin(angle+0.001), 1-depth), bound(x, y, math.NaN())}
+		if slices.ContainsFunc(spoilt, func(got float64) bool { return !math.IsNaN(got) }) {
+			t.Errorf("other points have the bounds %v", spoilt)
+		}
+	})
+}

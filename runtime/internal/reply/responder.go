@@ -31,6 +31,7 @@ type Responder struct {
 	*responderCode
 
 	game      *Game
+	name      string
 	objective func(*game.Formulas) Objective
 	pass      *game.Pass
 	searchers [][]*Searcher // by worker and cohort
@@ -45,18 +46,27 @@ type Responder struct {
 	unproved, open firstPlayer
 }
 
-// NewResponder compiles the minimisation of the objective that goes by the given name.
+// NewResponder prepares the minimisation of the objective that goes by the given name.
 func (gm *Game) NewResponder(name string, of func(*game.Formulas) Objective) *Responder {
-	code := game.Compiled(gm.Evaluator, name, func(compiler *game.Compiler) *responderCode {
-		code := &responderCode{}
-		code.kernel = compiler.NewKernel(3*gm.Rounds, func(c *game.Formulas, plan *kernel.Plan) {
-			code.parts = append(code.parts, gm.newPart(c, plan, of(c)))
-		})
-		return code
-	})
-	r := &Responder{responderCode: code, game: gm, objective: of, pass: gm.Bind(code.kernel), searchers: make([][]*Searcher, gm.Pool.Threads)}
+	r := &Responder{game: gm, name: name, objective: of, searchers: make([][]*Searcher, gm.Pool.Threads)}
 	r.work = r.respond
 	return r
+}
+
+// compiled makes the code when the first reply is wanted.
+func (r *Responder) compiled() *game.Pass {
+	if r.pass == nil {
+		gm := r.game
+		r.responderCode = game.Compiled(gm.Evaluator, r.name, func(compiler *game.Compiler) *responderCode {
+			code := &responderCode{}
+			code.kernel = compiler.NewKernel(3*gm.Rounds, func(c *game.Formulas, plan *kernel.Plan) {
+				code.parts = append(code.parts, gm.newPart(c, plan, r.objective(c)))
+			})
+			return code
+		})
+		r.pass = gm.Bind(r.kernel)
+	}
+	return r.pass
 }
 
 // Problem is the minimisation of an objective by one of a cohort.
@@ -98,7 +108,7 @@ func (r *Responder) Reply(at game.Point, next, gains, from []float64) {
 // gains, and one of them who has no best reply stays, and gains infinitely much.
 func (r *Responder) ReplyOf(groups []bool, at game.Point, next, gains, from []float64) {
 	r.next, r.gains, r.from, r.groups = next, gains, from, groups
-	r.pass.Each(at, r.work)
+	r.compiled().Each(at, r.work)
 	r.next, r.gains, r.from = nil, nil, nil
 }
 
@@ -108,7 +118,7 @@ func (r *Responder) needs(c *game.Cohort) bool { return r.groups == nil || r.gro
 func (r *Responder) ReplyInTurn(at game.Point) {
 	r.next, r.gains, r.from, r.groups = at.X, nil, nil, nil
 
-	r.pass.InTurn(at, r.work)
+	r.compiled().InTurn(at, r.work)
 	r.next = nil
 }
 

@@ -91,7 +91,7 @@ const mostHessian = 200
 // variables that move there. That is −∞ where a slope may jump.
 func (s *searcher) leastCurvature(c *cell) float64 {
 	box := c.box
-	if s.count() > mostCurved || !s.encloseHessian(c, box) {
+	if s.count() > MostCurved || !s.encloseHessian(c, box) {
 		s.hessian = s.hessian[:0]
 		return -inf
 	}

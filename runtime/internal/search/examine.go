@@ -11,8 +11,8 @@ import (
 // doubtedDepth is how deep a cell is kept, however high it lies, while it may hold an undefined point.
 const doubtedDepth = 7
 
-// mostCurved is the most variables whose Hessian is enclosed in every cell.
-const mostCurved = 24
+// MostCurved is the most variables whose Hessian is enclosed in every cell.
+const MostCurved = 24
 
 // examine implements examiner.
 func (s *searcher) examine(c *cell) {

@@ -191,7 +191,7 @@ func (f *formula) kinkTaker() func(graph.Node, func(graph.Node) graph.Node) grap
 	g := f.Graph
 	var weighted graph.Memo[bool]
 	note := func(n graph.Node) bool { return weighted.Set(n, true) }
-	argmin.Lagrangian(g, graph.OnOwn, f.Ranges, note, f.piece, f.constraints(), func(r argmin.Role) graph.Node { return r.Excess })
+	argmin.Lagrangian(g, graph.Relaxation{Deps: graph.OnOwn, Ranges: f.Ranges, Wanted: note}, f.piece, f.constraints(), func(r argmin.Role) graph.Node { return r.Excess })
 	return func(n graph.Node, rewrite func(graph.Node) graph.Node) graph.Node {
 		op := g.Op(n)
 		if has, _ := weighted.Get(n); has || op != graph.Abs && op != graph.Min && op != graph.Max {

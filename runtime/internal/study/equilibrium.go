@@ -107,8 +107,8 @@ func (e *Equilibrium) solve(w *Workspace, m *machine, episode int) *nash.Point {
 		pool.Fail(err)
 	}
 	e.confirm(w, m, m.wholeProfile(game.At(episode, p.X)))
-	if p.Doubts.Unproved >= 0 && m.Stages == nil {
-		w.doubt(m, m.equilibria().Gap(p).Unproved)
+	if m.Stages == nil {
+		w.doubt(m, m.equilibria().Unproved(p))
 	}
 	return p
 }

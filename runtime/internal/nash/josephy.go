@@ -1,0 +1,356 @@
+package nash
+
+import (
+	"math"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/lcp"
+	"github.com/bestreply/bestreply/runtime/internal/proof"
+)
+
+// josephy is Newton's method for a lifted game (Josephy, 1979): each step solves the linearised conditions,
+// with their bounds. A proximal term on actions and weights alike lets constraints be redundant and costs
+// flat, and grows where steps fail.
+type josephy struct {
+	*game.Sparse
+	game.Box
+	game *game.Evaluator
+	// actions counts the unknowns that are no weights.
+	actions int
+	episode int
+	linear  *lcp.Solver
+	// sizes and forces scale the columns and the rows, and scaled says that the matrix is fit to use again.
+	sizes, forces, pulls []float64
+	scaled               bool
+	trial                []float64
+	forecast
+}
+
+// These are in units of the sizes and forces.
+const (
+	// The weight of the proximal term: as a rule, after a step has failed, at a cautious start, and at most.
+	cautiousShift = 0.1
+	leastShift    = 1e-10
+	raisedShift   = 1e-3
+	mostShift     = 1e4
+	// longestStep is beyond any step to a solution: the linearised constraints cannot be met.
+	longestStep = 1e6
+	// noise is the most that rounding leaves of a residual.
+	noise = 1e-13
+	// pathShare is how closely an interior point solves a linear problem, against the residual's square.
+	pathShare = 1e-5
+	// roughPath is the same for a step of approach, and nearStep the step at which that ends.
+	roughPath = 1e-7
+	nearStep  = 0.01
+	// drift is by how much sizes may change before the matrix is scaled again.
+	drift = 16
+)
+
+// The most steps: in all, in a row without progress, and at first without a test. Weights that start far
+// from their values make a good step look bad.
+const (
+	mostSteps      = 150
+	mostStalled    = 12
+	mostLeaps      = 2
+	mostApproaches = 20
+)
+
+func newJosephy(lifted *game.Lifted, original *game.Evaluator) *josephy {
+	n := &josephy{Sparse: lifted.Sparse(3 * original.Solves), game: lifted.Evaluator, actions: original.Size, trial: kernel.Floats(lifted.Size)}
+	n.forecast = newForecast(lifted.Successors())
+	n.linear = lcp.NewSolver(lifted.Size, n.Unknowns, lifted.Pool.Check)
+	n.sizes, n.forces, n.pulls = make([]float64, n.Unknowns), make([]float64, n.Unknowns), make([]float64, n.Unknowns)
+	return n
+}
+
+func (n *josephy) aim(episode int) { n.episode, n.Box = episode, n.game.Box(episode) }
+
+// hold narrows the box to a point's own coordinates where held, until the next aim.
+func (n *josephy) hold(z []float64, held func(k int) bool) {
+	n.Lo, n.Hi = slices.Clone(n.Lo), slices.Clone(n.Hi)
+	for k, v := range z {
+		if held(k) {
+			n.Lo[k], n.Hi[k] = v, v
+		}
+	}
+}
+
+// solve moves z toward a solution, and reports whether it arrived. Unless bold, it starts with short steps,
+// which lead to where each player's cost is least and not just level.
+func (n *josephy) solve(z []float64, bold bool) bool {
+	n.scaled = false
+	if bold {
+		return n.iterate(z, leastShift, mostLeaps, false)
+	}
+	return n.iterate(z, cautiousShift, 0, false)
+}
+
+// follow is solve from the last solution, which was of the episode before.
+func (n *josephy) follow(z []float64) bool {
+	return n.iterate(z, leastShift, mostLeaps, true)
+}
+
+// approach takes steps that leave out the constraints' curvature. For a constraint that keeps players out
+// of a convex set, that is the convex-concave procedure: each problem is monotone, and each step allowed.
+func (n *josephy) approach(z []float64) {
+	for range mostApproaches {
+		copy(n.trial, z)
+		clear(n.trial[n.actions:])
+		n.Evaluate(game.At(n.episode, n.trial))
+		n.scaled = false
+		if !n.linearise(n.trial) || n.linear.Solve(n.guess(z, n.Box, false), leastShift, roughPath) > lcp.Close {
+			return
+		}
+		moved := 0.0
+		for _, step := range n.linear.Step[:n.actions] {
+			moved = max(moved, math.Abs(step))
+		}
+		if _, length := n.stride(n.trial); length > longestStep {
+			return
+		}
+		n.advance(z, n.trial, 1)
+		if moved < nearStep {
+			return
+		}
+	}
+}
+
+func (n *josephy) iterate(z []float64, shift float64, leaps int, onward bool) (arrived bool) {
+	defer func() { n.learn(z, n.Box, onward && arrived) }()
+	n.Evaluate(game.At(n.episode, z))
+	lastStride, lastResidual := 0.0, inf
+	for steps, stalled := 0, 0; steps < mostSteps && stalled < mostStalled && shift <= mostShift; steps++ {
+		if !n.linearise(z) {
+			return false
+		}
+		merit, residual := n.residual(z, z, 0)
+		if residual == 0 || residual <= noise && residual > lastResidual/4 {
+			return true
+		}
+		if residual < lastResidual { // as in the method of Levenberg and Marquardt
+			shift = max(min(shift, residual), leastShift)
+		}
+		lastResidual = residual
+		status := n.linear.Solve(n.guess(z, n.Box, onward && steps == 0), shift, max(pathShare*residual*residual, noise))
+		if status == lcp.TooFull {
+			return false
+		}
+		stride, length := n.stride(z)
+		if status == lcp.Exact && shift*length <= noise/10 && n.negligible(stride, lastStride) {
+			n.advance(z, z, 1)
+			return true
+		}
+		fraction := 0.0
+		if status != lcp.Failed && length <= longestStep {
+			fraction = n.lineSearch(z, merit, shift, leaps > 0)
+			leaps--
+		}
+		stalled, lastStride = stalled+1, 0
+		switch {
+		case fraction == 0 && residual <= n.tolerance():
+			return true
+		case fraction == 0:
+			shift = max(10*shift, raisedShift)
+		case fraction == 1 && shift == leastShift:
+			lastStride = stride
+		case fraction == 1 && shift > raisedShift/1e3:
+			shift /= 10
+		case fraction == 1:
+			shift = leastShift
+		}
+		if after, _ := n.residual(z, z, 0); after < 0.9*merit {
+			stalled = 0
+		}
+	}
+	return false
+}
+
+func (n *josephy) tolerance() float64 { return proof.Tolerance(n.game.Program) }
+
+// negligible reports whether a step leaves no error to speak of. Steps shrink at least as fast as they just did.
+func (n *josephy) negligible(stride, last float64) bool {
+	return stride <= n.tolerance()/100 || stride <= 1e-6 && stride*stride <= 1e-6*n.tolerance()*last
+}
+
+// linearise poses the linear problem at z, which was evaluated last, and reports whether it is finite.
+func (n *josephy) linearise(z []float64) bool {
+	m := n.linear
+	if !n.scaled || !n.Constant || n.drifted(z) {
+		m.Begin(n.Unknowns)
+		n.Each(func(row, column int, value float64) {
+			if row >= len(z) && math.IsNaN(value-value) { // a cut in a branch that is not taken
+				value = 0
+			}
+			m.Add(row, column, value)
+		})
+		m.End()
+		n.measure(z)
+		n.scaled = m.Scale(n.forces, n.sizes)
+	}
+	total := 0.0
+	for k, v := range z {
+		m.Q[k], m.Lo[k], m.Hi[k] = n.F[k]/n.forces[k], (n.Lo[k]-v)/n.sizes[k], (n.Hi[k]-v)/n.sizes[k]
+		total += m.Q[k]
+	}
+	return n.scaled && math.Abs(total) < inf
+}
+
+func (n *josephy) drifted(z []float64) bool {
+	for k, v := range z {
+		if k < n.actions && drift*n.Size(k, v) < n.sizes[k] || math.Abs(v-n.Origins[k]) > drift*n.sizes[k] {
+			return true
+		}
+	}
+	return false
+}
+
+// measure sets the sizes and forces. A row's force is how much it changes as all unknowns move by their
+// size. A multiplier has no size of its own, and gets that at which it would rival some row's force.
+func (n *josephy) measure(z []float64) {
+	for k, v := range z {
+		width := n.Hi[k] - n.Lo[k]
+		switch {
+		case k < n.actions && width > 0:
+			n.sizes[k] = min(n.Size(k, v), width)
+		case k < n.actions:
+			n.sizes[k] = n.Size(k, v)
+		case width > 0 && width < inf:
+			n.sizes[k] = width
+		default:
+			n.sizes[k] = math.Abs(v)
+		}
+	}
+	n.spreadSizes()
+	work := 0.0
+	for k := range z {
+		n.pulls[k] = 0
+		if n.forces[k] > 0 {
+			n.pulls[k] = 1 / n.forces[k]
+		}
+		if k < n.actions {
+			work += n.forces[k] * n.sizes[k] / float64(n.actions)
+		}
+	}
+	for k := n.Unknowns - 1; k >= len(z); k-- {
+		n.pulls[k] = n.pull(k)
+	}
+	for k := n.actions; k < len(z); k++ {
+		if n.Hi[k] < inf {
+			continue
+		}
+		size := 1 / n.pull(k)
+		if size == inf { // it moves nothing just here
+			size = work * n.pulls[k]
+		}
+		n.sizes[k] += orOne(size)
+	}
+	n.spreadSizes()
+	for k := range n.forces {
+		n.forces[k], n.sizes[k] = orOne(n.forces[k]), orOne(n.sizes[k])
+	}
+}
+
+func orOne(size float64) float64 {
+	if size > 1e-300 {
+		return size
+	}
+	return 1
+}
+
+// spreadSizes sets the forces, and the sizes of the further unknowns, which their rows define.
+func (n *josephy) spreadSizes() {
+	clear(n.forces)
+	for k := range n.sizes {
+		if k < len(n.F) {
+			n.forces[k] += math.Abs(n.F[k])
+		} else {
+			n.sizes[k] = n.forces[k]
+		}
+		rows, values := n.linear.Column(k)
+		for at, row := range rows {
+			if int(row) != k || k < len(n.F) {
+				n.forces[row] += math.Abs(values[at]) * n.sizes[k]
+			}
+		}
+	}
+}
+
+// pull is the largest share of a row's force by which a unit of an unknown moves it.
+func (n *josephy) pull(k int) (most float64) {
+	rows, values := n.linear.Column(k)
+	for at, row := range rows {
+		if int(row) != k {
+			most = max(most, math.Abs(values[at])*n.pulls[row])
+		}
+	}
+	return most
+}
+
+// residual gives the length and the largest entry of z − P(z − F), with the proximal term about a centre.
+// Z was evaluated last.
+func (n *josephy) residual(z, centre []float64, shift float64) (length, largest float64) {
+	for k, v := range z {
+		size := n.sizes[k]
+		move := -n.F[k]/n.forces[k]*size - shift*(v-centre[k])
+		if move < n.Lo[k]-v {
+			move = n.Lo[k] - v
+		} else if move > n.Hi[k]-v {
+			move = n.Hi[k] - v
+		}
+		if move != 0 {
+			move = math.Abs(move / size)
+			length, largest = length+move*move, max(largest, move)
+		}
+	}
+	return math.Sqrt(length), largest
+}
+
+// stride gives the relative length of the step in the actions, and its scaled length in all unknowns.
+func (n *josephy) stride(z []float64) (stride, length float64) {
+	for k, step := range n.linear.Step {
+		if step == 0 {
+			continue
+		}
+		length = max(length, math.Abs(step))
+		if k < n.actions {
+			stride = max(stride, math.Abs(step)*n.sizes[k]/n.Fine(k, z[k]))
+		}
+	}
+	return stride, length
+}
+
+func (n *josephy) advance(to, z []float64, fraction float64) {
+	m := n.linear
+	for k, step := range m.Step {
+		at := z[k] + fraction*step*n.sizes[k]
+		switch { // land on a bound itself, whatever the rounding
+		case at <= n.Lo[k] || fraction*step <= m.Lo[k]:
+			at = n.Lo[k]
+		case at >= n.Hi[k] || fraction*step >= m.Hi[k]:
+			at = n.Hi[k]
+		}
+		to[k] = at
+	}
+}
+
+// lineSearch moves z by the longest fraction of the step that lowers the merit, and returns it. A leap
+// need only end where F is finite.
+func (n *josephy) lineSearch(z []float64, merit, shift float64, leap bool) float64 {
+	for fraction := 1.0; fraction > 0.01; fraction *= 0.4 {
+		n.advance(n.trial, z, fraction)
+		if slices.ContainsFunc(n.trial, func(v float64) bool { return !(math.Abs(v) < argmin.Far) }) {
+			continue
+		}
+		n.Evaluate(game.At(n.episode, n.trial))
+		after, _ := n.residual(n.trial, z, shift)
+		if after <= (1-1e-4*fraction)*merit || leap && after < inf && !n.game.Singular {
+			copy(z, n.trial)
+			return fraction
+		}
+	}
+	n.Evaluate(game.At(n.episode, z))
+	return 0
+}
