@@ -155,9 +155,9 @@ func (r *texReader) symbol(text string) atom {
 	switch {
 	case unicode.In(letter, unicode.Latin) || unicode.In(letter, unicode.Greek) && unicode.IsLower(letter):
 		a.italic = !r.upright
-	case strings.Contains("+−×±∓·∪∩", text):
+	case strings.ContainsAny(text, "+−×±∓·∪∩"):
 		a.space = operatorSpace
-	case strings.Contains("=<>≤≥≠≈∼≡∝∈∉⊂⊆→←↦⇒≪≫", text):
+	case strings.ContainsAny(text, "=<>≤≥≠≈∼≡∝∈∉⊂⊆→←↦⇒≪≫"):
 		a.space = relationSpace
 	case text == ",":
 		a.text = ", "
@@ -208,7 +208,11 @@ func (r *texReader) command() atom {
 		return atom{group: []atom{{text: "√"}, bracketed(r.atom())}}
 	case "frac":
 		above := bracketed(r.atom())
-		return atom{group: []atom{above, {text: "/"}, bracketed(r.atom())}}
+		fraction := atom{group: []atom{above, {text: "/"}, bracketed(r.atom())}}
+		if r.atEnd() || strings.ContainsAny(r.rest[:1], "+-=<>,)]") {
+			return fraction
+		}
+		return bracketed(fraction) // or what follows would seem to be below the line
 	}
 	r.fail(`there is no \` + name)
 	return atom{}

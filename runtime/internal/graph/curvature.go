@@ -10,20 +10,24 @@ import (
 // sign of the second derivative for smooth pieces of one coordinate.
 type classifier struct {
 	*Graph
-	ranges     Ranges
-	degree     func(Node) int
-	coordinate func(Node) int
-	derive     func(Node) Gradient
-	done       Memo[shape]
-	forms      Memo[Node]
-	logs       Memo[bool]
+	ranges        Ranges
+	degree        func(Node) int
+	coordinate    func(Node) int
+	derive        func(Node) Gradient
+	done          Memo[shape]
+	forms         Memo[Node]
+	logs, smooths Memo[bool]
 }
 
 const affine = convex | concave
 
 // Convex reports whether n is surely convex in the variables, which are the player's own action.
 func (g *Graph) Convex(n Node, variables []Node, ranges Ranges) bool {
-	return g.newClassifier(variables, ranges).curvature(n)&convex != 0
+	b := g.newClassifier(variables, ranges)
+	if b.curvature(n)&convex != 0 {
+		return true
+	}
+	return len(variables) > 1 && !ranges(n).Has(iv.Rough) && b.curvature(b.regrouped(n))&convex != 0
 }
 
 func (g *Graph) newClassifier(variables []Node, ranges Ranges) *classifier {
@@ -71,10 +75,18 @@ func (b *classifier) curvature(n Node) shape {
 		return known
 	}
 	s := b.byRules(n)
-	if s == 0 && b.Op(n) != Array && b.Smooth(n, OnOwn) && !b.ranges(n).Has(iv.Broken) {
+	if s == 0 && b.Op(n) != Array && b.smooth(n) && !b.ranges(n).Has(iv.Broken) {
 		s = b.bySecondDerivative(n)
 	}
 	return b.done.Set(n, s)
+}
+
+// smooth is Smooth in the own action, remembered by node.
+func (b *classifier) smooth(n Node) bool {
+	if known, ok := b.smooths.Get(n); ok || !b.On(n, OnOwn) {
+		return known || !ok
+	}
+	return b.smooths.Set(n, !b.IsRough(n) && !slices.ContainsFunc(b.Args(n), func(arg Node) bool { return !b.smooth(arg) }))
 }
 
 // bySecondDerivative serves a function of one coordinate, or of one affine form such as a sum.

@@ -31,6 +31,8 @@ const (
 	fromData source = iota
 	fromParams
 	fromProfile
+	// fromBuffer has numbers that its owner rewrites between runs.
+	fromBuffer
 	// fromChance has no numbers: an expectation, or the episode's draws, must take its place.
 	fromChance
 )
@@ -61,6 +63,12 @@ func (g *Graph) AddTable(values []float64) int {
 		whole.Flags |= interval.Fractional
 	}
 	g.tables = append(g.tables, &Table{data: values, size: len(values), whole: whole})
+	return len(g.tables) - 1
+}
+
+// AddBuffer is AddTable for numbers that change within a range, under code that one goroutine runs.
+func (g *Graph) AddBuffer(values []float64, whole interval.Interval) int {
+	g.tables = append(g.tables, &Table{source: fromBuffer, data: values, size: len(values), whole: whole})
 	return len(g.tables) - 1
 }
 

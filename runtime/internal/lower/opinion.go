@@ -52,7 +52,7 @@ func (env *Env) NewOpinion(model *Model, layout *Layout, at Frame) *Opinion {
 
 // mostForgetfulSteps is the work after which an opinion uses the memo. Without it, a sum inside a
 // sum takes N² steps.
-const mostForgetfulSteps = 2_000_000
+const mostForgetfulSteps = 30_000
 
 var errTooSlow = errors.New("too slow without the memo")
 

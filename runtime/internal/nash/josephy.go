@@ -26,15 +26,17 @@ type josephy struct {
 	sizes, forces, pulls []float64
 	scaled               bool
 	trial                []float64
+	// rough says that the last solution is only as good as steps could make it.
+	rough bool
 	forecast
 }
 
 // These are in units of the sizes and forces.
 const (
 	// The weight of the proximal term: as a rule, after a step has failed, at a cautious start, and at most.
-	cautiousShift = 0.1
 	leastShift    = 1e-10
 	raisedShift   = 1e-3
+	cautiousShift = 0.1
 	mostShift     = 1e4
 	// longestStep is beyond any step to a solution: the linearised constraints cannot be met.
 	longestStep = 1e6
@@ -121,6 +123,7 @@ func (n *josephy) approach(z []float64) {
 func (n *josephy) iterate(z []float64, shift float64, leaps int, onward bool) (arrived bool) {
 	defer func() { n.learn(z, n.Box, onward && arrived) }()
 	n.Evaluate(game.At(n.episode, z))
+	n.rough = false
 	lastStride, lastResidual := 0.0, inf
 	for steps, stalled := 0, 0; steps < mostSteps && stalled < mostStalled && shift <= mostShift; steps++ {
 		if !n.linearise(z) {
@@ -151,6 +154,7 @@ func (n *josephy) iterate(z []float64, shift float64, leaps int, onward bool) (a
 		stalled, lastStride = stalled+1, 0
 		switch {
 		case fraction == 0 && residual <= n.tolerance():
+			n.rough = true
 			return true
 		case fraction == 0:
 			shift = max(10*shift, raisedShift)
@@ -173,120 +177,6 @@ func (n *josephy) tolerance() float64 { return proof.Tolerance(n.game.Program) }
 // negligible reports whether a step leaves no error to speak of. Steps shrink at least as fast as they just did.
 func (n *josephy) negligible(stride, last float64) bool {
 	return stride <= n.tolerance()/100 || stride <= 1e-6 && stride*stride <= 1e-6*n.tolerance()*last
-}
-
-// linearise poses the linear problem at z, which was evaluated last, and reports whether it is finite.
-func (n *josephy) linearise(z []float64) bool {
-	m := n.linear
-	if !n.scaled || !n.Constant || n.drifted(z) {
-		m.Begin(n.Unknowns)
-		n.Each(func(row, column int, value float64) {
-			if row >= len(z) && math.IsNaN(value-value) { // a cut in a branch that is not taken
-				value = 0
-			}
-			m.Add(row, column, value)
-		})
-		m.End()
-		n.measure(z)
-		n.scaled = m.Scale(n.forces, n.sizes)
-	}
-	total := 0.0
-	for k, v := range z {
-		m.Q[k], m.Lo[k], m.Hi[k] = n.F[k]/n.forces[k], (n.Lo[k]-v)/n.sizes[k], (n.Hi[k]-v)/n.sizes[k]
-		total += m.Q[k]
-	}
-	return n.scaled && math.Abs(total) < inf
-}
-
-func (n *josephy) drifted(z []float64) bool {
-	for k, v := range z {
-		if k < n.actions && drift*n.Size(k, v) < n.sizes[k] || math.Abs(v-n.Origins[k]) > drift*n.sizes[k] {
-			return true
-		}
-	}
-	return false
-}
-
-// measure sets the sizes and forces. A row's force is how much it changes as all unknowns move by their
-// size. A multiplier has no size of its own, and gets that at which it would rival some row's force.
-func (n *josephy) measure(z []float64) {
-	for k, v := range z {
-		width := n.Hi[k] - n.Lo[k]
-		switch {
-		case k < n.actions && width > 0:
-			n.sizes[k] = min(n.Size(k, v), width)
-		case k < n.actions:
-			n.sizes[k] = n.Size(k, v)
-		case width > 0 && width < inf:
-			n.sizes[k] = width
-		default:
-			n.sizes[k] = math.Abs(v)
-		}
-	}
-	n.spreadSizes()
-	work := 0.0
-	for k := range z {
-		n.pulls[k] = 0
-		if n.forces[k] > 0 {
-			n.pulls[k] = 1 / n.forces[k]
-		}
-		if k < n.actions {
-			work += n.forces[k] * n.sizes[k] / float64(n.actions)
-		}
-	}
-	for k := n.Unknowns - 1; k >= len(z); k-- {
-		n.pulls[k] = n.pull(k)
-	}
-	for k := n.actions; k < len(z); k++ {
-		if n.Hi[k] < inf {
-			continue
-		}
-		size := 1 / n.pull(k)
-		if size == inf { // it moves nothing just here
-			size = work * n.pulls[k]
-		}
-		n.sizes[k] += orOne(size)
-	}
-	n.spreadSizes()
-	for k := range n.forces {
-		n.forces[k], n.sizes[k] = orOne(n.forces[k]), orOne(n.sizes[k])
-	}
-}
-
-func orOne(size float64) float64 {
-	if size > 1e-300 {
-		return size
-	}
-	return 1
-}
-
-// spreadSizes sets the forces, and the sizes of the further unknowns, which their rows define.
-func (n *josephy) spreadSizes() {
-	clear(n.forces)
-	for k := range n.sizes {
-		if k < len(n.F) {
-			n.forces[k] += math.Abs(n.F[k])
-		} else {
-			n.sizes[k] = n.forces[k]
-		}
-		rows, values := n.linear.Column(k)
-		for at, row := range rows {
-			if int(row) != k || k < len(n.F) {
-				n.forces[row] += math.Abs(values[at]) * n.sizes[k]
-			}
-		}
-	}
-}
-
-// pull is the largest share of a row's force by which a unit of an unknown moves it.
-func (n *josephy) pull(k int) (most float64) {
-	rows, values := n.linear.Column(k)
-	for at, row := range rows {
-		if int(row) != k {
-			most = max(most, math.Abs(values[at])*n.pulls[row])
-		}
-	}
-	return most
 }
 
 // residual gives the length and the largest entry of z − P(z − F), with the proximal term about a centre.

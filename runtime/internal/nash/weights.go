@@ -18,7 +18,7 @@ const mostUnits = 1e6
 // convex game that is an equilibrium. In another, the judge may find each player's Lagrangian convex.
 func (s *Solver) judgeByWeights(x []float64) (passed, decided bool) {
 	l, gm := s.lifted, s.game
-	if !l.solvedAt(s.episode, x) {
+	if !l.solvedAt(s.episode, x) || l.josephy.rough {
 		return false, false
 	}
 	for k, v := range x {

@@ -96,7 +96,7 @@ func (j *Judge) lagrangianOf(c *game.Formulas) *lagrangian {
 		return nil
 	}
 	leaves = append(leaves, own...)
-	gradient := g.Adjoint(whole, own, c.Ranges)
+	gradient := g.Dense(g.Exact(own)(whole), len(own))
 	l.rows = g.WithCuts(gradient, own, nil)
 	var entries []graph.Node
 	for _, partial := range slices.Concat(l.rows...) {

@@ -82,7 +82,11 @@ func (gm *Game) newPart(c *game.Formulas, plan *kernel.Plan, objective Objective
 	for _, n := range objective.Anchor {
 		plan.Hold(n)
 	}
+	if problem.Class == argmin.Unknown {
+		p.local = argmin.NewRatio(problem, plan)
+	}
 	switch {
+	case p.local != nil:
 	case problem.Class == argmin.Unknown && (gm.Backend.Always || float64(gm.Rounds)*float64(c.Count) >= 500):
 		p.local = argmin.NewPiecewise(problem, plan)
 	case problem.Class != argmin.Unknown && (problem.Class != argmin.Kinked || !gm.Numeric):
@@ -225,6 +229,9 @@ func (r *Responder) search(p *part, l *game.Lanes) {
 	searcher.Inputs.Profile = nil
 }
 
+// searchRuns is about how often a search runs its code, which repays generating it for long loops.
+const searchRuns = 100
+
 // Searcher is one worker's global search for the players of one cohort.
 type Searcher struct {
 	*search.Searcher
@@ -247,7 +254,7 @@ func (r *Responder) Searcher(worker, cohort int) *Searcher {
 		objective := r.objective(c)
 		s := &Searcher{Inputs: new(graph.Inputs), problem: search.Problem{
 			Problem: gm.Problem(c, objective), Graph: c.Game.Graph, Inputs: slices.Concat(c.Inputs, objective.Anchor),
-			Exact: c.OnBoundary(objective.Cost), Ranges: c.Ranges,
+			Exact: c.OnBoundary(objective.Cost), Ranges: c.Ranges, Target: gm.Backend.For(searchRuns),
 		}}
 		s.Searcher = search.New(s.problem, s.Inputs)
 		r.searchers[worker][cohort] = s

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Function is an objective with no enclosure, such as a Go function or one that solves a game.
@@ -12,6 +14,9 @@ type Function struct {
 	Value func(point []float64) float64
 	// Descend, if not nil, moves a point to a local minimum. Otherwise differences give the slopes.
 	Descend func(point []float64)
+	// Near, if not nil, gives a cheaper function for those differences, which agrees with Value to first order
+	// around the point evaluated last.
+	Near func() func(point []float64) float64
 	// Descents is the most valleys that are descended, beside the starts.
 	Descents int
 
@@ -169,7 +174,14 @@ func (e *explorer) plateauEnds(trials []trial) (ends []trial) {
 				pair[0] = t
 			}
 		}
+		// The function may only cross the level there, and fall on beyond.
+		beyond := slices.Clone(pair[1].point)
+		floats.Scale(2, beyond)
+		floats.Sub(beyond, pair[0].point)
 		ends = append(ends, pair[0])
+		if t := e.try(beyond, e.sizes(beyond, 0.001)); t.value < level {
+			ends = append(ends, t)
+		}
 	}
 	return ends
 }

@@ -115,10 +115,12 @@ type searcher struct {
 	given     given
 	evaluator *evaluator
 	opaque    bool
+	// blind says that the search at hand does without enclosures.
+	blind bool
 	// These are made on demand: the descenders without and with the links, and the enclosures.
-	descenders [2]*descender
-	survey     *enclosure
-	lagrangian *lagrangian
+	descenders    [2]*descender
+	survey, ratio *enclosure
+	lagrangian    *lagrangian
 
 	start            []float64
 	trouble          Status
@@ -187,6 +189,7 @@ func (s *searcher) load(q Query) bool {
 	}
 	s.begin(q.Goal)
 	s.forget()
+	s.blind = s.opaque
 	s.trouble, s.truncated, s.fades, s.entangled = Proved, false, false, false
 	return !math.IsNaN(statics[s.evaluator.rest])
 }
@@ -207,15 +210,19 @@ func (s *searcher) minimize(q Query) Minimum {
 	switch {
 	case s.count() == 0:
 	case !s.Certify && s.Class != argmin.Unknown && s.trustDescent():
-	case s.opaque && s.domain[:s.count()].members() <= mostTried:
-		s.tryAll(0)
 	case s.opaque:
-		s.lower = -inf
+		if !s.tryAll() {
+			s.lower = -inf
+		}
+	case s.minimizer != nil && s.closeRatio():
+	case s.outOfReach():
+		s.lower, s.blind = -inf, true
 	case !s.Certify || !s.certifyStart(q.Multipliers):
 		s.seed()
 		s.run(s.root(s.start), s)
 	}
-	if !s.closed() && !s.stopped && (s.Class == argmin.Unknown || s.opaque) {
+	repeats := s.Certify && s.blind && !s.opaque // the search that found the reply
+	if !s.closed() && !s.stopped && !repeats && (s.Class == argmin.Unknown || s.opaque) {
 		s.explore()
 	}
 	if s.leader < 0 || s.candidates[s.leader].value > s.best.value+s.margin(TieNoise) {
@@ -225,21 +232,6 @@ func (s *searcher) minimize(q Query) Minimum {
 
 	m.Played = played
 	return m
-}
-
-// mostTried is the most points of a finite domain that are tried one by one, where there are no enclosures.
-const mostTried = 4096
-
-// tryAll proposes each point that has the first variables as in z.
-func (s *searcher) tryAll(first int) {
-	if first == s.count() {
-		s.Check()
-		s.propose(candidate{point: s.z, value: s.sample(s.z, s.solved())})
-		return
-	}
-	for _, s.z[first] = range s.domain[first].List() {
-		s.tryAll(first + 1)
-	}
 }
 
 // trustDescent takes the end of a descent for the minimiser of a convex problem, if it converges.
@@ -305,16 +297,21 @@ func (s *searcher) explore() {
 	f := Function{Value: func(point []float64) float64 { return s.sample(point, s.solved()) }, Noise: 1e-15}
 	if !s.opaque || s.Constraints != nil {
 		f.Descend = func(point []float64) {
-			if s.work < work+goal.Work || s.opaque {
+			if s.work < work+goal.Work || s.blind {
 				s.descendFreely(point)
 			}
 		}
 	}
 	affordable := min(calls, 16+goal.Work/s.survey.main.Cost())
+	if s.blind && !s.opaque { // plain numbers cost a small part of what intervals do
+		affordable = leastBlindCalls
+	}
 	f.Descents = min(affordable/40, 16)
 	Minimize(f, s.domain[:s.count()], Goal{Work: affordable, Check: s.Check}, s.start)
 	if s.opaque {
 		s.followRidge()
+	} else if s.blind {
+		s.scanLines()
 	}
 	most := s.work + 2*goal.Work
 	goal.Work /= 4 * s.count()
@@ -322,7 +319,7 @@ func (s *searcher) explore() {
 
 	for range sweeps {
 		before := s.best.value
-		for k := 0; k < s.count() && s.count() > 1 && !s.opaque && before < inf && !s.stopped && work < most; k++ {
+		for k := 0; k < s.count() && s.count() > 1 && !s.blind && before < inf && !s.stopped && work < most; k++ {
 			work += s.work
 			s.begin(goal)
 			s.run(s.line(k), s)
@@ -399,7 +396,7 @@ func (s *searcher) checkEnds(chosen candidate) {
 
 // gain encloses the start's value less the lower bound.
 func (s *searcher) gain() interval.Interval {
-	if s.opaque {
+	if s.blind {
 		return interval.Point(inf)
 	}
 	played := s.encloseAt(s.start, 0)[0].Hi

@@ -123,6 +123,7 @@ func (r Run) checkSeries(width int) {
 
 // readEach collects frames and only then reads them, since a formula may ask for more results.
 func (r Run) readEach(w *Workspace, read lower.Reading, each func(visit func(lower.Frame))) lower.Value {
+	r.checkSeries(r.Size) // before the run is played
 	f, _ := r.Ends(w)
 	width := r.Size + len(f.State)
 	r.checkSeries(width)
@@ -251,7 +252,12 @@ func (p prices) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
 		lower.Fail(at.Errorf("%s is no shared constraint", name).Fix("%s", lower.Among(name, "A run has the multipliers of", p.names())))
 	}
 	final, _ := p.Ends(w)
-	if held, _ := final.Held(lower.PricePrefix + name); held == nil {
+	held, _ := final.Held(lower.PricePrefix + name)
+	if held == nil && p.Staged() {
+		lower.Fail(at.Errorf("this play has no multipliers of %s", name).
+			Fix("The rules primal_dual and equilibrium keep those of the first stage alone. Read equilibrium.multipliers.%s.", name))
+	}
+	if held == nil {
 		lower.Fail(at.Errorf("play under this rule has no multipliers").Fix("Write rule primal_dual(0.1) or rule equilibrium, or read equilibrium.multipliers.%s.", name))
 	}
 	return p.series(w, func(f lower.Frame) lower.Value {

@@ -1,0 +1,56 @@
+package search
+
+import (
+	"math"
+	"slices"
+)
+
+// This file serves smooth formulas so long that the budget would buy only a few cells.
+
+const (
+	// fewestCells is the least with which cells might close around a cost that is not convex.
+	fewestCells = 32
+	// leastBlindCalls is the budget for samples, and sets the number of descents.
+	leastBlindCalls = 80
+)
+
+// outOfReach reports whether branch and bound is sure to run out of work.
+func (s *searcher) outOfReach() bool {
+	if s.convex || s.count() == 1 || s.links != nil || s.discrete() || s.Work > fewestCells*s.survey.main.Cost() {
+		return false
+	}
+	for _, place := range []func(Side) float64{Side.lowest, Side.highest} {
+		for k := range s.z {
+			s.z[k] = place(s.domain[k])
+		}
+		end := s.sample(s.z, exactly)
+		for k, x := range s.start {
+			s.z[k] = s.z[k]/2 + x/2
+		}
+		chord := end/2 + s.played/2
+		if s.sample(s.z, exactly) > chord+1e-9*math.Abs(chord) {
+			return true
+		}
+	}
+	return false
+}
+
+// mostScanned is the most variables whose lines are scanned.
+const mostScanned = 100
+
+// scanLines looks along each variable's whole line through the best point, and descends from what it finds.
+func (s *searcher) scanLines() {
+	const samples = 16
+	for k := 0; k < s.count() && s.count() <= mostScanned && s.best.value < inf && !s.stopped; k++ {
+		through, before := slices.Clone(s.best.point), s.best.value
+		from, to := s.domain[k].Window()
+		for n := range samples + 1 {
+			s.Check()
+			through[k] = from + (to-from)*float64(n)/samples
+			s.sample(through, exactly)
+		}
+		if s.best.value < before-s.slack() {
+			s.descendFreely(slices.Clone(s.best.point))
+		}
+	}
+}
