@@ -21,7 +21,8 @@ type Sparse struct {
 // Sparse makes one for about so many evaluations. The game must have exact gradients.
 func (e *Evaluator) Sparse(rounds int) *Sparse {
 	code := &derivatives{isField: true, cutting: true}
-	j := e.bindJacobian(e.compileInto(code, rounds, fieldRows, 0))
+	rows := func(c *Formulas) []graph.Node { return e.Graph.Adjoint(c.Cost, graph.Leaves(c.Own)) }
+	j := e.bindJacobian(e.compileInto(code, rounds, rows, 0))
 	s := &Sparse{F: j.F, Unknowns: e.Size + len(j.spreads), Constant: e.roaming == nil, jacobian: j}
 	moves := func(n graph.Node) bool { return e.Graph.On(n, graph.OnActions|graph.OnTime) }
 	for _, sheet := range code.sheets {

@@ -96,7 +96,7 @@ func (j *Judge) lagrangianOf(c *game.Formulas) *lagrangian {
 		return nil
 	}
 	leaves = append(leaves, own...)
-	gradient := g.Dense(g.Exact(own)(whole), len(own))
+	gradient := g.Adjoint(whole, own)
 	l.rows = g.WithCuts(gradient, own, nil)
 	var entries []graph.Node
 	for _, partial := range slices.Concat(l.rows...) {
@@ -115,7 +115,9 @@ func squared(c *game.Formulas, excess graph.Node) graph.Node {
 	outer, sum := g.Factor(excess)
 	inner, root := g.Factor(g.Neg(g.Varying(sum, graph.OnOwn)))
 	radius := g.Div(g.Constant(sum, graph.OnOwn), g.Const(inner))
-	if op := g.Op(root); op != graph.Sqrt && op != graph.Norm || !(c.Ranges(radius).Lo > 0) {
+	op := g.Op(root)
+	isRoot := op == graph.Sqrt || op == graph.Norm || op == graph.Pow && g.Is(g.Args(root)[1], 0.5)
+	if !isRoot || !(c.Ranges(radius).Lo > 0) {
 		return excess
 	}
 	return g.Scale(outer*inner, g.Sub(g.Scale(0.5, radius), g.Div(g.Args(root)[0], g.Scale(2, radius))))
