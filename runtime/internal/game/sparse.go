@@ -58,6 +58,7 @@ func (s *Sparse) Each(visit func(row, column int, value float64)) {
 	}
 }
 
+// eachEntry leaves out the entries that are always 0 for a player, as many are where a formula names players.
 func (s *sheet) eachEntry(firstCut int, visit func(row, column int, value float64)) {
 	unknown := func(coordinate, k int) int {
 		if coordinate < len(s.rows) {
@@ -65,10 +66,15 @@ func (s *sheet) eachEntry(firstCut int, visit func(row, column int, value float6
 		}
 		return firstCut + (coordinate-len(s.rows))*s.Count + k
 	}
+	void := func(e entry, k int) bool {
+		return e.values[k] == 0 && !s.game.Graph.On(s.nodes[e.column], graph.OnActions|graph.OnTime)
+	}
 	for d, entries := range s.own {
 		for _, e := range entries {
 			for k, value := range e.values {
-				visit(unknown(e.row, k), unknown(d, k), value)
+				if !void(e, k) {
+					visit(unknown(e.row, k), unknown(d, k), value)
+				}
 			}
 		}
 	}
@@ -77,7 +83,9 @@ func (s *sheet) eachEntry(firstCut int, visit func(row, column int, value float6
 			for _, e := range l.entries {
 				row, value := unknown(e.row, k), e.values[term]
 				if l.spread == nil {
-					visit(row, l.position(term), value)
+					if l.starts != nil || !void(e, k) {
+						visit(row, l.position(term), value)
+					}
 					continue
 				}
 				visit(row, s.game.Size+l.through, value)

@@ -52,7 +52,8 @@ type Relaxation struct {
 // nowhere above the original.
 func (g *Graph) Relaxer(r Relaxation, term func(Kink) Node) func(Node) Node {
 	deps, ranges := r.Deps, r.Ranges
-	wanted := func(n Node) bool { return r.Wanted(n) && !ranges(n).Has(iv.Infinite) }
+	infinite := func(n Node) bool { return ranges(n).Has(iv.Infinite) }
+	wanted := func(n Node) bool { return r.Wanted(n) && !infinite(n) }
 	var done [2]Memo[Node]
 	// With any weights, a kink lies between its operands.
 	var loose Ranges
@@ -70,6 +71,13 @@ func (g *Graph) Relaxer(r Relaxation, term func(Kink) Node) func(Node) Node {
 	spell := g.KinkSpeller(deps)
 	var relax func(n Node, rising bool) Node
 
+	// The largest of many is the least level that none passes. Sum adds up a function of each.
+	extreme := func(rising bool, sum func(of func(Node) Node) Node) Node {
+		sign := 2*Truth(rising) - 1
+		return g.Scale(sign, r.Level(func(level Node) Node {
+			return g.Add(level, sum(func(n Node) Node { return term(Kink{g.Sub(g.Scale(sign, relax(n, rising)), level), 0, inf}) }))
+		}))
+	}
 	relax = func(n Node, rising bool) Node {
 		if !g.On(n, deps) {
 			return n
@@ -84,12 +92,8 @@ func (g *Graph) Relaxer(r Relaxation, term func(Kink) Node) func(Node) Node {
 			switch l := g.Loop(n); {
 			case l.Op == Add:
 				return memo.Set(n, g.Reduce(l.Over(Add, relax(l.Body, rising))))
-			case l.Op == Max && rising || l.Op == Min && !rising: // the least level that no term passes
-				sign := 2*Truth(rising) - 1
-				return memo.Set(n, g.Scale(sign, r.Level(func(level Node) Node {
-					passing := g.Sub(g.Scale(sign, relax(l.Body, rising)), level)
-					return g.Add(level, g.Reduce(l.Over(Add, term(Kink{passing, 0, inf}))))
-				})))
+			case (l.Op == Max && rising || l.Op == Min && !rising) && !infinite(l.Body):
+				return memo.Set(n, extreme(rising, func(passing func(Node) Node) Node { return g.Reduce(l.Over(Add, passing(l.Body))) }))
 			}
 		case op == Reduce && wanted(n):
 			if spelt := spell(n); spelt != 0 {
@@ -126,6 +130,9 @@ func (g *Graph) Relaxer(r Relaxation, term func(Kink) Node) func(Node) Node {
 		case op == Abs && rising && wanted(n):
 			return memo.Set(n, term(Kink{args[0], -1, 1}))
 		case (op == Max && rising || op == Min && !rising) && wanted(n) && ranges(args[0]).Lo < inf && ranges(args[0]).Hi > -inf:
+			if r.Level != nil && !g.Open(n) && len(g.operands(n)) > mostNested && !slices.ContainsFunc(g.operands(n), infinite) {
+				return memo.Set(n, extreme(rising, func(passing func(Node) Node) Node { return g.Fold(Add, Map(g.operands(n), passing)...) }))
+			}
 			base, other := relax(args[0], rising), relax(args[1], rising)
 			if op == Max {
 				return memo.Set(n, g.Add(base, term(Kink{g.Sub(other, base), 0, 1})))
@@ -135,6 +142,21 @@ func (g *Graph) Relaxer(r Relaxation, term func(Kink) Node) func(Node) Node {
 		return memo.Set(n, n)
 	}
 	return func(n Node) Node { return relax(n, true) }
+}
+
+// mostNested is the most operands of a max whose kinks are taken two by two. That needs no level, but
+// multiplies weights by weights.
+const mostNested = 4
+
+// operands lists those of a tree of one operation.
+func (g *Graph) operands(n Node) (all []Node) {
+	g.Walk([]Node{n}, func(part Node) bool {
+		if g.Op(part) != g.Op(n) {
+			all = append(all, part)
+		}
+		return g.Op(part) == g.Op(n)
+	})
+	return all
 }
 
 // isDiscreteTail reports whether n is a Tail of outcomes that are single numbers, in no loop.

@@ -14,7 +14,7 @@ const (
 
 // minimumDegree orders the columns so that elimination makes little fill (Tinney and Walker, 1967). Those
 // that meet very many others, as a total does, come last. It gives nil if the factors would be too full.
-func (m *Matrix) minimumDegree(check func()) []int32 {
+func (m *Matrix) minimumDegree(allowance float64, check func()) []int32 {
 	neighbours, last := m.graph(max(100, 2*int(math.Sqrt(float64(m.size)))))
 	// A column waits in the bucket of each degree that it has had, and counts in that of its present one.
 	buckets, done := make([][]int32, m.size), make([]bool, m.size)
@@ -25,7 +25,7 @@ func (m *Matrix) minimumDegree(check func()) []int32 {
 		buckets[len(neighbours[k])] = append(buckets[len(neighbours[k])], int32(k))
 	}
 	order, operations := make([]int32, 0, m.size), math.Pow(float64(len(last)), 3)/3
-	mostOperations := freeOperations + entryOperations*float64(len(m.rows))
+	mostOperations := allowance + freeOperations + entryOperations*float64(len(m.rows))
 	var merged []int32
 	for degree := 0; len(order)+len(last) < m.size; {
 		waiting := buckets[degree]

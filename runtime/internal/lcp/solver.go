@@ -27,6 +27,8 @@ const (
 type Solver struct {
 	Matrix
 	Q, Lo, Hi, Step []float64
+	// Allowance adds to the operations that a factorisation may take.
+	Allowance float64
 	// Check is called now and then, and may fail the computation.
 	Check func()
 
@@ -59,7 +61,7 @@ func NewSolver(bounded, all int, check func()) *Solver {
 // bound, and else 0. The step 0 must lie in the box.
 func (s *Solver) Solve(guess []int8, shift, accuracy float64) Status {
 	if !s.ordered {
-		s.order, s.ordered = s.minimumDegree(s.Check), true
+		s.order, s.ordered = s.minimumDegree(s.Allowance, s.Check), true
 	}
 	if s.order == nil {
 		return TooFull

@@ -28,6 +28,8 @@ type josephy struct {
 	trial                []float64
 	// rough says that the last solution is only as good as steps could make it.
 	rough bool
+	// leaps counts the steps left that may raise the merit.
+	leaps int
 	forecast
 }
 
@@ -51,12 +53,12 @@ const (
 	drift = 16
 )
 
-// The most steps: in all, in a row without progress, and at first without a test. Weights that start far
-// from their values make a good step look bad.
+// The most steps: in all; in a row without progress; that raise the merit, as a good step may along a curved
+// constraint or from weights far off; and of approach.
 const (
 	mostSteps      = 150
 	mostStalled    = 12
-	mostLeaps      = 2
+	mostLeaps      = 3
 	mostApproaches = 20
 )
 
@@ -64,6 +66,9 @@ func newJosephy(lifted *game.Lifted, original *game.Evaluator) *josephy {
 	n := &josephy{Sparse: lifted.Sparse(3 * original.Solves), game: lifted.Evaluator, actions: original.Size, trial: kernel.Floats(lifted.Size)}
 	n.forecast = newForecast(lifted.Successors())
 	n.linear = lcp.NewSolver(lifted.Size, n.Unknowns, lifted.Pool.Check)
+	for _, gr := range original.Groups { // any other method factors each player's own block, and many times
+		n.linear.Allowance += 10 * float64(gr.Size) * math.Pow(float64(gr.Dim()), 3)
+	}
 	n.sizes, n.forces, n.pulls = make([]float64, n.Unknowns), make([]float64, n.Unknowns), make([]float64, n.Unknowns)
 	return n
 }
@@ -85,14 +90,14 @@ func (n *josephy) hold(z []float64, held func(k int) bool) {
 func (n *josephy) solve(z []float64, bold bool) bool {
 	n.scaled = false
 	if bold {
-		return n.iterate(z, leastShift, mostLeaps, false)
+		return n.iterate(z, leastShift, false)
 	}
-	return n.iterate(z, cautiousShift, 0, false)
+	return n.iterate(z, cautiousShift, false)
 }
 
 // follow is solve from the last solution, which was of the episode before.
 func (n *josephy) follow(z []float64) bool {
-	return n.iterate(z, leastShift, mostLeaps, true)
+	return n.iterate(z, leastShift, true)
 }
 
 // approach takes steps that leave out the constraints' curvature. For a constraint that keeps players out
@@ -120,10 +125,10 @@ func (n *josephy) approach(z []float64) {
 	}
 }
 
-func (n *josephy) iterate(z []float64, shift float64, leaps int, onward bool) (arrived bool) {
+func (n *josephy) iterate(z []float64, shift float64, onward bool) (arrived bool) {
 	defer func() { n.learn(z, n.Box, onward && arrived) }()
 	n.Evaluate(game.At(n.episode, z))
-	n.rough = false
+	n.rough, n.leaps = false, mostLeaps
 	lastStride, lastResidual := 0.0, inf
 	for steps, stalled := 0, 0; steps < mostSteps && stalled < mostStalled && shift <= mostShift; steps++ {
 		if !n.linearise(z) {
@@ -148,8 +153,7 @@ func (n *josephy) iterate(z []float64, shift float64, leaps int, onward bool) (a
 		}
 		fraction := 0.0
 		if status != lcp.Failed && length <= longestStep {
-			fraction = n.lineSearch(z, merit, shift, leaps > 0)
-			leaps--
+			fraction = n.lineSearch(z, merit, shift)
 		}
 		stalled, lastStride = stalled+1, 0
 		switch {
@@ -226,9 +230,9 @@ func (n *josephy) advance(to, z []float64, fraction float64) {
 	}
 }
 
-// lineSearch moves z by the longest fraction of the step that lowers the merit, and returns it. A leap
-// need only end where F is finite.
-func (n *josephy) lineSearch(z []float64, merit, shift float64, leap bool) float64 {
+// lineSearch moves z by the longest fraction of the step that lowers the merit, and returns it. A few
+// undamped steps need only end where F is finite.
+func (n *josephy) lineSearch(z []float64, merit, shift float64) float64 {
 	for fraction := 1.0; fraction > 0.01; fraction *= 0.4 {
 		n.advance(n.trial, z, fraction)
 		if slices.ContainsFunc(n.trial, func(v float64) bool { return !(math.Abs(v) < argmin.Far) }) {
@@ -236,7 +240,12 @@ func (n *josephy) lineSearch(z []float64, merit, shift float64, leap bool) float
 		}
 		n.Evaluate(game.At(n.episode, n.trial))
 		after, _ := n.residual(n.trial, z, shift)
-		if after <= (1-1e-4*fraction)*merit || leap && after < inf && !n.game.Singular {
+		better := after <= (1-1e-4*fraction)*merit
+		if !better && n.leaps > 0 && shift < raisedShift && after < inf && !n.game.Singular {
+			n.leaps--
+			better = true
+		}
+		if better {
 			copy(z, n.trial)
 			return fraction
 		}
