@@ -70,6 +70,18 @@ func (c *Formulas) Moves(constraint int) bool {
 	return c.Game.Graph.On(c.Excess[constraint], graph.OnOwn)
 }
 
+// Multiplier picks that of one of a cohort's constraints from all the game's. It has an entry for each member
+// of the group, or one if it is shared.
+func (c *Formulas) Multiplier(all [][]float64, constraint int) []float64 {
+	if constraint >= len(c.Group.Constraints) {
+		return all[len(all)-len(c.Excess)+constraint]
+	}
+	for _, gr := range c.Game.Groups[:c.Group.Index] {
+		constraint += len(gr.Constraints)
+	}
+	return all[constraint]
+}
+
 // Breach is the worst broken constraint at a profile.
 type Breach struct {
 	// Amount is in the constraint's own units, and Relative in those of the actions' sizes.

@@ -11,7 +11,8 @@ import (
 type Sparse struct {
 	// F is as in Jacobian.
 	F        []float64
-	Unknowns int
+	// Entries is about the number that Each visits.
+	Unknowns, Entries int
 	// Constant says that the matrix is the same at all points, in all episodes and for all parameters.
 	Constant bool
 
@@ -31,6 +32,7 @@ func (e *Evaluator) Sparse(rounds int) *Sparse {
 			!slices.ContainsFunc(sheet.weights, func(w weightCode) bool { return moves(w.node) }) &&
 			!slices.ContainsFunc(sheet.loops, func(l termCode) bool { return slices.ContainsFunc(l.slopes, moves) })
 	}
+	s.Each(func(int, int, float64) { s.Entries++ })
 	return s
 }
 

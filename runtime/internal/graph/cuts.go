@@ -15,9 +15,7 @@ var mostUncut = threshold.New("longest gradient that is not cut", 4, 1)
 // WithCuts is ExactByTerm of some roots, with cuts as further variables after the reads. It gives the roots'
 // gradients, and then those of the cuts, each in terms of the earlier.
 func (g *Graph) WithCuts(roots, leaves []Node, reads []LoopRead) []Gradient {
-	return g.byTerm(leaves, reads).cutting(roots, len(leaves)+len(reads), func(gradient Gradient) bool {
-		return len(gradient) > mostUncut.Get()
-	})
+	return g.byTerm(leaves, reads).cutting(roots, len(leaves)+len(reads), func(Gradient) bool { return true })
 }
 
 // Adjoint is the exact gradient of n, in reverse mode through its linear parts. So the slopes through a
@@ -36,7 +34,7 @@ func (g *Graph) Adjoint(n Node, leaves []Node) []Node {
 	return adjoints[:len(leaves)]
 }
 
-// cutting makes cuts of the gradients that pass a test. Their variables count from first.
+// cutting makes cuts of the long gradients that pass a test. Their variables count from first.
 func (f *forward) cutting(roots []Node, first int, wanted func(Gradient) bool) []Gradient {
 	var uses Memo[int]
 	use := func(n Node) {
@@ -58,7 +56,7 @@ func (f *forward) cutting(roots []Node, first int, wanted func(Gradient) bool) [
 		if count, _ := uses.Get(n); count < 2 {
 			continue
 		}
-		if gradient := f.whole(n); len(gradient) > 1 && wanted(gradient) {
+		if gradient := f.whole(n); len(gradient) > mostUncut.Get() && wanted(gradient) {
 			cut := Gradient{{int32(first + len(all) - len(roots)), f.Const(1)}}
 			f.done.Set(n, cut)
 			f.wholes.Set(n, cut)

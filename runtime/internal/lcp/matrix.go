@@ -30,8 +30,11 @@ type entry struct {
 	value             float64
 }
 
-// Begin empties the matrix.
-func (m *Matrix) Begin(size int) {
+// Begin empties the matrix, which will have about so many entries.
+func (m *Matrix) Begin(size, entries int) {
+	if m.given == nil {
+		m.given = make([]entry, 0, entries)
+	}
 	m.moved = size != m.size
 	m.size, m.added = size, 0
 }

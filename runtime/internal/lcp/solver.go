@@ -60,6 +60,7 @@ func NewSolver(bounded, all int, check func()) *Solver {
 // interior, and gets within the given accuracy. The guess is −1 or +1 for an unknown on its lower or upper
 // bound, and else 0. The step 0 must lie in the box.
 func (s *Solver) Solve(guess []int8, shift, accuracy float64) Status {
+	s.Check()
 	if !s.ordered {
 		s.order, s.ordered = s.minimumDegree(s.Allowance, s.Check), true
 	}

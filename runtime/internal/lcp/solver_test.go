@@ -20,7 +20,7 @@ func randomProblem(random *rand.Rand, size int) (*Solver, *mat.Dense) {
 	full.Add(&full, skew)
 	full.Sub(&full, skew.T())
 	s := NewSolver(size, size, func() {})
-	s.Begin(size)
+	s.Begin(size, 0)
 	for row := range size {
 		for column, value := range full.RawRowView(row) {
 			if value != 0 { // in two parts, which must add up
@@ -72,7 +72,7 @@ func TestMonotoneProblemsAreSolved(t *testing.T) {
 func TestATotalMakesNoFill(t *testing.T) {
 	const n = 5000
 	s := NewSolver(n, n+1, func() {})
-	s.Begin(n + 1)
+	s.Begin(n+1, 0)
 	s.Add(n, n, -1)
 	for k := range n {
 		s.Add(k, k, 1)
@@ -90,7 +90,7 @@ func TestATotalMakesNoFill(t *testing.T) {
 func TestARandomNetworkIsTooFull(t *testing.T) {
 	const n = 5000
 	s, random := NewSolver(n, n, func() {}), rand.New(rand.NewPCG(1, 1))
-	s.Begin(n)
+	s.Begin(n, 0)
 	for k := range 5 * n {
 		s.Add(k%n, random.IntN(n), 1)
 	}

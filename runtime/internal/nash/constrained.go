@@ -170,13 +170,7 @@ func (s *Solver) hopeless() bool {
 // ownMultipliers finds each player's multipliers from their own problem, at an equilibrium without prices.
 func (s *Solver) ownMultipliers(x []float64) (all [][]float64) {
 	gm, around := s.game, s.game.Surround(s.at(x), nil)
-	first := make([]int, len(gm.Groups))
-	for k, gr := range gm.Groups {
-		first[k] = len(all)
-		for range gr.Constraints {
-			all = append(all, make([]float64, gr.Size))
-		}
-	}
+	all = gm.NoMultipliers()
 	for _, c := range gm.Cohorts {
 		searcher := gm.Best().Searcher(0, c.Index)
 		*searcher.Inputs = around.Inputs
@@ -188,7 +182,7 @@ func (s *Solver) ownMultipliers(x []float64) (all [][]float64) {
 			found := searcher.Minimize(query).Multipliers
 			for at := range c.Excess {
 				if c.Moves(at) {
-					all[first[c.Group.Index]+at][c.Member(k)], found = found[0], found[1:]
+					c.Multiplier(all, at)[c.Member(k)], found = found[0], found[1:]
 				}
 			}
 		}

@@ -4,6 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/proof"
@@ -35,11 +38,12 @@ func (s *Solver) judgeByWeights(x []float64) (passed, decided bool) {
 		s.accepted = p
 		return true, true
 	}
-	bounds := s.judge.DualBounds(s.at(x), l.Multipliers(l.z))
+	multipliers := l.Multipliers(l.z)
+	bounds := s.judge.DualBounds(s.at(x), multipliers)
 	p.Doubts.Unproved = slices.IndexFunc(bounds, math.IsNaN)
 	if p.Doubts.Unproved < 0 {
 		p.gap = &proof.Gap{Bound: slices.Max(bounds), Unproved: -1}
-	} else if !s.hasLongPlans() {
+	} else if !s.hasLongPlans() || s.contacts(multipliers) > mostContacts {
 		return false, false
 	}
 	for player, bound := range bounds {
@@ -51,11 +55,11 @@ func (s *Solver) judgeByWeights(x []float64) (passed, decided bool) {
 	return true, true
 }
 
-// findLongPlans reports whether the game is not convex, and every action has too many numbers that hang together
-// for branch and bound to close, yet no jump that a descent would miss.
+// findLongPlans reports whether the costs are convex but the constraints are not, and every action has too
+// many numbers that hang together for branch and bound to close.
 func (s *Solver) findLongPlans() bool {
 	gm := s.game
-	return !s.isConvex() && !gm.Staged && gm.Players <= mostPlanners && !slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool {
+	return gm.Worst() != argmin.Unknown && !s.convexSets() && gm.Players <= mostPlanners && !slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool {
 		if len(c.Own) <= search.MostCurved || gm.Graph.Steps(append([]graph.Node{c.Cost}, c.Excess...), graph.OnOwn) != nil {
 			return true
 		}
@@ -64,11 +68,31 @@ func (s *Solver) findLongPlans() bool {
 	})
 }
 
-// Each of at most mostPlanners players descends from so many starts.
+// Each of at most mostPlanners players descends from planStarts starts. Those are enough to try the other
+// ways around a few obstacles: around mostContacts points where a constraint that is not convex binds.
 const (
 	mostPlanners = 100
-	planStarts   = 8
+	planStarts   = 12
+	mostContacts = 4
 )
+
+// contacts gives the most constraints that bind one player and are not convex.
+func (s *Solver) contacts(multipliers [][]float64) (most int) {
+	for _, c := range s.game.Cohorts {
+		counts := make([]int, c.Count)
+		for k, constraint := range s.game.ConstraintsOn(c.Group) {
+			prices := c.Multiplier(multipliers, k)
+			if floats.Norm(prices, 1) == 0 || c.ConvexConstraint(c.Excess[k], constraint.Equality) {
+				continue
+			}
+			for at := range counts {
+				counts[at] += int(graph.Truth(prices[min(c.Member(at), len(prices)-1)] != 0))
+			}
+		}
+		most = max(most, slices.Max(counts))
+	}
+	return most
+}
 
 // deviates reports whether a player does better by a descent from afar, with the others held. That plan is
 // then the lead.

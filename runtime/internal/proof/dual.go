@@ -13,7 +13,7 @@ import (
 // mostDual is the longest action, and mostDualWork the most players times its square, for which Hessians
 // of Lagrangians are enclosed.
 const (
-	mostDual     = 600
+	mostDual     = 400
 	mostDualWork = 2_000_000
 )
 

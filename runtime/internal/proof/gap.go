@@ -94,17 +94,9 @@ func (j *Judge) Gap(at game.Point, multipliers [][]float64) Gap {
 
 // hintsFor picks the multipliers of the constraints that a cohort's players can do something about.
 func hintsFor(c *game.Formulas, multipliers [][]float64) (hints [][]float64) {
-	if multipliers == nil {
-		return nil
-	}
-	first := 0
-	for _, gr := range c.Game.Groups[:c.Group.Index] {
-		first += len(gr.Constraints)
-	}
-	all := slices.Concat(multipliers[first:][:len(c.Group.Constraints)], multipliers[len(multipliers)-len(c.Game.Shared):])
-	for k, hint := range all {
-		if c.Moves(k) {
-			hints = append(hints, hint)
+	for k := range c.Excess {
+		if multipliers != nil && c.Moves(k) {
+			hints = append(hints, c.Multiplier(multipliers, k))
 		}
 	}
 	return hints
