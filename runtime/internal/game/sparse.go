@@ -11,12 +11,12 @@ import (
 type Sparse struct {
 	// F is as in Jacobian.
 	F        []float64
-	// Entries is about the number that Each visits.
-	Unknowns, Entries int
+	Unknowns int
 	// Constant says that the matrix is the same at all points, in all episodes and for all parameters.
 	Constant bool
 
 	jacobian *Jacobian
+	entries  int
 }
 
 // Sparse makes one for about so many evaluations. The game must have exact gradients.
@@ -32,12 +32,19 @@ func (e *Evaluator) Sparse(rounds int) *Sparse {
 			!slices.ContainsFunc(sheet.weights, func(w weightCode) bool { return moves(w.node) }) &&
 			!slices.ContainsFunc(sheet.loops, func(l termCode) bool { return slices.ContainsFunc(l.slopes, moves) })
 	}
-	s.Each(func(int, int, float64) { s.Entries++ })
 	return s
 }
 
 // Evaluate computes F and the matrix at a point.
 func (s *Sparse) Evaluate(at Point) { s.jacobian.Evaluate(at) }
+
+// Entries is the number that Each visits, once some point has been evaluated.
+func (s *Sparse) Entries() int {
+	if s.entries == 0 {
+		s.Each(func(int, int, float64) { s.entries++ })
+	}
+	return s.entries
+}
 
 // Each visits the matrix's entries. Those in the same place add up.
 func (s *Sparse) Each(visit func(row, column int, value float64)) {

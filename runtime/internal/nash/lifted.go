@@ -3,6 +3,7 @@ package nash
 import (
 	"slices"
 
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
@@ -34,10 +35,17 @@ func (s *Solver) lift() *lifted {
 	return s.lifted
 }
 
+// mostLifted is the largest profile of a smooth convex game that is lifted. The factors take a kilobyte for
+// each number, and prices are as quick in half the memory.
+const mostLifted = 50_000
+
 // weighted reports whether an equilibrium is sought together with weights.
 func (s *Solver) weighted() bool {
 	gm := s.game
-	return !gm.Discrete() && !gm.Numeric && (gm.Constrained() || s.hasVectorKinks() && s.lift().Weights != nil)
+	if gm.Discrete() || gm.Numeric || gm.Size > mostLifted && gm.Worst() <= argmin.Smooth && s.convexSets() {
+		return false
+	}
+	return gm.Constrained() || s.hasVectorKinks() && s.lift().Weights != nil
 }
 
 // sparse gives the method for an episode.

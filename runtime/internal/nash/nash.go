@@ -1,5 +1,6 @@
 // Package nash proposes equilibria and optima. One driver tries a short table of methods from a few
-// starts, and takes a profile only once the judge in package proof has passed it.
+// starts, and takes a profile only once the judge in package proof has passed it, or its multipliers show
+// it to be an equilibrium of a convex game.
 package nash
 
 import (

@@ -10,7 +10,7 @@ import (
 )
 
 // priced is the method of multipliers for a whole game (Kanzow and Steck, 2016). It serves where josephy
-// cannot: with numerical gradients, kinks that have no weight, or a Jacobian too full to factor. Constraints
+// cannot: with numerical gradients, kinks that have no weight, or a Jacobian too large to factor. Constraints
 // and convex kinks become terms of the costs, with prices in runtime parameters, which leaves a game on a
 // box. A shared constraint has one price and adds the same term to every cost, so the limit is the
 // variational equilibrium.

@@ -8,7 +8,7 @@ import "math"
 func (n *josephy) linearise(z []float64) bool {
 	m := n.linear
 	if !n.scaled || !n.Constant || n.drifted(z) {
-		m.Begin(n.Unknowns, n.Entries)
+		m.Begin(n.Unknowns, n.Entries())
 		n.Each(func(row, column int, value float64) {
 			if row >= len(z) && math.IsNaN(value-value) { // a cut in a branch that is not taken
 				value = 0
