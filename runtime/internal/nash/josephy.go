@@ -35,15 +35,18 @@ type josephy struct {
 
 // These are in units of the sizes and forces.
 const (
-	// The weight of the proximal term: as a rule, after a step has failed, at a cautious start, and at most.
+	// The weight of the proximal term: at least, as a rule, after a step has failed, at a cautious start, and
+	// at most. Where solutions are not isolated, a step strays among them by rounding over that weight.
 	leastShift    = 1e-10
+	usualShift    = 1e-5
 	raisedShift   = 1e-3
 	cautiousShift = 0.1
 	mostShift     = 1e4
 	// longestStep is beyond any step to a solution: the linearised constraints cannot be met.
 	longestStep = 1e6
-	// noise is the most that rounding leaves of a residual.
-	noise = 1e-13
+	// noise is the most that rounding leaves of a residual, and rounding what it leaves as a rule.
+	noise    = 1e-13
+	rounding = 2e-15
 	// pathShare is how closely an interior point solves a linear problem, against the residual's square.
 	pathShare = 1e-5
 	// roughPath is the same for a step of approach, and nearStep the step at which that ends.
@@ -90,7 +93,7 @@ func (n *josephy) hold(z []float64, held func(k int) bool) {
 func (n *josephy) solve(z []float64, bold bool) bool {
 	n.scaled = false
 	if bold {
-		return n.iterate(z, leastShift, false)
+		return n.iterate(z, usualShift, false)
 	}
 	return n.iterate(z, cautiousShift, false)
 }
@@ -129,17 +132,19 @@ func (n *josephy) iterate(z []float64, shift float64, onward bool) (arrived bool
 	defer func() { n.learn(z, n.Box, onward && arrived) }()
 	n.Evaluate(game.At(n.episode, z))
 	n.rough, n.leaps = false, mostLeaps
-	lastStride, lastResidual := 0.0, inf
+	floor := min(shift, usualShift)
+	lastStride, lastLength, lastResidual := 0.0, inf, inf
 	for steps, stalled := 0, 0; steps < mostSteps && stalled < mostStalled && shift <= mostShift; steps++ {
 		if !n.linearise(z) {
 			return false
 		}
 		merit, residual := n.residual(z, z, 0)
-		if residual == 0 || residual <= noise && residual > lastResidual/4 {
+		if residual <= rounding/10 || residual <= noise && residual > lastResidual/4 {
+			n.rough = residual > rounding
 			return true
 		}
 		if residual < lastResidual { // as in the method of Levenberg and Marquardt
-			shift = max(min(shift, residual), leastShift)
+			shift = max(min(shift, residual), floor)
 		}
 		lastResidual = residual
 		status := n.linear.Solve(n.guess(z, n.Box, onward && steps == 0), shift, max(pathShare*residual*residual, noise))
@@ -162,13 +167,14 @@ func (n *josephy) iterate(z []float64, shift float64, onward bool) (arrived bool
 			return true
 		case fraction == 0:
 			shift = max(10*shift, raisedShift)
-		case fraction == 1 && shift == leastShift:
-			lastStride = stride
-		case fraction == 1 && shift > raisedShift/1e3:
-			shift /= 10
+		case fraction == 1 && shift > floor:
+			shift = max(shift/10, floor)
+		case fraction == 1 && floor > leastShift && residual <= 2*shift*lastLength && length > lastLength/100:
+			floor, shift = leastShift, leastShift // the proximal term is all that holds the steps back
 		case fraction == 1:
-			shift = leastShift
+			lastStride = stride
 		}
+		lastLength = length
 		if after, _ := n.residual(z, z, 0); after < 0.9*merit {
 			stalled = 0
 		}

@@ -21,7 +21,7 @@ const mostUnits = 1e6
 // convex game that is an equilibrium. In another, the judge may find each player's Lagrangian convex.
 func (s *Solver) judgeByWeights(x []float64) (passed, decided bool) {
 	l, gm := s.lifted, s.game
-	if !l.solvedAt(s.episode, x) || l.josephy.rough {
+	if !l.solvedAt(s.episode, x) {
 		return false, false
 	}
 	for k, v := range x {
@@ -32,7 +32,7 @@ func (s *Solver) judgeByWeights(x []float64) (passed, decided bool) {
 	x = slices.Clone(x)
 	p := &Point{Episode: s.episode, X: x, Replies: x, Gains: make([]float64, gm.Players), Doubts: reply.Doubts{Unproved: -1, Open: -1}, unreplied: true}
 	if s.isConvex() {
-		if !l.smooth || gm.Singular && !s.interior(x) {
+		if !l.smooth || l.josephy.rough || gm.Singular && !s.interior(x) {
 			return false, false
 		}
 		s.accepted = p
