@@ -51,23 +51,23 @@ func (n *vectorNewton) iterate(judge *kernel.Program, now judged, s system) func
 // refine is one step of conjugate gradients.
 func (n *vectorNewton) refine(c conjugateGradients) *kernel.Program {
 	program, zero, count := n.plan.NewProgram(), n.Const(0), len(n.Variables)
-	bent := graph.Map(n.gradient, n.Along(graph.Leaves(n.Variables), c.search))
+	product := graph.Map(n.gradient, n.Along(graph.Leaves(n.Variables), c.search))
 	for d, v := range n.Variables {
 		if n.damped {
-			bent[d] = n.Add(bent[d], n.Mul(n.Mul(c.damping, n.Power(v.Unit, -2)), c.search[d]))
+			product[d] = n.Add(product[d], n.Mul(n.Mul(c.damping, n.Power(v.Unit, -2)), c.search[d]))
 		}
 		if n.Singular || n.plan.Ranges(n.diagonal[d]).Hi == inf { // a pinned coordinate's curvature may be infinite
-			bent[d] = n.Select(n.Less(zero, c.weight[d]), bent[d], zero)
+			product[d] = n.Select(n.Less(zero, c.weight[d]), product[d], zero)
 		}
 	}
-	going, curvature := n.Less(c.goal, c.energy), n.Dot(c.search, bent)
+	going, curvature := n.Less(c.goal, c.energy), n.Dot(c.search, product)
 	upward := n.Less(zero, curvature)
 	// Along a direction that curves down, take the step that the preconditioner suggests, and stop.
 	length := n.Select(going, n.Select(upward, n.Div(c.energy, curvature), n.Const(1)), zero)
 	residual, scaled := make([]graph.Node, count), make([]graph.Node, count)
 	for d := range count {
 		program.Set(c.solution[d], n.Add(c.solution[d], n.Mul(length, c.search[d])))
-		residual[d] = n.Sub(c.residual[d], n.Mul(length, bent[d]))
+		residual[d] = n.Sub(c.residual[d], n.Mul(length, product[d]))
 		scaled[d] = n.Mul(c.weight[d], residual[d])
 		program.Set(c.residual[d], residual[d])
 	}

@@ -87,7 +87,8 @@ func (t *turn) playFirstStage(observed []graph.Node) (costs []graph.Node) {
 		if s.Group < 0 {
 			continue
 		}
-		if s.Group = slices.Index(part.Origins, s.Group); s.Group < 0 && s.Kind == State && s.Members > 0 {
+		s.Group = slices.Index(part.Origins, s.Group)
+		if s.Group < 0 && s.Kind == State && s.Members > 0 {
 			Fail(s.Span().Errorf("the players who have %s make no first move, so they can have no state each", s.Name).Fix("Make it one list for all: state %s start zeros(N) next ...", s.Name))
 		}
 	}

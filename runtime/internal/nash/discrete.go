@@ -85,7 +85,8 @@ func (s *Solver) settle(x []float64) {
 	var multipliers [][]float64
 	solved := game.Attempt(func() {
 		var err error
-		if multipliers, err = c.solver.Follow(s.episode, own); err != nil {
+		multipliers, err = c.solver.Follow(s.episode, own)
+		if err != nil {
 			pool.Fail(&game.Fault{})
 		}
 	})

@@ -6,6 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
 // A method moves a profile toward an equilibrium, and reports whether it seems to have got there.
@@ -22,9 +24,9 @@ var methods, methodsIfDiscrete []method
 func init() {
 	// Replies find an equilibrium under shared constraints too, but not the one with a common price.
 	unshared := func(s *Solver, _ bool) bool { return len(s.game.Shared) == 0 && !s.hopeless() }
-	// Newton's method factors each player's own block.
-	unconstrained := func(s *Solver, _ bool) bool {
-		return !s.game.Constrained() && (s.game.Worst() != argmin.Unknown || s.game.Size <= mostFactored*s.game.Players)
+	// Newton's method factors each player's own block, so with large ones replies get the first try.
+	unconstrained := func(s *Solver, first bool) bool {
+		return !s.game.Constrained() && (!s.hasLargeBlocks() || !first && s.game.Worst() != argmin.Unknown)
 	}
 	newton := method{suits: unconstrained, propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.finish(x) }}
 	contraction := method{
@@ -85,6 +87,24 @@ func init() {
 	}
 }
 
+// mostInBlock is the most entries of a player's own block that are worth writing out.
+const mostInBlock = 40_000
+
+// hasLargeBlocks judges by the first row of each block.
+func (s *Solver) hasLargeBlocks() bool {
+	if s.largeBlocks == nil {
+		s.largeBlocks = new(slices.ContainsFunc(s.game.Cohorts, func(c *game.Formulas) bool {
+			if len(c.Own)*len(c.Own) <= mostInBlock {
+				return false
+			}
+			derive := s.game.Graph.Exact(graph.Leaves(c.Own))
+			slopes := derive(c.Cost)
+			return len(slopes) > 0 && len(c.Own)*len(derive(slopes[0].Slope)) > mostInBlock
+		}))
+	}
+	return *s.largeBlocks
+}
+
 func (s *Solver) isConvex() bool { return s.game.Worst() != argmin.Unknown && s.convexSets() }
 
 // attempt tries each method from x, and on success leaves the equilibrium there.
@@ -136,7 +156,7 @@ func (s *Solver) stay(x []float64, _ bool) bool {
 
 // sloping reports whether a smooth cost plainly falls from x, which spares the search for replies.
 func (s *Solver) sloping(x []float64) bool {
-	if s.game.Singular || s.game.Constrained() || s.game.Size > mostFactored*s.game.Players || !s.game.Smooth() {
+	if s.game.Singular || s.game.Constrained() || s.hasLargeBlocks() || !s.game.Smooth() {
 		return false
 	}
 	s.newton.evaluate(x)

@@ -77,9 +77,10 @@ type Solver struct {
 
 	contraction contraction
 	// These are made on demand.
-	priced     *priced
-	lifted     *lifted
-	continuous *continuous
+	priced      *priced
+	lifted      *lifted
+	continuous  *continuous
+	largeBlocks *bool
 }
 
 // New makes a solver.

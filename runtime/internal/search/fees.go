@@ -104,7 +104,7 @@ func parabola(slope interval.Interval, curve, centre, lo, hi float64) interval.I
 	}
 	at := interval.Action(vertex, vertex)
 	d := interval.Sub(at, interval.Point(centre))
-	bent := interval.Mul(interval.Point(curve), d)
-	value := interval.Mul(d, interval.Add(slope, interval.Mul(interval.Point(0.5), bent)))
-	return interval.Add(value, interval.Mul(interval.Add(slope, bent), interval.Sub(interval.Action(lo, hi), at)))
+	rise := interval.Mul(interval.Point(curve), d)
+	value := interval.Mul(d, interval.Add(slope, interval.Mul(interval.Point(0.5), rise)))
+	return interval.Add(value, interval.Mul(interval.Add(slope, rise), interval.Sub(interval.Action(lo, hi), at)))
 }

@@ -84,7 +84,8 @@ func (l *level) solve(s *solver, episode int, from []float64) *nash.Point {
 		p.X = s.shaped.Start()
 	}
 	var err error
-	if p.Multipliers, err = s.Follow(episode, p.X); err != nil {
+	p.Multipliers, err = s.Follow(episode, p.X)
+	if err != nil {
 		pool.Fail(err)
 	}
 	return p
