@@ -126,7 +126,7 @@ func (s *searcher) admit(c *cell) candidate {
 	for k, x := range c.point {
 		found.point[k] = s.domain[k].Nearest(x)
 	}
-	var beyond [][]float64 // the points just across the strict comparisons that it touches
+	var brinks [][2][]float64 // the points just before and across the strict comparisons that it touches
 	for k := range s.switches() {
 		state := c.box[s.count()+k]
 		if state.Lo != state.Hi {
@@ -136,7 +136,9 @@ func (s *searcher) admit(c *cell) candidate {
 		if strict && s.touches(found.point, k) {
 			across := slices.Clone(found.point)
 			s.cross(across, k, 1-state.Lo)
-			beyond = append(beyond, across)
+			before := slices.Clone(across)
+			s.cross(before, k, state.Lo)
+			brinks = append(brinks, [2][]float64{before, across})
 		}
 		s.cross(found.point, k, state.Lo)
 	}
@@ -146,9 +148,10 @@ func (s *searcher) admit(c *cell) candidate {
 	if !found.provisional && found.value < inf && (found.value < before || s.domain.distance(found.point, s.best.point) < apart) {
 		s.best.weights = slices.Clone(s.weights)
 	}
-	for _, across := range beyond {
-		value := s.sample(across, s.solved())
-		found.open = found.open || value > found.value+s.margin(slackNoise)
+	for _, brink := range brinks {
+		inside, _ := s.evaluator.at(s.evaluator.program, brink[0])
+		across := s.sample(brink[1], s.solved())
+		found.open = found.open || across > max(found.value, inside)+s.margin(slackNoise)
 	}
 	s.best.open = s.best.open || found.open && found.value == s.best.value
 
