@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -104,25 +106,24 @@ func (n *josephy) follow(z []float64) bool {
 }
 
 // approach takes steps that leave out the constraints' curvature. For a constraint that keeps players out
-// of a convex set, that is the convex-concave procedure: each problem is monotone, and each step allowed.
+// of a convex set, that is the convex-concave procedure, whose problems are all monotone. The proximal term
+// lets a step break constraints that cannot be met at once.
 func (n *josephy) approach(z []float64) {
+	shift := usualShift
 	for range mostApproaches {
 		copy(n.trial, z)
 		clear(n.trial[n.actions:])
 		n.Evaluate(game.At(n.episode, n.trial))
 		n.scaled = false
-		if !n.linearise(n.trial) || n.linear.Solve(n.guess(z, n.Box, false), leastShift, roughPath) > lcp.Close {
+		if !n.linearise(n.trial) || shift > cautiousShift {
 			return
 		}
-		moved := 0.0
-		for _, step := range n.linear.Step[:n.actions] {
-			moved = max(moved, math.Abs(step))
-		}
-		if _, length := n.stride(n.trial); length > longestStep {
-			return
+		if n.linear.Solve(n.guess(z, n.Box, false), shift, roughPath) > lcp.Close {
+			shift *= 30
+			continue
 		}
 		n.advance(z, n.trial, 1)
-		if moved < nearStep {
+		if floats.Norm(n.linear.Step[:n.actions], inf) < nearStep {
 			return
 		}
 	}
