@@ -19,16 +19,20 @@ const (
 // factors is the LU factorisation of a matrix without its held rows and columns, made column by column
 // with threshold pivoting (Gilbert and Peierls, 1988).
 type factors struct {
-	steps []step
-	// rows and values hold each step's part of U, and then its part of L.
-	rows   []int32
-	values []float64
+	triangles
 
 	// The rest is scratch memory: the column at hand, by row; those of its rows that are waiting; and the
 	// steps that it has yet to undergo.
 	cells []cell
 	below []int32
 	due   stepSet
+}
+
+type triangles struct {
+	steps []step
+	// rows and values hold each step's part of U, and then its part of L.
+	rows   []int32
+	values []float64
 }
 
 type cell struct {
@@ -168,7 +172,7 @@ func (f *factors) choosePivot(column int32, below []int32) int32 {
 }
 
 // solve sets the unknowns that are not held, and spoils the right-hand side.
-func (f *factors) solve(unknowns, rhs []float64) {
+func (f *triangles) solve(unknowns, rhs []float64) {
 	for k := range f.steps {
 		if s := &f.steps[k]; rhs[s.row] != 0 {
 			addScaled(rhs, -rhs[s.row], f.rows[s.lower:s.end], f.values[s.lower:])

@@ -1,9 +1,6 @@
 package lcp
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 var inf = math.Inf(1)
 
@@ -38,13 +35,8 @@ type Solver struct {
 	// whole is the Step with the further unknowns.
 	whole, slope, diagonal []float64
 
-	factors factors
-	// factored says what the factors are of.
-	factored struct {
-		version int
-		shift   float64
-		side    []int8
-	}
+	factors  factors
+	archive  archive
 	interior interior
 }
 
@@ -52,7 +44,7 @@ type Solver struct {
 func NewSolver(bounded, all int, check func()) *Solver {
 	s := &Solver{Q: make([]float64, bounded), Lo: make([]float64, bounded), Hi: make([]float64, bounded), Check: check}
 	s.whole, s.slope, s.diagonal = make([]float64, all), make([]float64, all), make([]float64, all)
-	s.side, s.factored.side, s.Step = make([]int8, all), make([]int8, all), s.whole[:bounded]
+	s.side, s.Step = make([]int8, all), s.whole[:bounded]
 	return s
 }
 
@@ -77,7 +69,7 @@ func (s *Solver) Solve(guess []int8, shift, accuracy float64) Status {
 	if s.pivot() {
 		return Exact
 	}
-	s.factored.version = 0
+	s.archive.last = nil
 	if s.followPath(accuracy) {
 		return Close
 	}
@@ -109,18 +101,11 @@ func (s *Solver) pivot() bool {
 	return false
 }
 
-// solveOnActiveSet sets the step and the slopes there. It factors the matrix only if something has changed.
+// solveOnActiveSet sets the step and the slopes there.
 func (s *Solver) solveOnActiveSet() bool {
-	if f := &s.factored; f.version != s.version || f.shift != s.shift || !slices.EqualFunc(f.side, s.side, bothHeld) {
-		for k := range s.Step {
-			s.diagonal[k] = s.shift
-		}
-		f.version = 0
-		if !s.factors.factor(&s.Matrix, s.diagonal, s.side, s.Check) {
-			return false
-		}
-		f.version, f.shift = s.version, s.shift
-		copy(f.side, s.side)
+	factors := s.activeFactors()
+	if factors == nil {
+		return false
 	}
 	clear(s.whole)
 	for k := range s.Step {
@@ -134,12 +119,10 @@ func (s *Solver) solveOnActiveSet() bool {
 	for k, slope := range s.slope {
 		s.slope[k] = -slope
 	}
-	s.factors.solve(s.whole, s.slope)
+	factors.solve(s.whole, s.slope)
 	s.evaluate()
 	return true
 }
-
-func bothHeld(a, b int8) bool { return (a == 0) == (b == 0) }
 
 // evaluate sets the slopes at the step.
 func (s *Solver) evaluate() {

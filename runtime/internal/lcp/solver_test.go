@@ -68,6 +68,27 @@ func TestMonotoneProblemsAreSolved(t *testing.T) {
 	}
 }
 
+func TestArchivedFactorsServeOnlyTheirOwnMatrix(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 1))
+	s, full := randomProblem(random, 6)
+	for round := range 300 {
+		if round == 200 {
+			s.Scale([]float64{1, 1, 1, 1, 1, 1}, []float64{2, 2, 2, 2, 2, 2})
+			full.Scale(2, full)
+		}
+		for k := range s.Q {
+			s.Q[k] = random.NormFloat64()
+		}
+		status := s.Solve(make([]int8, 6), 0.1, 1e-13)
+		if left := naturalResidual(s, full, 0.1); status > Close || !(left <= 1e-6) {
+			t.Fatalf("round %d ends with status %d and residual %g", round, status, left)
+		}
+	}
+	if len(s.archive.known) == 0 {
+		t.Error("nothing was archived")
+	}
+}
+
 // Each of n unknowns has the slope x + total − 1, with the total as a further unknown.
 func TestATotalMakesNoFill(t *testing.T) {
 	const n = 5000

@@ -88,7 +88,7 @@ func (r *Run) watch(regret []float64) *watcher {
 	gm := r.stepper.Game
 	watch := newWatcher(r.game.Evaluator, r.stepper.Dynamics, r.First.X, gm.Episodes)
 	var breach func(Frame) bool
-	if gm.Constrained() && stepper.solver == nil { // an equilibrium breaks none
+	if gm.Constrained() && r.stepper.solver == nil { // an equilibrium breaks none
 		breach = func(f Frame) bool {
 			r.Violation = max(r.Violation, gm.Breach(f.Point, true).Amount)
 			return true
