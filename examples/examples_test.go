@@ -57,6 +57,7 @@ func TestExamplesHoldTheirAssertions(t *testing.T) {
 				if portable && testing.Short() {
 					t.Skip("one back end is enough for a short run")
 				}
+				t.Parallel()
 				counts := tally{}
 				mustRun(t, counts.session(t, portable), name, string(text))
 				// The first example stays bare, since newcomers edit it and override its params.

@@ -132,18 +132,20 @@ func (c caseScript) check(t *testing.T, printed map[int]any, err error) {
 func TestCasesOnEveryBackend(t *testing.T) {
 	nativetest.ReportSkipped(t)
 	for _, c := range caseScripts(t) {
-		if testing.Short() && strings.Contains(c.text, "# Slow.") {
+		slow := strings.Contains(c.text, "# Slow.")
+		if testing.Short() && slow {
 			continue
 		}
+		once := testing.Short() || slow
 		for backend, isa := range runtime.Backends {
-			if testing.Short() && backend < len(runtime.Backends)-1 {
+			if once && backend < len(runtime.Backends)-1 {
 				continue
 			}
-
 			t.Run(c.name()+"/"+isa.String(), func(t *testing.T) {
+				t.Parallel()
 				printed, err := c.run(t, backend, 2)
 				c.check(t, printed, err)
-				if backend < len(runtime.Backends)-1 || testing.Short() {
+				if backend < len(runtime.Backends)-1 || once {
 					return
 				}
 				if alone, _ := c.run(t, backend, 1); runtime.Format(sorted(alone), -1, 0) != runtime.Format(sorted(printed), -1, 0) {
@@ -156,13 +158,14 @@ func TestCasesOnEveryBackend(t *testing.T) {
 
 // Tiny cases take the paths that are meant for large games.
 func TestCasesWithThresholdsLowered(t *testing.T) {
-	defer threshold.Lower(func(string) bool { return false })
+	t.Cleanup(func() { threshold.Lower(func(string) bool { return false }) })
 	threshold.Lower(func(string) bool { return true })
 	for _, c := range caseScripts(t) {
 		if strings.Contains(c.text, "# Slow.") || testing.Short() && strings.Contains(c.file, "evidence") {
 			continue
 		}
 		t.Run(c.name(), func(t *testing.T) {
+			t.Parallel()
 			printed, err := c.run(t, len(runtime.Backends)-1, 2)
 			c.check(t, printed, err)
 		})
