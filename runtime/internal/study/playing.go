@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
@@ -128,7 +129,29 @@ func (v View) forPlay(w *Workspace) (m *machine, assumed map[string]lower.Range)
 		}
 	}
 	assumed = w.assumedAtStart(v.Model)
+	if m, either := w.compileForEitherSign(v.Model, assumed); m != nil {
+		return m, either
+	}
 	return w.compile(v.Model, nil, &lower.Play{Assumed: assumed}, 0, 1), assumed
+}
+
+// compileForEitherSign lets the states cross 0, which spares a stock that runs out two more compilations. It
+// gives nil unless the game is then still convex and defined everywhere.
+func (w *Workspace) compileForEitherSign(model *lower.Model, assumed map[string]lower.Range) (*machine, map[string]lower.Range) {
+	either := map[string]lower.Range{}
+	for name, r := range assumed {
+		either[name] = r.Join(lower.Range{Lo: -r.Hi, Hi: -r.Lo})
+	}
+	if maps.Equal(either, assumed) {
+		return nil, nil
+	}
+	var m *machine
+	err := pool.Catch(func() { m = w.compile(model, nil, &lower.Play{Assumed: either}, 0, 1) })
+	w.Pool.Check()
+	if err != nil || m.shaped.Worst() == argmin.Unknown || m.game.Singular || m.game.Partial() || !m.game.ConvexSets() {
+		return nil, nil
+	}
+	return m, either
 }
 
 // CheckPlay finds the mistakes in the rules and states, without playing.
