@@ -34,6 +34,7 @@ func (c *lowering) earlierActions(a ActionLayout, e *dsl.Expr) func(*Decl) Value
 	}
 }
 
+// FirstStage is the layout of the game in the first moves.
 func (l *Layout) FirstStage() *Layout {
 	first := &Layout{States: l.States}
 	stage := slices.MinFunc(l.Actions(), func(a, b ActionLayout) int { return a.Stage - b.Stage }).Stage

@@ -56,8 +56,8 @@ func (s Squares) Fit(domain Domain, point []float64) (arrived bool) {
 			residuals = s.Residuals(trial)
 			value := floats.Dot(residuals, residuals)
 			if residuals != nil && value <= f.value && (predicted > 0 || settled) {
-				ratio := (f.value - value) / predicted
-				damping *= max(0.1, 1-math.Pow(2*ratio-1, 3)) // Nielsen (1999)
+				agreement := 2*(f.value-value)/predicted - 1
+				damping *= max(0.1, 1-agreement*agreement*agreement) // Nielsen (1999)
 				copy(point, trial)
 				f.value = value
 				if settled {

@@ -203,6 +203,7 @@ func (e *Equilibrium) Unique(w *Workspace) (unique bool) {
 // Analysed reports whether the analysis is already at hand.
 func (s *Study) Analysed(w *Workspace) bool { return s.results(w).analysis != nil }
 
+// Multiplier is the price of a named constraint, by player where each has their own.
 func (e *Equilibrium) Multiplier(w *Workspace, constraint int) lower.Value {
 	all, wanted := e.Point(w).Multipliers, e.Layout.Constraints[constraint]
 	var byPlayer []lower.Value

@@ -201,7 +201,7 @@ func (t *tuner) search(middle, given []float64) {
 
 // addParam adds the sides of a clause to the domain, and gives the param's present numbers within them.
 func (t *tuner) addParam(model *lower.Model, key string, clause dsl.Clause) (given []float64) {
-	var shape lower.Value = 0.0
+	shape := lower.Value(0.0)
 	if d := model.Get(key); d != nil && d.Kind == lower.Param {
 		value := t.Constant(model, d, nil)
 		if numbers, ok := lower.Numbers(value); ok && len(numbers) > 0 {
