@@ -170,6 +170,9 @@ func TestDetailPutsTheCaretUnderTheFault(t *testing.T) {
 
 // FuzzParse checks that any text gives a placed error, or statements whose text means the same again.
 func FuzzParse(f *testing.F) {
+	f.Add("state v[i] start 0 next past(v[i], 2) + next.z\nrandom z = choice([1, 2], [1, 3])\nrule gradient(0.1) for firm")
+	f.Add("players labels(\"f.csv\", \"firm\") as firm\naction p[3] in {1, 2} start 1 by owner stage 2\naction k in 0..3 stage 1")
+	f.Add("plot over(seed in 1..3, run.x) against 1..T with band, points\ntune v in [0, [1, 2]] minimize cvar(z, 0.1)")
 	for text := range wellFormed {
 		f.Add(text)
 	}

@@ -26,6 +26,17 @@ var scriptSeeds = []string{
 	"param f = ring(4)\nplayers 4 as node\naction x in [-inf, inf]\ncost huber(x[i] - mean(x[f[i]])/2, 1) + (i > 1 ? abs(x[i] - x[i-1]) : 0)\nprint equilibrium.x",
 	"players 2\naction x[2] in [0, [1, 2]]\nrequire sum(x[i]) == 1\npayoff -sum(h in 1..2, xlogx(x[i, h]) + x[i, h]*sum(x[-i, h]))\n" +
 		"player boss\naction y in [0, 1]\ncost (y - x[1][1] - len(ones(2)))^2\nprint equilibrium.payoffs",
+	duopoly + "random z = normal(0, 1)\nstate d start [1, 2] next d/2 + z\nstate v[i] start 0 next v[i]/2 - slope\n" +
+		"rule custom(own + next.v[i]/9 + past(cost, i)/9)\nprint run.d, run.next.v, over(seed in 1..2, run.final.x)",
+	"random u = uniform(0, 1)\nplayers 2\naction x in [0, 2]\nrandom z[i] = choice([1, 2], [1, 3])\n" +
+		"cost cvar((x[i] - z[i])^2, 0.5) + expect(u*x[i]*x[-i])\nprint equilibrium.x, equilibrium.basis",
+	"player a\naction q in [0, 9]\npayoff q*(9 - q - r)\nplayer b\naction r in [0, 9] stage 2\npayoff r*(9 - q - r)\nsolve",
+	"horizon 4\nplayers [\"a\", \"b\"] as firm\naction k in 0..3\naction y in {0, 0.5}\ncost (k[i] - y[-i] - 1)^2 + y[i]*k[-i]\nprint equilibria, run.k",
+	"param owner = [1, 2, 1]\nhorizon 3\nplayers 2\naction p[3] in [0, 5] by owner\ncost sum(j in owned(p), (p[j] - j + mean(p)/2)^2)\n" +
+		"shared sum(p) <= 3 as cap\nrule primal_dual(0.1)\nprint run.multipliers.cap, equilibrium.jacobian",
+	"let f(k) = k < 2 ? k : f(k - 1) + f(k - 2)\nparam A = [[2, 1], [f(3), 3]]\nprint matmul(inv(A), A), linsolve(A, [1, 2]), eigenvalues(A)\n" +
+		"print sort(concat(A)), unique([1, 1]), argmax(A[1]), quantile(A[2], 0.3), std(A[1]), interp(1, [0, 2], A[1]), atan2(1, 2)",
+	"param v = [1, 1]\ntune v in [0, 3] minimize sum((v - [2, 1])^2)\nplot [v, 2*v] against [1, 2] with points\nplot [v, 2*v] with band",
 }
 
 func hasNaN(value any) bool {
@@ -60,7 +71,7 @@ func FuzzScript(f *testing.F) {
 		crashed := func(message string) bool {
 			return strings.Contains(message, "internal error") && !strings.Contains(text, "internal error")
 		}
-		session := runtime.NewSession(runtime.Options{Threads: 1, TimeLimit: 200 * time.Millisecond, Output: func(o runtime.Output) error {
+		session := runtime.NewSession(runtime.Options{Threads: 1, TimeLimit: 200 * time.Millisecond, MemoryLimit: 1e9, Output: func(o runtime.Output) error {
 			if warning, _ := o.Result.(string); hasNaN(o.Result) || crashed(warning) {
 				t.Errorf("line %d shows %v", o.Span.Line, o.Result)
 			}

@@ -11,6 +11,7 @@ package runtime
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	goruntime "runtime"
 	"sync"
@@ -30,6 +31,9 @@ import (
 // Error is the type of every error that this package makes. It carries its place in the script,
 // and wraps the context's error when a computation was stopped.
 type Error = dsl.Error
+
+// ErrMemoryLimit is wrapped by the error of a call that would pass Options.MemoryLimit.
+var ErrMemoryLimit = pool.ErrMemory
 
 // Options configures a Session. With the zero value a script reaches no file, and stops after a minute.
 type Options struct {
@@ -51,6 +55,10 @@ type Options struct {
 	Portable bool
 	// TimeLimit bounds each call. The default is one minute; a negative value is no limit.
 	TimeLimit time.Duration
+	// MemoryLimit bounds, in bytes, what the heap may hold during a call: that of the whole process, with
+	// other sessions and the host's own data. The default is half of what the process can get; a negative
+	// value is no limit.
+	MemoryLimit int64
 }
 
 // Session is a set of declarations and the results that follow from them.
@@ -58,8 +66,14 @@ type Session struct {
 	statements *script.Session
 	workspace  *study.Workspace
 	output     func(Output) error
-	timeLimit  time.Duration
+	limits     limits
 	copying    sync.Mutex
+}
+
+// limits are those of each call, as in Options.
+type limits struct {
+	time   time.Duration
+	memory int64
 }
 
 // NewSession starts a session with no declarations.
@@ -77,7 +91,7 @@ func NewSession(options Options) *Session {
 	workspace.Pool.Progress = options.Progress
 	workspace.Functions = host.Functions(options.Functions)
 
-	s := &Session{workspace: workspace, output: options.Output, timeLimit: cmp.Or(options.TimeLimit, time.Minute)}
+	s := &Session{workspace: workspace, output: options.Output, limits: limits{cmp.Or(options.TimeLimit, time.Minute), options.MemoryLimit}}
 	s.statements = script.NewSession(workspace, command.Host{Export: s.export, Emit: s.emit})
 	return s
 }
@@ -91,29 +105,38 @@ func NewSession(options Options) *Session {
 func (s *Session) Copy() *Session {
 	s.copying.Lock()
 	defer s.copying.Unlock()
-	copied := &Session{workspace: s.workspace.Copy(s.statements.Model()), output: s.output, timeLimit: s.timeLimit}
+	copied := &Session{workspace: s.workspace.Copy(s.statements.Model()), output: s.output, limits: s.limits}
 	copied.statements = s.statements.Copy(copied.workspace, command.Host{Export: copied.export, Emit: copied.emit})
 	return copied
 }
 
 // do runs one call of the API. It may be nested, when Output asks for more.
 func (s *Session) do(ctx context.Context, work func()) error {
-	if s.timeLimit > 0 {
+	if s.limits.time > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, s.timeLimit)
+		ctx, cancel = context.WithTimeout(ctx, s.limits.time)
 		defer cancel()
+	}
+	if s.limits.memory >= 0 {
+		budget := pool.WithBudget(ctx, s.limits.memory)
+		defer budget.Release()
+		ctx = budget
 	}
 	leader := s.workspace.Pool
 	outer := leader.Context
 	defer func() { leader.Context = outer }()
 	leader.Context = ctx
-	return host.Guard(dsl.Span{}, func() {
+	err := host.Guard(dsl.Span{}, func() {
 		leader.Check()
 		work()
 		for _, warning := range s.workspace.Shortfalls.Take() {
 			s.emit("warning", warning.Span, warning.Error())
 		}
 	})
+	if errors.Is(err, ErrMemoryLimit) {
+		s.workspace.ForgetStudies()
+	}
+	return err
 }
 
 func (s *Session) view(episode int) study.View {

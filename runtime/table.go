@@ -84,9 +84,6 @@ func (s *Session) table(e *dsl.Expr) *Table {
 	var failure error
 	for row, err := range sheet.Rows {
 		failure = cmp.Or(err, s.workspace.Pool.Context.Err())
-		if (len(table.Rows)+1)*len(table.Columns) > lower.MaxElements {
-			failure = e.Errorf("the table has more than %d cells, the limit", lower.MaxElements).Fix("Ask for a part, or save it to a file.")
-		}
 		if failure != nil {
 			break // the loop's body is the host's to the engine, so no failure may unwind from it
 		}

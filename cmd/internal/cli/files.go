@@ -132,7 +132,7 @@ func writeTarget(target *runtime.Target, write func(io.Writer) error) error {
 			return target.Context.Err()
 		})
 	}
-	if err == nil || errors.As(err, new(*runtime.Error)) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if err == nil || errors.As(err, new(*runtime.Error)) || errors.Is(err, target.Context.Err()) {
 		return err
 	}
 	for errors.Unwrap(err) != nil { // the outer errors name the temporary file

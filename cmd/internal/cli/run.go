@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/bestreply/bestreply/cmd/internal/repl"
 	"github.com/bestreply/bestreply/cmd/internal/report"
@@ -44,12 +47,22 @@ func (a *app) newSession() (*session, error) {
 	return s, err
 }
 
+// leastMemory catches a size that lacks its unit.
+const leastMemory = 10 * humanize.MByte
+
 // newEngine starts a session as the flags say.
 func (a *app) newEngine(options runtime.Options) (*runtime.Session, error) {
 	if a.threads < 0 || a.timeout < 0 {
 		return nil, errors.New("--threads and --timeout cannot be negative")
 	}
 	options.Threads, options.Portable, options.TimeLimit = a.threads, a.portable, -1
+	if a.memory != "" {
+		bytes, err := humanize.ParseBytes(a.memory)
+		if err != nil || bytes < leastMemory {
+			return nil, fmt.Errorf("--memory %s needs a size of 10MB or more, as in --memory 2GB", a.memory)
+		}
+		options.MemoryLimit = int64(min(bytes, math.MaxInt64))
+	}
 	s := runtime.NewSession(options)
 	for _, set := range a.sets {
 		name, value, ok := strings.Cut(set, "=")

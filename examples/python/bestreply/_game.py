@@ -16,6 +16,7 @@ class Game:
 
     The command is `executable`, or else the one that BESTREPLY names, or else `bestreply` on PATH.
     `threads` is the most that it uses, and `timeout` the seconds that each call may take.
+    `memory` is the most that it holds, in bytes or as text such as "2GB"; the default is half of what is available.
     """
 
     def __init__(
@@ -24,6 +25,7 @@ class Game:
         executable: str | os.PathLike[str] | None = None,
         threads: int | None = None,
         timeout: float | None = None,
+        memory: float | str | None = None,
     ) -> None:
         command = [find(executable), "serve"]
         for name, limit in (("threads", threads), ("timeout", timeout)):
@@ -33,6 +35,8 @@ class Game:
             command.append(f"--threads={threads:d}")
         if timeout is not None:
             command.append(f"--timeout={timeout:.9f}s")
+        if memory is not None:
+            command.append(f"--memory={memory}" if isinstance(memory, str) else f"--memory={memory:.0f}")
         self._process = Process(command)
 
     def run(self, text: str, *, name: str = "script") -> None:
@@ -103,9 +107,10 @@ def load(
     executable: str | os.PathLike[str] | None = None,
     threads: int | None = None,
     timeout: float | None = None,
+    memory: float | str | None = None,
 ) -> Game:
     """Start a Game with the declarations of a file. Its commands are skipped."""
-    game = Game(executable=executable, threads=threads, timeout=timeout)
+    game = Game(executable=executable, threads=threads, timeout=timeout, memory=memory)
     try:
         game._process.call(_show, op="load", path=os.fspath(path))
     except BaseException:

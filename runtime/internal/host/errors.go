@@ -50,6 +50,9 @@ func Call(callback func()) {
 	callback()
 }
 
+const lessMemory = "Use fewer players or shorter lists, or drop what is kept. " +
+	"To raise the limit, use --memory, or memory in Python, or Options.MemoryLimit in Go."
+
 // AsError makes any error a *dsl.Error, with a place if it has none. It leaves nil alone.
 func AsError(at dsl.Span, err error) error {
 	var failure *dsl.Error
@@ -63,6 +66,8 @@ func AsError(at dsl.Span, err error) error {
 		failure = &dsl.Error{Kind: dsl.NoAnswer, Cause: err, Message: "the time limit passed", Remedy: "Allow more time, or use fewer players or episodes."}
 	case errors.Is(err, context.Canceled):
 		failure = &dsl.Error{Kind: dsl.NoAnswer, Cause: err, Message: "interrupted"}
+	case errors.Is(err, pool.ErrMemory):
+		failure = &dsl.Error{Cause: err, Message: err.Error(), Remedy: lessMemory}
 	case errors.Is(err, graph.ErrTooLarge):
 		failure = &dsl.Error{Message: fmt.Sprintf("the game has more than %d terms, the limit", graph.MaxNodes), Remedy: "Use shorter sums or fewer players."}
 	default:

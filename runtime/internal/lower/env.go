@@ -84,7 +84,6 @@ func (env *Env) cached(model *Model, d *Decl, reads Reads, compute func(*evaluat
 		ev := env.newEvaluator(model, Reads{d.Name: d})
 		ev.constant = d
 		cached = cachedParam{compute(ev), ev.reads}
-		env.CheckRoom(model, d, cached.value)
 		if env.params == nil {
 			env.params = map[string]cachedParam{}
 		}
@@ -96,25 +95,7 @@ func (env *Env) cached(model *Model, d *Decl, reads Reads, compute func(*evaluat
 	return cached.value
 }
 
-// CheckRoom refuses a long value for a param or a kept name if the others leave no room for it.
-func (env *Env) CheckRoom(model *Model, d *Decl, value Value) {
-	total := Size(value)
-	if total < maxHeld/1000 {
-		return
-	}
-	for name, cached := range env.params {
-		if other := model.Get(name); other == nil || other.Kind != Param {
-			delete(env.params, name)
-		} else if name != d.Name {
-			total += Size(cached.value)
-		}
-	}
-	for _, other := range model.All() {
-		if other.Kind == Kept && other.Name != d.Name {
-			total += Size(other.Value)
-		}
-	}
-	if total > maxHeld {
-		Fail(d.Span().Errorf("params and kept values would hold more than %d numbers together, the limit", maxHeld).Fix("Forget some with drop."))
-	}
+// ForgetDropped frees the values of params that the model no longer has.
+func (env *Env) ForgetDropped(model *Model) {
+	maps.DeleteFunc(env.params, func(name string, _ cachedParam) bool { return model.Get(name) == nil })
 }

@@ -90,33 +90,19 @@ func (ev *evaluator) items(e *dsl.Expr, list Value) []Value {
 	return items
 }
 
-// mostForced is the most symbolic elements that one list is spelt out to. Each takes far more memory
-// than a plain number.
-const mostForced = 2_000_000
-
 // force spells a sequence out, and the sequences in it.
 func (ev *evaluator) force(e *dsl.Expr, v Value) Value {
 	if !isList(v) {
 		return v
 	}
-	made := 0
-	var spell func(v Value) Value
-	spell = func(v Value) Value {
-		if _, concrete := size(v); concrete || !isList(v) {
-			return v
-		}
-		count, _ := ev.length(v).(float64)
-		made += int(count)
-		if made > mostForced && ev.g != nil {
-			Fail(e.Errorf("this list would hold more than %d formulas, the limit", mostForced).Fix("Reduce it with sum, or write one require for each player."))
-		}
-		items := slices.Clone(ev.items(e, v))
-		for k, item := range items {
-			items[k] = spell(item)
-		}
-		return NewList(items)
+	if _, concrete := size(v); concrete {
+		return v
 	}
-	return spell(v)
+	items := slices.Clone(ev.items(e, v))
+	for k, item := range items {
+		items[k] = ev.force(e, item)
+	}
+	return NewList(items)
 }
 
 // span is first..last.

@@ -15,8 +15,6 @@ import (
 type keys struct {
 	// digests spares reading a long list again each time that it is passed on.
 	digests map[listKey][sha256.Size]byte
-	// held counts the elements of those lists.
-	held int
 }
 
 // longestSpeltKey is the longest list whose key holds its elements, and not their digest.
@@ -71,7 +69,6 @@ func addList[E any](k *keys, key []byte, list []E, add func([]byte, E) []byte, a
 		}
 		digest = sha256.Sum256(spell(make([]byte, 0, 9*len(list)+2)))
 		k.digests[address()] = digest
-		k.held += len(list)
 	}
 	return append(append(key, 'd'), digest[:]...)
 }

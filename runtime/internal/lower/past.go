@@ -123,10 +123,7 @@ func (r *recall) ring(key record, size int, u play.Update, nodes []graph.Node, p
 	key.depth = r.depth
 	ring, known := r.records[key]
 	if !known {
-		if float64(r.depth)*float64(size) > MaxElements {
-			Fail(r.call.Errorf("past would keep %d episodes of %d numbers, past the limit of %d in all", r.depth, size, MaxElements).
-				Fix("Bound the lag, as in min(k, 100), or keep what you need in a state."))
-		}
+		r.symbolic.env.Pool.Reserve(8 * float64(r.depth) * float64(size))
 		ring = r.addState(make([]float64, r.depth*size), anyRange)
 		r.records[key], u.To, u.Depth = ring, ring, r.depth
 		r.add(u, nodes, nil)

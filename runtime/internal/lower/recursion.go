@@ -40,7 +40,7 @@ type callKey struct {
 // A descent is a call with all those that it makes.
 type descent struct {
 	depth, openDepth, height int
-	calls, held              int
+	calls                    int
 	// firstGuard and lastGuard count the guards at the outermost call and at the innermost.
 	firstGuard, lastGuard int
 	active                map[*Scope]bool
@@ -94,7 +94,6 @@ func (ev *evaluator) recursiveCall(call *dsl.Expr, d *Decl, args []Value) (resul
 
 // callOnce works a call out, unless an equal one has been.
 func (ev *evaluator) callOnce(call *dsl.Expr, d *Decl, args []Value) Value {
-	descent, heldBefore := ev.descent, ev.keys.held
 	key := callKey{d, ev.keys.of(args...)}
 	identity := ev.calls[key]
 	if identity == nil {
@@ -103,7 +102,6 @@ func (ev *evaluator) callOnce(call *dsl.Expr, d *Decl, args []Value) Value {
 	}
 	known, ok := ev.recall(d.Expr, identity)
 	if !ok {
-		descent.hold(d, ev.keys.held-heldBefore)
 		err := pool.Catch(func() {
 			known.value, known.fault = ev.isolated(func() Value { return ev.descend(call, d, args, identity) })
 		})
@@ -112,7 +110,6 @@ func (ev *evaluator) callOnce(call *dsl.Expr, d *Decl, args []Value) Value {
 		} else if err != nil {
 			pool.Fail(err)
 		}
-		descent.hold(d, Size(known.value))
 		ev.store(d.Expr, identity, known)
 	}
 	if err, undefined := known.value.(error); undefined {
@@ -120,15 +117,6 @@ func (ev *evaluator) callOnce(call *dsl.Expr, d *Decl, args []Value) Value {
 	}
 	ev.addFault(known.fault)
 	return known.value
-}
-
-// hold counts the numbers in arguments and results, all of which stay in memory.
-func (descent *descent) hold(d *Decl, numbers int) {
-	descent.held += numbers
-	if descent.held > maxHeld {
-		pool.Fail(&runaway{reason: d.Span().Errorf("the calls of %s would hold more than %d numbers together, the limit", d.Name, maxHeld).
-			Fix("Pass and return shorter lists, and check that it ends.")})
-	}
 }
 
 // descend evaluates a function's body, one level deeper.

@@ -53,9 +53,8 @@ type sequence struct {
 
 // Limits on values.
 const (
-	MaxElements = 30_000_000
-	// maxHeld bounds all params and kept values together.
-	maxHeld      = 150_000_000
+	// MaxElements bounds one list, and so the time and memory of one step on it.
+	MaxElements  = 30_000_000
 	MaxCallDepth = 500
 	// maxHeight bounds the operations in progress through all definitions, and so the stack.
 	maxHeight = 100_000

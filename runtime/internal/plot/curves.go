@@ -11,8 +11,8 @@ import (
 const (
 	// gridCells is how finely they are resolved along each axis.
 	gridCells = 700
-	// mostHeld is the most that one thing plotted may have, and mostJoined the most that may be left to join.
-	mostHeld, mostJoined = 20_000_000, 100_000
+	// mostJoined is the most that may be left to join.
+	mostJoined = 100_000
 )
 
 // curves are lines that may go anywhere in the plane, or scattered points. A crowd of them is drawn
@@ -21,7 +21,6 @@ type curves struct {
 	group
 	kind   output.LineKind
 	xs, ys [][]float64
-	held   int
 }
 
 func (p *plotting) newCurves(name string, names []string, s style) *curves {
@@ -43,10 +42,6 @@ func (c *curves) add(x float64, row []float64) {
 // addPoint takes an x that has been placed, and a y that has not.
 func (c *curves) addPoint(column int, x, y float64) {
 	p := c.plot
-	c.held++
-	if c.held > mostHeld {
-		lower.Fail(p.Statement.Errorf("%s has more than %d points, the limit", c.name, mostHeld).Fix("Plot a part of it."))
-	}
 	c.xs[column] = append(c.xs[column], x)
 	c.ys[column] = append(c.ys[column], p.placed(&p.Y, y))
 }

@@ -1,5 +1,5 @@
-// Package pool runs a computation: it shares loops among goroutines, watches for cancellation,
-// and carries a failure from deep inside a solver back to the caller.
+// Package pool runs a computation: it shares loops among goroutines, watches for cancellation and
+// the memory limit, and carries a failure from deep inside a solver back to the caller.
 package pool
 
 import (
@@ -56,7 +56,7 @@ func (c *Pool) Alone() *Pool { return &Pool{Threads: 1, leader: cmp.Or(c.leader,
 
 func (c *Pool) context() context.Context { return cmp.Or(c.leader, c).Context }
 
-// Check fails the computation if its context has ended.
+// Check fails the computation if its context has ended, or its Budget is spent.
 func (c *Pool) Check() {
 	if err := c.context().Err(); err != nil {
 		Fail(err)
@@ -73,18 +73,27 @@ func (c *Pool) Await(operations int, call func()) {
 		call()
 		return
 	}
+	finished := await(c.context(), call)
+	if !finished {
+		c.Check()
+	}
+}
+
+// await runs call on another goroutine, and reports whether it finished before the context ended.
+func await(ctx context.Context, call func()) bool {
 	done := make(chan any, 1)
 	go func() {
 		defer func() { done <- recover() }()
 		call()
 	}()
 	select {
-	case <-c.context().Done():
-		c.Check()
+	case <-ctx.Done():
+		return false
 	case caught := <-done:
 		if caught != nil {
 			panic(caught)
 		}
+		return true
 	}
 }
 

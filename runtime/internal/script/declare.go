@@ -56,7 +56,6 @@ func (x *execution) define(d *lower.Decl) {
 		d.Kind = lower.Kept
 		d.Value = x.workspace.Eval(&x.model, d.Expr, d.Scope)
 		d.Expr = nil
-		x.workspace.CheckRoom(&x.model, d, d.Value)
 	case st.Params == nil:
 		d.Kind = lower.Formula
 	default:

@@ -13,6 +13,7 @@ import (
 
 func (x *execution) reset() {
 	x.model = lower.Model{}
+	x.workspace.ForgetDropped(&x.model)
 	x.declarations = declarations{order: x.order, readUpTo: x.order, everDeclared: x.everDeclared}
 	for key, o := range x.overrides {
 		if _, standsAlone := study.KeyOf(&x.model, o.name); standsAlone {
@@ -32,6 +33,7 @@ func (x *execution) drop(name *dsl.Expr) {
 	if d := x.model.Get(name.Name); d != nil {
 		x.model.Set(name.Name, nil)
 		x.removeFromStructure(d)
+		x.workspace.ForgetDropped(&x.model)
 		return
 	}
 	dropped := x.dropFromStructure(name.Name)

@@ -55,6 +55,13 @@ func (w *Workspace) Fork(threads int) *Workspace {
 	return forked
 }
 
+// ForgetStudies frees the games and results that can be worked out again. They may be what fills the
+// memory, and would stay until the next game had been compiled beside them.
+func (w *Workspace) ForgetStudies() {
+	w.current, w.adjustable, w.offspring = nil, nil, nil
+	clear(w.borrowed)
+}
+
 func workspaceOf(env *lower.Env) *Workspace {
 	w, _ := env.Host.(*Workspace)
 	return w
