@@ -37,9 +37,16 @@ type Descent struct {
 	singularities
 }
 
+const (
+	// rememberedSteps is the length of the memory of L-BFGS.
+	rememberedSteps = 12
+	// DescentVectors is how many numbers a Descent holds for each variable.
+	DescentVectors = 15 + 2*rememberedSteps
+)
+
 // NewDescent makes a method for count variables.
 func NewDescent(count int) *Descent {
-	d := &Descent{free: make([]bool, count), lbfgs: optimize.LBFGS{Store: min(count+1, 12)}}
+	d := &Descent{free: make([]bool, count), lbfgs: optimize.LBFGS{Store: min(count+1, rememberedSteps)}}
 	for _, vector := range []*[]float64{
 		&d.X, &d.Lo, &d.Hi, &d.Unit, &d.Origin, &d.base, &d.slope, &d.direction, &d.size, &d.singular, &d.packed.X, &d.packed.Gradient, &d.packedDirection,
 	} {

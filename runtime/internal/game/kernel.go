@@ -6,7 +6,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/native"
-	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
@@ -119,9 +118,6 @@ func (pt *partCode) byMember(g *graph.Graph, n graph.Node) int {
 }
 
 func (pt *partCode) finish(f *Formulas, plan *kernel.Plan) {
-	if pt.cohort.blocks()*f.Stride*len(pt.byPlayer.nodes) > MaxLinks {
-		pool.Fail(graph.ErrTooLarge)
-	}
 	for _, h := range []*hoisted{&pt.byPlayer, &pt.timed} {
 		if h.nodes != nil {
 			h.code = kernel.Compile(plan.Graph, f.Inputs[:2], h.nodes, f.Stride)

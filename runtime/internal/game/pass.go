@@ -38,6 +38,7 @@ func (e *Evaluator) Bind(k *Kernel) *Pass {
 	for _, code := range k.parts {
 		pt := &part{partCode: code, signals: code.signals.bind(e), uniform: kernel.Floats(code.uniforms), workers: make([]*Lanes, e.Pool.Threads)}
 		if rows, c := len(code.byPlayer.nodes), code.cohort; rows > 0 {
+			e.Pool.Reserve(c.blocks()*rows, c.Stride)
 			pt.data, pt.hasData = kernel.Floats((c.blocks()*rows+1)*c.Stride), make([]bool, c.blocks())
 		}
 		for _, s := range code.shared {

@@ -141,8 +141,9 @@ func (ev *evaluator) onVectors(e *dsl.Expr, op graph.Op, a, b Value) Value {
 	if fits := listA && numberB || numberA && listB || listA && listB && len(xs) == len(ys); !fits || op.IsCondition() {
 		return nil
 	}
-	result, apply := make(Vector, max(len(xs), len(ys))), op.Scalar()
+	result, apply := ev.newVector(max(len(xs), len(ys))), op.Scalar()
 	for k := range result {
+		ev.tick(1)
 		if listA {
 			x = xs[k]
 		}
@@ -159,7 +160,6 @@ func (ev *evaluator) onVectors(e *dsl.Expr, op graph.Op, a, b Value) Value {
 		}
 		result[k] = z
 	}
-	ev.tick(len(result))
 	return result
 }
 

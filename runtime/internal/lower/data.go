@@ -15,7 +15,7 @@ import (
 func (ev *evaluator) array(call *dsl.Expr, sizes []Value, next func() float64) Value {
 	args := call.Args[len(call.Args)-len(sizes):]
 	row := func(length int) Vector {
-		numbers := make(Vector, length)
+		numbers := ev.newVector(length)
 		for k := range numbers {
 			numbers[k] = next()
 			ev.tick(1)

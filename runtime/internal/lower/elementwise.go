@@ -54,7 +54,7 @@ func (ev *evaluator) pairUp(e *dsl.Expr, a, b Value, f func(a, b Value) Value) V
 		return ev.lazy(sequence{first: 1.0, last: ev.length(a)}, func(k Value) Value { return pair(ev.element(a, k), ev.element(b, k)) })
 	}
 	xs, ys := ev.items(e, a), ev.items(e, b)
-	out := make([]Value, len(xs))
+	out := ev.newItems(len(xs))
 	for k := range out {
 		out[k] = pair(xs[k], ys[k])
 		ev.tick(1)
@@ -123,7 +123,7 @@ func (ev *evaluator) each(list Value, f func(Value) Value) Value {
 		case plain:
 			numbers = append(slices.Grow(numbers, int(count)-k), x)
 		default:
-			items = make(List, int(count))
+			items = ev.newItems(int(count))
 			for earlier, x := range numbers {
 				items[earlier] = x
 			}

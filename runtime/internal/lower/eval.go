@@ -34,7 +34,7 @@ type evaluator struct {
 	// withoutPlayer explains why there is no i.
 	withoutPlayer string
 
-	steps int
+	steps, nextCheck int
 	// The memos hold what uses no local variable: for all players, and for the current one.
 	commonMemo, playerMemo memo
 	dependences            map[*dsl.Expr]dependence
@@ -53,7 +53,7 @@ type evaluator struct {
 }
 
 func (env *Env) newEvaluator(model *Model, reads Reads) *evaluator {
-	return &evaluator{env: env, model: model, reads: reads}
+	return &evaluator{env: env, model: model, reads: reads, nextCheck: stepsPerCheck}
 }
 
 // Eval evaluates an expression of a command.
@@ -64,14 +64,32 @@ func (env *Env) Eval(model *Model, e *dsl.Expr, scope *Scope) Value {
 
 func (ev *evaluator) setPlayer(player Value) { ev.player, ev.playerMemo = player, nil }
 
+// stepsPerCheck is the number of steps between looks at the time and the memory.
+const stepsPerCheck = 1 << 12
+
 func (ev *evaluator) tick(steps int) {
 	ev.steps += steps
-	if ev.steps&^0xfff != (ev.steps-steps)&^0xfff {
-		ev.env.Pool.Check()
-		if ev.forgetful && ev.steps > mostForgetfulSteps {
-			pool.Fail(errTooSlow)
-		}
+	if ev.steps >= ev.nextCheck {
+		ev.check()
 	}
+}
+
+func (ev *evaluator) check() {
+	ev.nextCheck = ev.steps + stepsPerCheck
+	ev.env.Pool.Check()
+	if ev.forgetful && ev.steps > mostForgetfulSteps {
+		pool.Fail(errTooSlow)
+	}
+}
+
+func (ev *evaluator) newVector(length int) Vector {
+	ev.env.Pool.Reserve(1, length)
+	return make(Vector, length)
+}
+
+func (ev *evaluator) newItems(length int) []Value {
+	ev.env.Pool.Reserve(2, length) // a Value takes two words
+	return make([]Value, length)
 }
 
 func (ev *evaluator) eval(e *dsl.Expr, scope *Scope) Value {

@@ -69,7 +69,15 @@ func (ev *evaluator) count(truth Value) Value {
 
 // items lists the elements of a list whose length is known.
 func (ev *evaluator) items(e *dsl.Expr, list Value) []Value {
-	if items, ok := Items(list); ok {
+	switch list := list.(type) {
+	case List:
+		return list
+	case Vector:
+		items := ev.newItems(len(list))
+		for k, x := range list {
+			items[k] = x
+			ev.env.Pool.CheckAt(k)
+		}
 		return items
 	}
 	count, known := ev.length(list).(float64)
@@ -82,7 +90,7 @@ func (ev *evaluator) items(e *dsl.Expr, list Value) []Value {
 		Fail(e.Errorf("%s needs a list of one length for all players and episodes", e.Brief()).Fix("Reduce it with sum, or use a binder."))
 	}
 	checkLength(e, count)
-	items := make([]Value, int(count))
+	items := ev.newItems(int(count))
 	for k := range items {
 		items[k] = ev.element(list, float64(k+1))
 		ev.tick(1)
@@ -128,9 +136,10 @@ func (ev *evaluator) forceIfConcrete(e *dsl.Expr, s *sequence) Value {
 		return s
 	}
 	checkLength(e, count)
-	numbers := make(Vector, int(count))
+	numbers := ev.newVector(int(count))
 	for k := range numbers {
 		numbers[k] = first + float64(k)
+		ev.env.Pool.CheckAt(k)
 	}
 	return numbers
 }

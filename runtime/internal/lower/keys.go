@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"strconv"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -14,8 +15,14 @@ import (
 // keys turns values into map keys. A list made on demand equals only itself.
 type keys struct {
 	// digests spares reading a long list again each time that it is passed on.
-	digests map[listKey][sha256.Size]byte
+	digests map[listKey]digest
+	// addressed keeps alive the values that a key knows by their address.
+	addressed []Value
+	scratch   []byte
 }
+
+// A digest is a key of fixed size.
+type digest [sha256.Size]byte
 
 // longestSpeltKey is the longest list whose key holds its elements, and not their digest.
 const longestSpeltKey = 16
@@ -26,6 +33,20 @@ func (k *keys) of(values ...Value) string {
 		key = k.add(key, v)
 	}
 	return string(key)
+}
+
+// digestOf tells apart lists of values that are equally long. A short key serves as it is.
+func (k *keys) digestOf(values []Value) (d digest) {
+	key := k.scratch[:0]
+	for _, v := range values {
+		key = k.add(key, v)
+	}
+	k.scratch = key
+	if len(key) > len(d) {
+		return sha256.Sum256(key)
+	}
+	copy(d[:], key)
+	return d
 }
 
 func (k *keys) add(key []byte, v Value) []byte {
@@ -41,8 +62,13 @@ func (k *keys) add(key []byte, v Value) []byte {
 		return addList(k, key, v, addNumber, func() listKey { return listKey{numbers: &v[0], length: len(v)} })
 	case List:
 		return addList(k, key, v, k.add, func() listKey { return listKey{items: &v[0], length: len(v)} })
+	case bool:
+		return strconv.AppendBool(append(key, 'b'), v)
 	case *sequence:
+		k.addressed = append(k.addressed, v)
 		return fmt.Appendf(key, "p%p;", v)
+	case Record:
+		k.addressed = append(k.addressed, v)
 	}
 	return fmt.Appendf(key, "v%T %#v;", v, v)
 }
@@ -62,13 +88,13 @@ func addList[E any](k *keys, key []byte, list []E, add func([]byte, E) []byte, a
 	if len(list) <= longestSpeltKey {
 		return spell(key)
 	}
-	digest, known := k.digests[address()]
+	sum, known := k.digests[address()]
 	if !known {
 		if k.digests == nil {
-			k.digests = map[listKey][sha256.Size]byte{}
+			k.digests = map[listKey]digest{}
 		}
-		digest = sha256.Sum256(spell(make([]byte, 0, 9*len(list)+2)))
-		k.digests[address()] = digest
+		sum = sha256.Sum256(spell(make([]byte, 0, 9*len(list)+2)))
+		k.digests[address()] = sum
 	}
-	return append(append(key, 'd'), digest[:]...)
+	return append(append(key, 'd'), sum[:]...)
 }

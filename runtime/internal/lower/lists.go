@@ -46,7 +46,7 @@ func (ev *evaluator) concat(call *dsl.Expr, scope *Scope) Value {
 	}
 	ev.tick(total)
 	if plain { // without boxing each number
-		joined := make(Vector, 0, total)
+		joined := ev.newVector(total)[:0]
 		for _, part := range parts {
 			numbers, _ := part.(Vector)
 			joined = append(joined, numbers...)
@@ -79,6 +79,7 @@ func (ev *evaluator) sort(call *dsl.Expr, scope *Scope) Value {
 		return NewList(ev.sorted(call, items))
 	}
 	return List(slices.SortedFunc(slices.Values(items), func(a, b Value) int {
+		ev.tick(1)
 		return strings.Compare(norm.NFC.String(Text(call, "each element", a)), norm.NFC.String(Text(call, "each element", b)))
 	}))
 }

@@ -123,7 +123,7 @@ func (r *recall) ring(key record, size int, u play.Update, nodes []graph.Node, p
 	key.depth = r.depth
 	ring, known := r.records[key]
 	if !known {
-		r.symbolic.env.Pool.Reserve(8 * float64(r.depth) * float64(size))
+		r.symbolic.env.Pool.Reserve(r.depth, size)
 		ring = r.addState(make([]float64, r.depth*size), anyRange)
 		r.records[key], u.To, u.Depth = ring, ring, r.depth
 		r.add(u, nodes, nil)

@@ -24,18 +24,27 @@ const (
 type recursion struct {
 	isRecursive map[*Decl]bool
 	keys        keys
-	// calls gives equal calls one scope, by which the memos know them.
-	calls map[callKey]*Scope
 	// guards holds the symbolic conditions under which evaluation stands, outermost first.
 	guards []graph.Node
 	// descent is the outermost call in progress, if any.
 	descent *descent
 }
 
-type callKey struct {
-	function *Decl
-	args     string
+// calls holds what one function has given. It lies in a memo, and lasts as long as that.
+type calls struct {
+	// positions has no pointers, so that the collector need not read it.
+	positions map[digest]int32
+	results   []remembered
 }
+
+// These stand for the value of a call that has none yet.
+type (
+	notStarted struct{}
+	inProgress struct{}
+)
+
+// callsOwner tells a function's calls from the value of its body, in a memo.
+var callsOwner = &Scope{}
 
 // A descent is a call with all those that it makes.
 type descent struct {
@@ -43,7 +52,6 @@ type descent struct {
 	calls                    int
 	// firstGuard and lastGuard count the guards at the outermost call and at the innermost.
 	firstGuard, lastGuard int
-	active                map[*Scope]bool
 }
 
 // A runaway ends a whole descent. It is no *dsl.Error on its way up, or each binder that it passed
@@ -63,7 +71,7 @@ func (ev *evaluator) callsItself(d *Decl) bool {
 	}
 	ev.model.Reaches(d.Expr, func(name *dsl.Expr) { recursive = recursive || name.Form == dsl.Call && name.Name == d.Name })
 	if ev.isRecursive == nil {
-		ev.isRecursive, ev.calls = map[*Decl]bool{}, map[callKey]*Scope{}
+		ev.isRecursive = map[*Decl]bool{}
 	}
 	ev.isRecursive[d] = recursive
 	return recursive
@@ -79,7 +87,7 @@ func (ev *evaluator) recursiveCall(call *dsl.Expr, d *Decl, args []Value) (resul
 	if ev.descent != nil {
 		return ev.callOnce(call, d, args)
 	}
-	ev.descent = &descent{firstGuard: len(ev.guards), lastGuard: len(ev.guards), active: map[*Scope]bool{}}
+	ev.descent = &descent{firstGuard: len(ev.guards), lastGuard: len(ev.guards)}
 	err := pool.Catch(func() { result = ev.callOnce(call, d, args) })
 	ev.descent = nil
 	var stopped *runaway
@@ -92,25 +100,39 @@ func (ev *evaluator) recursiveCall(call *dsl.Expr, d *Decl, args []Value) (resul
 	return result
 }
 
+func (ev *evaluator) callsOf(d *Decl) *calls {
+	known, _ := ev.recall(d.Expr, callsOwner)
+	made, ok := known.value.(*calls)
+	if !ok {
+		made = &calls{positions: map[digest]int32{}}
+		ev.store(d.Expr, callsOwner, remembered{value: made})
+	}
+	return made
+}
+
 // callOnce works a call out, unless an equal one has been.
 func (ev *evaluator) callOnce(call *dsl.Expr, d *Decl, args []Value) Value {
-	key := callKey{d, ev.keys.of(args...)}
-	identity := ev.calls[key]
-	if identity == nil {
-		identity = &Scope{value: args} // which keeps alive what the key knows by its address
-		ev.calls[key] = identity
-	}
-	known, ok := ev.recall(d.Expr, identity)
+	made, key := ev.callsOf(d), ev.keys.digestOf(args)
+	at, ok := made.positions[key]
 	if !ok {
+		at = int32(len(made.results))
+		made.positions[key] = at
+		made.results = append(made.results, remembered{value: notStarted{}})
+	}
+	known := made.results[at]
+	repeated := known.value == inProgress{}
+	if repeated || known.value == (notStarted{}) {
+		made.results[at].value = inProgress{}
 		err := pool.Catch(func() {
-			known.value, known.fault = ev.isolated(func() Value { return ev.descend(call, d, args, identity) })
+			known.value, known.fault = ev.isolated(func() Value { return ev.descend(call, d, args, repeated) })
 		})
 		if errors.Is(err, errUndefined) { // a guard may hide it, and then the call comes again
 			known.value = err
 		} else if err != nil {
+			made.results[at].value = notStarted{}
 			pool.Fail(err)
 		}
-		ev.store(d.Expr, identity, known)
+		made.results[at] = known
 	}
 	if err, undefined := known.value.(error); undefined {
 		pool.Fail(err)
@@ -120,7 +142,7 @@ func (ev *evaluator) callOnce(call *dsl.Expr, d *Decl, args []Value) Value {
 }
 
 // descend evaluates a function's body, one level deeper.
-func (ev *evaluator) descend(call *dsl.Expr, d *Decl, args []Value, identity *Scope) Value {
+func (ev *evaluator) descend(call *dsl.Expr, d *Decl, args []Value, repeated bool) Value {
 	descent := ev.descent
 	depth, openDepth, height, lastGuard := descent.depth, descent.openDepth, descent.height, descent.lastGuard
 	if len(ev.guards) > lastGuard {
@@ -130,10 +152,8 @@ func (ev *evaluator) descend(call *dsl.Expr, d *Decl, args []Value, identity *Sc
 	descent.calls++
 	defer func() {
 		descent.depth, descent.openDepth, descent.height, descent.lastGuard = depth, openDepth, height, lastGuard
-		delete(descent.active, identity)
 	}()
-	ev.checkDescent(call, d, args, descent.active[identity])
-	descent.active[identity] = true
+	ev.checkDescent(call, d, args, repeated)
 	body := func() Value {
 		defer ev.env.reenter(d)()
 		return ev.eval(d.Expr, d.Scope.withArguments(d.Statement.Params, args))
@@ -146,7 +166,7 @@ func (ev *evaluator) descend(call *dsl.Expr, d *Decl, args []Value, identity *Sc
 
 // checkDescent stops a recursion that shows no end.
 func (ev *evaluator) checkDescent(call *dsl.Expr, d *Decl, args []Value, repeated bool) {
-	descent, stop := ev.descent, &runaway{}
+	descent, stop := ev.descent, runaway{}
 	const giveAnEnd = "Give it a case that ends it, and that every call reaches: k <= 0 ? 1 : k*f(k - 1)."
 	switch {
 	case descent.openDepth > maxOpenDepth, repeated && descent.openDepth > 0:
@@ -167,7 +187,7 @@ func (ev *evaluator) checkDescent(call *dsl.Expr, d *Decl, args []Value, repeate
 	default:
 		return
 	}
-	pool.Fail(stop)
+	pool.Fail(new(stop))
 }
 
 // reached says where the plain numbers among a call's arguments stand.

@@ -72,6 +72,9 @@ func (ev *evaluator) quantile(call *dsl.Expr, scope *Scope) Value {
 	})
 }
 
+// sortingWork is about the operations that sorting takes for each number.
+const sortingWork = 64
+
 // mostSortedFormulas is the longest list of formulas that is sorted.
 const mostSortedFormulas = 2000
 
@@ -85,9 +88,10 @@ func (ev *evaluator) sorted(e *dsl.Expr, items []Value) []Value {
 	items = slices.Clone(items)
 	for k, item := range items {
 		items[k] = ev.number(e, item)
+		ev.env.Pool.CheckAt(k)
 	}
 	if numbers, plain := NewList(items).(Vector); plain {
-		slices.Sort(numbers)
+		ev.env.Pool.Await(sortingWork*len(numbers), func() { slices.Sort(numbers) })
 		ev.tick(len(numbers))
 		return ev.items(e, numbers)
 	}

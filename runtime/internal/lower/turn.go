@@ -47,6 +47,9 @@ var anyRange = Range{math.Inf(-1), math.Inf(1)}
 var ObservedNames = []string{"own", "reply", "cost", "payoff", "slope"}
 
 func (t *turn) addState(typical []float64, r Range) graph.Param {
+	if params := t.compiled.Spec.Params; len(params)+len(typical) > cap(params) {
+		t.symbolic.env.Pool.Reserve(1, len(params)+len(typical))
+	}
 	t.compiled.Spec.Params = append(t.compiled.Spec.Params, typical...)
 	return t.symbolic.g.AddState(len(typical), r.Lo, r.Hi)
 }

@@ -39,6 +39,7 @@ func newDescender(gm *game.Evaluator) *descender {
 		d.radius = radius.In(d.params)
 	}
 	d.slopes = d.augmented.NewCostSlopes(1000)
+	gm.Pool.Reserve(4, gm.Size)
 	d.x, d.costs, d.ones, d.slope = kernel.Floats(gm.Size), make([]float64, gm.Players), slices.Repeat([]float64{1}, gm.Size), make([]float64, gm.Size)
 	return d
 }
@@ -67,6 +68,7 @@ func (d *descender) function(episode int, cost func([]float64) float64) search.F
 
 // descend lowers the total from x, and reports whether it found a minimum.
 func (d *descender) descend(episode int, x []float64) bool {
+	d.original.Pool.Reserve(argmin.DescentVectors, len(x))
 	box, descent := d.original.Box(episode), argmin.NewDescent(len(x))
 	copy(descent.X, x)
 	copy(descent.Lo, box.Lo)

@@ -44,6 +44,7 @@ type newton struct {
 
 // newNewton factors the Jacobian as a full matrix up to the given size.
 func newNewton(gm *game.Evaluator, dense int) *newton {
+	gm.Pool.Reserve(6, gm.Size)
 	n := &newton{game: gm, free: make([]bool, gm.Size)}
 	for _, vector := range []*[]float64{&n.metric, &n.size, &n.step, &n.trial, &n.work, &n.product} {
 		*vector = kernel.Floats(gm.Size)

@@ -75,9 +75,10 @@ func (b *Budget) poll() {
 	}
 }
 
-// Reserve fails the computation unless so many more bytes fit its budget. It is for allocations that are
-// large at one stroke; Check finds gradual growth. Nothing is given back: the heap itself is the count.
-func (c *Pool) Reserve(bytes float64) {
+// Reserve fails the computation unless so many more rows of numbers fit its budget. It goes before what
+// is large at one stroke; Check finds gradual growth. Nothing is given back: the heap itself is the count.
+func (c *Pool) Reserve(rows, numbers int) {
+	bytes := 8 * float64(rows) * float64(numbers)
 	if bytes < leastReserved {
 		return
 	}

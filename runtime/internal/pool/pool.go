@@ -63,6 +63,13 @@ func (c *Pool) Check() {
 	}
 }
 
+// CheckAt is Check for a loop of cheap steps: it looks only at one step in many.
+func (c *Pool) CheckAt(step int) {
+	if step&0xffff == 0xffff {
+		c.Check()
+	}
+}
+
 // mostUnwatched is the number of operations that a library may take without a look at the context.
 const mostUnwatched = 20_000_000
 
