@@ -88,6 +88,7 @@ func (s *session) exec(ctx context.Context, script runtime.Script) error {
 	ctx, cancel := s.limited(ctx)
 	defer cancel()
 	s.printer.Restart()
+	s.printer.Context = ctx
 	work := func() error { return s.ExecScript(ctx, script) }
 	if s.progress == nil {
 		return work()

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -16,6 +17,8 @@ type Printer struct {
 	JSON        bool
 	// Brief shortens long lists, for a terminal.
 	Brief bool
+	// Context, if set, stops a long table.
+	Context context.Context
 
 	// apart says that the last thing written was a report, which a blank line should follow.
 	apart, written bool
@@ -32,7 +35,7 @@ func (p *Printer) Print(output runtime.Output) error {
 	case p.JSON:
 		return writeError(runtime.WriteJSON(p.Out, output))
 	}
-	var t text
+	t := text{ctx: p.Context}
 	isReport := true
 	if values, ok := output.Result.([]any); ok {
 		isReport = t.values(values, p.Brief)
@@ -40,6 +43,9 @@ func (p *Printer) Print(output runtime.Output) error {
 		t.forecast(analysis)
 	} else {
 		isReport = t.report(output.Result, p.Brief)
+	}
+	if t.cut {
+		return p.Context.Err()
 	}
 	separator := ""
 	if p.written && (p.apart || isReport) && output.Command != "play" {

@@ -35,6 +35,7 @@ func newFamily(gm *game.Evaluator) family {
 func (f *family) placeEach(x []float64, episode, from, to int, share func(position int) float64) {
 	box := f.game.Box(episode)
 	for k := from; k < to; k++ {
+		f.game.Pool.CheckAt(k)
 		x[k] = box.Side(k).Sample(share(k))
 	}
 }

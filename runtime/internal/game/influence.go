@@ -68,6 +68,7 @@ func (f *Influence) See() {
 			var column float64
 			add := func(row int, value float64) { sums[row], column = sums[row]+math.Abs(value), column+math.Abs(value) }
 			for k := range bounds {
+				f.jacobian.game.Pool.CheckAt(k)
 				clear(sums)
 				widest := 0.0
 				for _, l := range c.links {

@@ -131,6 +131,7 @@ func (g *Graph) Ranges(given func(Node) (iv.Interval, bool)) Ranges {
 		if known, ok := done.Get(n); ok {
 			return known
 		}
+		g.Tick()
 		if z, ok := given(n); ok {
 			return done.Set(n, z)
 		}

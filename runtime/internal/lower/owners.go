@@ -33,6 +33,7 @@ func (ev *evaluator) roster(group Group) (size int, labels []string) {
 	}
 	seen := map[string]bool{}
 	for _, item := range items {
+		ev.tick(1)
 		label, isText := item.(string)
 		label = norm.NFC.String(label)
 		switch {

@@ -148,7 +148,6 @@ func errEmpty(e *dsl.Expr) *dsl.Error {
 // reduce combines the elements of a list, whatever their shape.
 func (ev *evaluator) reduce(e *dsl.Expr, op graph.Op, list Value) Value {
 	if numbers, ok := list.(Vector); ok && len(numbers) > 0 && !op.IsCondition() && staysInRange(op, numbers) {
-		ev.tick(len(numbers))
 		return ev.reduceNumbers(e, op, numbers)
 	}
 	s, lazy := list.(*sequence)
@@ -204,6 +203,8 @@ func (ev *evaluator) reduceNumbers(e *dsl.Expr, op graph.Op, numbers Vector) flo
 	if len(numbers) > 128 {
 		numbers = Vector{ev.reduceNumbers(e, op, numbers[:len(numbers)/2]), ev.reduceNumbers(e, op, numbers[len(numbers)/2:])}
 		total = numbers[0]
+	} else {
+		ev.tick(len(numbers))
 	}
 	for _, x := range numbers[1:] {
 		next := apply(total, x)

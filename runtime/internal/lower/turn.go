@@ -86,7 +86,8 @@ func (c *lowering) newTurn(assumed map[string]Range) *turn {
 			continue
 		}
 		s := ev.layoutOf(d)
-		t.hold(s, Range{s.draw.Range().Lo, s.draw.Range().Hi})
+		drawn := s.draw.Range()
+		t.hold(s, Range{drawn.Lo, drawn.Hi})
 	}
 	ev.states = func(d *Decl) Value { return t.read(d, false) }
 	return t

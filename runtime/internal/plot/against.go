@@ -78,7 +78,7 @@ func (p *plotting) readList(e *dsl.Expr, value lower.Value) any {
 func (p *plotting) readAbscissa(e *dsl.Expr, isFirst bool) abscissa {
 	rows := p.readList(e, p.Eval(e))
 	s := shapeOf(rows)
-	x := abscissa{expr: e, rows: rows, count: sheet.RowCount(rows), width: len(s.Columns("")), isNumber: isNumber(rows), isMatrix: s.Len() > 0}
+	x := abscissa{expr: e, rows: rows, count: sheet.RowCount(rows), width: s.Width(), isNumber: isNumber(rows), isMatrix: s.Len() > 0}
 	cells, _ := rows.([]any)
 	isNamed := !x.isMatrix && slices.ContainsFunc(cells, isText)
 	if !isFirst && isNamed != (p.X.Names != nil) {
@@ -143,7 +143,7 @@ func (x abscissa) checkShape(item plotItem, rows any) {
 		}
 		lower.Fail(err)
 	case x.isMatrix:
-		width := len(shapeOf(rows).Columns(""))
+		width := shapeOf(rows).Width()
 		for k := range count {
 			row, xRow := sheet.RowOf(rows, k), sheet.RowOf(x.rows, k)
 			if isList(row) != isList(xRow) || sheet.RowCount(row) != sheet.RowCount(xRow) || width != x.width {

@@ -42,6 +42,7 @@ func (c *curves) add(x float64, row []float64) {
 // addPoint takes an x that has been placed, and a y that has not.
 func (c *curves) addPoint(column int, x, y float64) {
 	p := c.plot
+	p.Workspace.Pool.CheckAt(len(c.xs[column]))
 	c.xs[column] = append(c.xs[column], x)
 	c.ys[column] = append(c.ys[column], p.placed(&p.Y, y))
 }
@@ -85,6 +86,7 @@ func (c *curves) draw(color, dash int) {
 		}
 		last := point{math.NaN(), math.NaN()}
 		for k, x := range c.xs[column] {
+			p.Workspace.Pool.CheckAt(k)
 			y := c.ys[column][k]
 			cell := point{across(x), up(y)}
 			if c.kind == output.ScatterLine {

@@ -48,7 +48,7 @@ func (p *plotting) drawReplies(e *dsl.Expr) {
 	}
 	var names []string
 	lo, hi := view.Box(w)
-	for _, action := range sheet.Parts(view.Layout, lower.FrameAt(1, lo)) {
+	for _, action := range sheet.Parts(p.Workspace.Pool, view.Layout, lower.FrameAt(1, lo)) {
 		names = append(names, action.Columns...)
 	}
 	axes := [2]*output.Axis{&p.X, &p.Y}

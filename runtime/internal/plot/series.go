@@ -216,7 +216,7 @@ func shapeOf(rows any) *sheet.Shape {
 
 // rowReader returns a function that gives the numbers in a row of a list. Each call overwrites the last one's.
 func (item plotItem) rowReader(s *sheet.Shape) func(rows any, k int) []float64 {
-	row, cells := make([]float64, len(s.Columns(""))), []any(nil)
+	row, cells := make([]float64, s.Width()), []any(nil)
 	return func(rows any, k int) []float64 {
 		if numbers, ok := rows.([]float64); ok && len(row) == 1 && k < len(numbers) {
 			return numbers[k : k+1]
@@ -238,6 +238,7 @@ func (p *plotting) listDrawing(item plotItem, rows any, count int, position func
 	f.about().isLevel = strings.Contains(item.expr.Text(), ".bounds.")
 	read := item.rowReader(s)
 	for k := range count {
+		p.Workspace.Pool.Check()
 		f.add(position(k), read(rows, k))
 	}
 	return f
@@ -282,7 +283,7 @@ func (p *plotting) runFamilies(item plotItem, run study.Run, among bool) (famili
 		lower.Fail(item.expr.Errorf("a band needs many runs, and this is one").Fix("Repeat it: plot over(seed in 1..20, run.distance) with band"))
 	}
 	final, _ := run.Ends(p.Workspace)
-	actions := slices.DeleteFunc(sheet.Parts(run.Layout, final), func(part sheet.Part) bool { return part.Kind != lower.Action })
+	actions := slices.DeleteFunc(sheet.Parts(p.Workspace.Pool, run.Layout, final), func(part sheet.Part) bool { return part.Kind != lower.Action })
 	whole := ""
 	if among || item.labelled {
 		whole = item.name

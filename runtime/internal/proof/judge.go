@@ -182,6 +182,7 @@ func (j *Judge) costScales(at game.Point, reach []float64) []float64 {
 		walled = false
 		for _, side := range [2]float64{-1, 1} {
 			for k, x := range at.X {
+				gm.Pool.CheckAt(k)
 				size := box.Plausible(k, x, mostUnits)
 				moved[k] = x + side*scale*(1+math.Abs(math.Sin(float64(k+1))))*size
 				if box.Members != nil && box.Members[k].Discrete() {

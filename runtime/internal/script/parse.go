@@ -12,9 +12,14 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
+// parsingWork is about the operations that a byte of a script takes.
+const parsingWork = 400
+
 func (x *execution) parse(source *dsl.Source) []*dsl.Statement {
 	source.Text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), source.Text) // drops a byte order mark, and decodes UTF-16
-	statements, err := dsl.Parse(source)
+	var statements []*dsl.Statement
+	var err error
+	x.workspace.Pool.Await(parsingWork*min(len(source.Text), dsl.MaxScriptBytes/4), func() { statements, err = dsl.Parse(source) })
 	if err != nil {
 		pool.Fail(err)
 	}

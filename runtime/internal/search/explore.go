@@ -156,6 +156,7 @@ func (e *explorer) plateauEnds(trials []trial) (ends []trial) {
 	}
 	for _, outside := range trials {
 		if outside.value != level {
+			e.Check()
 			nearer := func(a, b trial) int { return cmp.Compare(separation(outside, a), separation(outside, b)) }
 			pairs = append(pairs, [2]trial{outside, slices.MinFunc(inside, nearer)})
 		}
@@ -190,8 +191,12 @@ func (e *explorer) plateauEnds(trials []trial) (ends []trial) {
 func (e *explorer) valleys(trials []trial) (chosen []trial) {
 	slices.SortStableFunc(trials, byValue)
 	for k, t := range trials {
+		if len(chosen) == e.Descents {
+			break
+		}
+		e.Check()
 		crowded := slices.ContainsFunc(trials[:k], func(better trial) bool { return separation(t, better) < 0.6 })
-		if !crowded && len(chosen) < e.Descents {
+		if !crowded {
 			chosen = append(chosen, t)
 		}
 	}

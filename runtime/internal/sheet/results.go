@@ -15,10 +15,11 @@ import (
 func OfRun(w *study.Workspace, run study.Run) ([]string, Rows) {
 	final, _ := run.Ends(w)
 	columns := []string{"t"}
-	for _, part := range Parts(run.Layout, final) {
+	for _, part := range Parts(w.Pool, run.Layout, final) {
 		columns = append(columns, part.Columns...)
 	}
 	for player := range run.Players {
+		w.Pool.CheckAt(player)
 		index := strconv.Itoa(player + 1)
 		if group, member := run.Layout.Member(player); group.Labels != nil {
 			index = group.Who(member)

@@ -8,6 +8,7 @@ import (
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // A Shape spreads the values of Read over columns. It grows to fit every value that it has seen,
@@ -67,8 +68,26 @@ func (s *Shape) Len() int { return len(s.items) }
 
 func (s *Shape) hasCell() bool { return s.plain || s.items == nil && s.fields == nil }
 
+// Width is the number of cells.
+func (s *Shape) Width() (cells int) {
+	if s.hasCell() {
+		cells++
+	}
+	for _, part := range s.items {
+		cells += part.Width()
+	}
+	for _, part := range s.fields {
+		cells += part.Width()
+	}
+	return cells
+}
+
 // Columns names the cells as a script would reach them: x[2], x[2][1], bounds.distance.
-func (s *Shape) Columns(name string) (names []string) {
+func (s *Shape) Columns(name string) []string {
+	return s.appendColumns(make([]string, 0, s.Width()), name)
+}
+
+func (s *Shape) appendColumns(names []string, name string) []string {
 	if s.hasCell() {
 		names = append(names, name)
 	}
@@ -77,10 +96,10 @@ func (s *Shape) Columns(name string) (names []string) {
 		if s.labels != nil {
 			index = s.labels[k]
 		}
-		names = append(names, item.Columns(name+"["+index+"]")...)
+		names = item.appendColumns(names, name+"["+index+"]")
 	}
 	for k, field := range s.fields {
-		names = append(names, field.Columns(strings.TrimPrefix(name+"."+s.names[k], "."))...)
+		names = field.appendColumns(names, strings.TrimPrefix(name+"."+s.names[k], "."))
 	}
 	return names
 }
@@ -135,15 +154,22 @@ type Part struct {
 	Columns []string
 }
 
+// namingWork is about the operations that the name of a column takes.
+const namingWork = 500
+
 // Parts lists those of a frame.
-func Parts(layout *lower.Layout, f lower.Frame) (parts []Part) {
+func Parts(leader *pool.Pool, layout *lower.Layout, f lower.Frame) (parts []Part) {
 	add := func(d *lower.Decl, value lower.Value, group int, byPlayer bool) {
 		var s Shape
 		if byPlayer {
 			s.labels = layout.Groups[group].Labels
 		}
-		s.See(host.Export(value, nil))
-		parts = append(parts, Part{d, s.Columns(d.Name)})
+		part, copied := Part{Decl: d}, host.Export(value, nil)
+		leader.Await(namingWork*min(lower.Size(value), 1<<20), func() {
+			s.See(copied)
+			part.Columns = s.Columns(d.Name)
+		})
+		parts = append(parts, part)
 	}
 	for _, a := range layout.Actions() {
 		add(a.Decl, layout.Value(a, f.X), a.Group, a.By == nil)
