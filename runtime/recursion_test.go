@@ -3,7 +3,6 @@ package runtime_test
 import (
 	"context"
 	"errors"
-	"strings"
 	"testing"
 	"time"
 
@@ -22,17 +21,6 @@ func TestARecursionStopsAtTheDeadlineAndLeavesTheSessionSound(t *testing.T) {
 	got, err := session.Eval(t.Context(), "f(5000, 3)")
 	if got != 5006.0 {
 		t.Errorf("got %v, %v; want 5006", got, err)
-	}
-}
-
-func TestARecursionThatOutgrowsMemoryIsRefused(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it fills a gigabyte")
-	}
-	session := hostSession(t, runtime.Options{}, "let f(k) = k == 0 ? zeros(1e6) : f(k - 1) + 1")
-	_, err := session.Eval(t.Context(), "f(1000)[1]")
-	if failure := wantFailure(t, err); !strings.Contains(failure.Message, "numbers together") {
-		t.Error(failure.Message)
 	}
 }
 

@@ -56,8 +56,8 @@ type Options struct {
 	// TimeLimit bounds each call. The default is one minute; a negative value is no limit.
 	TimeLimit time.Duration
 	// MemoryLimit bounds, in bytes, what the heap may hold during a call: that of the whole process, with
-	// other sessions and the host's own data. The default is half of what the process can get; a negative
-	// value is no limit.
+	// other sessions and the host's own data. The default is 4 GB more than it holds already, and
+	// at most half of what the process can get. A negative value is no limit.
 	MemoryLimit int64
 }
 

@@ -109,7 +109,7 @@ func (a *app) commands() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "write each command's result as a line of JSON")
 	flags.IntVar(&a.threads, "threads", 0, "use at most `N` threads (default all)")
 	flags.DurationVar(&a.timeout, "timeout", 0, "stop after a `DURATION` such as 30s")
-	flags.StringVar(&a.memory, "memory", "", "hold at most a `SIZE` such as 2GB (default half of what is available)")
+	flags.StringVar(&a.memory, "memory", "", "hold at most a `SIZE` such as 2GB (default 4GB, or half of what is available)")
 	flags.BoolVar(&a.portable, "portable", false, "generate no machine code")
 	onFile := func(name, short string, mode runtime.Mode, then string) *cobra.Command {
 		return &cobra.Command{

@@ -126,6 +126,8 @@ func TestStatusesAndStreams(t *testing.T) {
 		"__complete solve m":          {done, "game", "FilterFileExt"},
 		"false.game":                  {noAnswer, "", "false.game:1:8: assertion failed"},
 		"endless.game --timeout 50ms": {noAnswer, "", "the time limit passed"},
+		"market.game --memory 2":      {mistake, "", "as in --memory 2GB"},
+		"market.game --memory lots":   {mistake, "", "as in --memory 2GB"},
 		"typo.game":                   {mistake, "", "typo.game:2:7: rat is not declared print rat ^~~ Did you mean rate?"},
 		"check typo.game market.game": {mistake, "", "typo.game:2:7:"},
 		"market.game --set b=1":       {mistake, "", "cannot set b"},

@@ -16,7 +16,7 @@ class Game:
 
     The command is `executable`, or else the one that BESTREPLY names, or else `bestreply` on PATH.
     `threads` is the most that it uses, and `timeout` the seconds that each call may take.
-    `memory` is the most that it holds, in bytes or as text such as "2GB"; the default is half of what is available.
+    `memory` is the most that it holds, in bytes or as text such as "2GB".
     """
 
     def __init__(

@@ -62,6 +62,14 @@ def test_a_time_out_keeps_the_session() -> None:
         assert game.eval("1") == 1
 
 
+@pytest.mark.parametrize("memory", ["50MB", 5e7])
+def test_the_memory_limit_keeps_the_session(memory: str | float) -> None:
+    with Game(memory=memory) as game:
+        with pytest.raises(bestreply.ScriptError, match="more memory than the limit, 50 MB"):
+            game.eval("sum(ones(2e7))")
+        assert game.eval("sum(ones(1e6))") == 1e6
+
+
 def test_a_process_that_dies_is_a_clear_error(game: Game) -> None:
     threading.Timer(0.1, os.kill, (game.pid, signal.SIGKILL)).start()
     for _ in range(2):

@@ -1,6 +1,7 @@
 package chance
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // A trial is a draw of a few members, with formulas of it and of one action.
@@ -27,7 +29,7 @@ func newTrial(seed uint64, kind Kind, members int) *trial {
 	g := graph.New()
 	g.Check = func() {}
 	tr := &trial{g: g, random: rand.New(rand.NewPCG(seed, 9)), draw: &Draw{Kind: kind, Members: members, Entries: 1}, action: g.Scratch()}
-	tr.Integrator = &Integrator{Graph: g, Probes: func() []Probe { return []Probe{{}} }}
+	tr.Integrator = &Integrator{Graph: g, Pool: pool.New(context.Background(), 1), Probes: func() []Probe { return []Probe{{}} }}
 	for range members {
 		law := Law{Shift: tr.random.Float64() - 0.5, Scale: 0.2 + tr.random.Float64()}
 		if kind == Choice {

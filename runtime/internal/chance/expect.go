@@ -5,11 +5,13 @@ import (
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Integrator takes the draws out of formulas on one graph.
 type Integrator struct {
 	Graph *graph.Graph
+	Pool  *pool.Pool
 	// Samples, unless it is 0, is how many points stand for continuous draws.
 	Samples int
 	// Probes gives points at which to test a rule, for a formula that depends on more than draws.

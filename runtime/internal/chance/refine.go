@@ -51,7 +51,7 @@ func (t *integral) ladder(tail bool) ladder {
 		sizes := []int{64, 128, 256, 512, 1 << 10, 1 << 12, 1 << 14, 1 << 17}
 		return ladder{rule: axes[0].midpoints, sizes: sizes, first: 5, axes: 1, aim: roughAim, blurs: true}
 	}
-	points := func(size int) rule { return halton(axes, size, t.g.Check) }
+	points := func(size int) rule { return halton(axes, size, t.Pool) }
 	return ladder{rule: points, sizes: []int{1 << 10, 1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20}, first: 2, axes: 1, aim: roughAim, blurs: true}
 }
 
@@ -224,7 +224,7 @@ func (t *integral) estimate(s sample, share graph.Node, probes []Probe) estimate
 			for k := range o.Masses {
 				o.Masses[k] /= f.Out(3)[0]
 			}
-			mean = graph.TailMean(o)
+			t.Pool.Await(pool.SortingWork*2*s.count, func() { mean = graph.TailMean(o) })
 			size = max(size, math.Abs(mean))
 		}
 		e.results, e.sizes = append(e.results, mean), append(e.sizes, size)

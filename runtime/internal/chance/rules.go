@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/mat"
@@ -127,17 +128,23 @@ func (a axis) midpoints(count int) rule {
 // mostAxes is the most that gonum's Halton sequence has.
 const mostAxes = 1000
 
+// haltonWork is about the operations that one of its coordinates takes.
+const haltonWork = 200
+
 // halton is a quasi-Monte Carlo rule: scrambled Halton points, each with its mirror image. Normal
 // axes are scaled to their true variance.
-func halton(axes []axis, count int, check func()) rule {
+func halton(axes []axis, count int, leader *pool.Pool) rule {
+	leader.Reserve(2*len(axes)+1, count)
 	half := max(count/2, 1)
 	points, signs := mat.NewDense(half, len(axes), nil), rand.New(rand.NewPCG(1, 2))
-	samplemv.Halton{Kind: samplemv.Owen, Q: distmv.NewUnitUniform(len(axes), nil), Src: rand.NewPCG(3, 4)}.Sample(points)
+	sequence := samplemv.Halton{Kind: samplemv.Owen, Q: distmv.NewUnitUniform(len(axes), nil), Src: rand.NewPCG(3, 4)}
+	leader.Await(haltonWork*half*len(axes), func() { sequence.Sample(points) })
 	r := rule{weights: slices.Repeat([]float64{0.5 / float64(half)}, 2*half)}
 	for at, a := range axes {
-		check()
+		leader.Check()
 		values := make([]float64, 2*half)
 		for k := range half {
+			leader.CheckAt(k)
 			share := min(max(points.At(k, at), leastShare), 1-leastShare)
 			values[2*k], values[2*k+1] = a.law.quantile(a.kind, share), a.law.quantile(a.kind, 1-share)
 		}

@@ -63,6 +63,7 @@ func (ev *evaluator) matmul(call *dsl.Expr, scope *Scope) Value {
 	left, right := args[0], args[1]
 	if a, b := dense(left), dense(right); isTame(a) && isTame(b) && a.RawMatrix().Cols == b.RawMatrix().Rows {
 		checkLength(call, float64(a.RawMatrix().Rows)*float64(b.RawMatrix().Cols+1))
+		ev.env.Pool.Reserve(a.RawMatrix().Rows, b.RawMatrix().Cols)
 		var product mat.Dense
 		operations := min(float64(len(a.RawMatrix().Data))*float64(b.RawMatrix().Cols), math.MaxInt32)
 		ev.env.Pool.Await(int(operations), func() { product.Mul(a, b) })

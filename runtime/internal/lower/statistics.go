@@ -6,6 +6,7 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // variance takes the squares about the mean, which loses no digits to a large one.
@@ -72,9 +73,6 @@ func (ev *evaluator) quantile(call *dsl.Expr, scope *Scope) Value {
 	})
 }
 
-// sortingWork is about the operations that sorting takes for each number.
-const sortingWork = 64
-
 // mostSortedFormulas is the longest list of formulas that is sorted.
 const mostSortedFormulas = 2000
 
@@ -91,7 +89,7 @@ func (ev *evaluator) sorted(e *dsl.Expr, items []Value) []Value {
 		ev.env.Pool.CheckAt(k)
 	}
 	if numbers, plain := NewList(items).(Vector); plain {
-		ev.env.Pool.Await(sortingWork*len(numbers), func() { slices.Sort(numbers) })
+		ev.env.Pool.Await(pool.SortingWork*len(numbers), func() { slices.Sort(numbers) })
 		ev.tick(len(numbers))
 		return ev.items(e, numbers)
 	}

@@ -43,16 +43,21 @@ type Budget struct {
 	timer     *time.Timer
 }
 
-// WithBudget limits the computations under a context to so many bytes, or for 0 to half of what the
-// process can get. Call Release when they have ended.
+// WithBudget limits the computations under a context to so many bytes, or for 0 to the
+// default. Call Release when they have ended.
 func WithBudget(ctx context.Context, limit int64) *Budget {
 	b := &Budget{Context: ctx, limit: limit}
 	b.timer = time.AfterFunc(pollInterval, func() { b.due.Store(true) })
 	return b
 }
 
-// Release stops the timer.
-func (b *Budget) Release() { b.timer.Stop() }
+// Release stops the timer, and collects what a refused computation has left.
+func (b *Budget) Release() {
+	b.timer.Stop()
+	if b.refusal.Load() != nil {
+		await(b.Context, runtime.GC)
+	}
+}
 
 // Err is the context's error, or else one that wraps ErrMemory from the first refusal on.
 func (b *Budget) Err() error {
@@ -93,7 +98,7 @@ func (c *Pool) Reserve(rows, numbers int) {
 // measure refuses if what is held leaves no room for so many more bytes.
 func (b *Budget) measure(more float64) {
 	if b.limit == 0 {
-		b.limit = obtainable() / 2
+		b.limit = defaultLimit()
 	}
 	limit := float64(b.limit)
 	if b.refusal.Load() != nil || more <= limit && heap()+more <= limit+limit/garbageShare {

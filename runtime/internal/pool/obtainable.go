@@ -7,18 +7,23 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// assumedMemory stands in where the system tells nothing.
-const assumedMemory = 8e9
+// defaultGrowth is how many bytes a call may add to what the process holds, if nobody has set a limit.
+const defaultGrowth = 4_000_000_000
+
+// defaultLimit leaves half of the obtainable memory to garbage, to fragmentation, and to what is allocated
+// between two measurements.
+func defaultLimit() int64 {
+	return int64(min(readMetric("/gc/heap/live:bytes")+defaultGrowth, obtainable()/2))
+}
 
 // obtainable is the most bytes that the heap can reach: the least of what the machine, the container and
 // the process's own limits allow.
-var obtainable = sync.OnceValue(func() int64 {
-	least, err := memlimit.FromSystem()
-	if err != nil {
-		least = assumedMemory
+var obtainable = sync.OnceValue(func() uint64 {
+	least := min(addressSpace(), math.MaxInt)
+	for _, source := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
+		if bytes, err := source(); err == nil {
+			least = min(least, bytes)
+		}
 	}
-	if container, err := memlimit.FromCgroup(); err == nil {
-		least = min(least, container)
-	}
-	return int64(min(least, addressSpace(), math.MaxInt))
+	return least
 })

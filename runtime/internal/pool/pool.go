@@ -73,6 +73,9 @@ func (c *Pool) CheckAt(step int) {
 // mostUnwatched is the number of operations that a library may take without a look at the context.
 const mostUnwatched = 20_000_000
 
+// SortingWork is about the operations that sorting takes for each number.
+const SortingWork = 64
+
 // Await runs a library call of about so many operations, which cannot check the context itself. If that
 // ends first, the call is left to finish alone, so it must write only to memory that the failure drops.
 func (c *Pool) Await(operations int, call func()) {
@@ -80,10 +83,8 @@ func (c *Pool) Await(operations int, call func()) {
 		call()
 		return
 	}
-	finished := await(c.context(), call)
-	if !finished {
-		c.Check()
-	}
+	await(c.context(), call)
+	c.Check()
 }
 
 // await runs call on another goroutine, and reports whether it finished before the context ended.
