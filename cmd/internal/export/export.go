@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -30,7 +29,11 @@ func Write(to io.Writer, save *runtime.Save) error {
 	return runtime.WriteJSON(to, save.Value)
 }
 
-const bufferSize = 64 << 10
+const (
+	bufferSize = 64 << 10
+	// columnsPerCheck is how many cells of a long row are spelt between looks at the context.
+	columnsPerCheck = 1 << 16
+)
 
 func writeCSV(to io.Writer, save *runtime.Save) error {
 	buffered := bufio.NewWriterSize(to, bufferSize)
@@ -38,23 +41,30 @@ func writeCSV(to io.Writer, save *runtime.Save) error {
 		_, _ = buffered.WriteString("\ufeff") // without it Excel misreads Greek names; Flush reports errors
 	}
 	out, record := csv.NewWriter(buffered), make([]string, len(save.Columns))
-	for k, name := range save.Columns {
-		record[k] = asText(name)
+	write := func(text func(column int) string) error {
+		for k := range record {
+			if k%columnsPerCheck == columnsPerCheck-1 && save.Context.Err() != nil {
+				return save.Context.Err()
+			}
+			record[k] = text(k)
+		}
+		return out.Write(record)
 	}
-	if err := out.Write(record); err != nil {
+	if err := write(func(k int) string { return asText(save.Columns[k]) }); err != nil {
 		return err
 	}
 	for row, err := range save.Rows {
 		if err != nil {
 			return err
 		}
-		for k, cell := range row {
-			record[k] = cellText(cell)
+		cell := func(k int) string {
+			text := cellText(row[k])
+			if text == "" && len(row) == 1 { // readers skip an empty line, which would shift the rest
+				return "NaN"
+			}
+			return text
 		}
-		if slices.Equal(record, []string{""}) { // readers skip an empty line, which would shift the rest
-			record[0] = "NaN"
-		}
-		if err := out.Write(record); err != nil {
+		if err := write(cell); err != nil {
 			return err
 		}
 	}

@@ -36,8 +36,13 @@ func (s *Shape) See(value any) {
 	switch v := value.(type) {
 	case nil:
 	case []float64:
+		added := make([]Shape, max(len(v)-len(s.items), 0)) // at one stroke, as there may be millions
+		s.items = slices.Grow(s.items, len(added))
+		for k := range added {
+			s.items = append(s.items, &added[k])
+		}
 		for k := range v {
-			s.item(k).plain = true
+			s.items[k].plain = true
 		}
 	case []any:
 		for k, item := range v {
