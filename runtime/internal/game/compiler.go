@@ -5,6 +5,7 @@ import (
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Compiler derives expressions and code from a Program, on a graph of its own. It serves one
@@ -15,11 +16,12 @@ type Compiler struct {
 	Cohorts []*Formulas
 	// Inputs is what its functions read for runtime parameters.
 	Inputs *graph.Inputs
+	leader *pool.Pool
 }
 
-func (p *Program) newCompiler(g *graph.Graph, check func()) *Compiler {
-	g.Check = check
-	c := &Compiler{Program: p, Graph: g, Inputs: &graph.Inputs{Params: p.params, Check: check}}
+func (p *Program) newCompiler(g *graph.Graph, leader *pool.Pool) *Compiler {
+	g.Check = leader.Check
+	c := &Compiler{Program: p, Graph: g, Inputs: &graph.Inputs{Params: p.params, Check: leader.Check}, leader: leader}
 	for _, cohort := range p.cohorts {
 		c.Cohorts = append(c.Cohorts, c.formulasOf(cohort))
 	}
@@ -27,7 +29,7 @@ func (p *Program) newCompiler(g *graph.Graph, check func()) *Compiler {
 }
 
 // Fork gives a compiler of the same program for another goroutine.
-func (e *Evaluator) Fork() *Compiler { return e.newCompiler(e.graph.Clone(), e.Pool.Check) }
+func (e *Evaluator) Fork() *Compiler { return e.newCompiler(e.graph.Clone(), e.Pool) }
 
 // Check fails the computation if its context has ended.
 func (c *Compiler) Check() { c.Graph.Check() }

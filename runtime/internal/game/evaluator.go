@@ -44,7 +44,7 @@ type moment struct{ episode, version int }
 
 // NewEvaluator starts with the typical values of the runtime parameters.
 func (p *Program) NewEvaluator(leader *pool.Pool) *Evaluator {
-	e := &Evaluator{Compiler: p.newCompiler(p.graph.Clone(), leader.Check), Pool: leader}
+	e := &Evaluator{Compiler: p.newCompiler(p.graph.Clone(), leader), Pool: leader}
 	leader.Reserve(1, len(p.params))
 	e.Inputs.Params = slices.Clone(p.params)
 	e.sums = make([]sums, len(p.aggregates))

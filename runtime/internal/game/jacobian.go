@@ -99,7 +99,7 @@ func (e *Evaluator) bindJacobian(code *derivatives) *Jacobian {
 	}
 	for _, sp := range code.spreads {
 		size := sp.group.Size
-		bound := &spread{spreadCode: sp, weights: matrix(len(sp.coordinates), size), tangent: make([]float64, size)}
+		bound := &spread{spreadCode: sp, weights: j.reserved(len(sp.coordinates), size), tangent: make([]float64, size)}
 		if sp.op != graph.Add {
 			bound.terms = make([]float64, size)
 		}
@@ -110,6 +110,12 @@ func (e *Evaluator) bindJacobian(code *derivatives) *Jacobian {
 	}
 	j.store = j.storeBlock
 	return j
+}
+
+// reserved is a matrix that may be large.
+func (j *Jacobian) reserved(rows, columns int) [][]float64 {
+	j.game.Pool.Reserve(rows, columns)
+	return matrix(rows, columns)
 }
 
 func matrix(rows, columns int) [][]float64 {
@@ -129,7 +135,7 @@ func bindEntries(codes []entryCode, values [][]float64) []entry {
 }
 
 func (j *Jacobian) bindSheet(code *sheetCode) *sheet {
-	s := &sheet{sheetCode: code, game: j.game, all: code.block(0, code.Count), values: matrix(len(code.nodes), code.Count)}
+	s := &sheet{sheetCode: code, game: j.game, all: code.block(0, code.Count), values: j.reserved(len(code.nodes), code.Count)}
 	for _, entries := range code.own {
 		s.own = append(s.own, bindEntries(entries, s.values))
 	}
@@ -137,7 +143,7 @@ func (j *Jacobian) bindSheet(code *sheetCode) *sheet {
 		l := link{linkCode: &code.linked[k], positions: j.game.positions(code.linked[k].port)}
 		values := s.values
 		if l.starts != nil {
-			l.terms = matrix(len(l.linkCode.entries), len(l.positions))
+			l.terms = j.reserved(len(l.linkCode.entries), len(l.positions))
 			values = l.terms
 		}
 		if l.aggregate != nil {

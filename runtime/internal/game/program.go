@@ -75,7 +75,7 @@ type Program struct {
 func New(spec Spec, leader *pool.Pool) *Program {
 	p := &Program{Settings: spec.Settings, Shared: spec.Shared, graph: spec.Graph, params: spec.Params}
 	p.placeGroups(spec.Groups)
-	c := p.newCompiler(p.graph, leader.Check)
+	c := p.newCompiler(p.graph, leader)
 	c.compileBox()
 	c.unrollArrays()
 	c.stabilize()

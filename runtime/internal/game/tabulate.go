@@ -54,8 +54,10 @@ func (c *Formulas) termsOf(l graph.Loop, n graph.Node) (starts []int32, terms []
 	player := plan.Hold(g.Player())
 	program := plan.Terms(l, []graph.Node{n})
 	memory := &tape.Memory{Frame: kernel.Floats(plan.Slots()), Inputs: gm.Inputs}
+	gm.leader.Reserve(1, int(starts[c.Count]))
 	out := [][]float64{make([]float64, starts[c.Count])}
 	for k := range c.Count {
+		gm.Graph.Tick()
 		memory.Frame[player] = float64(c.Member(k) + 1)
 		program.Run(memory, 1, func(int) int { return int(starts[k]) }, out)
 	}

@@ -77,7 +77,7 @@ func (p *plotting) readList(e *dsl.Expr, value lower.Value) any {
 
 func (p *plotting) readAbscissa(e *dsl.Expr, isFirst bool) abscissa {
 	rows := p.readList(e, p.Eval(e))
-	s := shapeOf(rows)
+	s := p.shapeOf(rows)
 	x := abscissa{expr: e, rows: rows, count: sheet.RowCount(rows), width: s.Width(), isNumber: isNumber(rows), isMatrix: s.Len() > 0}
 	cells, _ := rows.([]any)
 	isNamed := !x.isMatrix && slices.ContainsFunc(cells, isText)
@@ -105,14 +105,14 @@ func (x abscissa) rises() bool {
 // pairUp draws an item against its abscissa.
 func (p *plotting) pairUp(item plotItem, x abscissa, among bool) drawing {
 	rows := p.readList(item.expr, item.value)
-	x.checkShape(item, rows)
+	p.checkShape(x, item, rows)
 	if x.isNumber {
 		item.style = style{points: true}
 	}
 	if x.rises() || item.isBand(rows) {
 		return p.listDrawing(item, rows, x.count, func(k int) float64 { return x.numbers[k] }, among)
 	}
-	s := shapeOf(rows)
+	s := p.shapeOf(rows)
 	c := p.newCurves(item.name, p.lineNames(item, s, among), item.style)
 	read := item.rowReader(s)
 	for k := range x.count {
@@ -125,7 +125,7 @@ func (p *plotting) pairUp(item plotItem, x abscissa, among bool) drawing {
 }
 
 // checkShape refuses rows that do not pair with the abscissa.
-func (x abscissa) checkShape(item plotItem, rows any) {
+func (p *plotting) checkShape(x abscissa, item plotItem, rows any) {
 	y, name, other := item.expr, item.expr.Brief(), x.expr.Brief()
 	count := item.length(rows)
 	switch {
@@ -143,7 +143,7 @@ func (x abscissa) checkShape(item plotItem, rows any) {
 		}
 		lower.Fail(err)
 	case x.isMatrix:
-		width := shapeOf(rows).Width()
+		width := p.shapeOf(rows).Width()
 		for k := range count {
 			row, xRow := sheet.RowOf(rows, k), sheet.RowOf(x.rows, k)
 			if isList(row) != isList(xRow) || sheet.RowCount(row) != sheet.RowCount(xRow) || width != x.width {

@@ -61,7 +61,7 @@ func (p *plotting) newBand(item plotItem, rows any, count int, position func(int
 		}
 		nested, _ := run.([]any)
 		for _, row := range nested {
-			s.See(row)
+			s.See(p.Workspace.Pool, row)
 		}
 	}
 	b := &band{group: group{plot: p, name: item.name, names: p.lineNames(item, &s, among)}}

@@ -34,7 +34,7 @@ func (p *plotting) drawMaps(e *dsl.Expr, table *sheet.Table) {
 	xs, ys := p.positions(&p.X, table, 0), p.positions(&p.Y, table, 1)
 	across, up := p.gridLines(&p.X, xs, p.xLimits), p.gridLines(&p.Y, ys, p.yLimits)
 	for column := table.Swept; column < len(table.Columns); column++ {
-		names, cells := spread(table, column)
+		names, cells := p.spread(table, column)
 		if len(p.Maps)+len(names) > mostMaps {
 			lower.Fail(e.Errorf("the table would make more than %d heat maps, the limit", mostMaps).Fix("Show fewer numbers in the sweep, or write: plot table with lines"))
 		}

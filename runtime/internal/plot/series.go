@@ -204,11 +204,11 @@ func cellNumber(cell any) (y float64, ok bool) {
 }
 
 // shapeOf is the shape that fits every row of a list.
-func shapeOf(rows any) *sheet.Shape {
+func (p *plotting) shapeOf(rows any) *sheet.Shape {
 	var s sheet.Shape
 	if _, isNumbers := rows.([]float64); !isNumbers {
 		for k := range sheet.RowCount(rows) {
-			s.See(sheet.RowOf(rows, k))
+			s.See(p.Workspace.Pool, sheet.RowOf(rows, k))
 		}
 	}
 	return &s
@@ -232,7 +232,7 @@ func (p *plotting) listDrawing(item plotItem, rows any, count int, position func
 	if item.isBand(rows) {
 		return p.newBand(item, rows, count, position, among)
 	}
-	s := shapeOf(rows)
+	s := p.shapeOf(rows)
 	first, last := ends(count, position)
 	f := p.newSeries(item.name, p.lineNames(item, s, among), first, last, item.style)
 	f.about().isLevel = strings.Contains(item.expr.Text(), ".bounds.")
@@ -256,7 +256,7 @@ func ends(count int, position func(int) float64) (first, last float64) {
 func (p *plotting) levelFamily(item plotItem, first, last float64) drawing {
 	var s sheet.Shape
 	value := sheet.Read(p.Command, item.value, item.expr.Span)
-	s.See(value)
+	s.See(p.Workspace.Pool, value)
 	f := p.newFamily(item.name, p.entryNames(item, &s, true), first, last)
 	row := item.numbers(make([]float64, len(f.names)), s.Cells(nil, value))
 	f.add(first, row)

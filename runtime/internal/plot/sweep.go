@@ -74,10 +74,10 @@ type placeKey struct {
 }
 
 // spread gives the names of the cells that a shown column spreads over, and those cells by row.
-func spread(table *sheet.Table, column int) (names []string, cells [][]any) {
+func (p *plotting) spread(table *sheet.Table, column int) (names []string, cells [][]any) {
 	var s sheet.Shape
 	for _, row := range table.Rows {
-		s.See(row[column])
+		s.See(p.Workspace.Pool, row[column])
 	}
 	for _, row := range table.Rows {
 		cells = append(cells, s.Cells(nil, row[column]))
@@ -127,7 +127,7 @@ func (p *plotting) drawSweepLines(table *sheet.Table, s style) {
 	var families []drawing
 	var name string
 	for column := table.Swept; column < len(table.Columns) && places != nil; column++ {
-		parts, cells := spread(table, column)
+		parts, cells := p.spread(table, column)
 		if slices.ContainsFunc(cells, func(row []any) bool { return slices.ContainsFunc(row, isText) }) {
 			p.warn("%s is text, so the plot leaves it out", table.Columns[column])
 			continue

@@ -28,10 +28,15 @@ var commands = map[string]func(*command.Command){
 	"help":    help,
 }
 
+// wordsToPrint is about the memory that the host takes to spell a number, with the copies of that text.
+const wordsToPrint = 10
+
 func printValues(c *command.Command) {
 	values := make([]any, len(c.Statement.Values))
 	for k, e := range c.Statement.Values {
-		values[k] = c.Export(c.Eval(e))
+		value := c.Eval(e)
+		c.Workspace.Pool.Reserve(wordsToPrint, lower.Size(value))
+		values[k] = c.Export(value)
 	}
 	c.Emit("print", values)
 	if w := c.Workspace; w.Doubt != "" && !w.Told {

@@ -35,7 +35,7 @@ func saveValue(c *command.Command, result *output.Save) {
 	case isRun:
 		result.Columns, result.Rows = sheet.OfRun(c.Workspace, run)
 	case table != nil:
-		result.Columns, result.Rows = sheet.OfTable(sheet.ReadTable(c, table, c.Statement.Span))
+		result.Columns, result.Rows = sheet.OfTable(c.Workspace.Pool, sheet.ReadTable(c, table, c.Statement.Span))
 	case result.Format == "json":
 		result.Value = c.Export(value)
 	default:

@@ -8,6 +8,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/command"
 	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
@@ -91,7 +92,7 @@ func optimumRows(w *study.Workspace, o study.Optimum) []record {
 		}
 	})
 	common := record{{"welfare", welfare}, {"price_of_anarchy", priceOfAnarchy}, {"episode", float64(o.Episode)}, {"basis", study.Basis(o.Proved(w))}}
-	return playerRows(o.Layout, x, costs, nil, common)
+	return playerRows(w.Pool, o.Layout, x, costs, nil, common)
 }
 
 func equilibriumRows(c *command.Command, e *study.Equilibrium) []record {
@@ -107,14 +108,15 @@ func equilibriumRows(c *command.Command, e *study.Equilibrium) []record {
 		unique = true
 	}
 	common := record{{"gap", gap.Bound}, {"residual", point.Residual}, {"unique", unique}, {"episode", float64(e.Episode)}, {"basis", study.Basis(gap.Proved())}}
-	return playerRows(e.Layout, point.X, costs, multipliers, common)
+	return playerRows(w.Pool, e.Layout, point.X, costs, multipliers, common)
 }
 
 // playerRows repeats in every row what holds for the whole game.
-func playerRows(layout *lower.Layout, x, costs []float64, multipliers, common record) []record {
+func playerRows(leader *pool.Pool, layout *lower.Layout, x, costs []float64, multipliers, common record) []record {
 	actions := layout.Actions()
 	rows := make([]record, len(costs))
 	for player, cost := range costs {
+		leader.CheckAt(player)
 		group, member := layout.Member(player)
 		row := record{{"player", group.Who(member)}}
 		for _, action := range actions {

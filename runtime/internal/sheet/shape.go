@@ -31,14 +31,20 @@ func (s *Shape) item(k int) *Shape {
 	return s.items[k]
 }
 
+// wordsPerColumn is about what a column takes, with its name and its cell.
+const wordsPerColumn = 30
+
 // See grows the shape to fit a value.
-func (s *Shape) See(value any) {
+func (s *Shape) See(leader *pool.Pool, value any) {
 	switch v := value.(type) {
 	case nil:
 	case []float64:
-		added := make([]Shape, max(len(v)-len(s.items), 0)) // at one stroke, as there may be millions
+		count := max(len(v)-len(s.items), 0)
+		leader.Reserve(wordsPerColumn, count)
+		added := make([]Shape, count) // at one stroke, as there may be millions
 		s.items = slices.Grow(s.items, len(added))
 		for k := range added {
+			leader.CheckAt(k)
 			s.items = append(s.items, &added[k])
 		}
 		for k := range v {
@@ -46,7 +52,8 @@ func (s *Shape) See(value any) {
 		}
 	case []any:
 		for k, item := range v {
-			s.item(k).See(item)
+			leader.CheckAt(k)
+			s.item(k).See(leader, item)
 		}
 	case record:
 		for _, field := range v {
@@ -54,7 +61,7 @@ func (s *Shape) See(value any) {
 				s.names = append(s.names, field.name)
 				s.fields = append(s.fields, &Shape{})
 			}
-			s.fields[slices.Index(s.names, field.name)].See(field.value)
+			s.fields[slices.Index(s.names, field.name)].See(leader, field.value)
 		}
 	default:
 		s.plain = true
@@ -160,7 +167,7 @@ type Part struct {
 }
 
 // namingWork is about the operations that the name of a column takes.
-const namingWork = 500
+const namingWork = 100
 
 // Parts lists those of a frame.
 func Parts(leader *pool.Pool, layout *lower.Layout, f lower.Frame) (parts []Part) {
@@ -169,11 +176,9 @@ func Parts(leader *pool.Pool, layout *lower.Layout, f lower.Frame) (parts []Part
 		if byPlayer {
 			s.labels = layout.Groups[group].Labels
 		}
-		part, copied := Part{Decl: d}, host.Export(value, nil)
-		leader.Await(namingWork*min(lower.Size(value), 1<<20), func() {
-			s.See(copied)
-			part.Columns = s.Columns(d.Name)
-		})
+		s.See(leader, host.Export(value, nil))
+		part := Part{Decl: d}
+		leader.Await(namingWork*s.Width(), func() { part.Columns = s.Columns(d.Name) })
 		parts = append(parts, part)
 	}
 	for _, a := range layout.Actions() {

@@ -7,17 +7,19 @@ import (
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/command"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Rows yields the cells of each row, in a slice that the next row overwrites.
 type Rows = iter.Seq2[[]any, error]
 
 // layOut takes rows that each have a value for every name, and spreads lists over columns.
-func layOut(names []string, count int, value func(row, column int) any) (columns []string, rows Rows) {
+func layOut(leader *pool.Pool, names []string, count int, value func(row, column int) any) (columns []string, rows Rows) {
 	shapes := make([]Shape, len(names))
 	for column, name := range names {
 		for row := range count {
-			shapes[column].See(value(row, column))
+			leader.CheckAt(row)
+			shapes[column].See(leader, value(row, column))
 		}
 		columns = append(columns, shapes[column].Columns(name)...)
 	}
@@ -35,23 +37,23 @@ func layOut(names []string, count int, value func(row, column int) any) (columns
 	}
 }
 
-func ofRecords(records []record) ([]string, Rows) {
-	return layOut([]string{""}, len(records), func(row, _ int) any { return records[row] })
+func ofRecords(leader *pool.Pool, records []record) ([]string, Rows) {
+	return layOut(leader, []string{""}, len(records), func(row, _ int) any { return records[row] })
 }
 
 // OfTable has a row for each point of a sweep.
-func OfTable(table *Table) ([]string, Rows) {
-	return layOut(table.Columns, len(table.Rows), func(row, column int) any { return table.Rows[row][column] })
+func OfTable(leader *pool.Pool, table *Table) ([]string, Rows) {
+	return layOut(leader, table.Columns, len(table.Rows), func(row, column int) any { return table.Rows[row][column] })
 }
 
 // OfValue lays out anything but a run or a sweep.
 func OfValue(c *command.Command, e *dsl.Expr, value lower.Value) ([]string, Rows) {
 	if records := resultRows(c, value, e.Span); records != nil {
-		return ofRecords(records)
+		return ofRecords(c.Workspace.Pool, records)
 	}
 	if list, _ := value.(lower.List); len(list) > 0 {
 		if first, ok := list[0].(lower.Record); ok && resultRows(c, first, e.Span) != nil {
-			return ofRecords(listedRows(c, e, first.Kind(), list))
+			return ofRecords(c.Workspace.Pool, listedRows(c, e, first.Kind(), list))
 		}
 	}
 	exported := Read(c, value, e.Span)
@@ -70,5 +72,5 @@ func OfValue(c *command.Command, e *dsl.Expr, value lower.Value) ([]string, Rows
 	for _, v := range values {
 		count = max(count, RowCount(v))
 	}
-	return layOut(names, count, func(row, column int) any { return RowOf(values[column], row) })
+	return layOut(c.Workspace.Pool, names, count, func(row, column int) any { return RowOf(values[column], row) })
 }
