@@ -33,7 +33,7 @@ var hungryScripts = map[string]string{
 	"owners": "param owner = map(j in 1..2e5, 1 + floor(1000*((j - 0.5)/2e5)^2))\nplayers 1000\naction p[2e5] in [-5, 5] by owner\n" +
 		"cost sum(j in owned(p), (p[j] - sin(j) - mean(p)/2)^2)\nsolve",
 	"stages":  "player boss\naction y in [0, 1]\ncost (y - mean(x))^2\nplayers 5e6\naction x in [0, 1] stage 2\ncost (x[i] - y*sin(i))^2\nsolve",
-	"pairs":   "players 9000\naction x in [0, 1]\ncost x[i]^2 + sum(j in 1..N, sin(x[j] - x[i]*x[j]))/N\nprint analysis.m",
+	"pairs":   "param N = 9000\nplayers N\naction x in [0, 1]\ncost x[i]^2 + sum(j in 1..N, sin(x[j] - x[i]*x[j]))/N\nprint analysis.m",
 	"columns": "keep v = ones(1e6)\nplot [v, v]",
 	"print":   "print ones(2e6)",
 	"plot":    "param v = uniform(0, 1, 2e6)\nplot v, v, v, v against v with points",

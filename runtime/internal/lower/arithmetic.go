@@ -143,7 +143,7 @@ func (ev *evaluator) onVectors(e *dsl.Expr, op graph.Op, a, b Value) Value {
 	}
 	result, apply := ev.newVector(max(len(xs), len(ys))), op.Scalar()
 	for k := range result {
-		ev.tick(1)
+		ev.env.Pool.CheckAt(k)
 		if listA {
 			x = xs[k]
 		}
@@ -160,6 +160,7 @@ func (ev *evaluator) onVectors(e *dsl.Expr, op graph.Op, a, b Value) Value {
 		}
 		result[k] = z
 	}
+	ev.tick(len(result))
 	return result
 }
 
