@@ -41,6 +41,8 @@ type evaluator struct {
 	undefinable            graph.Memo[bool]
 	// constants holds the params read so far.
 	constants map[string]Value
+	// once says that a field outside all binders and definitions is not read again and again.
+	once bool
 	// forgetful turns all memos off.
 	forgetful bool
 	// outOfRange is the first sub-expression that left the range of floats, upward if overflowed.
@@ -58,8 +60,16 @@ func (env *Env) newEvaluator(model *Model, reads Reads) *evaluator {
 
 // Eval evaluates an expression of a command.
 func (env *Env) Eval(model *Model, e *dsl.Expr, scope *Scope) Value {
-	ev := env.newEvaluator(model, nil)
-	return ev.plain(e, ev.eval(e, scope.fresh()))
+	ev := env.spare
+	if ev == nil {
+		ev = new(evaluator)
+	}
+	*ev, env.spare = evaluator{env: env, model: model, once: true}, nil
+	value := ev.plain(e, ev.eval(e, scope.fresh()))
+	if _, isNumber := value.(float64); isNumber { // which cannot hold on to it
+		*ev, env.spare = evaluator{}, ev
+	}
+	return value
 }
 
 func (ev *evaluator) setPlayer(player Value) { ev.player, ev.playerMemo = player, nil }
@@ -117,7 +127,7 @@ func (ev *evaluator) eval(e *dsl.Expr, scope *Scope) Value {
 	case dsl.Call:
 		return ev.remember(e, scope, worthKeeping.Get(), func() Value { return ev.call(e, scope) })
 	case dsl.Field:
-		return ev.remember(e, scope, 0, func() Value { return ev.field(e, scope) })
+		return ev.remember(e, scope, 0, func() Value { return ev.field(e, scope, false) })
 	}
 	return nil
 }
@@ -156,7 +166,8 @@ func checkLength(e *dsl.Expr, count float64) {
 	}
 }
 
-func (ev *evaluator) field(e *dsl.Expr, scope *Scope) Value {
+// field may give a *Table if it is indexed.
+func (ev *evaluator) field(e *dsl.Expr, scope *Scope, indexed bool) Value {
 	if word := e.Args[0]; word.Form == dsl.Name && word.Name == "next" && scope.find("next") == nil && ev.lookup("next") == nil {
 		if ev.turn == nil {
 			Fail(e.Errorf("%s belongs in a rule, or in the next of a state", e.Brief()).Fix("For the episode after a run's last, write run.%s.", e.Brief()))
@@ -172,6 +183,11 @@ func (ev *evaluator) field(e *dsl.Expr, scope *Scope) Value {
 	if !ok {
 		err := e.Errorf("%s is %s, which has no field %s", e.Args[0].Brief(), Describe(base), e.Name)
 		Fail(err.Fix("Only results have fields, as in equilibrium.x. Write len(v) for a length, and sum(v) for a total."))
+	}
+	if tabular, ok := record.(Tabular); ok && indexed {
+		if table := tabular.Table(ev.env, record, e.Name); table != nil {
+			return table
+		}
 	}
 	at := e.Span
 	at.Start = max(at.Start, at.End-len(e.Name))

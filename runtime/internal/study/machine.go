@@ -6,6 +6,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
+	"github.com/bestreply/bestreply/runtime/internal/play"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
@@ -31,12 +32,15 @@ type machine struct {
 	solver *nash.Solver
 	// confirmed says that the script has agreed with it at some point.
 	confirmed bool
+	// path serves all runs, if no runtime parameter moves the game.
+	path play.Path
 	// exactly caches analysis.Exactly.
 	exactly *bool
 }
 
 func (w *Workspace) compile(model *lower.Model, ranges map[string]lower.Range, forPlay *lower.Play, reach, solves int) *machine {
 	c, m := &compilation{model: new(model.Snapshot()), ranges: ranges}, &machine{}
+	c.playing.together = newVariant()
 	w.explaining(model, nil, func() { c.Compiled = w.Compile(model, ranges, forPlay) })
 	spec := c.Spec
 	spec.Backend, spec.Reach, spec.Rounds, spec.Solves = w.Backend, max(spec.Reach, reach), max(spec.Episodes, solves), solves
