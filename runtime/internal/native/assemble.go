@@ -41,6 +41,7 @@ func assemble(b *builder, isa ISA, copies int) (code []byte, entry, spillBytes i
 	top := len(a.code)
 	var operands []*value
 	for position, r := range order {
+		b.tick()
 		operands = operands[:0]
 		for _, arg := range b.at(r).args {
 			if arg != 0 {

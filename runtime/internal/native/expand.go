@@ -25,7 +25,7 @@ type expander struct {
 func Supports(op graph.Op) bool { return op >= graph.Add && op != graph.Mod }
 
 func expand(spec *tape.Spec, ranges graph.Ranges, wide bool) (*builder, bool) {
-	e := &expander{builder: builder{wide: wide}, spec: spec, g: spec.Graph, ranges: ranges}
+	e := &expander{builder: builder{wide: wide, tick: spec.Graph.Tick}, spec: spec, g: spec.Graph, ranges: ranges}
 	e.known = map[step]ref{}
 	for _, root := range spec.Roots() {
 		e.count(root)

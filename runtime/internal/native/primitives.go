@@ -75,6 +75,8 @@ type builder struct {
 	// sharing is set within a function's expansion, parts of which another may need. Elsewhere
 	// the graph has already shared all that is equal.
 	sharing bool
+	// tick is the graph's Tick, by which a long compilation is stopped.
+	tick func()
 }
 
 func (b *builder) make(s step) ref {
@@ -90,6 +92,7 @@ func (b *builder) make(s step) ref {
 }
 
 func (b *builder) append(s step) ref {
+	b.tick()
 	b.steps = append(b.steps, s)
 	return ref(len(b.steps))
 }

@@ -44,6 +44,7 @@ func (b *builder) schedule() []ref {
 		if len(ready) == 0 {
 			return order
 		}
+		b.tick()
 		best := 0
 		for k, r := range ready[:min(len(ready), window)] {
 			start, least := max(readyAt[r], clock), max(readyAt[ready[best]], clock)
@@ -77,6 +78,7 @@ func (b *builder) users() [][]ref {
 	}
 	each := func(visit func(before, after ref)) {
 		for k := range b.steps {
+			b.tick()
 			for _, arg := range b.steps[k].args {
 				if arg == 0 {
 					break
@@ -102,7 +104,7 @@ func (b *builder) users() [][]ref {
 // interleaved repeats the steps for several vectors, which share constants and uniform values.
 // A slot's number becomes its offset in vectors.
 func (b *builder) interleaved(copies, vectorsInRow int) *builder {
-	out := &builder{wide: b.wide, steps: b.steps[:0]}
+	out := &builder{wide: b.wide, steps: b.steps[:0], tick: b.tick}
 	if copies > 1 {
 		out.steps = make([]step, 0, copies*len(b.steps))
 	}
