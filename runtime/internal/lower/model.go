@@ -169,7 +169,9 @@ func (m *Model) Set(name string, d *Decl) {
 	if m.changes != nil {
 		depth += m.changes.depth
 	}
-	if m.shared && depth <= mostChanges {
+	old := m.Get(name)
+	frees := old != nil && (d == nil || old.Kind == Kept) // a change would keep the old value in memory
+	if m.shared && depth <= mostChanges && !frees {
 		m.changes = &change{name, d, m.changes, depth}
 		return
 	}
