@@ -204,11 +204,11 @@ func cellNumber(cell any) (y float64, ok bool) {
 }
 
 // shapeOf is the shape that fits every row of a list.
-func shapeOf(rows any) *sheet.Shape {
+func (p *plotting) shapeOf(rows any) *sheet.Shape {
 	var s sheet.Shape
 	if _, isNumbers := rows.([]float64); !isNumbers {
 		for k := range sheet.RowCount(rows) {
-			s.See(sheet.RowOf(rows, k))
+			s.See(p.Workspace.Pool, sheet.RowOf(rows, k))
 		}
 	}
 	return &s
@@ -216,7 +216,7 @@ func shapeOf(rows any) *sheet.Shape {
 
 // rowReader returns a function that gives the numbers in a row of a list. Each call overwrites the last one's.
 func (item plotItem) rowReader(s *sheet.Shape) func(rows any, k int) []float64 {
-	row, cells := make([]float64, len(s.Columns(""))), []any(nil)
+	row, cells := make([]float64, s.Width()), []any(nil)
 	return func(rows any, k int) []float64 {
 		if numbers, ok := rows.([]float64); ok && len(row) == 1 && k < len(numbers) {
 			return numbers[k : k+1]
@@ -232,12 +232,13 @@ func (p *plotting) listDrawing(item plotItem, rows any, count int, position func
 	if item.isBand(rows) {
 		return p.newBand(item, rows, count, position, among)
 	}
-	s := shapeOf(rows)
+	s := p.shapeOf(rows)
 	first, last := ends(count, position)
 	f := p.newSeries(item.name, p.lineNames(item, s, among), first, last, item.style)
 	f.about().isLevel = strings.Contains(item.expr.Text(), ".bounds.")
 	read := item.rowReader(s)
 	for k := range count {
+		p.Workspace.Pool.Check()
 		f.add(position(k), read(rows, k))
 	}
 	return f
@@ -255,7 +256,7 @@ func ends(count int, position func(int) float64) (first, last float64) {
 func (p *plotting) levelFamily(item plotItem, first, last float64) drawing {
 	var s sheet.Shape
 	value := sheet.Read(p.Command, item.value, item.expr.Span)
-	s.See(value)
+	s.See(p.Workspace.Pool, value)
 	f := p.newFamily(item.name, p.entryNames(item, &s, true), first, last)
 	row := item.numbers(make([]float64, len(f.names)), s.Cells(nil, value))
 	f.add(first, row)
@@ -282,7 +283,7 @@ func (p *plotting) runFamilies(item plotItem, run study.Run, among bool) (famili
 		lower.Fail(item.expr.Errorf("a band needs many runs, and this is one").Fix("Repeat it: plot over(seed in 1..20, run.distance) with band"))
 	}
 	final, _ := run.Ends(p.Workspace)
-	actions := slices.DeleteFunc(sheet.Parts(run.Layout, final), func(part sheet.Part) bool { return part.Kind != lower.Action })
+	actions := slices.DeleteFunc(sheet.Parts(p.Workspace.Pool, run.Layout, final), func(part sheet.Part) bool { return part.Kind != lower.Action })
 	whole := ""
 	if among || item.labelled {
 		whole = item.name

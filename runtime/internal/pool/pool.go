@@ -1,5 +1,5 @@
-// Package pool runs a computation: it shares loops among goroutines, watches for cancellation,
-// and carries a failure from deep inside a solver back to the caller.
+// Package pool runs a computation: it shares loops among goroutines, watches for cancellation and
+// the memory limit, and carries a failure from deep inside a solver back to the caller.
 package pool
 
 import (
@@ -56,15 +56,25 @@ func (c *Pool) Alone() *Pool { return &Pool{Threads: 1, leader: cmp.Or(c.leader,
 
 func (c *Pool) context() context.Context { return cmp.Or(c.leader, c).Context }
 
-// Check fails the computation if its context has ended.
+// Check fails the computation if its context has ended, or its Budget is spent.
 func (c *Pool) Check() {
 	if err := c.context().Err(); err != nil {
 		Fail(err)
 	}
 }
 
+// CheckAt is Check for a loop of cheap steps: it looks only at one step in many.
+func (c *Pool) CheckAt(step int) {
+	if step&0xffff == 0xffff {
+		c.Check()
+	}
+}
+
 // mostUnwatched is the number of operations that a library may take without a look at the context.
 const mostUnwatched = 20_000_000
+
+// SortingWork is about the operations that sorting takes for each number.
+const SortingWork = 64
 
 // Await runs a library call of about so many operations, which cannot check the context itself. If that
 // ends first, the call is left to finish alone, so it must write only to memory that the failure drops.
@@ -73,18 +83,25 @@ func (c *Pool) Await(operations int, call func()) {
 		call()
 		return
 	}
+	await(c.context(), call)
+	c.Check()
+}
+
+// await runs call on another goroutine, and reports whether it finished before the context ended.
+func await(ctx context.Context, call func()) bool {
 	done := make(chan any, 1)
 	go func() {
 		defer func() { done <- recover() }()
 		call()
 	}()
 	select {
-	case <-c.context().Done():
-		c.Check()
+	case <-ctx.Done():
+		return false
 	case caught := <-done:
 		if caught != nil {
 			panic(caught)
 		}
+		return true
 	}
 }
 

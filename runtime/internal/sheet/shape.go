@@ -8,6 +8,7 @@ import (
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // A Shape spreads the values of Read over columns. It grows to fit every value that it has seen,
@@ -30,17 +31,29 @@ func (s *Shape) item(k int) *Shape {
 	return s.items[k]
 }
 
+// wordsPerColumn is about what a column takes, with its name and its cell.
+const wordsPerColumn = 30
+
 // See grows the shape to fit a value.
-func (s *Shape) See(value any) {
+func (s *Shape) See(leader *pool.Pool, value any) {
 	switch v := value.(type) {
 	case nil:
 	case []float64:
+		count := max(len(v)-len(s.items), 0)
+		leader.Reserve(wordsPerColumn, count)
+		added := make([]Shape, count) // at one stroke, as there may be millions
+		s.items = slices.Grow(s.items, len(added))
+		for k := range added {
+			leader.CheckAt(k)
+			s.items = append(s.items, &added[k])
+		}
 		for k := range v {
-			s.item(k).plain = true
+			s.items[k].plain = true
 		}
 	case []any:
 		for k, item := range v {
-			s.item(k).See(item)
+			leader.CheckAt(k)
+			s.item(k).See(leader, item)
 		}
 	case record:
 		for _, field := range v {
@@ -48,7 +61,7 @@ func (s *Shape) See(value any) {
 				s.names = append(s.names, field.name)
 				s.fields = append(s.fields, &Shape{})
 			}
-			s.fields[slices.Index(s.names, field.name)].See(field.value)
+			s.fields[slices.Index(s.names, field.name)].See(leader, field.value)
 		}
 	default:
 		s.plain = true
@@ -67,8 +80,26 @@ func (s *Shape) Len() int { return len(s.items) }
 
 func (s *Shape) hasCell() bool { return s.plain || s.items == nil && s.fields == nil }
 
+// Width is the number of cells.
+func (s *Shape) Width() (cells int) {
+	if s.hasCell() {
+		cells++
+	}
+	for _, part := range s.items {
+		cells += part.Width()
+	}
+	for _, part := range s.fields {
+		cells += part.Width()
+	}
+	return cells
+}
+
 // Columns names the cells as a script would reach them: x[2], x[2][1], bounds.distance.
-func (s *Shape) Columns(name string) (names []string) {
+func (s *Shape) Columns(name string) []string {
+	return s.appendColumns(make([]string, 0, s.Width()), name)
+}
+
+func (s *Shape) appendColumns(names []string, name string) []string {
 	if s.hasCell() {
 		names = append(names, name)
 	}
@@ -77,10 +108,10 @@ func (s *Shape) Columns(name string) (names []string) {
 		if s.labels != nil {
 			index = s.labels[k]
 		}
-		names = append(names, item.Columns(name+"["+index+"]")...)
+		names = item.appendColumns(names, name+"["+index+"]")
 	}
 	for k, field := range s.fields {
-		names = append(names, field.Columns(strings.TrimPrefix(name+"."+s.names[k], "."))...)
+		names = field.appendColumns(names, strings.TrimPrefix(name+"."+s.names[k], "."))
 	}
 	return names
 }
@@ -135,15 +166,20 @@ type Part struct {
 	Columns []string
 }
 
+// namingWork is about the operations that the name of a column takes.
+const namingWork = 100
+
 // Parts lists those of a frame.
-func Parts(layout *lower.Layout, f lower.Frame) (parts []Part) {
+func Parts(leader *pool.Pool, layout *lower.Layout, f lower.Frame) (parts []Part) {
 	add := func(d *lower.Decl, value lower.Value, group int, byPlayer bool) {
 		var s Shape
 		if byPlayer {
 			s.labels = layout.Groups[group].Labels
 		}
-		s.See(host.Export(value, nil))
-		parts = append(parts, Part{d, s.Columns(d.Name)})
+		s.See(leader, host.Export(value, nil))
+		part := Part{Decl: d}
+		leader.Await(namingWork*s.Width(), func() { part.Columns = s.Columns(d.Name) })
+		parts = append(parts, part)
 	}
 	for _, a := range layout.Actions() {
 		add(a.Decl, layout.Value(a, f.X), a.Group, a.By == nil)
