@@ -33,11 +33,15 @@ func init() {
 		suits:   func(s *Solver, thorough bool) bool { return thorough && !s.game.Constrained() },
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.contract(x) },
 	}
-	proximal := method{
-		suits: func(s *Solver, thorough bool) bool {
-			return unconstrained(s, thorough) && !s.game.Staged && (thorough || s.game.Worst() <= argmin.Smooth)
-		},
-		propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.proximal(x, 80) },
+	// In a large game that is not convex, its rounds cost more than replies and promise less, so it comes late.
+	proximal := func(late bool) method {
+		return method{
+			suits: func(s *Solver, thorough bool) bool {
+				unpromising := s.game.Worst() == argmin.Unknown && s.game.Size > fewCoordinates
+				return unconstrained(s, thorough) && !s.game.Staged && (thorough || s.game.Worst() <= argmin.Smooth) && unpromising == late
+			},
+			propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.proximal(x, 80) },
+		}
 	}
 	together := method{
 		suits:   func(s *Solver, _ bool) bool { return s.weighted() },
@@ -77,11 +81,11 @@ func init() {
 	}
 	methodsIfDiscrete = discreteMethods()
 	methods = []method{
-		{(*Solver).mayStay, (*Solver).stay, true}, together, contraction, newton, proximal, prices,
+		{(*Solver).mayStay, (*Solver).stay, true}, together, contraction, newton, proximal(false), prices,
 		replying((*Solver).replyTogether), newton, fixedPoint,
 		replying((*Solver).replyHalfway), newton, fixedPoint,
 		replying((*Solver).letSomeReply), newton, fixedPoint,
-		activeSets, acrossPieces,
+		proximal(true), activeSets, acrossPieces,
 
 		globalPrices,
 	}

@@ -20,6 +20,8 @@ const mostJacobian = 1 << 24
 type calibration struct {
 	*tuner
 	minima []minimum
+	// first is the objective where the first descent began.
+	first float64
 	// mistaken says that the residuals have failed to add up to the objective.
 	mistaken bool
 }
@@ -46,7 +48,8 @@ func (t *tuner) leastSquares(starts [][]float64, given []float64) (best []float6
 		found = search.Minimize(quick, t.domain, search.Goal{Work: 3 * min(count, 32), Check: t.Pool.Check}, starts...)
 		starts = [][]float64{found.Point}
 	}
-	if len(c.minima) != 1 || !c.minima[0].arrived {
+	exact := found.Point != nil && c.first < math.Inf(1) && found.Value <= 1e-18*c.first // no other minimum can be lower
+	if !exact && (len(c.minima) != 1 || !c.minima[0].arrived) {
 		found = search.Minimize(f, t.domain, t.thorough(), starts...)
 	}
 	return found.Point, !c.mistaken && c.known(found.Point)
@@ -55,6 +58,9 @@ func (t *tuner) leastSquares(starts [][]float64, given []float64) (best []float6
 func (c *calibration) descend(point []float64) {
 	if c.mistaken {
 		return
+	}
+	if c.minima == nil {
+		c.first = c.tuner.try(point)
 	}
 	arrived := search.Squares{Residuals: c.try, Near: c.near, Known: c.known, Noise: c.noise}.Fit(c.domain, point)
 	if !c.known(point) {
