@@ -75,10 +75,10 @@ func newWatcher(gm *game.Evaluator, d *Dynamics, start []float64, horizon int) *
 }
 
 // still is the step below which an action counts as still. Far from 0, the way that it has come tells
-// more of its scale than its size does.
+// more of its scale than its size does. A few units in the last place are rounding.
 func (w *watcher) still(k int, x, gone float64) float64 {
 	size := w.box.Size(k, x)
-	return w.tolerance * min(size, 100*gone+size/100)
+	return max(w.tolerance*min(size, 100*gone+size/100), 2e-15*math.Abs(x))
 }
 
 // see reports whether play should go on.
