@@ -97,7 +97,7 @@ func (ev *evaluator) integrated(e *dsl.Expr, outcome remembered, share graph.Nod
 	if ev.g == nil {
 		return value
 	}
-	n := ev.turn.withoutObservations(e, ev.turn.withComingDraws(ev.node(value)), share)
+	n := ev.turn.withoutObservations(e, ev.turn.withComingDraws(e, ev.node(value)), share)
 	if ev.drawIn(outcome.fault) != nil {
 		n = ev.spoilt(n, outcome.fault)
 	} else {

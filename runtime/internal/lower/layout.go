@@ -48,17 +48,6 @@ type ActionLayout struct {
 // Discrete reports whether the action is a whole number, or one of some listed values.
 func (a ActionLayout) Discrete() bool { return a.Statement.Whole || a.Statement.Values != nil }
 
-// ConstraintLayout is one require or shared statement.
-type ConstraintLayout struct {
-	*Decl
-	// Group is −1 for a shared constraint.
-	Group int
-	// Shape is a plain value of the constraint's shape.
-	Shape Value
-	// Count is how many numbers that holds.
-	Count int
-}
-
 func (env *Env) layOut(model *Model, structure Structure, reads Reads) *Layout {
 	layout, ev := &Layout{}, env.newEvaluator(model, reads)
 	// Stages and the players' states go by the script's groups.

@@ -105,8 +105,11 @@ func (ev *evaluator) owned(call *dsl.Expr, _ *Scope) Value {
 		Fail(call.Errorf("owned takes the name of an action").Fix("Write owned(p), for action p[J] in [0, 1] by owners."))
 	}
 	name := call.Args[0]
-	if ev.player == nil || ev.layout == nil {
+	if ev.player == nil {
 		ev.outOfPlace(&dsl.Expr{Span: call.Span, Name: "i"}, call.Brief()+", which is of player i,")
+	}
+	if ev.layout == nil { // in the start of a state, or the law of a draw
+		ev.layout = ev.env.layOut(ev.model, ev.model.Structure(), ev.reads)
 	}
 	a, _ := ev.layout.Action(name.Name)
 	if a.By == nil {

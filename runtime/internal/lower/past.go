@@ -57,8 +57,13 @@ func (ev *evaluator) past(call *dsl.Expr, scope *Scope) Value {
 // is recalled for a binder, and then given its index.
 func (r *recall) value(compute func() Value) Value {
 	ev, g := r.symbolic, r.symbolic.g
+	var raggedLength Value
 	v, fault := ev.isolated(func() Value {
 		v := compute()
+		if ev.longest(v) > 0 {
+			raggedLength = ev.length(v)
+			return ev.filledOut(r.call, v, 0)
+		}
 		if count, known := ev.length(v).(float64); isList(v) && (!known || !isLong(count)) {
 			return ev.force(r.call, v)
 		}
@@ -66,6 +71,9 @@ func (r *recall) value(compute func() Value) Value {
 	})
 	if fault != 0 {
 		ev.addFault(r.node(fault))
+	}
+	if raggedLength != nil {
+		return ev.firstOf(r.each(v, r.node), raggedLength)
 	}
 	if _, lazy := v.(*sequence); !lazy {
 		return r.each(v, r.node)

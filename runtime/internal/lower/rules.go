@@ -66,7 +66,8 @@ type Argument struct {
 func (a Argument) At(env *Env, model *Model, episode int, reads Reads) float64 {
 	ev, e := env.newEvaluator(model, reads), a.Rule.Expr.Args[0]
 	ev.episode, ev.inGame = float64(episode), true
-	x, _ := ev.checkedArgument(a.Rule, ev.plain(e, ev.eval(e, a.Rule.Scope)), episode)[0].(float64)
+	value := ev.plain(e, ev.oneNumber("the argument of this rule", e, a.Rule.Scope))
+	x, _ := ev.checkedArgument(a.Rule, value, episode)[0].(float64)
 	return x
 }
 
@@ -105,7 +106,13 @@ func (ev *evaluator) checkedArgument(rule *Decl, value Value, episode int) []Val
 func (t *turn) argument(rule *Decl, dim int) Value {
 	ev, e, name := t.symbolic, rule.Expr.Args[0], rule.Expr.Name
 	var value Value
-	err := pool.Catch(func() { value = ev.force(e, ev.eval(e, rule.Scope)) })
+	err := pool.Catch(func() {
+		value = ev.unwrap(ev.eval(e, rule.Scope))
+		if isList(value) && t.hasOwners() {
+			value = NewList(t.byColumn(e, value))
+		}
+		value = ev.force(e, value)
+	})
 	if err != nil {
 		given := Argument{Rule: rule}
 		if pool.Catch(func() { given.At(ev.env, ev.model, 1, ev.reads) }) != nil {
@@ -142,9 +149,9 @@ func (t *turn) rule(rule *Decl) []graph.Node {
 			for _, word := range []string{"own", "reply", "slope"} { // here these hide even the script's own names
 				scope = scope.With(word, t.observation(word))
 			}
-			return ev.flatten(e, ev.eval(e, scope))
+			return t.byColumn(e, ev.eval(e, scope))
 		case name == play.PrimalDual:
-			return ev.flatten(e, ev.numeric(e, graph.Sub, t.observation("own"), ev.numeric(e, graph.Mul, t.priceStep, t.pricedSlope())))
+			return t.pricedStep()
 		case definition == nil:
 			return ev.flatten(e, ev.numeric(e, graph.Add, t.argument(rule, len(columns)), make(Vector, len(columns))))
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/play"
@@ -97,7 +98,6 @@ func (t *turn) failCircle(circle []*update) {
 
 // follow notes whether the rules follow draws or states, by way of any update.
 func (t *turn) follow() {
-	g := t.symbolic.g
 	reached := slices.DeleteFunc(slices.Clone(t.updates), func(u *update) bool { return u.Kind != play.NextAction })
 	for k := 0; k < len(reached); k++ {
 		u := reached[k]
@@ -108,12 +108,7 @@ func (t *turn) follow() {
 				t.Noisy, tables = t.Noisy || state.Draw != nil, append(tables, state.Next)
 			}
 		}
-		if spec := &t.compiled.Spec.Groups[u.Group]; g.On(g.Fold(graph.Add, u.nodes...), graph.OnScratch) || t.Rules[u.Group] == play.Extragradient {
-			for at, o := range spec.Observed {
-				seen := kernel.Used(g, o.Slopes, append(slices.Clip(u.nodes), spec.Update...)) != nil
-				t.Noisy = t.Noisy || seen && slices.ContainsFunc(t.tablesIn(&update{nodes: spec.Watched[at : at+1]}), t.isDraw)
-			}
-		}
+		t.Noisy = t.Noisy || t.observesDraws(u)
 		for _, other := range t.updates {
 			if other.Kind != play.NextAction && slices.Contains(tables, other.To) && !slices.Contains(reached, other) {
 				reached, t.Remembers = append(reached, other), true
@@ -122,13 +117,63 @@ func (t *turn) follow() {
 	}
 }
 
+// observesDraws reports whether an update reads a slope that is seen at the episode's draws.
+func (t *turn) observesDraws(u *update) bool {
+	g, spec := t.symbolic.g, &t.compiled.Spec.Groups[u.Group]
+	if !g.On(g.Fold(graph.Add, u.nodes...), graph.OnScratch) && t.Rules[u.Group] != play.Extragradient {
+		return false
+	}
+	for at, o := range spec.Observed {
+		seen := kernel.Used(g, o.Slopes, append(slices.Clip(u.nodes), spec.Update...)) != nil
+		if seen && slices.ContainsFunc(t.tablesIn(&update{nodes: spec.Watched[at : at+1]}), t.isDraw) {
+			return true
+		}
+	}
+	return false
+}
+
 func (t *turn) isDraw(p graph.Param) bool {
-	return slices.ContainsFunc(t.States, func(state play.State) bool { return state.Draw != nil && state.Now == p })
+	return slices.ContainsFunc(t.States, func(state play.State) bool { return state.Draw != nil && (state.Now == p || state.Next == p) })
+}
+
+// An averagedRead is a runtime parameter that a call of expect or cvar reads.
+type averagedRead struct {
+	call  *dsl.Expr
+	table graph.Param
+}
+
+// checkMeans refuses a mean of a next state or action that the draws move. It is a number by then, which hides them.
+func (t *turn) checkMeans() {
+	for _, read := range t.averaged {
+		for _, u := range t.updates {
+			if (u.Kind == play.NextState || u.Kind == play.Publish) && u.To == read.table && t.isRandom(u) {
+				Fail(read.call.Errorf("%s cannot see the draws inside next.%s", read.call.Brief(), u.decl.Name).
+					Fix("Write the formula of next.%s in its place. Name it with let to use it twice.", u.decl.Name))
+			}
+		}
+	}
+}
+
+// isRandom reports whether an update reads a draw, directly or through the others of its episode.
+func (t *turn) isRandom(u *update) bool {
+	reached := []*update{u}
+	for k := 0; k < len(reached); k++ {
+		if slices.ContainsFunc(t.tablesIn(reached[k]), t.isDraw) || t.observesDraws(reached[k]) {
+			return true
+		}
+		for _, input := range t.inputs(reached[k]) {
+			if !slices.Contains(reached, input) {
+				reached = append(reached, input)
+			}
+		}
+	}
+	return false
 }
 
 // schedule sorts the updates into stages, and hands their formulas to the game.
 func (t *turn) schedule() {
 	t.addPublishing()
+	t.checkMeans()
 	t.follow()
 	for _, u := range t.updates {
 		t.place(u, nil)

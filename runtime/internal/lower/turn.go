@@ -29,6 +29,8 @@ type turn struct {
 	realise   func(graph.Node) graph.Node
 	// priceStep and priced are set by stepPrices.
 	priceStep, priced graph.Node
+	// averaged lists what expect and cvar have read of the runtime parameters.
+	averaged []averagedRead
 }
 
 // An update is a play.Update with its formulas, and the statement that it comes from.
@@ -122,14 +124,6 @@ func (t *turn) member() graph.Node {
 	return t.symbolic.g.Player()
 }
 
-func (t *turn) asValue(nodes []graph.Node) Value {
-	list := make(List, len(nodes))
-	for k, n := range nodes {
-		list[k] = n
-	}
-	return t.symbolic.unwrap(list)
-}
-
 func (t *turn) variables(count int) (nodes []graph.Node) {
 	for range count {
 		nodes = append(nodes, t.symbolic.g.Scratch())
@@ -150,11 +144,7 @@ func (t *turn) observation(word string) Value {
 	g, spec, cost := t.symbolic.g, &t.compiled.Spec.Groups[t.group], t.costs[t.group]
 	switch word {
 	case "own":
-		own := make([]graph.Node, len(spec.Columns))
-		for d := range own {
-			own[d] = g.Read(t.Layout.Groups[t.group].Actions[0].Column+d, t.member())
-		}
-		return t.asValue(own)
+		return t.asValue(t.own())
 	case "reply":
 		return t.asValue(spec.Reply)
 	case "slope":
@@ -169,8 +159,23 @@ func (t *turn) observation(word string) Value {
 	return cost
 }
 
-func (t *turn) pricedSlope() Value {
-	return t.asValue(t.observe(t.symbolic.g.Add(t.costs[t.group], t.priced)).Slopes)
+// own is the current player's action, column by column.
+func (t *turn) own() []graph.Node {
+	own := make([]graph.Node, len(t.compiled.Spec.Groups[t.group].Columns))
+	for d := range own {
+		own[d] = t.symbolic.g.Read(t.Layout.Groups[t.group].Actions[0].Column+d, t.member())
+	}
+	return own
+}
+
+// pricedStep is the primal half of primal_dual.
+func (t *turn) pricedStep() (next []Value) {
+	g := t.symbolic.g
+	slopes := t.observe(g.Add(t.costs[t.group], t.priced)).Slopes
+	for d, own := range t.own() {
+		next = append(next, g.Sub(own, g.Mul(t.priceStep, slopes[d])))
+	}
+	return next
 }
 
 // withoutObservations has a mean see the slope of the mean cost, as the observed one is a variable that hides its draws.
@@ -187,11 +192,14 @@ func (t *turn) withoutObservations(e *dsl.Expr, n, share graph.Node) graph.Node 
 }
 
 // withComingDraws has a mean go over the next episode's draws too, which are independent of this one's.
-func (t *turn) withComingDraws(n graph.Node) graph.Node {
+func (t *turn) withComingDraws(e *dsl.Expr, n graph.Node) graph.Node {
 	if t == nil {
 		return n
 	}
 	g := t.symbolic.g
+	for _, table := range t.tablesIn(&update{nodes: []graph.Node{n}}) {
+		t.averaged = append(t.averaged, averagedRead{e, table})
+	}
 	for _, state := range t.States {
 		if state.Draw == nil {
 			continue

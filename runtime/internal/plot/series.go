@@ -289,11 +289,6 @@ func (p *plotting) runFamilies(item plotItem, run study.Run, among bool) (famili
 	}
 	for k, action := range actions {
 		names := action.Columns
-		if action.Statement.By != nil {
-			for n, label := range run.Layout.EntryLabels(action.Name) {
-				names[n] = action.Name + "[" + label + "]"
-			}
-		}
 		for n, name := range names {
 			names[n] = qualified(whole, name)
 		}

@@ -137,19 +137,20 @@ type Part struct {
 
 // Parts lists those of a frame.
 func Parts(layout *lower.Layout, f lower.Frame) (parts []Part) {
-	add := func(d *lower.Decl, value lower.Value, group int, byPlayer bool) {
-		var s Shape
-		if byPlayer {
-			s.labels = layout.Groups[group].Labels
-		}
+	add := func(d *lower.Decl, value lower.Value, labels []string) {
+		s := Shape{labels: labels}
 		s.See(host.Export(value, nil))
 		parts = append(parts, Part{d, s.Columns(d.Name)})
 	}
 	for _, a := range layout.Actions() {
-		add(a.Decl, layout.Value(a, f.X), a.Group, a.By == nil)
+		add(a.Decl, layout.Value(a, f.X), layout.EntryLabels(a.Name))
 	}
 	for _, s := range f.States {
-		add(s.Decl, s.Value(f.State[s.Offset:]), s.Group, s.Members > 0)
+		var labels []string
+		if s.Members > 0 {
+			labels = layout.Groups[s.Group].Labels
+		}
+		add(s.Decl, s.Value(f.State[s.Offset:]), labels)
 	}
 	return parts
 }

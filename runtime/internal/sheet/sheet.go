@@ -3,22 +3,26 @@ package sheet
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/command"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
 // Rows yields the cells of each row, in a slice that the next row overwrites.
 type Rows = iter.Seq2[[]any, error]
 
-// layOut takes rows that each have a value for every name, and spreads lists over columns.
-func layOut(names []string, count int, value func(row, column int) any) (columns []string, rows Rows) {
+// layOut takes rows that each have a value for every name, and spreads lists over columns. Labels names the entries
+// of those lists, where they have labels.
+func layOut(names []string, labels map[int][]string, count int, value func(row, column int) any) (columns []string, rows Rows) {
 	shapes := make([]Shape, len(names))
 	for column, name := range names {
 		for row := range count {
 			shapes[column].See(value(row, column))
 		}
+		shapes[column].Label(labels[column])
 		columns = append(columns, shapes[column].Columns(name)...)
 	}
 	return columns, func(yield func([]any, error) bool) {
@@ -36,12 +40,12 @@ func layOut(names []string, count int, value func(row, column int) any) (columns
 }
 
 func ofRecords(records []record) ([]string, Rows) {
-	return layOut([]string{""}, len(records), func(row, _ int) any { return records[row] })
+	return layOut([]string{""}, nil, len(records), func(row, _ int) any { return records[row] })
 }
 
 // OfTable has a row for each point of a sweep.
 func OfTable(table *Table) ([]string, Rows) {
-	return layOut(table.Columns, len(table.Rows), func(row, column int) any { return table.Rows[row][column] })
+	return layOut(table.Columns, table.Labels, len(table.Rows), func(row, column int) any { return table.Rows[row][column] })
 }
 
 // OfValue lays out anything but a run or a sweep.
@@ -59,9 +63,14 @@ func OfValue(c *command.Command, e *dsl.Expr, value lower.Value) ([]string, Rows
 		lower.Fail(e.Errorf("results inside this list do not fit one table").Fix("Save each by itself, or save the list to .json."))
 	}
 	names, values := []string{ShortName(e)}, []any{exported}
+	labels := map[int][]string{}
+	if e.Form == dsl.Field {
+		labels[0] = seriesLabels(c.Eval(e.Args[0]), e.Name)
+	}
 	if fields, ok := exported.(record); ok && len(fields) > 0 {
 		names, values = nil, nil
-		for _, field := range fields {
+		for k, field := range fields {
+			labels[k] = seriesLabels(value, field.name)
 			names = append(names, field.name)
 			values = append(values, field.value)
 		}
@@ -70,5 +79,14 @@ func OfValue(c *command.Command, e *dsl.Expr, value lower.Value) ([]string, Rows
 	for _, v := range values {
 		count = max(count, RowCount(v))
 	}
-	return layOut(names, count, func(row, column int) any { return RowOf(values[column], row) })
+	return layOut(names, labels, count, func(row, column int) any { return RowOf(values[column], row) })
+}
+
+// seriesLabels names the entries of a field that has a row for each episode. In other fields the players are the rows.
+func seriesLabels(result lower.Value, field string) []string {
+	r, isRecord := result.(lower.Record)
+	if !isRecord || !slices.Contains([]string{"run", "run.series", "run.equilibria"}, r.Kind()) {
+		return nil
+	}
+	return study.ViewOf(r).Layout.EntryLabels(field)
 }

@@ -212,7 +212,7 @@ func (e *Equilibrium) Multiplier(w *Workspace, constraint int) lower.Value {
 			for k := range numbers {
 				numbers[k] = all[k][member]
 			}
-			byPlayer = append(byPlayer, lower.Shaped(c.Shape, numbers))
+			byPlayer = append(byPlayer, c.Multipliers(member, numbers))
 		}
 		all = all[c.Count:]
 	}

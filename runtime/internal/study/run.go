@@ -260,9 +260,10 @@ func (p prices) Field(env *lower.Env, at dsl.Span, name string) lower.Value {
 	if held == nil {
 		lower.Fail(at.Errorf("play under this rule has no multipliers").Fix("Write rule primal_dual(0.1) or rule equilibrium, or read equilibrium.multipliers.%s.", name))
 	}
+	constraint := p.Layout.Constraints[slices.IndexFunc(p.Layout.Constraints, func(c lower.ConstraintLayout) bool { return c.Name == name })]
 	return p.series(w, func(f lower.Frame) lower.Value {
-		s, numbers := f.Held(lower.PricePrefix + name)
-		return s.Value(numbers)
+		_, numbers := f.Held(lower.PricePrefix + name)
+		return constraint.Multipliers(0, numbers)
 	})
 }
 

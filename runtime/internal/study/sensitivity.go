@@ -16,6 +16,9 @@ import (
 // again only where it has none. For a list param it gives one derivative for each element.
 func (w *Workspace) Sensitivity(_ *lower.Env, model *lower.Model, of, param *dsl.Expr, scope *lower.Scope) lower.Value {
 	d := model.Get(param.Name)
+	if key, known := KeyOf(model, param.Name); known && (key == lower.HorizonKey || key != param.Name) {
+		lower.Fail(param.Errorf("%s is a whole number, so nothing has a derivative in it", param.Name).Fix("Compare some of its values with over or sweep."))
+	}
 	if d == nil || d.Kind != lower.Param {
 		lower.Fail(NotAParam(model, param.Span, param.Name))
 	}
