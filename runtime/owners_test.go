@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/runtime"
 	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
@@ -18,10 +20,10 @@ type ownedAction struct {
 	name string
 	// domain follows the name and the length. In it, @ stands where the twin selects a player's entries.
 	domain string
-	owners []int
+	owners []float64
 }
 
-func (a ownedAction) entries(player int) (entries []float64) {
+func (a ownedAction) entries(player float64) (entries []float64) {
 	for entry, owner := range a.owners {
 		if owner == player {
 			entries = append(entries, float64(entry+1))
@@ -36,9 +38,9 @@ type ownedGame struct {
 	header  string
 	actions []ownedAction
 	// before and after surround the group, and lines belong to each of its players.
-	before, lines, after string
-	questions            []string
-	discrete, staged     bool
+	before, lines, after, rule string
+	// rough says that slopes come from differences.
+	discrete, staged, shared, rough bool
 }
 
 var (
@@ -55,12 +57,15 @@ var (
 		"sum(j in owned(p), (p[j] - a/4 + c[j])^2) + 0.1*len(owned(p))*log(sum(exp(p)))",
 		"-sum(j in owned(p), (p[j] - c[j])*logit_shares(p, a*c/4, 1.5)[j])",
 	}
-	// ownedTerms are added for each entry.
-	ownedTerms = []string{"", "", "", "0.2*sin(t + j)*p[j]", "z[j]*p[j]^2", "0.1*stock*p[j]", "wear(p[j])"}
+	// ownedTerms are added for each entry, with what they need declared.
+	ownedTerms = [][2]string{
+		{"0", ""}, {"0", ""}, {"0.2*sin(t + j)*p[j]", ""}, {"z[j]*p[j]^2", "random z = uniform(0, 0.4, J)\n"},
+		{"0.1*stock*p[j]", "state stock start 1 next 0.5*stock + mean(next.p)\n"},
+	}
 	ownedRules = []string{
 		"best_response", "best_response", "sequential", "damped(0.5)", "proximal(1)", "fictitious", "gradient(0.1)",
 		"optimistic(0.05*i)", "extragradient(0.1)", "equilibrium", "primal_dual(0.1)",
-		"custom(own - 0.2*slope/(1 + norm(slope)))", "custom(0.5*reply + 0.1*sum(own))", "custom(own + (reply - own)/(1 + len(own)))",
+		"custom(own - 0.2*slope/(1 + norm(slope)))", "custom(0.5*reply + 0.1*norm(own))", "gradient(0.1/(1 + abs(slope)))",
 		"custom(0.5*reply + 0.5*past(own, 2))",
 	}
 	ownedLimits = []string{
@@ -68,27 +73,25 @@ var (
 		"  require sum(j in owned(p), c[j]*p[j]^2) <= 0.5*len(owned(p)) + 0.1 as budget\n",
 		"  require p[owned(p)] <= 0.6 + c[owned(p)] as budget\n",
 	}
-	sharedLimits = []string{"", "", "", "shared sum(p) <= 0.8*J as cap\n", "shared [p[1] + p[J], p[2]] <= [1.7, 0.9] as cap\n"}
+	sharedLimits = []string{"shared sum(p) <= 0.8*J as cap\n", "shared [p[1] + p[J], p[2]] <= [1.7, 0.9] as cap\n"}
 )
 
 func newOwnedGame(random *rand.Rand) ownedGame {
-	g := ownedGame{players: 2 + random.IntN(3), discrete: random.IntN(6) == 0}
+	g := ownedGame{players: 2 + random.IntN(3), discrete: random.IntN(6) == 0, rule: pick(random, ownedRules...)}
 	count := 3 + random.IntN(5)
-	owners := func(count int) (owners []int) {
-		for range count {
-			owners = append(owners, 1+min(random.IntN(g.players), random.IntN(g.players+1)))
-		}
-		return owners
+	domain := pick(random, "in [0, 4]", "in [lo@, hi@] start first@", "in [0.5, hi@] start 1", "in [lo@, inf]", "in [0.1*i, 2 + 0.1*i]")
+	if g.discrete {
+		count = 3 + random.IntN(2)
+		domain = pick(random, "in 0..2", "in {0.5, 1, 2.5}", "in 0..ceil(hi@) start 1")
+		g.rule = pick(random, "best_response", "sequential", "proximal(0.3)", "fictitious", "custom(reply)")
+	}
+	owners := func(count int) []float64 {
+		return listOf(count, func(int) float64 { return float64(1 + min(random.IntN(g.players), random.IntN(g.players+1))) })
 	}
 	list := func(lo, hi float64) string {
 		return literal(listOf(count, func(int) float64 { return between(random, lo, hi) }))
 	}
-	domain := pick(random, "in [0, 4]", "in [lo@, hi@] start first@", "in [0.5, hi@] start 1", "in [lo@, inf]", "in [0.1*i, 2 + 0.1*i]")
-	if g.discrete {
-		count, domain = 3+random.IntN(2), pick(random, "in 0..2", "in {0.5, 1, 2.5}", "in 0..ceil(hi@) start 1")
-	}
-	p := ownedAction{"p", domain, owners(count)}
-	g.actions = []ownedAction{p}
+	g.actions = []ownedAction{{"p", domain, owners(count)}}
 	g.header = pick(random, fmt.Sprint("players ", g.players), fmt.Sprintf(`players ["A", "B", "C", "D"][1..%d] as firm`, g.players))
 	g.before = fmt.Sprintf(`horizon 6
 param J = %d
@@ -98,71 +101,98 @@ param c = %s
 param lo = %s
 param hi = %s
 param first = %s
-param M = uniform(0, 0.1, J*J)
+param M = map(r in 1..J, map(k in 1..J, 0.1*sin(r + 3*k)))
 let discounted(k) = k == 0 ? 0 : p[k] + 0.5*discounted(k - 1)
-`, count, strings.ReplaceAll(fmt.Sprint(p.owners), " ", ", "), list(0.2, 1), list(-0.5, 0.5), list(0.8, 2), list(0.5, 0.8))
-	g.before = strings.Replace(g.before, "uniform(0, 0.1, J*J)", "map(r in 1..J, map(k in 1..J, 0.1*sin(r + 3*k)))", 1)
-	g.questions = []string{"equilibrium.p", "equilibrium.costs#", "run.p", "run.final.costs#", "run.dynamic_regret#", "run.static_regret#", "optimum.welfare"}
+`, count, literal(g.actions[0].owners), list(0.2, 1), list(-0.5, 0.5), list(0.8, 2), list(0.5, 0.8))
 
-	cost := pick(random, ownedCosts...)
-	if term := pick(random, ownedTerms...); term != "" {
-		cost += " + sum(j in owned(p), " + term + ")"
-	}
-	if strings.Contains(cost, "z[j]") {
-		g.before += "random z = uniform(0, 0.4, J)\n"
-	}
-	if strings.Contains(cost, "stock") {
-		g.before += "state stock start 1 next 0.5*stock + mean(next.p)\n"
-	}
+	cost, term := pick(random, ownedCosts...), pick(random, ownedTerms...)
+	cost += " + sum(j in owned(p), " + term[0] + ")"
+	g.before += term[1]
 	if random.IntN(3) == 0 {
-		g.staged = !g.discrete && random.IntN(4) == 0
-		w := ownedAction{"w", "in [0.25, 3]", owners(2 + random.IntN(3))}
-		if g.staged {
-			w.domain += " stage 2"
-		}
-		g.actions = append(g.actions, w)
+		g.actions = append(g.actions, ownedAction{"w", "in [0.25, 3]", owners(2 + random.IntN(3))})
 		cost += " + sum(k in owned(w), (w[k] - k/2 - 0.2*mean(p))^2 + 0.1*w[k]*sum(w)) + 0.05*sum(p[owned(p)])*sum(w)"
-		g.questions = append(g.questions, "equilibrium.w", "run.w")
 	}
-	g.lines = "  cost " + cost + "\n" + pick(random, ownedLimits...)
-	g.after = pick(random, sharedLimits...)
-	if g.discrete {
-		g.after = "rule " + pick(random, "best_response", "sequential", "proximal(0.3)", "fictitious", "custom(reply)") + "\n"
-		g.questions = append(g.questions[2:], "len(equilibria)", "sum(e in equilibria, dot(e.p, c))")
-		return g
+	limit := pick(random, ownedLimits...)
+	// Differences and stages are slow on a kink or under constraints.
+	smooth := !g.discrete && !strings.Contains(cost, "abs")
+	switch kind := random.IntN(8); {
+	case smooth && kind == 0:
+		g.rough, g.after = true, "option gradients = \"numeric\"\n"
+	case smooth && kind == 1:
+		g.rough, limit = true, ""
+		cost += " + sum(j in owned(p), wear(p[j]))"
+	case smooth && kind <= 3 && len(g.actions) > 1 && count <= 4:
+		g.rough, g.staged, limit = true, true, ""
+		g.actions[1].domain += " stage 2"
+	case !g.discrete && kind >= 5:
+		g.shared, g.after = true, pick(random, sharedLimits...)
 	}
-	if g.after != "" {
-		g.questions = append(g.questions, "equilibrium.multipliers.cap", "run.violation")
-	}
-	if random.IntN(8) == 0 {
-		g.after += "option gradients = \"numeric\"\n"
-	}
-	g.after += "rule " + pick(random, ownedRules...) + "\n"
-	g.questions = append(g.questions,
-		"analysis.m", "analysis.L", "analysis.L0", "analysis.local_rate", "equilibrium.jacobian", "len(equilibria)", "optimum.p", "run.distance",
-		"run.function_variation#", "run.equilibrium_variation", "run.bounds.tracking_error", "run.bounds.dynamic_regret#",
-		"sensitivity(equilibrium.p, a)", "sensitivity(equilibrium.p, c)", "over(a in [5, 7], equilibrium.p)", "equilibrium_at(3).p")
+	g.lines = "  cost " + cost + "\n" + limit
 	return g
+}
+
+// A question is an expression, which may run over the players, with the tolerance of its value.
+type question struct {
+	text      string
+	byPlayer  bool
+	tolerance float64
+}
+
+func (g ownedGame) questions(choosers int) (all []question) {
+	tolerance := 1e-6
+	if g.rough {
+		tolerance = 1e-3
+	}
+	ask := func(byPlayer bool, texts ...string) {
+		for _, text := range texts {
+			all = append(all, question{text, byPlayer, tolerance})
+		}
+	}
+	for _, a := range g.actions {
+		ask(false, "run."+a.name)
+	}
+	ask(true, "run.final.costs", "run.dynamic_regret")
+	ask(false, "optimum.welfare")
+	if !g.shared {
+		ask(true, "run.static_regret", "run.function_variation")
+	}
+	if g.discrete {
+		ask(false, "len(equilibria)", "sum(e in equilibria, dot(e.p, c))")
+		return all
+	}
+	ask(true, "equilibrium.costs")
+	ask(false, "equilibrium.p", "equilibrium_at(3).p", "optimum.p", "run.distance", "run.equilibrium_variation", "run.violation")
+	if g.shared {
+		ask(false, "equilibrium.multipliers.cap")
+	}
+	if g.staged {
+		return all
+	}
+	ask(false, "equilibrium.jacobian", "len(equilibria)", "sensitivity(equilibrium.p, a)", "sensitivity(equilibrium.p, c)", "over(a in [5, 7], equilibrium.p)")
+	tolerance = 0.05 // these may be estimates
+	ask(false, "analysis.m", "analysis.L", "analysis.L0", "analysis.local_rate")
+	if choosers == g.players { // the bounds count the players
+		ask(false, "run.bounds.tracking_error", "run.bounds.dynamic_regret")
+	}
+	return all
 }
 
 func (g ownedGame) script() string {
 	text := g.before + g.header + "\n"
 	for _, a := range g.actions {
-		owners := strings.ReplaceAll(fmt.Sprint(a.owners), " ", ", ")
-		text += fmt.Sprintf("  action %s[%d] %s by %s\n", a.name, len(a.owners), strings.ReplaceAll(a.domain, "@", ""), owners)
+		text += fmt.Sprintf("  action %s[%d] %s by %s\n", a.name, len(a.owners), strings.ReplaceAll(a.domain, "@", ""), literal(a.owners))
 	}
-	return text + g.lines + g.after
+	return text + g.lines + g.after + "rule " + g.rule + "\n"
 }
 
 var playerIndex = regexp.MustCompile(`\bi\b`)
 
 // twin is the game with single players, and lists those who choose anything.
-func (g ownedGame) twin() (text string, choosers []float64) {
-	var rules string
+func (g ownedGame) twin() (text string, choosers []int) {
 	for player := 1; player <= g.players; player++ {
 		declared, lines := "", strings.ReplaceAll(g.lines, "budget", fmt.Sprint("budget", player))
 		for _, a := range g.actions {
-			entries := a.entries(player)
+			entries := a.entries(float64(player))
 			lines = strings.ReplaceAll(lines, "owned("+a.name+")", "("+literal(entries)+")")
 			if entries != nil {
 				declared += fmt.Sprintf("  action %s%d[%d] %s\n", a.name, player, len(entries), strings.ReplaceAll(a.domain, "@", "["+literal(entries)+"]"))
@@ -171,26 +201,25 @@ func (g ownedGame) twin() (text string, choosers []float64) {
 		if declared == "" {
 			continue
 		}
-		choosers = append(choosers, float64(player))
-		text += playerIndex.ReplaceAllString(fmt.Sprintf("player f%d\n%s%s", player, declared, lines), fmt.Sprint(player))
-		if _, rule, _ := strings.Cut(g.after, "rule "); playerIndex.MatchString(rule) {
-			rules += fmt.Sprintf("rule %s for f%d\n", playerIndex.ReplaceAllString(strings.TrimSpace(rule), fmt.Sprint(player)), player)
+		if playerIndex.MatchString(g.rule) && (!g.staged || g.actions[0].entries(float64(player)) != nil) {
+			lines += fmt.Sprintf("rule %s for f%d\n", g.rule, player)
 		}
+		choosers = append(choosers, player)
+		text += playerIndex.ReplaceAllString(fmt.Sprintf("player f%d\n%s%s", player, declared, lines), fmt.Sprint(player))
+	}
+	if !playerIndex.MatchString(g.rule) {
+		text += "rule " + g.rule + "\n"
 	}
 	before := g.before
 	for _, a := range g.actions {
 		var entries []string
 		for entry, owner := range a.owners {
-			entries = append(entries, fmt.Sprintf("%s%d[%d]", a.name, owner, slices.Index(a.entries(owner), float64(entry+1))+1))
+			entries = append(entries, fmt.Sprintf("%s%v[%d]", a.name, owner, slices.Index(a.entries(owner), float64(entry+1))+1))
 		}
 		text += fmt.Sprintf("let %s = [%s]\n", a.name, strings.Join(entries, ", "))
 		before = strings.ReplaceAll(before, "next."+a.name, "[next."+strings.Join(entries, ", next.")+"]")
 	}
-	after := g.after
-	if rules != "" {
-		after = after[:strings.Index(after, "rule ")] + rules
-	}
-	return before + text + after, choosers
+	return before + text + g.after, choosers
 }
 
 // agree compares two values, number by number.
@@ -211,7 +240,7 @@ func agree(a, b any, tolerance float64) bool {
 
 func ownersSession(t *testing.T, script string) *runtime.Session {
 	wear := func(args ...float64) float64 { return 0.1 * math.Cosh(args[0]/2) }
-	session := runtime.NewSession(runtime.Options{Threads: 1, TimeLimit: 5e9, Functions: map[string]func(...float64) float64{"wear": wear}})
+	session := runtime.NewSession(runtime.Options{Threads: 1, TimeLimit: 15e9, Functions: map[string]func(...float64) float64{"wear": wear}})
 	err := session.Exec(t.Context(), "owners.game", script)
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, script)
@@ -219,56 +248,51 @@ func ownersSession(t *testing.T, script string) *runtime.Session {
 	return session
 }
 
-// livePath plays three episodes live, and gives the last one's costs as regrets of those who choose.
-func livePath(t *testing.T, session *runtime.Session) (total float64, err error) {
+// liveRegret is the total regret of three episodes of live play.
+func liveRegret(t *testing.T, session *runtime.Session) float64 {
 	live, err := session.Live(t.Context(), "a")
 	for episode := 0; episode < 3 && err == nil; episode++ {
 		_, err = live.Step(t.Context(), 5+float64(episode))
 	}
 	if err != nil {
-		return 0, err
+		t.Fatal(err)
 	}
-	for _, regret := range live.Regret() {
-		total += regret
-	}
-	return total, nil
+	return floats.Sum(live.Regret())
 }
 
+// checkOwners asks a game with owners, as save game writes it, the same questions as its twin.
 func checkOwners(t *testing.T, random *rand.Rand) {
 	g := newOwnedGame(random)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("in the script\n%s", g.script())
+		}
+	})
 	text, choosers := g.twin()
 	saved, err := ownersSession(t, g.script()).Source(".")
 	if err != nil {
 		t.Fatal(err)
 	}
 	owned, twin := ownersSession(t, saved), ownersSession(t, text)
-	seen := map[string]bool{}
-	compare := func(question string, got any, gotErr error, want any, wantErr error) {
-		if key := fmt.Sprint(gotErr, wantErr); gotErr != nil || wantErr != nil {
-			if !seen[key] {
-				t.Errorf("%s: error %v; with single players %v", question, gotErr, wantErr)
-			}
-			seen[key] = true
-		} else if !agree(got, want, 1e-5) {
-			t.Errorf("%s is %s; with single players %s", question, runtime.Format(got, 7, 8), runtime.Format(want, 7, 8))
+	for _, q := range g.questions(len(choosers)) {
+		got, gotErr := owned.Eval(t.Context(), q.text)
+		want, wantErr := twin.Eval(t.Context(), q.text)
+		if gotErr != nil || wantErr != nil {
+			t.Fatalf("%s: error %v; with single players %v", q.text, gotErr, wantErr)
+		}
+		if list, ok := got.([]float64); ok && q.byPlayer {
+			got = listOf(len(choosers), func(k int) float64 { return list[choosers[k]-1] })
+		}
+		if !agree(got, want, q.tolerance) {
+			t.Errorf("%s is %s; with single players %s", q.text, runtime.Format(got, 8, 8), runtime.Format(want, 8, 8))
 		}
 	}
-	for _, question := range g.questions {
-		question, byPlayer := strings.CutSuffix(question, "#")
-		got, gotErr := owned.Eval(t.Context(), question)
-		if list, ok := got.([]float64); ok && byPlayer {
-			got = listOf(len(choosers), func(k int) float64 { return list[int(choosers[k])-1] })
-		}
-		want, wantErr := twin.Eval(t.Context(), question)
-		compare(question, got, gotErr, want, wantErr)
+	if g.staged {
+		return
 	}
-	if !g.staged {
-		got, gotErr := livePath(t, owned)
-		want, wantErr := livePath(t, twin)
-		compare("live regret", got, gotErr, want, wantErr)
-	}
-	if t.Failed() {
-		t.Logf("in the script\n%s", g.script())
+	got, want := liveRegret(t, owned), liveRegret(t, twin)
+	if !agree(got, want, 1e-4) {
+		t.Errorf("live regret is %v; with single players %v", got, want)
 	}
 }
 

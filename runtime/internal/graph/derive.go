@@ -35,7 +35,7 @@ type forward struct {
 	deps         Deps
 	seed         func(Node) (Gradient, bool)
 	done, wholes Memo[Gradient]
-	blowsUp      Memo[bool]
+	risks        Memo[risk]
 	standIns     []standIn
 	invariants   map[invariant]Gradient
 }
@@ -57,7 +57,7 @@ func (f *forward) derive(n Node) Gradient {
 	case op == Pick:
 		gradient = f.pick(n)
 	case op == Select || operations[op].picks != nil:
-		gradient = f.chain(n, func(arg Node) Gradient { return f.selectable(f.operand(n, arg)) })
+		gradient = f.chain(n, func(arg Node) Gradient { return f.selectable(f.operand(n, arg), f.tolerated(n)) })
 	default:
 		gradient = f.chain(n, func(arg Node) Gradient { return f.operand(n, arg) })
 	}

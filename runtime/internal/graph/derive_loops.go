@@ -18,9 +18,9 @@ type standIn struct {
 	binder Deps
 	// resolve gives the partials of a loop over binder, given the slope of its body in the stand-in.
 	resolve func(l Loop, slope Node) Gradient
-	// wide is what it stands for, if for no loop's terms, and finite says that those slopes surely are.
-	wide   Gradient
-	finite bool
+	// wide is what it stands for, if for no loop's terms, and risk is the worst of those slopes'.
+	wide Gradient
+	risk risk
 }
 
 func (f *forward) newStandIn(binder Deps, resolve func(l Loop, slope Node) Gradient) Gradient {
@@ -75,7 +75,7 @@ func (f *forward) loop(n Node) Gradient {
 		return nil
 	}
 	var partials Gradient
-	for _, p := range f.selectable(f.derive(l.Body)) {
+	for _, p := range f.selectable(f.derive(l.Body), mayOverflow) {
 		slope := f.weighted(n, p.Slope)
 		if p.Var >= firstStandIn && f.standIns[p.Var-firstStandIn].binder == f.Deps(l.Binder) {
 			partials = append(partials, f.standIns[p.Var-firstStandIn].resolve(l, slope)...)
@@ -123,7 +123,7 @@ func (f *forward) pick(n Node) Gradient {
 	gradients := make([]Gradient, len(items))
 	variables, partials := map[int32]bool{}, 0
 	for k, item := range items {
-		gradients[k] = f.selectable(f.derive(item))
+		gradients[k] = f.selectable(f.derive(item), mayOverflow)
 		partials += len(gradients[k])
 		for _, p := range gradients[k] {
 			variables[p.Var] = true

@@ -16,8 +16,11 @@ func (f *forward) narrowed(n Node, gradient Gradient) Gradient {
 	if len(gradient) < wideGradient.Get() || f.Open(n) || slices.ContainsFunc(gradient, f.isByTerm) {
 		return gradient
 	}
-	finite := !slices.ContainsFunc(gradient, func(p Partial) bool { return f.mayBlowUp(p.Slope) || f.isUnsafe(p) })
-	return f.add(standIn{wide: gradient, finite: finite})
+	worst := finite
+	for _, p := range gradient {
+		worst = max(worst, f.riskOf(p.Slope), f.riskBehind(p))
+	}
+	return f.add(standIn{wide: gradient, risk: worst})
 }
 
 func (f *forward) isByTerm(p Partial) bool { return f.On(p.Slope, OnBinders) }
@@ -26,35 +29,70 @@ func (f *forward) isWide(p Partial) bool {
 	return p.Var >= firstStandIn && f.standIns[p.Var-firstStandIn].wide != nil
 }
 
-// isUnsafe reports whether a partial stands for slopes that a factor of 0 might not hide.
-func (f *forward) isUnsafe(p Partial) bool {
-	return f.isWide(p) && !f.standIns[p.Var-firstStandIn].finite
+// A risk is how a slope might fail to be finite, so that a factor of 0 would not hide it.
+type risk uint8
+
+const (
+	finite risk = iota
+	mayOverflow
+	mayBlowUp
+)
+
+// riskBehind is the risk of the slopes that a partial stands for.
+func (f *forward) riskBehind(p Partial) risk {
+	if !f.isWide(p) {
+		return finite
+	}
+	return f.standIns[p.Var-firstStandIn].risk
 }
 
-// mayBlowUp reports whether n may be infinite or undefined, other than by overflow.
-func (f *forward) mayBlowUp(n Node) bool {
-	if known, ok := f.blowsUp.Get(n); ok {
+func (f *forward) riskOf(n Node) risk {
+	if known, ok := f.risks.Get(n); ok {
 		return known
 	}
-	var may bool
+	worst := finite
 	switch op, args := f.Op(n), f.Args(n); op {
 	case Const:
-		value, _ := f.Value(n)
-		may = value-value != 0
+		if value, _ := f.Value(n); value-value != 0 {
+			worst = mayBlowUp
+		}
 	case Lookup:
-		return f.blowsUp.Set(n, f.Table(n).source == fromData && !f.Table(n).whole.Finite())
+		if f.Table(n).source == fromData && !f.Table(n).whole.Finite() {
+			worst = mayBlowUp
+		}
+		return f.risks.Set(n, worst)
 	case Div:
-		may = f.Op(args[1]) != Const || f.Is(args[1], 0)
+		if f.Op(args[1]) != Const || f.Is(args[1], 0) {
+			worst = mayBlowUp
+		}
 	case Pow:
-		may = !f.Is(args[1], 2) && !f.Is(args[1], 3)
-	case Log, Log2, Log10, Log1p, XLogX, Mod, Call:
-		may = true
+		if !f.Is(args[1], 2) && !f.Is(args[1], 3) {
+			worst = mayBlowUp
+		}
+	case Log, Log2, Log10, Log1p, XLogX, Mod, Call, Sqrt:
+		worst = mayBlowUp
+	case Exp, Expm1:
+		worst = mayOverflow
 	}
-	return f.blowsUp.Set(n, may || slices.ContainsFunc(f.Args(n), f.mayBlowUp))
+	for _, arg := range f.Args(n) {
+		worst = max(worst, f.riskOf(arg))
+	}
+	return f.risks.Set(n, worst)
+}
+
+// tolerated is the risk that a choice may leave in its branches. One that reads only indices, as for an owner's
+// slots, guards against no overflow.
+func (f *forward) tolerated(choice Node) risk {
+	if f.Op(choice) == Select && f.Deps(f.Args(choice)[0])&^(OnPlayer|OnBinders) == 0 {
+		return mayOverflow
+	}
+	return finite
 }
 
 // selectable is the gradient of a branch that may not be taken.
-func (f *forward) selectable(gradient Gradient) Gradient { return f.spelt(gradient, f.isUnsafe) }
+func (f *forward) selectable(gradient Gradient, tolerated risk) Gradient {
+	return f.spelt(gradient, func(p Partial) bool { return f.riskBehind(p) > tolerated })
+}
 
 // spelt replaces the chosen stand-ins by their gradients. Each reads only earlier ones, so the last goes first.
 func (f *forward) spelt(gradient Gradient, chosen func(Partial) bool) Gradient {

@@ -13,11 +13,15 @@ const mostCases = 200_000
 // that is on i or t, it makes a table of the call's values; otherwise it refuses. The body is what
 // compute evaluates, or nil.
 func (ev *evaluator) byCases(call, body *dsl.Expr, deps graph.Deps, args []Value, refusal *dsl.Error, compute func([]Value) Value) Value {
-	variable, name, count := &ev.player, "i", 0
+	variable, name := &ev.player, "i"
+	// The leaf counts the cases from 1, and the variable from just after before.
+	var leaf graph.Node
+	var before, count int
 	if _, symbolic := ev.player.(graph.Node); symbolic && deps&graph.OnPlayer != 0 {
-		count = ev.group.Size
+		leaf, before, count = ev.g.Player(), ev.group.Before, ev.group.Size
 	} else if _, symbolic := ev.episode.(graph.Node); symbolic && deps&graph.OnEpisode != 0 {
-		variable, name, count = &ev.episode, "t", ev.env.Horizon(ev.model, ev.reads)+1
+		variable, name = &ev.episode, "t"
+		leaf, count = ev.g.Episode(), ev.env.Horizon(ev.model, ev.reads)+1
 	}
 	if count == 0 {
 		Fail(refusal)
@@ -26,21 +30,22 @@ func (ev *evaluator) byCases(call, body *dsl.Expr, deps graph.Deps, args []Value
 		Fail(call.Errorf("%s would be worked out for more than %d values of %s, the limit", call.Brief(), mostCases, name).Fix("Write it as a formula in %s.", name))
 	}
 	args = ev.items(call, ev.force(call, List(args))) // so that no list made on demand remembers one case
-	leaf, common, player := *variable, ev.commonMemo, ev.playerMemo
+	outer, common, player := *variable, ev.commonMemo, ev.playerMemo
 	readsTime := name == "t" && body != nil && ev.dependence(body)&onEpisode != 0
 	values := make([]Value, count)
 	func() {
-		defer func() { *variable, ev.commonMemo, ev.playerMemo = leaf, common, player }()
+		defer func() { *variable, ev.commonMemo, ev.playerMemo = outer, common, player }()
 		for k := range values {
-			*variable = float64(k + 1)
+			*variable = float64(before + k + 1)
 			if name == "i" || readsTime {
 				ev.playerMemo = nil
 			}
 			if readsTime {
 				ev.commonMemo = nil
 			}
-			replace := ev.g.Replacer([]graph.Node{ev.node(leaf)}, []graph.Node{ev.node(*variable)})
-			isCase := ev.g.Equal(ev.node(leaf), ev.node(*variable))
+			number := ev.g.Const(float64(k + 1))
+			replace := ev.g.Replacer([]graph.Node{leaf}, []graph.Node{number})
+			isCase := ev.g.Equal(leaf, number)
 			values[k], _ = ev.guarded(isCase, func() Value {
 				return ev.force(call, compute(ev.items(call, ev.replaced(List(args), replace))))
 			})

@@ -8,25 +8,20 @@ import (
 // PlayerFields are the fields of results that run over all players.
 var PlayerFields = []string{"costs", "payoffs", "dynamic_regret", "static_regret", "function_variation"}
 
-// EntryLabels names the entries of a result's field by the labels of their players. An entry that has an
-// owner keeps its position too. It is nil where the players have no labels.
-func (l *Layout) EntryLabels(field string) (labels []string) {
+// EntryLabels names the entries of a result's field by the labels of their players. It is nil where the
+// players have no labels.
+func (env *Env) EntryLabels(model *Model, l *Layout, field string) (labels []string) {
 	if !slices.ContainsFunc(l.Groups, func(g GroupLayout) bool { return g.Labels != nil }) {
 		return nil
 	}
 	if a, isAction := l.Action(field); isAction {
-		members := l.Groups[a.Group].Labels
-		if a.By == nil || members == nil {
-			return members
-		}
-		for entry, owner := range a.By.Owners {
-			labels = append(labels, fmt.Sprintf("%d: %s", entry+1, members[owner]))
-		}
-		return labels
+		return l.ActionLabels(a)
 	}
-	for _, s := range l.States {
-		if s.Name == field && s.Members > 0 {
-			return l.Groups[s.Group].Labels
+	if d := model.Get(field); d != nil && (d.Kind == State || d.Kind == Random) && d.Statement.Each {
+		return l.Groups[env.stateOf(model, d, nil).Group].Labels
+	} else if d != nil && d.Kind == Formula {
+		if g := env.groupOf(model, l, d.Span(), d); g != nil {
+			return g.Labels
 		}
 	}
 	if slices.Contains(PlayerFields, field) {
@@ -35,6 +30,18 @@ func (l *Layout) EntryLabels(field string) (labels []string) {
 				labels = append(labels, g.Who(member))
 			}
 		}
+	}
+	return labels
+}
+
+// ActionLabels is EntryLabels for an action. An entry that has an owner keeps its position too.
+func (l *Layout) ActionLabels(a ActionLayout) (labels []string) {
+	members := l.Groups[a.Group].Labels
+	if a.By == nil || members == nil {
+		return members
+	}
+	for entry, owner := range a.By.Owners {
+		labels = append(labels, fmt.Sprintf("%d: %s", entry+1, members[owner]))
 	}
 	return labels
 }

@@ -58,6 +58,8 @@ func (ev *evaluator) holding(a ActionLayout) *holding {
 				h.numbers[0][int(entry)-1], h.numbers[1][int(entry)-1], h.numbers[2][int(entry)-1] = float64(k), float64(member+1), float64(slot+1)
 			}
 		}
+		// A table of one value would be folded to that number, which no longer says whose entry it is.
+		p.entries = append(p.entries, 1, float64(len(h.Owners)))
 		p.fewest = slices.Min(p.counts)
 		h.parts = append(h.parts, p)
 	}

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -28,6 +29,8 @@ type recursion struct {
 	calls map[callKey]*Scope
 	// guards holds the symbolic conditions under which evaluation stands, outermost first.
 	guards []graph.Node
+	// endedByPlayer holds the functions that have shown no end until i was a plain number, with that finding.
+	endedByPlayer map[*Decl]*runaway
 	// descent is the outermost call in progress, if any.
 	descent *descent
 }
@@ -63,7 +66,7 @@ func (ev *evaluator) callsItself(d *Decl) bool {
 	}
 	ev.model.Reaches(d.Expr, func(name *dsl.Expr) { recursive = recursive || name.Form == dsl.Call && name.Name == d.Name })
 	if ev.isRecursive == nil {
-		ev.isRecursive, ev.calls = map[*Decl]bool{}, map[callKey]*Scope{}
+		ev.isRecursive, ev.calls, ev.endedByPlayer = map[*Decl]bool{}, map[callKey]*Scope{}, map[*Decl]*runaway{}
 	}
 	ev.isRecursive[d] = recursive
 	return recursive
@@ -79,17 +82,33 @@ func (ev *evaluator) recursiveCall(call *dsl.Expr, d *Decl, args []Value) (resul
 	if ev.descent != nil {
 		return ev.callOnce(call, d, args)
 	}
+	stopped := ev.endedByPlayer[d]
+	if _, symbolic := ev.player.(graph.Node); stopped == nil || !symbolic || !slices.ContainsFunc(args, ev.byPlayer) {
+		result, stopped = ev.outermostCall(call, d, args)
+	}
+	if stopped == nil {
+		return result
+	}
+	if stopped.deciders == graph.OnPlayer {
+		ev.endedByPlayer[d] = stopped
+	}
+	return ev.byCases(call, d.Expr, stopped.deciders, args, stopped.reason, func(args []Value) Value { return ev.recursiveCall(call, d, args) })
+}
+
+func (ev *evaluator) byPlayer(v Value) bool {
+	n, ok := v.(graph.Node)
+	return ok && ev.g.Deps(n) == graph.OnPlayer
+}
+
+// outermostCall gives a call's value, or what stopped its descent.
+func (ev *evaluator) outermostCall(call *dsl.Expr, d *Decl, args []Value) (result Value, stopped *runaway) {
 	ev.descent = &descent{firstGuard: len(ev.guards), lastGuard: len(ev.guards), active: map[*Scope]bool{}}
 	err := pool.Catch(func() { result = ev.callOnce(call, d, args) })
 	ev.descent = nil
-	var stopped *runaway
-	if errors.As(err, &stopped) {
-		return ev.byCases(call, d.Expr, stopped.deciders, args, stopped.reason, func(args []Value) Value { return ev.recursiveCall(call, d, args) })
-	}
-	if err != nil {
+	if err != nil && !errors.As(err, &stopped) {
 		pool.Fail(err)
 	}
-	return result
+	return result, stopped
 }
 
 // callOnce works a call out, unless an equal one has been.

@@ -23,6 +23,9 @@ type symbols struct {
 	// indexing is the latest index expression, for errors in the elements it reaches.
 	indexing *dsl.Expr
 	group    *GroupLayout
+	// ranges serves enclose for one group. It keeps its answers, or each index of a recursion would walk all before it.
+	ranges   graph.Ranges
+	rangesOf *GroupLayout
 	// params holds the runtime parameters.
 	params map[string]Value
 	arrays map[listKey]graph.Node
@@ -100,15 +103,20 @@ func (ev *evaluator) isolated(compute func() Value) (Value, graph.Node) {
 
 // enclose bounds a symbolic index, to spare the check where it cannot fail.
 func (ev *evaluator) enclose(v Value) interval.Interval {
-	return ev.g.Ranges(func(n graph.Node) (interval.Interval, bool) {
-		switch ev.g.Op(n) {
-		case graph.Player:
-			return interval.Whole(1, ev.group.Size), true
-		case graph.Episode:
-			return interval.Whole(1, math.MaxInt), true
-		}
-		return interval.Interval{}, false
-	})(ev.node(v))
+	group := ev.group
+	if ev.ranges == nil || ev.rangesOf != group {
+		ev.rangesOf = group
+		ev.ranges = ev.g.Ranges(func(n graph.Node) (interval.Interval, bool) {
+			switch ev.g.Op(n) {
+			case graph.Player:
+				return interval.Whole(1, group.Size), true
+			case graph.Episode:
+				return interval.Whole(1, math.MaxInt), true
+			}
+			return interval.Interval{}, false
+		})
+	}
+	return ev.ranges(ev.node(v))
 }
 
 func (ev *evaluator) byBinder(v Value) bool {

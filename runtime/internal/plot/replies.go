@@ -1,6 +1,8 @@
 package plot
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/dsl"
@@ -20,12 +22,13 @@ const (
 // drawReplies draws two scalar players' reaction curves, the path of play and the equilibria.
 func (p *plotting) drawReplies(e *dsl.Expr) {
 	w, view := p.Workspace, p.View(1)
-	if view.Players != 2 || view.Size != 2 {
-		lower.Fail(e.Errorf("replies needs two players with one number each, but this game has %d players and %d numbers", view.Players, view.Size).
-			Fix("Write plot run to see the play of a larger game."))
-	}
+	positions := view.Layout.ScriptOrder()
 	if view.Staged() {
 		lower.Fail(e.Errorf("replies are drawn for players who move at the same time").Fix("Write plot run to see the play of a game in stages."))
+	}
+	if view.Players != 2 || view.Size != 2 || len(positions) != 2 {
+		lower.Fail(e.Errorf("replies needs two players with one number each, but this game has %d players and %d numbers", view.Players, len(positions)).
+			Fix("Write plot run to see the play of a larger game."))
 	}
 	for _, clause := range []string{"logx", "logy"} {
 		if p.switchedOn(clause) {
@@ -53,7 +56,7 @@ func (p *plotting) drawReplies(e *dsl.Expr) {
 	}
 	axes := [2]*output.Axis{&p.X, &p.Y}
 	for k, axis := range axes {
-		axis.Label = names[k]
+		axis.Label = names[slices.Index(positions, k)]
 		frame(axis, lo[k], hi[k], path[k][:min(len(path[k]), framedSteps)], equilibria[k])
 	}
 	p.xLimits.impose(&p.X)

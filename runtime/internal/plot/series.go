@@ -152,7 +152,7 @@ func (p *plotting) entryLabels(e *dsl.Expr) []string {
 	if e.Form != dsl.Field || p.resultIn(e) == nil {
 		return nil
 	}
-	return p.viewIn(e).Layout.EntryLabels(e.Name)
+	return p.viewIn(e).EntryLabels(p.Workspace, e.Name)
 }
 
 // sharesEntryLabels reports whether all the lists have the same labels, one for each position.

@@ -143,7 +143,7 @@ func Parts(layout *lower.Layout, f lower.Frame) (parts []Part) {
 		parts = append(parts, Part{d, s.Columns(d.Name)})
 	}
 	for _, a := range layout.Actions() {
-		add(a.Decl, layout.Value(a, f.X), layout.EntryLabels(a.Name))
+		add(a.Decl, layout.Value(a, f.X), layout.ActionLabels(a))
 	}
 	for _, s := range f.States {
 		var labels []string

@@ -65,12 +65,12 @@ func OfValue(c *command.Command, e *dsl.Expr, value lower.Value) ([]string, Rows
 	names, values := []string{ShortName(e)}, []any{exported}
 	labels := map[int][]string{}
 	if e.Form == dsl.Field {
-		labels[0] = seriesLabels(c.Eval(e.Args[0]), e.Name)
+		labels[0] = seriesLabels(c, c.Eval(e.Args[0]), e.Name)
 	}
 	if fields, ok := exported.(record); ok && len(fields) > 0 {
 		names, values = nil, nil
 		for k, field := range fields {
-			labels[k] = seriesLabels(value, field.name)
+			labels[k] = seriesLabels(c, value, field.name)
 			names = append(names, field.name)
 			values = append(values, field.value)
 		}
@@ -83,10 +83,10 @@ func OfValue(c *command.Command, e *dsl.Expr, value lower.Value) ([]string, Rows
 }
 
 // seriesLabels names the entries of a field that has a row for each episode. In other fields the players are the rows.
-func seriesLabels(result lower.Value, field string) []string {
+func seriesLabels(c *command.Command, result lower.Value, field string) []string {
 	r, isRecord := result.(lower.Record)
 	if !isRecord || !slices.Contains([]string{"run", "run.series", "run.equilibria"}, r.Kind()) {
 		return nil
 	}
-	return study.ViewOf(r).Layout.EntryLabels(field)
+	return study.ViewOf(r).EntryLabels(c.Workspace, field)
 }

@@ -24,11 +24,16 @@ func (c *columnLabels) see(worker *Workspace, model *lower.Model, scope *lower.S
 	if !isResult {
 		return
 	}
-	labels := result.view().Layout.EntryLabels(e.Name)
+	labels := result.view().EntryLabels(worker, e.Name)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if before, seen := c.byColumn[column]; seen && !slices.Equal(before, labels) {
 		labels = nil
 	}
 	c.byColumn[column] = labels
+}
+
+// EntryLabels names the entries of a field of a result, or is nil.
+func (v View) EntryLabels(w *Workspace, field string) []string {
+	return w.Env.EntryLabels(v.Model, v.Layout, field)
 }

@@ -164,6 +164,50 @@ func (t *tuner) explore(starts [][]float64, given []float64) []float64 {
 	if count > fewSides { // samples say little here, and the script's own values more
 		starts = append(starts, given)
 	}
+	best := t.descend(starts, given)
+	for range mostDescents {
+		beyond := t.leavePlateaus(best)
+		if beyond == nil {
+			break
+		}
+		best = t.descend([][]float64{beyond}, given)
+	}
+	return best
+}
+
+// leavePlateaus scans the whole line of each number that has no slope at a point, such as the cost of a firm
+// that sells nothing, or one that moves only discrete choices. It gives a better point, or nil.
+func (t *tuner) leavePlateaus(point []float64) (better []float64) {
+	const samples, step = 32, 1e-4
+	if point == nil || t.try(point) == math.Inf(1) {
+		return nil
+	}
+	near := t.near()
+	level, moved := near(point), slices.Clone(point)
+	rounding := 10 * t.noise * math.Abs(level)
+	var flat []int
+	for k, side := range t.domain {
+		moved[k] += math.Copysign(step*(side.Hi-side.Lo), side.Lo/2+side.Hi/2-point[k])
+		if side.Lo < side.Hi && math.Abs(near(moved)-level) <= rounding {
+			flat = append(flat, k)
+		}
+		moved[k] = point[k]
+	}
+	for _, k := range flat {
+		side, kept := t.domain[k], moved[k]
+		for n := range samples + 1 {
+			moved[k] = side.Nearest(side.Lo + (side.Hi-side.Lo)*float64(n)/samples)
+			if value := t.try(moved); value < level-rounding-t.noise {
+				level, kept, better = value, moved[k], moved
+			}
+		}
+		moved[k] = kept
+	}
+	return better
+}
+
+// descend gives the best minimum that the starts and samples lead to.
+func (t *tuner) descend(starts [][]float64, given []float64) []float64 {
 	best, arrived := t.leastSquares(starts, given)
 	if arrived {
 		return best
