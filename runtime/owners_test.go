@@ -108,14 +108,19 @@ let discounted(k) = k == 0 ? 0 : p[k] + 0.5*discounted(k - 1)
 	cost, term := pick(random, ownedCosts...), pick(random, ownedTerms...)
 	cost += " + sum(j in owned(p), " + term[0] + ")"
 	g.before += term[1]
+	if g.rule == "equilibrium" { // whose next action waits for the next state
+		g.before = strings.ReplaceAll(g.before, "next.p", "p")
+	}
 	if random.IntN(3) == 0 {
 		g.actions = append(g.actions, ownedAction{"w", "in [0.25, 3]", owners(2 + random.IntN(3))})
 		cost += " + sum(k in owned(w), (w[k] - k/2 - 0.2*mean(p))^2 + 0.1*w[k]*sum(w)) + 0.05*sum(p[owned(p)])*sum(w)"
 	}
 	limit := pick(random, ownedLimits...)
-	// Differences and stages are slow on a kink or under constraints.
+	// Costs that are not convex, differences and stages are slow on a kink or under constraints.
 	smooth := !g.discrete && !strings.Contains(cost, "abs")
 	switch kind := random.IntN(8); {
+	case strings.Contains(cost, "logit"):
+		limit = ""
 	case smooth && kind == 0:
 		g.rough, g.after = true, "option gradients = \"numeric\"\n"
 	case smooth && kind == 1:

@@ -113,13 +113,12 @@ func (c *lowering) unpriced(group int) func(excess graph.Node) bool {
 	if group >= 0 {
 		actions = c.Layout.Groups[group].Actions
 	}
-	reads := func(excess graph.Node, discrete bool) bool {
-		return g.Find([]graph.Node{excess}, graph.Moving, func(n graph.Node) bool {
-			return g.Op(n) == graph.Read && slices.ContainsFunc(actions, func(a ActionLayout) bool {
-				return a.Discrete() == discrete && g.Aux(n) >= a.Column && g.Aux(n) < a.Column+max(a.Dim, 1)
-			})
-		}) != nil
+	discrete := slices.DeleteFunc(slices.Clone(actions), func(a ActionLayout) bool { return !a.Discrete() })
+	continuous := slices.DeleteFunc(slices.Clone(actions), ActionLayout.Discrete)
+	reads := func(excess graph.Node, some []ActionLayout) bool {
+		return g.Find([]graph.Node{excess}, graph.Moving, func(n graph.Node) bool { return g.Op(n) == graph.Read && anyHolds(some, g.Aux(n)) }) != nil
 	}
-	anyDiscrete := slices.ContainsFunc(actions, ActionLayout.Discrete)
-	return func(excess graph.Node) bool { return anyDiscrete && reads(excess, true) && !reads(excess, false) }
+	return func(excess graph.Node) bool {
+		return len(discrete) > 0 && reads(excess, discrete) && !reads(excess, continuous)
+	}
 }

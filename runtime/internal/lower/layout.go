@@ -48,6 +48,11 @@ type ActionLayout struct {
 // Discrete reports whether the action is a whole number, or one of some listed values.
 func (a ActionLayout) Discrete() bool { return a.Statement.Whole || a.Statement.Values != nil }
 
+// anyHolds reports whether a column of the game belongs to one of some actions.
+func anyHolds(actions []ActionLayout, column int) bool {
+	return slices.ContainsFunc(actions, func(a ActionLayout) bool { return column >= a.Column && column < a.Column+max(a.Dim, 1) })
+}
+
 func (env *Env) layOut(model *Model, structure Structure, reads Reads) *Layout {
 	layout, ev := &Layout{}, env.newEvaluator(model, reads)
 	// Stages and the players' states go by the script's groups.

@@ -2,8 +2,6 @@ package lower
 
 import (
 	"math"
-	"math/bits"
-	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -29,7 +27,9 @@ type symbols struct {
 	// params holds the runtime parameters.
 	params map[string]Value
 	arrays map[listKey]graph.Node
-	tables map[listKey]*tabled
+	// reached holds an array as far as an index reaches it.
+	reached map[[2]graph.Node]graph.Node
+	tables  map[listKey]*tabled
 	// unrolled holds the reductions that cannot take a symbolic binder.
 	unrolled map[loopKey]bool
 	holdings map[*Ownership]*holding
@@ -38,6 +38,7 @@ type symbols struct {
 func (ev *evaluator) useGraph(g *graph.Graph) {
 	g.Check = ev.env.Pool.Check
 	ev.symbols = symbols{g: g, tables: map[listKey]*tabled{}, arrays: map[listKey]graph.Node{}, unrolled: map[loopKey]bool{}, holdings: map[*Ownership]*holding{}}
+	ev.reached = map[[2]graph.Node]graph.Node{}
 }
 
 type loopKey struct {
@@ -241,34 +242,6 @@ func (ev *evaluator) prepareRows(rows List) *tabled {
 	return &tabled{flat: ev.g.AddTable(flat), starts: ev.g.AddTable(starts), lengths: ev.g.AddTable(lengths), columns: columns, plain: true}
 }
 
-// pickInLoop chooses among formulas by a binder. Only a long loop is worth keeping for that.
-func (ev *evaluator) pickInLoop(items List, index graph.Node) Value {
-	span := ev.g.Span(ev.binders[bits.Len32(uint32(ev.g.Deps(index)/graph.OnBinder(0)))-1])
-	array := ev.arrayOf(items)
-	if array == 0 || ev.g.On(index, graph.Moving) || !isLong(span.Hi-span.Lo+1) {
-		ev.needPlain(index)
-	}
-	return ev.g.Pick(array, index)
-}
-
-// arrayOf makes an array of a list of numbers and formulas. It gives 0 for any other list.
-func (ev *evaluator) arrayOf(items List) graph.Node {
-	key := listKey{items: &items[0], length: len(items)}
-	array, known := ev.arrays[key]
-	if known {
-		return array
-	}
-	if !slices.ContainsFunc(items, func(item Value) bool { return !isNumber(item) }) {
-		nodes := make([]graph.Node, len(items))
-		for k, item := range items {
-			nodes[k] = ev.node(item)
-		}
-		array = ev.g.Array(nodes)
-	}
-	ev.arrays[key] = array
-	return array
-}
-
 // pickByCases chooses among elements that no table can hold, by halving.
 func (ev *evaluator) pickByCases(items List, index graph.Node) Value {
 	var among func(first, end int) Value
@@ -289,10 +262,4 @@ func (ev *evaluator) indexable(list Value) bool {
 	}
 	count, concrete := size(list)
 	return concrete && count > 1 || ev.isLongArray(list)
-}
-
-// isLongArray reports whether a list holds more formulas than are worth spelling out.
-func (ev *evaluator) isLongArray(list Value) bool {
-	items, ok := list.(List)
-	return ok && ev.g != nil && isLong(float64(len(items))) && ev.arrayOf(items) != 0
 }
