@@ -3,7 +3,6 @@
 package chance
 
 import (
-	"hash/fnv"
 	"math"
 	"slices"
 
@@ -95,7 +94,7 @@ func (l *Law) variance(kind Kind) (variance float64) {
 	return variance
 }
 
-// Range holds every number that Fill can give.
+// Range holds every number that a Sampler can give.
 func (d *Draw) Range() interval.Interval {
 	z := interval.Point(d.Laws[0].quantile(d.Kind, 0.5))
 	for k := range d.Laws {
@@ -108,47 +107,6 @@ func (d *Draw) Range() interval.Interval {
 		}
 	}
 	return z
-}
-
-// mix is the finaliser of SplitMix64 (Steele, Lea and Flood, 2014).
-func mix(x uint64) uint64 {
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
-}
-
-const (
-	golden = 0x9e3779b97f4a7c15
-	// leastShare is the spacing of the uniform numbers from which all draws are made.
-	leastShare = 0x1p-52
-)
-
-// A Stream makes a draw's numbers from counters, so that any episode can be drawn by itself.
-type Stream struct {
-	*Draw
-	key uint64
-}
-
-// Stream gives that of a seed.
-func (d *Draw) Stream(seed uint64) Stream {
-	name := fnv.New64a()
-	_, _ = name.Write([]byte(d.Name)) // a hash never fails
-	return Stream{d, mix(mix(seed+golden) ^ name.Sum64())}
-}
-
-// Fill sets an episode's numbers. Each depends only on the seed, the name, the episode, the member and the entry.
-func (s Stream) Fill(numbers []float64, episode int) {
-	key := mix(s.key + uint64(episode)*golden)
-	for entry := range s.Entries {
-		law := &s.Laws[0]
-		for member := range s.Members {
-			if len(s.Laws) > 1 {
-				law = &s.Laws[member]
-			}
-			bits := mix(key + (uint64(entry)<<32|uint64(member+1))*golden)
-			numbers[entry*s.Members+member] = law.quantile(s.Kind, (float64(bits>>12)+0.5)*leastShare)
-		}
-	}
 }
 
 var inf = math.Inf(1)
