@@ -243,9 +243,9 @@ func agree(a, b any, tolerance float64) bool {
 	return a == b
 }
 
-func ownersSession(t *testing.T, script string) *runtime.Session {
+func sessionWithWear(t *testing.T, script string) *runtime.Session {
 	wear := func(args ...float64) float64 { return 0.1 * math.Cosh(args[0]/2) }
-	session := runtime.NewSession(runtime.Options{Threads: 1, TimeLimit: 15e9, Functions: map[string]func(...float64) float64{"wear": wear}})
+	session := runtime.NewSession(runtime.Options{Threads: 1, TimeLimit: 6e9, Functions: map[string]func(...float64) float64{"wear": wear}})
 	err := session.Exec(t.Context(), "owners.game", script)
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, script)
@@ -274,11 +274,11 @@ func checkOwners(t *testing.T, random *rand.Rand) {
 		}
 	})
 	text, choosers := g.twin()
-	saved, err := ownersSession(t, g.script()).Source(".")
+	saved, err := sessionWithWear(t, g.script()).Source(".")
 	if err != nil {
 		t.Fatal(err)
 	}
-	owned, twin := ownersSession(t, saved), ownersSession(t, text)
+	owned, twin := sessionWithWear(t, saved), sessionWithWear(t, text)
 	for _, q := range g.questions(len(choosers)) {
 		got, gotErr := owned.Eval(t.Context(), q.text)
 		want, wantErr := twin.Eval(t.Context(), q.text)

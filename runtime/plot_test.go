@@ -97,6 +97,15 @@ func TestPlotUsesThePlayersLabels(t *testing.T) {
 	}
 }
 
+func TestRepliesNameTheEntryThatEachOwnerChooses(t *testing.T) {
+	plot := mustPlot(t, "players 2\naction q[2] in [0, 9] by [2, 1]\ncost sum(j in owned(q), (q[j] - j)^2)\nplot replies")
+	equilibrium := plot.Lines[len(plot.Lines)-1]
+	if plot.X.Label != "q[2]" || plot.Y.Label != "q[1]" {
+		t.Errorf("the axes are %s and %s", plot.X.Label, plot.Y.Label)
+	}
+	wantNumbers(t, "the equilibrium", slices.Concat(equilibrium.X, equilibrium.Y), 2, 1)
+}
+
 func TestPlotPairsListsAndMatrices(t *testing.T) {
 	for script, want := range map[string]string{
 		"plot [4, 5, 6] against [3, 1, 2]":                "[3 1 2] [4 5 6];",

@@ -121,6 +121,30 @@ func TestTableHasTheRowsThatSaveWrites(t *testing.T) {
 	wantMarshalled(t, table, `{"columns":["t","q[1]","q[2]","costs[1]","costs[2]"],"rows":[[1,0,0,0,0],[2,6,6,0,0]]}`)
 }
 
+func TestTablesHeadColumnsWithLabels(t *testing.T) {
+	session := hostSession(t, runtime.Options{}, `
+param a = 1
+horizon 2
+let total = sum(x[owned(x)])
+players ["A", "B"]
+  action x[3] in [0, 9] by [2, 1, 2]
+  action y[2] in [0, 9]
+  state v[i] start 0 next v[i] + a
+  cost sum(j in owned(x), (x[j] - j)^2) + sum((y[i] - a)^2)
+sweep a in 1..2 show equilibrium.costs`)
+	for expression, want := range map[string]string{
+		"run.v":         "v[A]|v[B]",
+		"run.total":     "total[A]|total[B]",
+		"run.x":         "x[1: B]|x[2: A]|x[3: B]",
+		"table":         "a|equilibrium.costs[A]|equilibrium.costs[B]",
+		"equilibrium.y": "equilibrium.y[1]|equilibrium.y[2]", // the players are its rows
+	} {
+		if got := strings.Join(must(session.Table(t.Context(), expression)).Columns, "|"); got != want {
+			t.Errorf("%s: got %s, want %s", expression, got, want)
+		}
+	}
+}
+
 func TestLabelsOwnersStagesAndStatesReachTheHost(t *testing.T) {
 	session := hostSession(t, runtime.Options{}, `
 param owner = ["B", "A", "B"]

@@ -2,7 +2,6 @@ package lower
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -17,6 +16,8 @@ const (
 	maxRecursiveCalls  = 2_000_000
 	// maxOpenDepth bounds the nested calls that each wait on a condition known only in play.
 	maxOpenDepth = 10_100
+	// shallowDepth is where a small group gives up waiting on i, and works the call out for each member.
+	shallowDepth = 64
 	// stackHeight is the height at which it moves to a new goroutine, since Go limits each stack.
 	stackHeight = 10_000
 )
@@ -29,8 +30,6 @@ type recursion struct {
 	calls map[callKey]*Scope
 	// guards holds the symbolic conditions under which evaluation stands, outermost first.
 	guards []graph.Node
-	// endedByPlayer holds the functions that have shown no end until i was a plain number, with that finding.
-	endedByPlayer map[*Decl]*runaway
 	// descent is the outermost call in progress, if any.
 	descent *descent
 }
@@ -66,7 +65,7 @@ func (ev *evaluator) callsItself(d *Decl) bool {
 	}
 	ev.model.Reaches(d.Expr, func(name *dsl.Expr) { recursive = recursive || name.Form == dsl.Call && name.Name == d.Name })
 	if ev.isRecursive == nil {
-		ev.isRecursive, ev.calls, ev.endedByPlayer = map[*Decl]bool{}, map[callKey]*Scope{}, map[*Decl]*runaway{}
+		ev.isRecursive, ev.calls = map[*Decl]bool{}, map[callKey]*Scope{}
 	}
 	ev.isRecursive[d] = recursive
 	return recursive
@@ -82,33 +81,17 @@ func (ev *evaluator) recursiveCall(call *dsl.Expr, d *Decl, args []Value) (resul
 	if ev.descent != nil {
 		return ev.callOnce(call, d, args)
 	}
-	stopped := ev.endedByPlayer[d]
-	if _, symbolic := ev.player.(graph.Node); stopped == nil || !symbolic || !slices.ContainsFunc(args, ev.byPlayer) {
-		result, stopped = ev.outermostCall(call, d, args)
-	}
-	if stopped == nil {
-		return result
-	}
-	if stopped.deciders == graph.OnPlayer {
-		ev.endedByPlayer[d] = stopped
-	}
-	return ev.byCases(call, d.Expr, stopped.deciders, args, stopped.reason, func(args []Value) Value { return ev.recursiveCall(call, d, args) })
-}
-
-func (ev *evaluator) byPlayer(v Value) bool {
-	n, ok := v.(graph.Node)
-	return ok && ev.g.Deps(n) == graph.OnPlayer
-}
-
-// outermostCall gives a call's value, or what stopped its descent.
-func (ev *evaluator) outermostCall(call *dsl.Expr, d *Decl, args []Value) (result Value, stopped *runaway) {
 	ev.descent = &descent{firstGuard: len(ev.guards), lastGuard: len(ev.guards), active: map[*Scope]bool{}}
 	err := pool.Catch(func() { result = ev.callOnce(call, d, args) })
 	ev.descent = nil
-	if err != nil && !errors.As(err, &stopped) {
+	var stopped *runaway
+	if errors.As(err, &stopped) {
+		return ev.byCases(call, d.Expr, stopped.deciders, args, stopped.reason, func(args []Value) Value { return ev.recursiveCall(call, d, args) })
+	}
+	if err != nil {
 		pool.Fail(err)
 	}
-	return result, stopped
+	return result
 }
 
 // callOnce works a call out, unless an equal one has been.
@@ -180,10 +163,8 @@ func (ev *evaluator) checkDescent(call *dsl.Expr, d *Decl, args []Value, repeate
 	descent, stop := ev.descent, &runaway{}
 	const giveAnEnd = "Give it a case that ends it, and that every call reaches: k <= 0 ? 1 : k*f(k - 1)."
 	switch {
-	case descent.openDepth > maxOpenDepth, repeated && descent.openDepth > 0:
-		for _, guard := range ev.guards[descent.firstGuard:] {
-			stop.deciders |= ev.g.Deps(guard)
-		}
+	case descent.openDepth > maxOpenDepth, repeated && descent.openDepth > 0, descent.openDepth == shallowDepth && ev.waitsOnFewPlayers():
+		stop.deciders = ev.deciders()
 		if stop.deciders&graph.OnBinders != 0 && stop.deciders&graph.Moving == 0 {
 			pool.Fail(errUnroll{stop.deciders & graph.OnBinders})
 		}
@@ -199,6 +180,19 @@ func (ev *evaluator) checkDescent(call *dsl.Expr, d *Decl, args []Value, repeate
 		return
 	}
 	pool.Fail(stop)
+}
+
+// deciders is what the conditions depend on that the descent stands under.
+func (ev *evaluator) deciders() (deps graph.Deps) {
+	for _, guard := range ev.guards[ev.descent.firstGuard:] {
+		deps |= ev.g.Deps(guard)
+	}
+	return deps
+}
+
+func (ev *evaluator) waitsOnFewPlayers() bool {
+	_, symbolic := ev.player.(graph.Node)
+	return symbolic && ev.group.Size <= mostSpeltOut && ev.deciders() == graph.OnPlayer
 }
 
 // reached says where the plain numbers among a call's arguments stand.
