@@ -35,7 +35,8 @@ type forward struct {
 	deps         Deps
 	seed         func(Node) (Gradient, bool)
 	done, wholes Memo[Gradient]
-	risks        Memo[risk]
+	blowsUp      Memo[bool]
+	exponential  Memo[bool]
 	standIns     []standIn
 	invariants   map[invariant]Gradient
 }

@@ -75,7 +75,7 @@ func (f *forward) loop(n Node) Gradient {
 		return nil
 	}
 	var partials Gradient
-	for _, p := range f.selectable(f.derive(l.Body), mayOverflow) {
+	for _, p := range f.selectable(f.derive(l.Body), overflowing) {
 		slope := f.weighted(n, p.Slope)
 		if p.Var >= firstStandIn && f.standIns[p.Var-firstStandIn].binder == f.Deps(l.Binder) {
 			partials = append(partials, f.standIns[p.Var-firstStandIn].resolve(l, slope)...)
@@ -123,7 +123,7 @@ func (f *forward) pick(n Node) Gradient {
 	gradients := make([]Gradient, len(items))
 	variables, partials := map[int32]bool{}, 0
 	for k, item := range items {
-		gradients[k] = f.selectable(f.derive(item), mayOverflow)
+		gradients[k] = f.selectable(f.derive(item), overflowing)
 		partials += len(gradients[k])
 		for _, p := range gradients[k] {
 			variables[p.Var] = true

@@ -34,8 +34,8 @@ type risk uint8
 
 const (
 	finite risk = iota
-	mayOverflow
-	mayBlowUp
+	overflowing
+	singular
 )
 
 // riskBehind is the risk of the slopes that a partial stands for.
@@ -47,44 +47,49 @@ func (f *forward) riskBehind(p Partial) risk {
 }
 
 func (f *forward) riskOf(n Node) risk {
-	if known, ok := f.risks.Get(n); ok {
+	switch {
+	case f.mayBlowUp(n):
+		return singular
+	case f.hasExponential(n):
+		return overflowing
+	}
+	return finite
+}
+
+func (f *forward) hasExponential(n Node) bool {
+	if known, ok := f.exponential.Get(n); ok {
 		return known
 	}
-	worst := finite
+	return f.exponential.Set(n, f.Op(n) == Exp || f.Op(n) == Expm1 || slices.ContainsFunc(f.Args(n), f.hasExponential))
+}
+
+// mayBlowUp reports whether n may be infinite or undefined, other than by overflow.
+func (f *forward) mayBlowUp(n Node) bool {
+	if known, ok := f.blowsUp.Get(n); ok {
+		return known
+	}
+	var may bool
 	switch op, args := f.Op(n), f.Args(n); op {
 	case Const:
-		if value, _ := f.Value(n); value-value != 0 {
-			worst = mayBlowUp
-		}
+		value, _ := f.Value(n)
+		may = value-value != 0
 	case Lookup:
-		if f.Table(n).source == fromData && !f.Table(n).whole.Finite() {
-			worst = mayBlowUp
-		}
-		return f.risks.Set(n, worst)
+		return f.blowsUp.Set(n, f.Table(n).source == fromData && !f.Table(n).whole.Finite())
 	case Div:
-		if f.Op(args[1]) != Const || f.Is(args[1], 0) {
-			worst = mayBlowUp
-		}
+		may = f.Op(args[1]) != Const || f.Is(args[1], 0)
 	case Pow:
-		if !f.Is(args[1], 2) && !f.Is(args[1], 3) {
-			worst = mayBlowUp
-		}
-	case Log, Log2, Log10, Log1p, XLogX, Mod, Call, Sqrt:
-		worst = mayBlowUp
-	case Exp, Expm1:
-		worst = mayOverflow
+		may = !f.Is(args[1], 2) && !f.Is(args[1], 3)
+	case Log, Log2, Log10, Log1p, XLogX, Mod, Call:
+		may = true
 	}
-	for _, arg := range f.Args(n) {
-		worst = max(worst, f.riskOf(arg))
-	}
-	return f.risks.Set(n, worst)
+	return f.blowsUp.Set(n, may || slices.ContainsFunc(f.Args(n), f.mayBlowUp))
 }
 
 // tolerated is the risk that a choice may leave in its branches. One that reads only indices, as for an owner's
 // slots, guards against no overflow.
 func (f *forward) tolerated(choice Node) risk {
 	if f.Op(choice) == Select && f.Deps(f.Args(choice)[0])&^(OnPlayer|OnBinders) == 0 {
-		return mayOverflow
+		return overflowing
 	}
 	return finite
 }
