@@ -171,7 +171,12 @@ func (s *survey) leastEigenvalue() (least float64, player int) {
 func (s *survey) lanczos() float64 {
 	start := make([]float64, len(s.x))
 	s.jacobian.Diagonal(start)
-	softest := floats.Min(start)
+	softest := inf
+	for k, free := range s.free {
+		if free {
+			softest = min(softest, start[k])
+		}
+	}
 	for k, curvature := range start {
 		start[k] = 0
 		if s.free[k] {

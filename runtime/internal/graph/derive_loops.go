@@ -18,6 +18,8 @@ type standIn struct {
 	binder Deps
 	// resolve gives the partials of a loop over binder, given the slope of its body in the stand-in.
 	resolve func(l Loop, slope Node) Gradient
+	// open, if not nil, gives what it stands for in a formula that is differentiated without its loop.
+	open func() Gradient
 	// wide is what it stands for, if for no loop's terms, and risk is the worst of those slopes'.
 	wide Gradient
 	risk risk
@@ -133,7 +135,7 @@ func (f *forward) pick(n Node) Gradient {
 		return nil
 	}
 	if binder, offset := f.walks(index); binder != 0 && !f.On(array, OnBinders) && 2*partials <= len(variables)*len(items) {
-		return f.newStandIn(f.Deps(binder), func(l Loop, slope Node) (all Gradient) {
+		resolve := func(l Loop, slope Node) (all Gradient) {
 			for k, gradient := range gradients {
 				if gradient == nil {
 					continue
@@ -144,13 +146,19 @@ func (f *forward) pick(n Node) Gradient {
 				}
 			}
 			return all
-		})
+		}
+		return f.add(standIn{binder: f.Deps(binder), resolve: resolve, open: func() Gradient { return f.picked(gradients, index) }})
 	}
+	return f.picked(gradients, index)
+}
+
+// picked gives each variable an array of its slopes in the items, and picks from that.
+func (f *forward) picked(gradients []Gradient, index Node) Gradient {
 	columns := map[int32][]Node{}
 	for k, gradient := range gradients {
 		for _, p := range gradient {
 			if columns[p.Var] == nil {
-				columns[p.Var] = slices.Repeat([]Node{f.Const(0)}, len(items))
+				columns[p.Var] = slices.Repeat([]Node{f.Const(0)}, len(gradients))
 			}
 			columns[p.Var][k] = p.Slope
 		}

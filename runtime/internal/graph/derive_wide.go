@@ -120,16 +120,23 @@ func (f *forward) spelt(gradient Gradient, chosen func(Partial) bool) Gradient {
 	for len(pending) > 0 {
 		outer := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		inner := f.standIns[outer.Var-firstStandIn].wide
+		s := f.standIns[outer.Var-firstStandIn]
+		inner := s.wide
+		if s.open != nil {
+			inner = s.open()
+		}
 		sortOut(f.merge(inner, nil, func(slope, _ Node) Node { return f.times(outer.Slope, slope) }))
 	}
 	return f.gathered(done)
 }
 
-// whole is derive without stand-ins for wide gradients.
+// whole is derive without stand-ins.
 func (f *forward) whole(n Node) Gradient {
 	if known, ok := f.wholes.Get(n); ok {
 		return known
 	}
-	return f.wholes.Set(n, f.spelt(f.derive(n), f.isWide))
+	standsIn := func(p Partial) bool {
+		return f.isWide(p) || p.Var >= firstStandIn && f.standIns[p.Var-firstStandIn].open != nil
+	}
+	return f.wholes.Set(n, f.spelt(f.derive(n), standsIn))
 }

@@ -11,6 +11,10 @@ import (
 // leastRounds is how many rounds a local method gets, however small the budget.
 const leastRounds = 300
 
+// leastFirstRounds replaces it under constraints, until one descent has converged. The method of multipliers
+// makes about ten descents in turn, and one that is cut short ends outside the constraints, with nothing to show.
+const leastFirstRounds = 10 * leastRounds
+
 // descend moves a cell's point to a local minimiser of its piece, sets the weights, and reports
 // whether the method converged. A switch that is not set stands as it does at the best point.
 func (s *searcher) descend(c *cell) (converged bool) {
@@ -73,7 +77,11 @@ func (s *searcher) runLocal(c *cell) (converged bool) {
 	}
 	round := s.survey.main.Cost()/4 + 10*s.count() // in interval operations
 	d.memory.Rounds, d.memory.MostRounds = 0, max(s.Work/round/2, leastRounds)
+	if s.Constraints != nil && !s.descended {
+		d.memory.MostRounds = max(d.memory.MostRounds, leastFirstRounds)
+	}
 	converged = !d.local.Minimize(&d.memory, 1)
+	s.descended = s.descended || converged
 	s.work += (2 + d.memory.Rounds) * round
 
 	if slices.ContainsFunc(frame[:s.count()], math.IsNaN) {

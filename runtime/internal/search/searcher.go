@@ -128,6 +128,8 @@ type searcher struct {
 	truncated, fades bool
 	// entangled says that the fees cannot be weighed one by one.
 	entangled bool
+	// descended says that a local method has converged in this search.
+	descended bool
 
 	// bounds is the survey of the cell at hand, and binding says by link whether it may bind there.
 	bounds  []interval.Interval
@@ -189,7 +191,7 @@ func (s *searcher) load(q Query) bool {
 	}
 	s.begin(q.Goal)
 	s.forget()
-	s.blind = s.opaque
+	s.blind, s.descended = s.opaque, false
 	s.trouble, s.truncated, s.fades, s.entangled = Proved, false, false, false
 	return !math.IsNaN(statics[s.evaluator.rest])
 }
