@@ -245,7 +245,7 @@ func agree(a, b any, tolerance float64) bool {
 
 func sessionWithWear(t *testing.T, script string) *runtime.Session {
 	wear := func(args ...float64) float64 { return 0.1 * math.Cosh(args[0]/2) }
-	session := runtime.NewSession(runtime.Options{Threads: 1, TimeLimit: 6e9, Functions: map[string]func(...float64) float64{"wear": wear}})
+	session := runtime.NewSession(runtime.Options{Threads: 1, TimeLimit: 10e9, Functions: map[string]func(...float64) float64{"wear": wear}})
 	err := session.Exec(t.Context(), "owners.game", script)
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, script)

@@ -246,8 +246,8 @@ type Searcher struct {
 	Inputs *graph.Inputs
 
 	problem search.Problem
-	// least, made on demand, finds the action that breaks the constraints least.
-	least *search.Searcher
+	// These are made on demand: least finds an action that breaks the constraints least, and relaxed the best of those.
+	least, relaxed *search.Searcher
 }
 
 // Searcher gives a worker's search for a cohort.
@@ -269,7 +269,7 @@ func (r *Responder) Searcher(worker, cohort int) *Searcher {
 	return r.searchers[worker][cohort]
 }
 
-// reply is Minimize, but a player who has no allowed action takes the one that breaks the constraints least.
+// reply is Minimize, but a player who has no allowed action takes the best of those that break the constraints least.
 func (s *Searcher) reply(q search.Query) search.Minimum {
 	m := s.Minimize(q)
 	if m.Value < math.Inf(1) || m.Status >= search.Undefined || s.problem.Constraints == nil {
@@ -282,12 +282,42 @@ func (s *Searcher) reply(q search.Query) search.Minimum {
 			p.Cost = g.Add(p.Cost, g.Power(c.Breach(g), 2))
 		}
 		p.Constraints, p.Exact, p.Class = nil, 0, argmin.Unknown
-		s.least = search.New(p, s.Inputs)
+		s.least, s.relaxed = search.New(p, s.Inputs), search.New(relaxed(s.problem), s.Inputs)
 	}
-	q.Work /= 10
-	q.Start = s.least.Minimize(q).Point
-	m.Point, m.Value = q.Start, s.Minimize(q).Played
+	nearest := q
+	nearest.Work /= 10
+	q.Start = slices.Clone(s.least.Minimize(nearest).Point)
+	q.Given = slices.Clone(q.Given)
+	for _, x := range q.Start {
+		q.Given = append(q.Given, interval.Point(x))
+	}
+	best := s.relaxed.Minimize(q)
+	m.Point, m.Value = q.Start, best.Played
+	if best.Value < math.Inf(1) && best.Status < search.Infeasible { // a cost need not be defined beyond the constraints
+		m.Point, m.Value = best.Point, best.Value
+		if best.Status == search.Searched {
+			m.Status = search.Searched
+		}
+	}
 	return m
+}
+
+// relaxed lets each constraint be broken by as much as it is at a point, which is given as further inputs.
+func relaxed(p search.Problem) search.Problem {
+	g, point := p.Graph, make([]graph.Node, len(p.Variables))
+	for d := range point {
+		point[d] = g.Variable(graph.OnOthers)
+	}
+	atPoint := g.Replacer(graph.Leaves(p.Variables), point)
+	p.Inputs, p.Constraints = slices.Concat(p.Inputs, point), slices.Clone(p.Constraints)
+	for k, c := range p.Constraints {
+		allowed := c.Breach(g)
+		if c.Equality {
+			allowed = c.Excess
+		}
+		p.Constraints[k].Excess = g.Sub(c.Excess, atPoint(allowed))
+	}
+	return p
 }
 
 // gain is how far a reply lowers the cost. Only a start that breaks a constraint can lose by it.
