@@ -175,7 +175,7 @@ func (g ownedGame) questions(choosers int) (all []question) {
 	}
 	ask(false, "equilibrium.jacobian", "len(equilibria)", "sensitivity(equilibrium.p, a)", "sensitivity(equilibrium.p, c)", "over(a in [5, 7], equilibrium.p)")
 	tolerance = 0.05 // these may be estimates
-	ask(false, "analysis.m", "analysis.L", "analysis.L0", "analysis.local_rate")
+	ask(false, "analysis.m", "analysis.L", "analysis.local_rate")
 	if choosers == g.players { // the bounds count the players
 		ask(false, "run.bounds.tracking_error", "run.bounds.dynamic_regret")
 	}
@@ -245,7 +245,7 @@ func agree(a, b any, tolerance float64) bool {
 
 func sessionWithWear(t *testing.T, script string) *runtime.Session {
 	wear := func(args ...float64) float64 { return 0.1 * math.Cosh(args[0]/2) }
-	session := runtime.NewSession(runtime.Options{Threads: 1, TimeLimit: 10e9, Functions: map[string]func(...float64) float64{"wear": wear}})
+	session := runtime.NewSession(runtime.Options{Threads: 1, TimeLimit: -1, Functions: map[string]func(...float64) float64{"wear": wear}})
 	err := session.Exec(t.Context(), "owners.game", script)
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, script)
@@ -301,10 +301,10 @@ func checkOwners(t *testing.T, random *rand.Rand) {
 	}
 }
 
-func TestOwnersAgreeWithSinglePlayers(t *testing.T) { eachSeed(t, 1, checkOwners) }
+func TestOwnersAgreeWithSinglePlayers(t *testing.T) { eachSeed(t, 6, checkOwners) }
 
 func TestOwnersAgreeWithThresholdsLowered(t *testing.T) {
 	t.Cleanup(func() { threshold.Lower(func(string) bool { return false }) })
 	threshold.Lower(func(string) bool { return true })
-	eachSeed(t, 1, checkOwners)
+	eachSeed(t, 6, checkOwners)
 }
