@@ -6,6 +6,7 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // variance takes the squares about the mean, which loses no digits to a large one.
@@ -85,9 +86,10 @@ func (ev *evaluator) sorted(e *dsl.Expr, items []Value) []Value {
 	items = slices.Clone(items)
 	for k, item := range items {
 		items[k] = ev.number(e, item)
+		ev.env.Pool.CheckAt(k)
 	}
 	if numbers, plain := NewList(items).(Vector); plain {
-		slices.Sort(numbers)
+		ev.env.Pool.Await(pool.SortingWork*len(numbers), func() { slices.Sort(numbers) })
 		ev.tick(len(numbers))
 		return ev.items(e, numbers)
 	}

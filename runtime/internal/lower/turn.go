@@ -49,6 +49,9 @@ var anyRange = Range{math.Inf(-1), math.Inf(1)}
 var ObservedNames = []string{"own", "reply", "cost", "payoff", "slope"}
 
 func (t *turn) addState(typical []float64, r Range) graph.Param {
+	if params := t.compiled.Spec.Params; len(params)+len(typical) > cap(params) {
+		t.symbolic.env.Pool.Reserve(1, len(params)+len(typical))
+	}
 	t.compiled.Spec.Params = append(t.compiled.Spec.Params, typical...)
 	return t.symbolic.g.AddState(len(typical), r.Lo, r.Hi)
 }
@@ -85,7 +88,8 @@ func (c *lowering) newTurn(assumed map[string]Range) *turn {
 			continue
 		}
 		s := ev.layoutOf(d)
-		t.hold(s, Range{s.draw.Range().Lo, s.draw.Range().Hi})
+		drawn := s.draw.Range()
+		t.hold(s, Range{drawn.Lo, drawn.Hi})
 	}
 	ev.states = func(d *Decl) Value { return t.read(d, false) }
 	return t

@@ -8,6 +8,7 @@ import (
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/command"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
@@ -16,11 +17,12 @@ type Rows = iter.Seq2[[]any, error]
 
 // layOut takes rows that each have a value for every name, and spreads lists over columns. Labels names the entries
 // of those lists, where they have labels.
-func layOut(names []string, labels map[int][]string, count int, value func(row, column int) any) (columns []string, rows Rows) {
+func layOut(leader *pool.Pool, names []string, labels map[int][]string, count int, value func(row, column int) any) (columns []string, rows Rows) {
 	shapes := make([]Shape, len(names))
 	for column, name := range names {
 		for row := range count {
-			shapes[column].See(value(row, column))
+			leader.CheckAt(row)
+			shapes[column].See(leader, value(row, column))
 		}
 		shapes[column].Label(labels[column])
 		columns = append(columns, shapes[column].Columns(name)...)
@@ -39,23 +41,23 @@ func layOut(names []string, labels map[int][]string, count int, value func(row, 
 	}
 }
 
-func ofRecords(records []record) ([]string, Rows) {
-	return layOut([]string{""}, nil, len(records), func(row, _ int) any { return records[row] })
+func ofRecords(leader *pool.Pool, records []record) ([]string, Rows) {
+	return layOut(leader, []string{""}, nil, len(records), func(row, _ int) any { return records[row] })
 }
 
 // OfTable has a row for each point of a sweep.
-func OfTable(table *Table) ([]string, Rows) {
-	return layOut(table.Columns, table.Labels, len(table.Rows), func(row, column int) any { return table.Rows[row][column] })
+func OfTable(leader *pool.Pool, table *Table) ([]string, Rows) {
+	return layOut(leader, table.Columns, table.Labels, len(table.Rows), func(row, column int) any { return table.Rows[row][column] })
 }
 
 // OfValue lays out anything but a run or a sweep.
 func OfValue(c *command.Command, e *dsl.Expr, value lower.Value) ([]string, Rows) {
 	if records := resultRows(c, value, e.Span); records != nil {
-		return ofRecords(records)
+		return ofRecords(c.Workspace.Pool, records)
 	}
 	if list, _ := value.(lower.List); len(list) > 0 {
 		if first, ok := list[0].(lower.Record); ok && resultRows(c, first, e.Span) != nil {
-			return ofRecords(listedRows(c, e, first.Kind(), list))
+			return ofRecords(c.Workspace.Pool, listedRows(c, e, first.Kind(), list))
 		}
 	}
 	exported := Read(c, value, e.Span)
@@ -79,7 +81,7 @@ func OfValue(c *command.Command, e *dsl.Expr, value lower.Value) ([]string, Rows
 	for _, v := range values {
 		count = max(count, RowCount(v))
 	}
-	return layOut(names, labels, count, func(row, column int) any { return RowOf(values[column], row) })
+	return layOut(c.Workspace.Pool, names, labels, count, func(row, column int) any { return RowOf(values[column], row) })
 }
 
 // seriesLabels names the entries of a field that has a row for each episode. In other fields the players are the rows.
