@@ -47,7 +47,7 @@ func (t *turn) asValue(nodes []graph.Node) Value {
 
 // decidedBefore adds that up over the group's first few actions.
 func (t *turn) decidedBefore(action int) Value {
-	var total Value = 0.0
+	total := Value(0.0)
 	for _, a := range t.Layout.Groups[t.group].Actions[:action] {
 		total = t.symbolic.plus(total, t.decided(a))
 	}

@@ -148,7 +148,7 @@ func (t *turn) checkMeans() {
 		for _, u := range t.updates {
 			if (u.Kind == play.NextState || u.Kind == play.Publish) && u.To == read.table && t.isRandom(u) {
 				Fail(read.call.Errorf("%s cannot see the draws inside next.%s", read.call.Brief(), u.decl.Name).
-					Fix("Write the formula of next.%s in its place. Name it with let to use it twice.", u.decl.Name))
+					Fix("Put the formula of next.%s in its place.", u.decl.Name))
 			}
 		}
 	}

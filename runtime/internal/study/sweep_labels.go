@@ -35,5 +35,5 @@ func (c *columnLabels) see(worker *Workspace, model *lower.Model, scope *lower.S
 
 // EntryLabels names the entries of a field of a result, or is nil.
 func (v View) EntryLabels(w *Workspace, field string) []string {
-	return w.Env.EntryLabels(v.Model, v.Layout, field)
+	return w.EntryLabels(v.Model, v.Layout, field)
 }
