@@ -16,8 +16,11 @@ func (f *forward) narrowed(n Node, gradient Gradient) Gradient {
 	if len(gradient) < wideGradient.Get() || f.Open(n) || slices.ContainsFunc(gradient, f.isByTerm) {
 		return gradient
 	}
-	finite := !slices.ContainsFunc(gradient, func(p Partial) bool { return f.mayBlowUp(p.Slope) || f.isUnsafe(p) })
-	return f.add(standIn{wide: gradient, finite: finite})
+	worst := finite
+	for _, p := range gradient {
+		worst = max(worst, f.riskOf(p.Slope), f.riskBehind(p))
+	}
+	return f.add(standIn{wide: gradient, risk: worst})
 }
 
 func (f *forward) isByTerm(p Partial) bool { return f.On(p.Slope, OnBinders) }
@@ -26,9 +29,38 @@ func (f *forward) isWide(p Partial) bool {
 	return p.Var >= firstStandIn && f.standIns[p.Var-firstStandIn].wide != nil
 }
 
-// isUnsafe reports whether a partial stands for slopes that a factor of 0 might not hide.
-func (f *forward) isUnsafe(p Partial) bool {
-	return f.isWide(p) && !f.standIns[p.Var-firstStandIn].finite
+// A risk is how a slope might fail to be finite, so that a factor of 0 would not hide it.
+type risk uint8
+
+const (
+	finite risk = iota
+	overflowing
+	singular
+)
+
+// riskBehind is the risk of the slopes that a partial stands for.
+func (f *forward) riskBehind(p Partial) risk {
+	if !f.isWide(p) {
+		return finite
+	}
+	return f.standIns[p.Var-firstStandIn].risk
+}
+
+func (f *forward) riskOf(n Node) risk {
+	switch {
+	case f.mayBlowUp(n):
+		return singular
+	case f.hasExponential(n):
+		return overflowing
+	}
+	return finite
+}
+
+func (f *forward) hasExponential(n Node) bool {
+	if known, ok := f.exponential.Get(n); ok {
+		return known
+	}
+	return f.exponential.Set(n, f.Op(n) == Exp || f.Op(n) == Expm1 || slices.ContainsFunc(f.Args(n), f.hasExponential))
 }
 
 // mayBlowUp reports whether n may be infinite or undefined, other than by overflow.
@@ -53,8 +85,19 @@ func (f *forward) mayBlowUp(n Node) bool {
 	return f.blowsUp.Set(n, may || slices.ContainsFunc(f.Args(n), f.mayBlowUp))
 }
 
+// tolerated is the risk that a choice may leave in its branches. One that reads only indices, as for an owner's
+// slots, guards against no overflow.
+func (f *forward) tolerated(choice Node) risk {
+	if f.Op(choice) == Select && f.Deps(f.Args(choice)[0])&^(OnPlayer|OnBinders) == 0 {
+		return overflowing
+	}
+	return finite
+}
+
 // selectable is the gradient of a branch that may not be taken.
-func (f *forward) selectable(gradient Gradient) Gradient { return f.spelt(gradient, f.isUnsafe) }
+func (f *forward) selectable(gradient Gradient, tolerated risk) Gradient {
+	return f.spelt(gradient, func(p Partial) bool { return f.riskBehind(p) > tolerated })
+}
 
 // spelt replaces the chosen stand-ins by their gradients. Each reads only earlier ones, so the last goes first.
 func (f *forward) spelt(gradient Gradient, chosen func(Partial) bool) Gradient {
@@ -77,16 +120,23 @@ func (f *forward) spelt(gradient Gradient, chosen func(Partial) bool) Gradient {
 	for len(pending) > 0 {
 		outer := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		inner := f.standIns[outer.Var-firstStandIn].wide
+		s := f.standIns[outer.Var-firstStandIn]
+		inner := s.wide
+		if s.open != nil {
+			inner = s.open()
+		}
 		sortOut(f.merge(inner, nil, func(slope, _ Node) Node { return f.times(outer.Slope, slope) }))
 	}
 	return f.gathered(done)
 }
 
-// whole is derive without stand-ins for wide gradients.
+// whole is derive without stand-ins.
 func (f *forward) whole(n Node) Gradient {
 	if known, ok := f.wholes.Get(n); ok {
 		return known
 	}
-	return f.wholes.Set(n, f.spelt(f.derive(n), f.isWide))
+	standsIn := func(p Partial) bool {
+		return f.isWide(p) || p.Var >= firstStandIn && f.standIns[p.Var-firstStandIn].open != nil
+	}
+	return f.wholes.Set(n, f.spelt(f.derive(n), standsIn))
 }

@@ -48,15 +48,9 @@ type ActionLayout struct {
 // Discrete reports whether the action is a whole number, or one of some listed values.
 func (a ActionLayout) Discrete() bool { return a.Statement.Whole || a.Statement.Values != nil }
 
-// ConstraintLayout is one require or shared statement.
-type ConstraintLayout struct {
-	*Decl
-	// Group is −1 for a shared constraint.
-	Group int
-	// Shape is a plain value of the constraint's shape.
-	Shape Value
-	// Count is how many numbers that holds.
-	Count int
+// anyHolds reports whether a column of the game belongs to one of some actions.
+func anyHolds(actions []ActionLayout, column int) bool {
+	return slices.ContainsFunc(actions, func(a ActionLayout) bool { return column >= a.Column && column < a.Column+max(a.Dim, 1) })
 }
 
 func (env *Env) layOut(model *Model, structure Structure, reads Reads) *Layout {

@@ -58,6 +58,8 @@ func (ev *evaluator) holding(a ActionLayout) *holding {
 				h.numbers[0][int(entry)-1], h.numbers[1][int(entry)-1], h.numbers[2][int(entry)-1] = float64(k), float64(member+1), float64(slot+1)
 			}
 		}
+		// A table of one value would be folded to that number, which no longer says whose entry it is.
+		p.entries = append(p.entries, 1, float64(len(h.Owners)))
 		p.fewest = slices.Min(p.counts)
 		h.parts = append(h.parts, p)
 	}
@@ -105,8 +107,11 @@ func (ev *evaluator) owned(call *dsl.Expr, _ *Scope) Value {
 		Fail(call.Errorf("owned takes the name of an action").Fix("Write owned(p), for action p[J] in [0, 1] by owners."))
 	}
 	name := call.Args[0]
-	if ev.player == nil || ev.layout == nil {
+	if ev.player == nil {
 		ev.outOfPlace(&dsl.Expr{Span: call.Span, Name: "i"}, call.Brief()+", which is of player i,")
+	}
+	if ev.layout == nil { // in the start of a state, or the law of a draw
+		ev.layout = ev.env.layOut(ev.model, ev.model.Structure(), ev.reads)
 	}
 	a, _ := ev.layout.Action(name.Name)
 	if a.By == nil {

@@ -16,6 +16,8 @@ const (
 	maxRecursiveCalls  = 2_000_000
 	// maxOpenDepth bounds the nested calls that each wait on a condition known only in play.
 	maxOpenDepth = 10_100
+	// shallowDepth is where a small group gives up waiting on i, and works the call out for each member.
+	shallowDepth = 64
 	// stackHeight is the height at which it moves to a new goroutine, since Go limits each stack.
 	stackHeight = 10_000
 )
@@ -169,10 +171,8 @@ func (ev *evaluator) checkDescent(call *dsl.Expr, d *Decl, args []Value, repeate
 	descent, stop := ev.descent, runaway{}
 	const giveAnEnd = "Give it a case that ends it, and that every call reaches: k <= 0 ? 1 : k*f(k - 1)."
 	switch {
-	case descent.openDepth > maxOpenDepth, repeated && descent.openDepth > 0:
-		for _, guard := range ev.guards[descent.firstGuard:] {
-			stop.deciders |= ev.g.Deps(guard)
-		}
+	case descent.openDepth > maxOpenDepth, repeated && descent.openDepth > 0, descent.openDepth == shallowDepth && ev.waitsOnFewPlayers():
+		stop.deciders = ev.deciders()
 		if stop.deciders&graph.OnBinders != 0 && stop.deciders&graph.Moving == 0 {
 			pool.Fail(errUnroll{stop.deciders & graph.OnBinders})
 		}
@@ -188,6 +188,19 @@ func (ev *evaluator) checkDescent(call *dsl.Expr, d *Decl, args []Value, repeate
 		return
 	}
 	pool.Fail(new(stop))
+}
+
+// deciders is what the conditions depend on that the descent stands under.
+func (ev *evaluator) deciders() (deps graph.Deps) {
+	for _, guard := range ev.guards[ev.descent.firstGuard:] {
+		deps |= ev.g.Deps(guard)
+	}
+	return deps
+}
+
+func (ev *evaluator) waitsOnFewPlayers() bool {
+	_, symbolic := ev.player.(graph.Node)
+	return symbolic && ev.group.Size <= mostSpeltOut && ev.deciders() == graph.OnPlayer
 }
 
 // reached says where the plain numbers among a call's arguments stand.

@@ -152,7 +152,7 @@ func (p *plotting) entryLabels(e *dsl.Expr) []string {
 	if e.Form != dsl.Field || p.resultIn(e) == nil {
 		return nil
 	}
-	return p.viewIn(e).Layout.EntryLabels(e.Name)
+	return p.viewIn(e).EntryLabels(p.Workspace, e.Name)
 }
 
 // sharesEntryLabels reports whether all the lists have the same labels, one for each position.
@@ -290,11 +290,6 @@ func (p *plotting) runFamilies(item plotItem, run study.Run, among bool) (famili
 	}
 	for k, action := range actions {
 		names := action.Columns
-		if action.Statement.By != nil {
-			for n, label := range run.Layout.EntryLabels(action.Name) {
-				names[n] = action.Name + "[" + label + "]"
-			}
-		}
 		for n, name := range names {
 			names[n] = qualified(whole, name)
 		}

@@ -171,21 +171,22 @@ const namingWork = 100
 
 // Parts lists those of a frame.
 func Parts(leader *pool.Pool, layout *lower.Layout, f lower.Frame) (parts []Part) {
-	add := func(d *lower.Decl, value lower.Value, group int, byPlayer bool) {
-		var s Shape
-		if byPlayer {
-			s.labels = layout.Groups[group].Labels
-		}
+	add := func(d *lower.Decl, value lower.Value, labels []string) {
+		s := Shape{labels: labels}
 		s.See(leader, host.Export(value, nil))
 		part := Part{Decl: d}
 		leader.Await(namingWork*s.Width(), func() { part.Columns = s.Columns(d.Name) })
 		parts = append(parts, part)
 	}
 	for _, a := range layout.Actions() {
-		add(a.Decl, layout.Value(a, f.X), a.Group, a.By == nil)
+		add(a.Decl, layout.Value(a, f.X), layout.ActionLabels(a))
 	}
 	for _, s := range f.States {
-		add(s.Decl, s.Value(f.State[s.Offset:]), s.Group, s.Members > 0)
+		var labels []string
+		if s.Members > 0 {
+			labels = layout.Groups[s.Group].Labels
+		}
+		add(s.Decl, s.Value(f.State[s.Offset:]), labels)
 	}
 	return parts
 }

@@ -3,24 +3,28 @@ package sheet
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/command"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
+	"github.com/bestreply/bestreply/runtime/internal/study"
 )
 
 // Rows yields the cells of each row, in a slice that the next row overwrites.
 type Rows = iter.Seq2[[]any, error]
 
-// layOut takes rows that each have a value for every name, and spreads lists over columns.
-func layOut(leader *pool.Pool, names []string, count int, value func(row, column int) any) (columns []string, rows Rows) {
+// layOut takes rows that each have a value for every name, and spreads lists over columns. Labels names the entries
+// of those lists, where they have labels.
+func layOut(leader *pool.Pool, names []string, labels map[int][]string, count int, value func(row, column int) any) (columns []string, rows Rows) {
 	shapes := make([]Shape, len(names))
 	for column, name := range names {
 		for row := range count {
 			leader.CheckAt(row)
 			shapes[column].See(leader, value(row, column))
 		}
+		shapes[column].Label(labels[column])
 		columns = append(columns, shapes[column].Columns(name)...)
 	}
 	return columns, func(yield func([]any, error) bool) {
@@ -38,12 +42,12 @@ func layOut(leader *pool.Pool, names []string, count int, value func(row, column
 }
 
 func ofRecords(leader *pool.Pool, records []record) ([]string, Rows) {
-	return layOut(leader, []string{""}, len(records), func(row, _ int) any { return records[row] })
+	return layOut(leader, []string{""}, nil, len(records), func(row, _ int) any { return records[row] })
 }
 
 // OfTable has a row for each point of a sweep.
 func OfTable(leader *pool.Pool, table *Table) ([]string, Rows) {
-	return layOut(leader, table.Columns, len(table.Rows), func(row, column int) any { return table.Rows[row][column] })
+	return layOut(leader, table.Columns, table.Labels, len(table.Rows), func(row, column int) any { return table.Rows[row][column] })
 }
 
 // OfValue lays out anything but a run or a sweep.
@@ -61,9 +65,14 @@ func OfValue(c *command.Command, e *dsl.Expr, value lower.Value) ([]string, Rows
 		lower.Fail(e.Errorf("results inside this list do not fit one table").Fix("Save each by itself, or save the list to .json."))
 	}
 	names, values := []string{ShortName(e)}, []any{exported}
+	labels := map[int][]string{}
+	if e.Form == dsl.Field {
+		labels[0] = seriesLabels(c, c.Eval(e.Args[0]), e.Name)
+	}
 	if fields, ok := exported.(record); ok && len(fields) > 0 {
 		names, values = nil, nil
-		for _, field := range fields {
+		for k, field := range fields {
+			labels[k] = seriesLabels(c, value, field.name)
 			names = append(names, field.name)
 			values = append(values, field.value)
 		}
@@ -72,5 +81,14 @@ func OfValue(c *command.Command, e *dsl.Expr, value lower.Value) ([]string, Rows
 	for _, v := range values {
 		count = max(count, RowCount(v))
 	}
-	return layOut(c.Workspace.Pool, names, count, func(row, column int) any { return RowOf(values[column], row) })
+	return layOut(c.Workspace.Pool, names, labels, count, func(row, column int) any { return RowOf(values[column], row) })
+}
+
+// seriesLabels names the entries of a field that has a row for each episode. In other fields the players are the rows.
+func seriesLabels(c *command.Command, result lower.Value, field string) []string {
+	r, isRecord := result.(lower.Record)
+	if !isRecord || !slices.Contains([]string{"run", "run.series", "run.equilibria"}, r.Kind()) {
+		return nil
+	}
+	return study.ViewOf(r).EntryLabels(c.Workspace, field)
 }
