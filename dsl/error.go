@@ -75,7 +75,8 @@ func (s Span) excerpt() []string {
 	const margin = 100
 	plain := strings.NewReplacer("\t", " ")
 	head, tail := s.around()
-	before, rest := []rune(plain.Replace(head)), []rune(plain.Replace(tail))
+	before := []rune(plain.Replace(head))
+	rest := []rune(plain.Replace(tail))
 	if len(before) > margin {
 		before = append([]rune("..."), before[len(before)-margin/2:]...)
 	}

@@ -63,7 +63,10 @@ func (g *Game) labels() []string {
 
 func gameOf(v study.View) *Game {
 	g := &Game{Players: v.Players, Horizon: v.Episodes, TimeVarying: v.Varies(), Constrained: v.Constrained(), Coupled: v.Coupled(), Rule: v.RuleText()}
-	g.Driven, g.Sampled, g.Discrete, g.Stages = v.Driven(), v.Sampled, v.Discrete(), 1
+	g.Driven = v.Driven()
+	g.Sampled = v.Sampled
+	g.Discrete = v.Discrete()
+	g.Stages = 1
 	for _, a := range v.Layout.Actions() {
 		if v.Staged() {
 			g.Stages = max(g.Stages, a.Stage)

@@ -224,7 +224,10 @@ func (s *Session) equilibrium(e *study.Equilibrium) *Equilibrium {
 		Multipliers: Fields{}, Episode: e.Episode, Game: gameOf(e.View), Generalised: e.Generalised(w), session: s, record: e,
 	}
 	gap := e.Gap(w)
-	result.Gap, result.Basis, result.Unproved, result.Truncated = gap.Bound, study.Basis(gap.Proved()), gap.Unproved, gap.Truncated
+	result.Gap = gap.Bound
+	result.Basis = study.Basis(gap.Proved())
+	result.Unproved = gap.Unproved
+	result.Truncated = gap.Truncated
 
 	for k, c := range e.Layout.NamedConstraints {
 		result.Multipliers = append(result.Multipliers, Field{c.Name, s.export(e.Multiplier(w, k), c.Span())})

@@ -123,7 +123,9 @@ func (r *Run) measure(all bool) (warnings []string) {
 	if all || tracking {
 		err := study.Possibly(func() {
 			tracked := record.Tracking(w)
-			r.TrackingError, r.EquilibriumVariation, r.Distance = &tracked.Error, &tracked.Variation, &tracked.Distance
+			r.TrackingError = &tracked.Error
+			r.EquilibriumVariation = &tracked.Variation
+			r.Distance = &tracked.Distance
 		})
 		var failure *Error
 		if errors.As(err, &failure) {

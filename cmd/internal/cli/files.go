@@ -47,7 +47,8 @@ func (a *app) withFiles(files *disk, show func(runtime.Output) error) func(runti
 					return err
 				}
 			}
-			target, write = result.Target, func(to io.Writer) error { return plots.Write(to, result, result.Target.Format) }
+			target = result.Target
+			write = func(to io.Writer) error { return plots.Write(to, result, result.Target.Format) }
 			if target == nil {
 				output.Result = plots.Text(result)
 				if a.json {

@@ -18,7 +18,9 @@ func (a *app) addHelp(root *cobra.Command) {
 	for _, command := range root.Commands() {
 		switch command.Name() {
 		case "help":
-			command.Use, command.Short, command.Long = "help [COMMAND | TOPIC]", "Explain a command, or a word of the language", ""
+			command.Use = "help [COMMAND | TOPIC]"
+			command.Short = "Explain a command, or a word of the language"
+			command.Long = ""
 			command.Run, command.RunE = nil, a.help
 		case "completion":
 			command.Args, command.RunE = cobra.ArbitraryArgs, chooseShell

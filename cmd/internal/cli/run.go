@@ -38,7 +38,8 @@ func (a *app) newSession() (*session, error) {
 	options := runtime.Options{Files: files}
 	if repl.IsTerminal(a.errOut) {
 		s.progress = &progressLine{out: a.errOut}
-		options.Progress, options.Output = s.progress.report, s.progress.around(a.withFiles(files, s.progress.around(s.printer.Print)))
+		options.Progress = s.progress.report
+		options.Output = s.progress.around(a.withFiles(files, s.progress.around(s.printer.Print)))
 	} else {
 		options.Output = a.withFiles(files, s.printer.Print)
 	}

@@ -40,7 +40,8 @@ func writeCSV(to io.Writer, save *runtime.Save) error {
 	if strings.ContainsFunc(strings.Join(save.Columns, ""), func(r rune) bool { return r > unicode.MaxASCII }) {
 		_, _ = buffered.WriteString("\ufeff") // without it Excel misreads Greek names; Flush reports errors
 	}
-	out, record := csv.NewWriter(buffered), make([]string, len(save.Columns))
+	out := csv.NewWriter(buffered)
+	record := make([]string, len(save.Columns))
 	write := func(text func(column int) string) error {
 		for k := range record {
 			if k%columnsPerCheck == columnsPerCheck-1 && save.Context.Err() != nil {
@@ -103,7 +104,8 @@ func asText(text string) string {
 
 // writeRecords writes a list of objects, one to a line.
 func writeRecords(to io.Writer, save *runtime.Save) error {
-	out, record := bufio.NewWriterSize(to, bufferSize), make(runtime.Fields, len(save.Columns))
+	out := bufio.NewWriterSize(to, bufferSize)
+	record := make(runtime.Fields, len(save.Columns))
 	var line bytes.Buffer
 	encoded := bufio.NewWriter(&line) // WriteJSON would otherwise make one for every row
 	separator := "["

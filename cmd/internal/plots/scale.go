@@ -105,7 +105,8 @@ func (s scale) ticks(most int) (ticks []tick) {
 	case s.Log && s.hi-s.lo >= 0.8:
 		s.decades(most, add)
 	default:
-		from, to := max(s.valueAt(0), -math.MaxFloat64), min(s.valueAt(1), math.MaxFloat64)
+		from := max(s.valueAt(0), -math.MaxFloat64)
+		to := min(s.valueAt(1), math.MaxFloat64)
 		step := roundStep(to/float64(most) - from/float64(most))
 		if s.Whole && s.Max > s.Min {
 			step = max(step, 1)

@@ -209,7 +209,9 @@ var wordMarks = []rune("·█▒*+ox#ABCDEFGHIJKLMNPQRSTUVWYZabcdefghijklmnpq")
 func textMap(plot *runtime.Plot, heat runtime.HeatMap) string {
 	x, across := cellScale(plot.X, heat.X)
 	y, up := cellScale(plot.Y, heat.Y)
-	shades, depth, grid := []rune("·░▒▓█"), newScale(heat.Scale, 0), blank()
+	shades := []rune("·░▒▓█")
+	depth := newScale(heat.Scale, 0)
+	grid := blank()
 	legend := []string{plain(heat.Scale.Label) + ":"}
 	if names := heat.Scale.Names; names != nil {
 		shades = nil

@@ -184,16 +184,19 @@ func (t *text) group(game *runtime.Game, index int, profile runtime.Profile, col
 			}
 			if action.Owners != nil && !slices.Equal(action.Owners, owners) {
 				owners = action.Owners
-				row, titles = append(row, exact(owned(action, member))), append(titles, "owns")
+				row = append(row, exact(owned(action, member)))
+				titles = append(titles, "owns")
 			}
-			row, titles = append(row, exact(action.Of(member))), append(titles, action.Name)
+			row = append(row, exact(action.Of(member)))
+			titles = append(titles, action.Name)
 		}
 		for _, c := range columns {
 			if c.title == "cost" && group.Payoff {
 				c.title = "payoff"
 			}
 			if c.cell != nil {
-				row, titles = append(row, c.cell(first+member, group)), append(titles, c.title)
+				row = append(row, c.cell(first+member, group))
+				titles = append(titles, c.title)
 			}
 		}
 		rows = append(rows, row)

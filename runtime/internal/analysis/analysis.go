@@ -73,7 +73,8 @@ func New(gm *reply.Game) *Analysis {
 	}
 	a := &Analysis{game: gm, survey: newSurvey(gm.Evaluator, gm.SymbolicJacobian)}
 	a.jumps = findJumps(gm, a.survey.jacobian)
-	a.Constant, a.Windowed = a.survey.constant, a.survey.windowed && (!a.survey.constant || a.jumps.possible)
+	a.Constant = a.survey.constant
+	a.Windowed = a.survey.windowed && (!a.survey.constant || a.jumps.possible)
 	a.survey.searchMonotonicityAndCoupling()
 	a.collect()
 	// Later stages show no switches. Where a cost is not convex though its curvature is positive, they make it jump.

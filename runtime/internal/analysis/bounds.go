@@ -21,7 +21,9 @@ const rounding = 1 + 1e-10
 // leastM uses Weyl's inequality: m is at least the softest own block less the norm of the rest,
 // which is at most the geometric mean of the largest row and column sums. J must be enclosed.
 func leastM(j game.Symbolic, leastOwn []float64) float64 {
-	ones, rows, columns := slices.Repeat([]float64{1}, len(j.F)), make([]float64, len(j.F)), make([]float64, len(j.F))
+	ones := slices.Repeat([]float64{1}, len(j.F))
+	rows := make([]float64, len(j.F))
+	columns := make([]float64, len(j.F))
 	j.Apply(rows, ones, game.OthersPart)
 	j.Apply(columns, ones, game.OthersPart|game.Transposed)
 	return floats.Min(leastOwn) - rounding*math.Sqrt(floats.Max(rows)*floats.Max(columns))

@@ -41,7 +41,9 @@ func findEpisodes(gm *game.Evaluator, expressions []graph.Node) episodes {
 	}
 	found := episodes{complete: true, extremes: slices.Repeat([]int{1}, 2*len(signals))}
 	f := gm.Function([]graph.Node{g.Episode()}, signals, min(gm.Episodes, 128))
-	seen, seed, ends := map[uint64]struct{}{}, maphash.MakeSeed(), slices.Repeat([]float64{inf}, 2*len(signals))
+	seen := map[uint64]struct{}{}
+	seed := maphash.MakeSeed()
+	ends := slices.Repeat([]float64{inf}, 2*len(signals))
 	for first := 1; first <= gm.Episodes; first += f.Stride {
 		lanes := min(f.Stride, gm.Episodes-first+1)
 		for l := range lanes {

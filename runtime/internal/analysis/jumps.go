@@ -34,7 +34,8 @@ func findJumps(gm *reply.Game, jacobian game.Symbolic) jumps {
 			if monotonicity || others {
 				found.player, found.episode = c.Group.FirstPlayer+at.member, at.episode
 			}
-			found.breaksMonotonicity, found.inOthers = found.breaksMonotonicity || monotonicity, found.inOthers || others
+			found.breaksMonotonicity = found.breaksMonotonicity || monotonicity
+			found.inOthers = found.inOthers || others
 		}
 		steps := scan(c, outputs, func(at crossing) {
 			walls := math.IsInf(at.changes[0], 0)

@@ -39,7 +39,8 @@ func (a *Analysis) newProver() *prover {
 	for position := range gm.Size {
 		gr, _, member := gm.Locate(position)
 		slope := g.Dense(derive(joint.Costs[gr.FirstPlayer+member]), gm.Size)[position]
-		entries, field = append(entries, g.Dense(derive(slope), gm.Size)...), append(field, slope)
+		entries = append(entries, g.Dense(derive(slope), gm.Size)...)
+		field = append(field, slope)
 	}
 	if a.jumps.possible && !a.jumps.harmless {
 		entries = append(entries, field...)
@@ -154,7 +155,9 @@ func (a *Analysis) proveCondition() bool {
 }
 
 func (p *prover) separate(first, last, budget int, m, scaledL float64) search.Verdict {
-	s, root, threshold := p.survey, math.Sqrt(float64(p.game.Players-1)), (min(m, 1e300)+scaledL)/2
+	s := p.survey
+	root := math.Sqrt(float64(p.game.Players - 1))
+	threshold := (min(m, 1e300) + scaledL) / 2
 	everyone := make([]int, p.game.Size)
 	for k := range everyone {
 		everyone[k] = k
@@ -208,7 +211,8 @@ func (a *Analysis) proveSpectral() bool {
 	for range 4 {
 		radius := pairs.radius()
 		slack := min(math.Pow(radius, -0.4), 4)
-		allowed, least := slices.Clone(pairs.top), slices.Clone(pairs.own.least)
+		allowed := slices.Clone(pairs.top)
+		least := slices.Clone(pairs.own.least)
 		floats.Scale(1/slack, least)
 		for at := range allowed {
 			allowed[at] = allowed[at]*slack + 1e-6*least[at/players]/float64(players)

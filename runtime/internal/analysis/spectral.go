@@ -38,7 +38,8 @@ func newPairs(s *survey) *pairs {
 		return p
 	}
 	p.owned = positionsByPlayer(gm)
-	p.top, p.now = slices.Repeat([]float64{-inf}, gm.Players*gm.Players), make([]float64, gm.Players*gm.Players)
+	p.top = slices.Repeat([]float64{-inf}, gm.Players*gm.Players)
+	p.now = make([]float64, gm.Players*gm.Players)
 	if s.family.levels == 0 && !s.constant {
 		p.where = make([]Worst, len(p.top))
 	}
@@ -183,7 +184,8 @@ func perronRoot(influence *game.Influence, least []float64, steps int) (bound, e
 	// The ratios can stand still until influence has crossed the network, and settle only later.
 	patience := 20 + 4*influence.KeepCycles()
 	steps = max(min(steps, 5000), min(10*patience, 1e8/len(least)))
-	v, next := slices.Repeat([]float64{1}, len(least)), make([]float64, len(least))
+	v := slices.Repeat([]float64{1}, len(least))
+	next := make([]float64, len(least))
 	influence.Apply(next, v)
 	for k, felt := range next { // a player who feels no one would only dilute the estimate
 		v[k] = graph.Truth(felt != 0)

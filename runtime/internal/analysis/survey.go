@@ -61,7 +61,8 @@ type survey struct {
 func newSurvey(gm *game.Evaluator, compile func(rounds int) game.Symbolic) *survey {
 	s := &survey{game: gm, jacobian: compile(300), x: kernel.Floats(gm.Size), free: make([]bool, gm.Size), byEpisode: map[int]*[2]float64{}}
 	expressions := s.jacobian.Expressions()
-	s.constant, s.episodes = !movesWithActions(gm.Graph, expressions), findEpisodes(gm, expressions)
+	s.constant = !movesWithActions(gm.Graph, expressions)
+	s.episodes = findEpisodes(gm, expressions)
 	s.probes = max(int(surveyWork/float64(s.jacobian.Work()+min(gm.Size, 60)*gm.Size*10)), 8)
 	if gm.Staged { // each probe solves the later stages many times
 		s.probes = min(s.probes, max(stagedProbes/max(gm.Size, 4), 8))
@@ -72,7 +73,8 @@ func newSurvey(gm *game.Evaluator, compile func(rounds int) game.Symbolic) *surv
 	s.family = newFamily(gm)
 	if s.jacobian.F != nil {
 		if gm.Size <= mostDense {
-			s.dense, s.packed = make([]float64, gm.Size*gm.Size), make([]float64, gm.Size*gm.Size)
+			s.dense = make([]float64, gm.Size*gm.Size)
+			s.packed = make([]float64, gm.Size*gm.Size)
 		}
 		s.own.least = slices.Repeat([]float64{inf}, gm.Players)
 		s.pairs = newPairs(s)

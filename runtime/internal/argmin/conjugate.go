@@ -26,7 +26,8 @@ func (n *vectorNewton) iterate(judge *kernel.Program, now judged, s system) func
 		judge.Set(c.search[d], search[d])
 		judge.Set(c.weight[d], s.weight[d])
 	}
-	energy, accepted := n.Select(now.accepted, n.Neg(n.Dot(search, n.gradient)), n.Const(0)), scalar()
+	energy := n.Select(now.accepted, n.Neg(n.Dot(search, n.gradient)), n.Const(0))
+	accepted := scalar()
 	judge.Set(c.energy, energy)
 	judge.Set(c.goal, n.Scale(1e-12, energy))
 	judge.Set(c.damping, s.damping)
@@ -50,7 +51,9 @@ func (n *vectorNewton) iterate(judge *kernel.Program, now judged, s system) func
 
 // refine is one step of conjugate gradients.
 func (n *vectorNewton) refine(c conjugateGradients) *kernel.Program {
-	program, zero, count := n.plan.NewProgram(), n.Const(0), len(n.Variables)
+	program := n.plan.NewProgram()
+	zero := n.Const(0)
+	count := len(n.Variables)
 	product := graph.Map(n.gradient, n.Along(graph.Leaves(n.Variables), c.search))
 	for d, v := range n.Variables {
 		if n.damped {
@@ -64,7 +67,8 @@ func (n *vectorNewton) refine(c conjugateGradients) *kernel.Program {
 	upward := n.Less(zero, curvature)
 	// Along a direction that curves down, take the step that the preconditioner suggests, and stop.
 	length := n.Select(going, n.Select(upward, n.Div(c.energy, curvature), n.Const(1)), zero)
-	residual, scaled := make([]graph.Node, count), make([]graph.Node, count)
+	residual := make([]graph.Node, count)
+	scaled := make([]graph.Node, count)
 	for d := range count {
 		program.Set(c.solution[d], n.Add(c.solution[d], n.Mul(length, c.search[d])))
 		residual[d] = n.Sub(c.residual[d], n.Mul(length, product[d]))

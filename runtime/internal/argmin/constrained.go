@@ -97,7 +97,8 @@ type multipliers struct {
 }
 
 func (m *multipliers) term(role Role) graph.Node {
-	size, weight := m.plan.Variable(graph.OnOthers), m.plan.Variable(graph.OnOthers)
+	size := m.plan.Variable(graph.OnOthers)
+	weight := m.plan.Variable(graph.OnOthers)
 	now := Typical(m.Graph, m.Problem, role.Excess)
 	penalty := m.Div(m.strength, size)
 	if role.Constraint >= 0 {
@@ -121,7 +122,9 @@ func newMultipliers(p Problem, plan *kernel.Plan) *Local {
 	if p.Constraints == nil && (len(p.Variables) == 1 || p.Class < Kinked || g.Smooth(p.Cost, graph.OnOwn)) {
 		return nil
 	}
-	played, lastMiss, going := plan.Variable(graph.OnScratch), plan.Variable(graph.OnScratch), plan.Variable(graph.OnScratch)
+	played := plan.Variable(graph.OnScratch)
+	lastMiss := plan.Variable(graph.OnScratch)
+	going := plan.Variable(graph.OnScratch)
 	m := &multipliers{
 		Graph: g, Problem: p, plan: plan, open: plan.NewProgram(), update: plan.NewProgram(),
 		strength: plan.Variable(graph.OnOthers), costSize: plan.Variable(graph.OnOthers), live: g.Less(zero, going),
@@ -131,7 +134,10 @@ func newMultipliers(p Problem, plan *kernel.Plan) *Local {
 		accuracy = max(p.Tolerance, 10*NoiseFloor)
 	}
 	inner.Cost = g.Add(p.Lagrangian(g, plan.Ranges, m.term))
-	inner.Constraints, inner.Class, inner.Tolerance, inner.Stiff = nil, max(p.Class, Smooth), p.Tolerance/10, true
+	inner.Constraints = nil
+	inner.Class = max(p.Class, Smooth)
+	inner.Tolerance = p.Tolerance / 10
+	inner.Stiff = true
 	if len(p.Variables) == 1 {
 		inner.Class = max(p.Class, Kinked)
 	}
@@ -148,7 +154,8 @@ func newMultipliers(p Problem, plan *kernel.Plan) *Local {
 	if m.misses == nil && g.Is(settled, 1) {
 		return nil
 	}
-	local, value := newUnconstrained(inner, plan), g.Varying(p.Cost, graph.OnOwn)
+	local := newUnconstrained(inner, plan)
+	value := g.Varying(p.Cost, graph.OnOwn)
 	begin, again := plan.NewProgram(), plan.NewProgram()
 	begin.Set(played, value)
 	again.Flag(g.Or(m.shrunk...))
@@ -161,7 +168,8 @@ func newMultipliers(p Problem, plan *kernel.Plan) *Local {
 	miss := g.Fold(graph.Add, m.misses...)
 	// Where only one point meets a curved constraint, no multiplier will do, but each raise still helps.
 	limit := g.Select(g.Less(miss, g.Scale(0.5, lastMiss)), g.Const(lastStrength*lastStrength*1e3), g.Const(lastStrength))
-	slow, capped := g.Less(g.Scale(0.09, lastMiss), miss), g.AtMost(limit, m.strength)
+	slow := g.Less(g.Scale(0.09, lastMiss), miss)
+	capped := g.AtMost(limit, m.strength)
 	stuck := g.And(capped, g.Less(g.Scale(0.99, lastMiss), miss))
 	unmet := g.And(g.Less(g.Const(accuracy), miss), g.Not(stuck))
 	more := g.And(m.live, g.Or(unmet, g.Not(settled)))
@@ -170,7 +178,10 @@ func newMultipliers(p Problem, plan *kernel.Plan) *Local {
 	m.update.Set(going, more)
 	m.update.Store(local.Gain, g.Sub(played, value))
 	m.update.Flag(more)
-	begun, opened, updated, shrunk := begin.Compile(), m.open.Compile(), m.update.Compile(), again.Compile()
+	begun := begin.Compile()
+	opened := m.open.Compile()
+	updated := m.update.Compile()
+	shrunk := again.Compile()
 	return &Local{Gain: local.Gain, Pending: local.Pending, Weights: m.weights, Minimize: func(m *tape.Memory, lanes int) (pending bool) {
 		begun.Run(m, lanes)
 		for run := 0; run == 0 || run <= MostReruns && shrunk.Run(m, lanes); run++ {

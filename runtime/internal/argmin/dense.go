@@ -40,8 +40,11 @@ func newDenseNewton(p Problem, plan *kernel.Plan) *Local {
 	for _, vector := range []*[]float64{&n.x, &n.slope, &n.lo, &n.hi, &n.size, &n.step, &n.trial, &n.packed} {
 		*vector = make([]float64, count)
 	}
-	setup, first, second := plan.NewProgram(), plan.NewProgram(), plan.NewProgram()
-	value, derive := g.Varying(p.Cost, graph.OnOwn), g.Exact(graph.Leaves(p.Variables))
+	setup := plan.NewProgram()
+	first := plan.NewProgram()
+	second := plan.NewProgram()
+	value := g.Varying(p.Cost, graph.OnOwn)
+	derive := g.Exact(graph.Leaves(p.Variables))
 	gradient := g.Dense(derive(value), count)
 	n.value = first.Output(value)
 	for _, slope := range gradient {
@@ -56,7 +59,9 @@ func newDenseNewton(p Problem, plan *kernel.Plan) *Local {
 			}
 		}
 	}
-	n.setup, n.first, n.second = setup.Compile(), first.Compile(), second.Compile()
+	n.setup = setup.Compile()
+	n.first = first.Compile()
+	n.second = second.Compile()
 	return &Local{Gain: n.gain, Pending: n.pending, Minimize: n.minimize}
 }
 

@@ -57,7 +57,11 @@ func NewDescent(count int) *Descent {
 
 // Start begins a descent from X, to the given relative accuracy.
 func (d *Descent) Start(tolerance float64) {
-	d.tolerance, d.steps, d.inverseCurvature, d.wall, d.Failed = tolerance, 0, 0, math.NaN(), false
+	d.tolerance = tolerance
+	d.steps = 0
+	d.inverseCurvature = 0
+	d.wall = math.NaN()
+	d.Failed = false
 	d.anySingular, d.hop = false, 0
 	for k := range d.X {
 		d.Lo[k], d.Hi[k] = max(d.Lo[k], -Far), min(d.Hi[k], Far)
@@ -140,7 +144,8 @@ func (d *Descent) accept(value float64, gradient []float64, curvature float64) b
 		free := !(x <= d.Lo[k]+margin && gradient[k] >= 0 || x >= d.Hi[k]-margin && gradient[k] <= 0)
 		same, d.free[k] = same && free == d.free[k], free
 		if free {
-			at, slope = append(at, x/d.size[k]), append(slope, gradient[k]*d.size[k])
+			at = append(at, x/d.size[k])
+			slope = append(slope, gradient[k]*d.size[k])
 			difference := (gradient[k] - d.slope[k]) * d.size[k]
 			change += difference * difference
 		}

@@ -54,7 +54,8 @@ func (n *vectorNewton) newLowRank() *lowRank {
 	if !ok || n.damped {
 		return nil
 	}
-	h, derive := &lowRank{vectorNewton: n, hessian: n.hessianIn(totals)}, n.Exact(graph.Leaves(n.Variables))
+	h := &lowRank{vectorNewton: n, hessian: n.hessianIn(totals)}
+	derive := n.Exact(graph.Leaves(n.Variables))
 	for _, total := range totals {
 		h.slopes = append(h.slopes, n.Dense(derive(total), len(n.Variables)))
 	}

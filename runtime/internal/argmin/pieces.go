@@ -27,7 +27,8 @@ func findPieces(p Problem, plan *kernel.Plan) (pieces []piece) {
 	g, y := plan.Graph, p.Variables[0].Node
 	derive, whole := g.Exact([]graph.Node{y}), plan.Ranges(y)
 	value := g.Varying(p.Cost, graph.OnOwn)
-	curvature, tame := g.Dense(derive(g.Dense(derive(value), 1)[0]), 1)[0], whole.Finite() && whole.Lo < whole.Hi
+	curvature := g.Dense(derive(g.Dense(derive(value), 1)[0]), 1)[0]
+	tame := whole.Finite() && whole.Lo < whole.Hi
 	var cut func(from, to float64, depth int)
 	cut = func(from, to float64, depth int) {
 		if !tame || len(pieces) > mostPieces {
@@ -76,13 +77,26 @@ func NewPiecewise(p Problem, plan *kernel.Plan) *Local {
 	if pieces == nil {
 		return nil
 	}
-	g, y, value := plan.Graph, p.Variables[0], plan.Graph.Varying(p.Cost, graph.OnOwn)
+	g := plan.Graph
+	y := p.Variables[0]
+	value := plan.Graph.Varying(p.Cost, graph.OnOwn)
 	variable := func() graph.Node { return plan.Variable(graph.OnScratch) }
-	from, to, sag, start, played, best, least, rival := variable(), variable(), variable(), variable(), variable(), variable(), variable(), variable()
+	from := variable()
+	to := variable()
+	sag := variable()
+	start := variable()
+	played := variable()
+	best := variable()
+	least := variable()
+	rival := variable()
 	at := func(point graph.Node) graph.Node { return g.Replace(value, y.Node, point) }
 	left, right := g.Clamp(from, y.Lo, y.Hi), g.Clamp(to, y.Lo, y.Hi)
 
-	open, enter, keep, doubt, finish := plan.NewProgram(), plan.NewProgram(), plan.NewProgram(), plan.NewProgram(), plan.NewProgram()
+	open := plan.NewProgram()
+	enter := plan.NewProgram()
+	keep := plan.NewProgram()
+	doubt := plan.NewProgram()
+	finish := plan.NewProgram()
 	open.Set(start, y.Node)
 	open.Set(played, g.Select(g.Equal(p.Cost, p.Cost), value, p.Cost))
 	open.Set(best, g.Select(g.Less(at(y.Hi), at(y.Lo)), y.Hi, y.Lo))
@@ -92,7 +106,9 @@ func NewPiecewise(p Problem, plan *kernel.Plan) *Local {
 	enter.Set(to, right)
 	enter.Set(y.Node, g.Clamp(start, left, right))
 	within := p
-	within.Class, within.Cost, within.Variables = Smooth, value, []graph.Bounded{{Node: y.Node, Lo: from, Hi: to, Unit: y.Unit, Centre: g.Origin(y)}}
+	within.Class = Smooth
+	within.Cost = value
+	within.Variables = []graph.Bounded{{Node: y.Node, Lo: from, Hi: to, Unit: y.Unit, Centre: g.Origin(y)}}
 	newton := newScalarNewton(within, plan)
 	lower := g.Less(value, least)
 	keep.Set(best, g.Select(lower, y.Node, best))
@@ -105,8 +121,15 @@ func NewPiecewise(p Problem, plan *kernel.Plan) *Local {
 	finish.Store(newton.Pending, unsure)
 	finish.Flag(unsure)
 
-	opened, entered, kept, doubted, finished := open.Compile(), enter.Compile(), keep.Compile(), doubt.Compile(), finish.Compile()
-	fromSlot, toSlot, sagSlot, rivalSlot := plan.Slot(from), plan.Slot(to), plan.Slot(sag), plan.Slot(rival)
+	opened := open.Compile()
+	entered := enter.Compile()
+	kept := keep.Compile()
+	doubted := doubt.Compile()
+	finished := finish.Compile()
+	fromSlot := plan.Slot(from)
+	toSlot := plan.Slot(to)
+	sagSlot := plan.Slot(sag)
+	rivalSlot := plan.Slot(rival)
 	return &Local{Gain: newton.Gain, Pending: newton.Pending, Minimize: func(m *tape.Memory, lanes int) bool {
 		opened.Run(m, lanes)
 		for _, piece := range pieces {

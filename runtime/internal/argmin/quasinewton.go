@@ -25,7 +25,9 @@ type quasiNewton struct {
 func newQuasiNewton(p Problem, plan *kernel.Plan) *Local {
 	g := plan.Graph
 	q := &quasiNewton{Problem: p, plan: plan, gain: plan.NewSlot(), pending: plan.NewSlot()}
-	setup, evaluate, value := plan.NewProgram(), plan.NewProgram(), g.Varying(p.Cost, graph.OnOwn)
+	setup := plan.NewProgram()
+	evaluate := plan.NewProgram()
+	value := g.Varying(p.Cost, graph.OnOwn)
 	q.value = evaluate.Output(g.Select(g.Equal(p.Cost, p.Cost), value, p.Cost))
 	for d, slope := range g.Dense(g.Differences(p.Variables, graph.FirstStep)(value), len(p.Variables)) {
 		v := p.Variables[d]
@@ -45,7 +47,9 @@ func (q *quasiNewton) minimize(m *tape.Memory, lanes int) (pending bool) {
 		*pooled = append(*pooled, NewDescent(len(q.variables)))
 	}
 	descents, stride := (*pooled)[:lanes], q.plan.Stride
-	values, gains, going := q.plan.Row(m, q.value, lanes), q.plan.Row(m, q.gain, lanes), q.plan.Row(m, q.pending, lanes)
+	values := q.plan.Row(m, q.value, lanes)
+	gains := q.plan.Row(m, q.gain, lanes)
+	going := q.plan.Row(m, q.pending, lanes)
 	q.setup.Run(m, lanes)
 	for l, descent := range descents {
 		for d, slot := range q.variables {

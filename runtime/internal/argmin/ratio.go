@@ -16,14 +16,19 @@ func NewRatio(p Problem, plan *kernel.Plan) *Local {
 		return nil
 	}
 	g, leaves := plan.Graph, graph.Leaves(p.Variables)
-	value, level := g.Varying(p.Cost, graph.OnOwn), g.Variable(graph.OnScratch)
+	value := g.Varying(p.Cost, graph.OnOwn)
+	level := g.Variable(graph.OnScratch)
 	minimizer := g.RatioMinimizer(value, level, p.Variables, plan.Ranges)
 	if minimizer == nil {
 		return nil
 	}
 	plan.Hold(level)
-	played, gain, pending := plan.Variable(graph.OnScratch), plan.NewSlot(), plan.NewSlot()
-	open, move, judge := plan.NewProgram(), plan.NewProgram(), plan.NewProgram()
+	played := plan.Variable(graph.OnScratch)
+	gain := plan.NewSlot()
+	pending := plan.NewSlot()
+	open := plan.NewProgram()
+	move := plan.NewProgram()
+	judge := plan.NewProgram()
 	open.Set(played, g.Select(g.Equal(p.Cost, p.Cost), value, p.Cost))
 	open.Set(level, g.Const(inf))
 	for k, v := range p.Variables {
@@ -37,7 +42,9 @@ func NewRatio(p Problem, plan *kernel.Plan) *Local {
 	judge.Store(pending, unsettled)
 	judge.Flag(unsettled)
 
-	opened, moved, judged := open.Compile(), move.Compile(), judge.Compile()
+	opened := open.Compile()
+	moved := move.Compile()
+	judged := judge.Compile()
 	return &Local{Gain: gain, Pending: pending, Minimize: func(m *tape.Memory, lanes int) bool {
 		opened.Run(m, lanes)
 		for range MostRatioSteps {

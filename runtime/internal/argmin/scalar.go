@@ -60,7 +60,11 @@ func newScalarNewton(p Problem, plan *kernel.Plan) *Local {
 		lastStep: variable(), lastCurvature: variable(), lastThird: variable(), start: zero, played: variable(),
 	}
 	if p.Class >= Kinked {
-		kept.left.value, kept.left.slope, kept.right.value, kept.right.slope, kept.start = variable(), variable(), variable(), variable(), variable()
+		kept.left.value = variable()
+		kept.left.slope = variable()
+		kept.right.value = variable()
+		kept.right.slope = variable()
+		kept.start = variable()
 	}
 	compose := func(step scalarStep, live graph.Node) *kernel.Program {
 		program, going := plan.NewProgram(), g.And(live, g.Not(step.done))
@@ -80,7 +84,8 @@ func newScalarNewton(p Problem, plan *kernel.Plan) *Local {
 		program.Flag(g.Not(step.done))
 		trial, unsettled = program.Compile(), g.Less(zero, active)
 	}
-	first, later := compose(n.firstStep(), unsettled), compose(n.laterStep(kept), g.Less(zero, active))
+	first := compose(n.firstStep(), unsettled)
+	later := compose(n.laterStep(kept), g.Less(zero, active))
 	first.Prepare(later, graph.OnOwn|graph.OnScratch)
 	opening, rest := first.Compile(), later.CompileIteration(active)
 	return &Local{Gain: plan.Slot(gain), Pending: plan.Slot(active), Minimize: func(m *tape.Memory, lanes int) bool {
@@ -140,9 +145,12 @@ func (n *scalarNewton) firstStep() (s scalarStep) {
 	lo, hi := n.reach()
 	correction, _ := n.correction()
 	newton := n.Clamp(n.Sub(y, correction), lo, hi)
-	s.next, s.fall, s.done = n.Select(n.isDefined(newton), newton, y), zero, n.still(newton)
+	s.next = n.Select(n.isDefined(newton), newton, y)
+	s.fall = zero
+	s.done = n.still(newton)
 	if n.Class == Quadratic && bounded(n.plan, n.y) {
-		s.fall, s.done = n.Max(n.Neg(n.ahead(s.next)), zero), n.isDefined(newton)
+		s.fall = n.Max(n.Neg(n.ahead(s.next)), zero)
+		s.done = n.isDefined(newton)
 	}
 	if n.fourth < inf { // the floor makes a tiny step show, too, that the curvature holds along it
 		length, size := n.Abs(correction), n.size()
@@ -164,10 +172,12 @@ func (n *scalarNewton) laterStep(before scalarState) (s scalarStep) {
 	falling, rising := n.Less(n.slope, zero), n.Less(zero, n.slope)
 	if n.Class >= Kinked { // on a plateau, go back toward the start
 		flat := n.And(n.Equal(n.slope, zero), n.Equal(n.curvature, zero))
-		falling, rising = n.Or(falling, n.And(flat, n.Less(y, before.start))), n.Or(rising, n.And(flat, n.Less(before.start, y)))
+		falling = n.Or(falling, n.And(flat, n.Less(y, before.start)))
+		rising = n.Or(rising, n.And(flat, n.Less(before.start, y)))
 	}
 	s.after = before
-	s.after.left, s.after.right = n.moved(falling, before.left), n.moved(rising, before.right)
+	s.after.left = n.moved(falling, before.left)
+	s.after.right = n.moved(rising, before.right)
 	correction, mild := n.correction()
 	newton := n.Clamp(n.Sub(y, correction), lo, hi)
 	length := n.Abs(n.Sub(newton, y))
@@ -181,12 +191,15 @@ func (n *scalarNewton) laterStep(before scalarState) (s scalarStep) {
 	arrived := n.Or(n.still(newton), n.And(n.AtMost(length, n.Scale(1e-3*n.Tolerance, size)), n.Or(steady, shrinks)))
 	accurate := n.And(good, mild, n.accurate(before, length, size))
 	if n.Class >= Kinked {
-		arrived, accurate = n.And(arrived, n.Or(n.Less(zero, n.curvature), n.Not(n.Equal(n.slope, zero)))), zero
+		arrived = n.And(arrived, n.Or(n.Less(zero, n.curvature), n.Not(n.Equal(n.slope, zero))))
+		accurate = zero
 	}
 	left, right := n.Max(s.after.left.at, lo), n.Min(s.after.right.at, hi)
 	narrow := n.AtMost(n.Sub(right, left), n.Max(n.Scale(1e-4*n.Tolerance, size), n.Scale(1e-15, n.Abs(y))))
 	s.next = n.Select(n.Or(good, arrived), newton, n.Select(narrow, y, n.fallback(s.after, left, right, size, crawls)))
-	s.after.lastStep, s.after.lastCurvature, s.after.lastThird = n.Abs(n.Sub(s.next, y)), n.curvature, n.third
+	s.after.lastStep = n.Abs(n.Sub(s.next, y))
+	s.after.lastCurvature = n.curvature
+	s.after.lastThird = n.third
 	s.fall = n.Max(n.Sub(n.Sub(before.played, n.value), n.ahead(s.next)), zero)
 	s.done = n.And(n.Or(arrived, narrow, accurate), n.isDefined(n.slope), n.withinReach(s.next), n.isTheOnly())
 	if !n.finite {

@@ -199,7 +199,9 @@ func (n *vectorNewton) damping() graph.Node {
 // move sets the next trial point: a full step after an accepted trial, a shorter one otherwise.
 // A bold step, if given, is tried first; only the solution is sure to lead downhill.
 func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold []graph.Node) {
-	zero, count, live := n.Const(0), len(n.Variables), n.Less(n.Const(0), n.active)
+	zero := n.Const(0)
+	count := len(n.Variables)
+	live := n.Less(n.Const(0), n.active)
 	// Pinned coordinates can spoil a direction. Then pin fewer, and open again from the base.
 	spoilt := n.Or(n.Less(n.Const(closeBound), n.reach), n.And(n.Less(n.Const(1e-15), n.reach), n.Less(zero, n.fraction), n.Less(n.fraction, n.Const(1e-4))))
 	fraction := n.Select(now.accepted, n.Const(1), n.Select(spoilt, zero, n.Max(n.Scale(0.25, n.fraction), n.Const(1e-300))))
@@ -232,7 +234,8 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 			done = append(done, n.Less(n.Abs(now.base[d]), n.Const(Far/2)))
 		}
 	}
-	going, moves := n.And(live, n.Not(n.And(done...))), make([]graph.Node, count)
+	going := n.And(live, n.Not(n.And(done...)))
+	moves := make([]graph.Node, count)
 	steps, dares := n.And(live, n.Finite(length)), zero
 	if bold != nil { // its passes can circle back to where they began
 		for d, v := range n.Variables {
@@ -280,8 +283,11 @@ func (n *vectorNewton) relativeLength(step, base []graph.Node) graph.Node {
 // offBoundary deals with the huge curvature beside a bound, where Newton's steps are short however far
 // the minimiser is. It lengthens the first step away, and says whether steps are still growing.
 func (n *vectorNewton) offBoundary(direction, base graph.Node, v graph.Bounded) (lengthened, crawls graph.Node) {
-	hop, below, above := n.Scale(1e-14, n.Add(n.Abs(base), v.Unit)), n.Sub(base, v.Lo), n.Sub(v.Hi, base)
-	up, down := n.Less(n.Scale(0.1, below), direction), n.Less(direction, n.Scale(-0.1, above))
+	hop := n.Scale(1e-14, n.Add(n.Abs(base), v.Unit))
+	below := n.Sub(base, v.Lo)
+	above := n.Sub(v.Hi, base)
+	up := n.Less(n.Scale(0.1, below), direction)
+	down := n.Less(direction, n.Scale(-0.1, above))
 	direction = n.Select(n.And(up, n.AtMost(base, v.Lo)), n.Max(direction, hop), direction)
 	return n.Select(n.And(down, n.AtMost(v.Hi, base)), n.Min(direction, n.Neg(hop)), direction), n.Or(up, down)
 }

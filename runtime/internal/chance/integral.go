@@ -199,7 +199,9 @@ func (t *integral) reader(columns [][]float64) func(leaf, position graph.Node) g
 
 // ofChoice reads a list of each member's law at the value that number counts to. Past its end that is the filler.
 func (t *integral) ofChoice(leaf, number graph.Node, list func(*Law) []float64, filler func(*Law) float64) graph.Node {
-	g, d, width := t.g, t.drawAt(leaf), len(t.axes[t.leaves[leaf]].law.values)
+	g := t.g
+	d := t.drawAt(leaf)
+	width := len(t.axes[t.leaves[leaf]].law.values)
 	if width*d.Size() > mostNumbers {
 		pool.Fail(ErrTooLarge)
 	}
@@ -224,7 +226,8 @@ func (t *integral) under(continuous rule, spread bool, formula func(radius func(
 	}
 	body := formula(t.radius(t.reader(r.radii)))
 	if spread {
-		s.from, s.to = t.placed(body, t.reader(r.ends(-1))), t.placed(body, t.reader(r.ends(1)))
+		s.from = t.placed(body, t.reader(r.ends(-1)))
+		s.to = t.placed(body, t.reader(r.ends(1)))
 	} else {
 		s.from = t.placed(body, middle)
 		s.to = s.from

@@ -54,7 +54,8 @@ func (a rule) times(b rule) (product rule) {
 		}
 		return all
 	}
-	product.values, product.radii = spread(a.values, b.values), spread(a.radii, b.radii)
+	product.values = spread(a.values, b.values)
+	product.radii = spread(a.radii, b.radii)
 	return product
 }
 
@@ -111,7 +112,8 @@ const normalReach = 9
 
 // midpoints cuts the axis into equal cells, which no kink misleads.
 func (a axis) midpoints(count int) rule {
-	nodes, weights := make([]float64, count), slices.Repeat([]float64{1}, count)
+	nodes := make([]float64, count)
+	weights := slices.Repeat([]float64{1}, count)
 	from, width := 0.0, 1/float64(count)
 	if a.kind == Normal {
 		from, width = -normalReach, 2*normalReach/float64(count)
@@ -136,7 +138,8 @@ const haltonWork = 200
 func halton(axes []axis, count int, leader *pool.Pool) rule {
 	leader.Reserve(2*len(axes)+1, count)
 	half := max(count/2, 1)
-	points, signs := mat.NewDense(half, len(axes), nil), rand.New(rand.NewPCG(1, 2))
+	points := mat.NewDense(half, len(axes), nil)
+	signs := rand.New(rand.NewPCG(1, 2))
 	sequence := samplemv.Halton{Kind: samplemv.Owen, Q: distmv.NewUnitUniform(len(axes), nil), Src: rand.NewPCG(3, 4)}
 	leader.Await(haltonWork*half*len(axes), func() { sequence.Sample(points) })
 	r := rule{weights: slices.Repeat([]float64{0.5 / float64(half)}, 2*half)}

@@ -140,7 +140,8 @@ func (s *splitter) gauss(body, from, to graph.Node) graph.Node {
 	} else if degree := g.Degrees(graph.OnScratch)(body); degree < graph.NotPolynomial {
 		count = degree/2 + 1
 	}
-	r, width := axis{Uniform, &Law{Scale: 1}}.gauss(count), g.Sub(to, from)
+	r := axis{Uniform, &Law{Scale: 1}}.gauss(count)
+	width := g.Sub(to, from)
 	terms := make([]graph.Node, count)
 	for k, weight := range r.weights {
 		at := g.Add(from, g.Scale(r.values[0][k], width))

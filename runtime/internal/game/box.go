@@ -44,7 +44,8 @@ func (c *Compiler) compileBox() {
 	for _, gr := range c.Groups {
 		var bounds, starts, units, origins []graph.Node
 		for _, column := range gr.Columns {
-			bounds, units = append(bounds, column.Lo, column.Hi), append(units, c.unit(column))
+			bounds = append(bounds, column.Lo, column.Hi)
+			units = append(units, c.unit(column))
 			origins = append(origins, c.Graph.Origin(c.bounded(0, column)))
 			if column.Start != 0 && c.Graph.Op(column.Start) != graph.Const {
 				starts = append(starts, column.Start)

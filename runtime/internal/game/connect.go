@@ -68,7 +68,8 @@ type aim struct {
 }
 
 func (e *Evaluator) newAim(p *port) *aim {
-	a, index := &aim{positions: make([]int32, p.readers())}, p.index.Bind(e.Inputs)
+	a := &aim{positions: make([]int32, p.readers())}
+	index := p.index.Bind(e.Inputs)
 	store := func(first, lanes int) { place(a.positions[first:], index.Out(0)[:lanes], e.ranges[p.column]) }
 	a.point = func(episode int) { e.tabulate(index, p.cohort.members, len(a.positions), episode, store) }
 	return a

@@ -37,7 +37,8 @@ func (w *web) add(s *sheet, l *link, k, term int) {
 // components labels the nodes alike that reach each other, by Tarjan's method. That of gonum keeps
 // its state in maps, which is too slow for a million players.
 func (w *web) components() []int32 {
-	labels, lowest := make([]int32, len(w.reads)), make([]int32, len(w.reads))
+	labels := make([]int32, len(w.reads))
+	lowest := make([]int32, len(w.reads))
 	var open []int32
 	var visit func(node int32)
 	visit = func(node int32) {
@@ -69,7 +70,8 @@ func (w *web) components() []int32 {
 
 // depth is about the most steps that influence takes to cross a component.
 func (w *web) depth(labels []int32) int {
-	steps, queue := make([]int32, len(w.reads)), make([]int32, 0, len(w.reads))
+	steps := make([]int32, len(w.reads))
+	queue := make([]int32, 0, len(w.reads))
 	for root, next := 0, 0; root < len(w.reads); root++ {
 		if steps[root] == 0 {
 			steps[root], queue = 1, append(queue, int32(root))

@@ -140,8 +140,10 @@ type slope struct {
 
 func (d *derivatives) newSheet(c *Formulas, rows []graph.Node, step float64) *sheetCode {
 	s := &sheetCode{Cohort: c.Cohort, rows: rows, own: make([][]entryCode, len(c.Own))}
-	ports, reads := slices.Concat(c.ports, c.termPorts(rows)), c.loopReads(rows)
-	gradients, variables := d.differentiate(c, rows, ports, reads, step), len(c.Own)+len(ports)+len(reads)
+	ports := slices.Concat(c.ports, c.termPorts(rows))
+	reads := c.loopReads(rows)
+	gradients := d.differentiate(c, rows, ports, reads, step)
+	variables := len(c.Own) + len(ports) + len(reads)
 	slopes := make([][]slope, variables+len(gradients)-len(rows))
 	for r, gradient := range gradients {
 		for _, partial := range gradient {

@@ -74,7 +74,9 @@ func (j *Jacobian) Diagonal(diagonal []float64) {
 func (j *Jacobian) EachOwn(free []bool, visit func(player int, block []float64, positions []int)) {
 	for _, s := range j.sheets {
 		dim := len(s.own)
-		block, positions, packed := make([]float64, dim*dim), make([]int, dim), make([]int, dim)
+		block := make([]float64, dim*dim)
+		positions := make([]int, dim)
+		packed := make([]int, dim)
 		for k := range s.Count {
 			member, count := s.Member(k), 0
 			for d := range dim {

@@ -43,7 +43,8 @@ type FlatCode struct {
 
 // NewFlat starts a family of programs that will be evaluated on about so many lanes.
 func (c *Compiler) NewFlat(stride int, lanes float64) *Flat {
-	f, g := &Flat{Compiler: c, code: &FlatCode{Stride: stride, signals: make([]signalCode, 1)}, params: map[int]graph.Node{}}, c.Graph
+	f := &Flat{Compiler: c, code: &FlatCode{Stride: stride, signals: make([]signalCode, 1)}, params: map[int]graph.Node{}}
+	g := c.Graph
 	f.Plan = &kernel.Plan{Graph: g, Stride: stride, Target: c.Backend.For(lanes), Outside: f.hoist}
 	for range c.Size + len(c.params) {
 		f.Plan.NewSlot()

@@ -25,7 +25,10 @@ func (inverse *OwnInverse) Factor(j *Jacobian, free []bool, shift []float64) (re
 	if j.game.Size == j.game.Players {
 		return inverse.factorScalars(j, free, shift)
 	}
-	inverse.factors, inverse.positions, inverse.pivots, inverse.sizes = inverse.factors[:0], inverse.positions[:0], inverse.pivots[:0], inverse.sizes[:0]
+	inverse.factors = inverse.factors[:0]
+	inverse.positions = inverse.positions[:0]
+	inverse.pivots = inverse.pivots[:0]
+	inverse.sizes = inverse.sizes[:0]
 	regular = true
 	var pivots []int
 

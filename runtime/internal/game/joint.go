@@ -113,7 +113,8 @@ func (j *Joint) Thresholds(episode int) [][]float64 {
 		args := g.Args(test)
 		for k := 0; k < 2 && len(args) == 2 && g.Op(test).IsCondition(); k++ {
 			if g.Op(args[k]) == graph.Own && !g.On(args[1-k], graph.OnOwn) && !g.Open(test) {
-				coordinates, levels = append(coordinates, g.Aux(args[k])), append(levels, args[1-k])
+				coordinates = append(coordinates, g.Aux(args[k]))
+				levels = append(levels, args[1-k])
 			}
 		}
 	}

@@ -102,7 +102,9 @@ func (l *Lanes) Action(lane int) []float64 {
 
 // Fail reports trouble for one lane's player, at the given own action or, if nil, the current.
 func (l *Lanes) Fail(trouble Trouble, lane int, own []float64) {
-	e, gr, member := l.evaluator, l.Cohort.Group, l.Cohort.Member(l.First+lane)
+	e := l.evaluator
+	gr := l.Cohort.Group
+	member := l.Cohort.Member(l.First + lane)
 	profile := slices.Clone(e.Inputs.Profile)
 	for d, v := range own {
 		profile[gr.Position(d, member)] = v

@@ -185,7 +185,8 @@ func (r *resolver) span(n graph.Node) (least, most float64) {
 	}
 	least, most = inf, -inf
 	c.Game.eachValue(n, c.members, c.Count, func(_ int, values []float64) {
-		least, most = min(least, slices.Min(values)), max(most, slices.Max(values))
+		least = min(least, slices.Min(values))
+		most = max(most, slices.Max(values))
 	})
 	return least, most
 }

@@ -89,7 +89,8 @@ func (r *resolver) markForeign(l graph.Loop) graph.Node {
 			selfish[index] = most > 0
 		}
 		if !selfish[index] {
-			from, to = append(from, read), append(to, r.Read(column|foreign, index))
+			from = append(from, read)
+			to = append(to, r.Read(column|foreign, index))
 		}
 	}
 	return r.Replacer(from, to)(l.Body)
@@ -122,7 +123,8 @@ func (c *Formulas) Unrolled() *Formulas {
 		return c
 	}
 	copied := *c.Cohort
-	copied.ports, copied.Inputs = slices.Clip(c.ports), slices.Clip(c.Inputs)
+	copied.ports = slices.Clip(c.ports)
+	copied.Inputs = slices.Clip(c.Inputs)
 	twin := c.Game.formulasOf(&copied)
 	r := newResolver(twin)
 	r.resolve = g.Rewriter(func(n graph.Node, resolve func(graph.Node) graph.Node) graph.Node {
@@ -137,7 +139,8 @@ func (c *Formulas) Unrolled() *Formulas {
 		}
 		return 0
 	})
-	twin.Cost, twin.Excess = r.resolve(c.Cost), graph.Map(c.Excess, r.resolve)
+	twin.Cost = r.resolve(c.Cost)
+	twin.Excess = graph.Map(c.Excess, r.resolve)
 	return twin
 }
 

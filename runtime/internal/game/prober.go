@@ -238,7 +238,9 @@ func (p *Program) scaled(centres, units []float64) Spec {
 	for k, gr := range p.Groups {
 		columns := slices.Clone(gr.Columns)
 		for d := range columns {
-			column, from, to := &columns[d], gr.Position(d, 0), gr.Position(d+1, 0)
+			column := &columns[d]
+			from := gr.Position(d, 0)
+			to := gr.Position(d+1, 0)
 			column.Unit = g.Lookup(g.AddTable(units[from:to]), g.Player())
 			column.Centre = g.Clamp(g.Lookup(g.AddTable(centres[from:to]), g.Player()), column.Lo, column.Hi)
 		}

@@ -40,7 +40,9 @@ type Restriction struct {
 
 // Restrict makes a part of a game, given as a spec with the evaluator's groups and columns, whose graph it takes over.
 func (e *Evaluator) Restrict(spec Spec, r Restriction) *Subgame {
-	p, g, start := &Subgame{Spec: spec, whole: e.Program, held: map[int]graph.Param{}}, spec.Graph, e.Start()
+	p := &Subgame{Spec: spec, whole: e.Program, held: map[int]graph.Param{}}
+	g := spec.Graph
+	start := e.Start()
 	p.Groups, p.Shared, p.Scaled = nil, nil, true
 	renumbered := map[int]int{}
 	for _, gr := range e.Groups {
@@ -71,7 +73,8 @@ func (e *Evaluator) Restrict(spec Spec, r Restriction) *Subgame {
 	kept := func(gr *Group, all []Constraint, wanted bool) (constraints []Constraint) {
 		for _, c := range all {
 			if wanted && r.Keeps(gr, c) {
-				constraints, p.Constraints = append(constraints, c), append(p.Constraints, counted)
+				constraints = append(constraints, c)
+				p.Constraints = append(p.Constraints, counted)
 			}
 			counted++
 		}

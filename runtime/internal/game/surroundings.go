@@ -44,7 +44,8 @@ func (s *Surroundings) terms(a *aggregate) []interval.Interval {
 		return terms
 	}
 	leaves := append(graph.Leaves(gr.cohorts[0].Own), gr.cohorts[0].Inputs[:2]...)
-	term, box := kernel.NewEnclosure(e.Graph, leaves, []graph.Node{a.term}).Bind(&s.Inputs), make([]interval.Interval, len(leaves))
+	term := kernel.NewEnclosure(e.Graph, leaves, []graph.Node{a.term}).Bind(&s.Inputs)
+	box := make([]interval.Interval, len(leaves))
 	for member := range terms {
 		for d := range gr.Dim() {
 			box[d] = s.Action(gr.Position(d, member))

@@ -97,7 +97,9 @@ func (j Symbolic) enclose(s *sheet, work int, leastOwn []float64) bool {
 	if view.Alike() {
 		runs = 1
 	}
-	sizes, block, sound := make([]float64, sized), make([]interval.Interval, dim*dim), true
+	sizes := make([]float64, sized)
+	block := make([]interval.Interval, dim*dim)
+	sound := true
 	for run := 0; run < runs && sound; run++ {
 		j.game.Pool.Check()
 		first, end, least := run*s.Count/runs, (run+1)*s.Count/runs, inf

@@ -45,7 +45,8 @@ func (e *Evaluator) prepareTotals() {
 	t, plain := &e.totaler, true
 	for _, a := range e.aggregates {
 		s, gr := &e.sums[a.index], a.group
-		s.totals, s.rest = make([]float64, gr.blocks), make([]float64, gr.blocks)
+		s.totals = make([]float64, gr.blocks)
+		s.rest = make([]float64, gr.blocks)
 		s.rest[0] = a.op.Identity()
 		plain = plain && a.column >= 0 && len(gr.cohorts) == 1
 		if gr.blocks > 1 || len(e.Groups) > 1 || a.op != graph.Add {

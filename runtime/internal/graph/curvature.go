@@ -307,8 +307,10 @@ func (b *classifier) inTermsOf(a, u Node) (slope, offset iv.Interval, ok bool) {
 	if u == 0 || b.degree(a) != 1 || b.coordinate(a) == Several || b.coordinate(a) != b.coordinate(u) || len(b.derive(a))*len(b.derive(u)) != 1 {
 		return slope, offset, false
 	}
-	alpha, atZero := b.Div(b.derive(a)[0].Slope, b.derive(u)[0].Slope), b.atZero()
-	slope, offset = b.ranges(alpha), b.ranges(b.Sub(atZero(a), b.Mul(alpha, atZero(u))))
+	alpha := b.Div(b.derive(a)[0].Slope, b.derive(u)[0].Slope)
+	atZero := b.atZero()
+	slope = b.ranges(alpha)
+	offset = b.ranges(b.Sub(atZero(a), b.Mul(alpha, atZero(u))))
 	return slope, offset, slope.Finite() && !offset.Has(iv.Partial|iv.Infinite)
 }
 

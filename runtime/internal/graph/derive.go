@@ -222,8 +222,10 @@ func (g *Graph) stencil(v Bounded, step float64) func(Node) Node {
 	first := g.Select(g.Less(below, v.Lo), g.Add(above, h), below)
 	second := g.Select(g.Less(v.Hi, above), g.Sub(below, h), above)
 	a, b := g.Sub(first, v.Node), g.Sub(second, v.Node)
-	weightA, weightB := g.Div(b, g.Mul(a, g.Sub(b, a))), g.Div(a, g.Mul(b, g.Sub(b, a)))
-	atFirst, atSecond := g.Replacer([]Node{v.Node}, []Node{first}), g.Replacer([]Node{v.Node}, []Node{second})
+	weightA := g.Div(b, g.Mul(a, g.Sub(b, a)))
+	weightB := g.Div(a, g.Mul(b, g.Sub(b, a)))
+	atFirst := g.Replacer([]Node{v.Node}, []Node{first})
+	atSecond := g.Replacer([]Node{v.Node}, []Node{second})
 	return func(f Node) Node {
 		slope := g.Sub(g.Mul(weightA, g.Sub(atFirst(f), f)), g.Mul(weightB, g.Sub(atSecond(f), f)))
 		return g.Select(g.And(g.Less(below, v.Node), g.Finite(g.Max(f, g.Const(0)))), slope, g.Const(0))

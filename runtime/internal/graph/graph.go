@@ -116,7 +116,9 @@ func (g *Graph) Clone() *Graph {
 	c.Check = nil
 	c.nodes = append(make([]node, 0, len(g.nodes)+256), g.nodes...)
 	c.index = slices.Clone(g.index)
-	c.tables, c.calls, c.spans = slices.Clip(g.tables), slices.Clip(g.calls), slices.Clip(g.spans)
+	c.tables = slices.Clip(g.tables)
+	c.calls = slices.Clip(g.calls)
+	c.spans = slices.Clip(g.spans)
 	c.callIDs, c.higher = maps.Clone(g.callIDs), maps.Clone(g.higher)
 	return &c
 }

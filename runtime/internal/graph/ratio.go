@@ -21,7 +21,8 @@ func (g *Graph) RatioMinimizer(n, level Node, variables []Bounded, ranges Ranges
 		return nil
 	}
 	b := g.newClassifier(Leaves(variables), ranges)
-	above, below := g.Dense(b.derive(numerator), len(variables)), g.Dense(b.derive(denominator), len(variables))
+	above := g.Dense(b.derive(numerator), len(variables))
+	below := g.Dense(b.derive(denominator), len(variables))
 	zero, atZero := g.Const(0), b.atZero()
 	for k, v := range variables {
 		moving, still := b.withoutExponential(above[k], below[k])

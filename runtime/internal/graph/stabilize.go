@@ -236,7 +236,9 @@ func (s *stabilizer) without(term, logarithm Node) (part, rest Node) {
 		return 0, 0
 	}
 
-	args, binder, players := s.Args(term), s.Loop(term).Binder, s.ranges(s.Player())
+	args := s.Args(term)
+	binder := s.Loop(term).Binder
+	players := s.ranges(s.Player())
 	own := s.Replace(args[2], binder, s.Player())
 	if players.Lo < s.ranges(args[0]).Hi || players.Hi > s.ranges(args[1]).Lo || !matches(own) {
 		return 0, 0

@@ -8,7 +8,8 @@ func Neg(x Interval) Interval { return Interval{-x.Hi, -x.Lo, x.Flags} }
 // Add encloses x + y.
 func Add(x, y Interval) Interval {
 	lo, hi := x.Lo+y.Lo, x.Hi+y.Hi
-	below, above := sumResidual(x.Lo, y.Lo, lo), sumResidual(x.Hi, y.Hi, hi)
+	below := sumResidual(x.Lo, y.Lo, lo)
+	above := sumResidual(x.Hi, y.Hi, hi)
 	if math.IsNaN(below + above) {
 		return unboundedSum(x, y)
 	}

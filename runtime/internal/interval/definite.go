@@ -19,11 +19,15 @@ func LeastEigenvalue(entries []Interval, n int, wanted float64) float64 {
 		for k := range n {
 			if k != r {
 				z := Add(entries[r*n+k], entries[k*n+r])
-				off, spread, centre[r*n+k] = off+z.Magnitude()/2, spread+(z.Hi-z.Lo)/4, (z.Lo+z.Hi)/4
+				off = off + z.Magnitude()/2
+				spread = spread + (z.Hi-z.Lo)/4
+				centre[r*n+k] = (z.Lo + z.Hi) / 4
 			}
 		}
 		own := entries[r*n+r].Lo // raising the diagonal can only raise eigenvalues
-		discs, radius, size = min(discs, own-off*(1+1e-14)), max(radius, spread), max(size, off)
+		discs = min(discs, own-off*(1+1e-14))
+		radius = max(radius, spread)
+		size = max(size, off)
 		if n > 1 {
 			centre[r*n+r] = own
 		}

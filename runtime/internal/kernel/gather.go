@@ -102,7 +102,8 @@ func (st *gather) Enclose(box *tape.Box) {
 		}
 		return box.Uniform[st.start+k]
 	}
-	first, last := graph.Position(index.Lo, size), graph.Position(index.Hi, size)
+	first := graph.Position(index.Lo, size)
+	last := graph.Position(index.Hi, size)
 	z := item(first)
 	for k := first + 1; k <= last; k++ {
 		z = interval.Hull(z, item(k))

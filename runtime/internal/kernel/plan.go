@@ -118,7 +118,8 @@ func (p *Program) Prepare(later *Program, changing graph.Deps) {
 			return true
 		}
 		store := tape.Store{Slot: p.plan.NewSlot(), Value: n}
-		p.stores, later.handed = append(p.stores, store), append(later.handed, store)
+		p.stores = append(p.stores, store)
+		later.handed = append(later.handed, store)
 		return false
 	})
 }

@@ -104,7 +104,8 @@ func (f *factors) factor(m *Matrix, diagonal []float64, side []int8, check func(
 // eliminate adds the step for one column.
 func (f *factors) eliminate(m *Matrix, column int32, diagonal float64) bool {
 	cells, below := f.cells, f.below[:0]
-	rows, values := slices.Grow(f.rows, m.size), slices.Grow(f.values, m.size)
+	rows := slices.Grow(f.rows, m.size)
+	values := slices.Grow(f.values, m.size)
 	s := step{column: column, upper: int32(len(rows))}
 	own := &cells[column]
 	own.value, own.seen = diagonal, column

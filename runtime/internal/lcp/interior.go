@@ -83,7 +83,8 @@ func (s *Solver) followPath(accuracy float64) bool {
 func (s *Solver) startInside() {
 	in := &s.interior
 	if in.move == nil {
-		in.rhs, in.move = make([]float64, len(s.whole)), make([]float64, len(s.whole))
+		in.rhs = make([]float64, len(s.whole))
+		in.move = make([]float64, len(s.whole))
 	}
 	in.walls = in.walls[:0]
 	clear(s.whole)

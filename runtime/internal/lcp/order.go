@@ -24,7 +24,8 @@ func (m *Matrix) minimumDegree(allowance float64, check func()) []int32 {
 	for k := m.size - 1; k >= 0; k-- {
 		buckets[len(neighbours[k])] = append(buckets[len(neighbours[k])], int32(k))
 	}
-	order, operations := make([]int32, 0, m.size), math.Pow(float64(len(last)), 3)/3
+	order := make([]int32, 0, m.size)
+	operations := math.Pow(float64(len(last)), 3) / 3
 	mostOperations := allowance + freeOperations + entryOperations*float64(len(m.rows))
 	var merged []int32
 	for degree := 0; len(order)+len(last) < m.size; {
@@ -67,7 +68,8 @@ func (m *Matrix) graph(most int) (neighbours [][]int32, crowded []int32) {
 	for _, row := range m.rows {
 		counts[row]++
 	}
-	neighbours, room := make([][]int32, m.size), make([]int32, 2*len(m.rows))
+	neighbours = make([][]int32, m.size)
+	room := make([]int32, 2*len(m.rows))
 	for k, count := range counts {
 		count += m.starts[k+1] - m.starts[k]
 		neighbours[k], room = room[:0:count], room[count:]

@@ -43,7 +43,9 @@ type Solver struct {
 // NewSolver makes room for so many unknowns with bounds, and for all.
 func NewSolver(bounded, all int, check func()) *Solver {
 	s := &Solver{Q: make([]float64, bounded), Lo: make([]float64, bounded), Hi: make([]float64, bounded), Check: check}
-	s.whole, s.slope, s.diagonal = make([]float64, all), make([]float64, all), make([]float64, all)
+	s.whole = make([]float64, all)
+	s.slope = make([]float64, all)
+	s.diagonal = make([]float64, all)
 	s.side, s.Step = make([]int8, all), s.whole[:bounded]
 	return s
 }

@@ -40,7 +40,10 @@ type lowering struct {
 func (env *Env) newLowering(model *Model, layout *Layout, g *graph.Graph, reads Reads) *lowering {
 	ev := env.newEvaluator(model, reads)
 	ev.useGraph(g)
-	ev.inGame, ev.episode, ev.states, ev.layout = true, g.Episode(), ev.startOf, layout
+	ev.inGame = true
+	ev.episode = g.Episode()
+	ev.states = ev.startOf
+	ev.layout = layout
 	return &lowering{symbolic: ev, Layout: layout}
 }
 
@@ -61,7 +64,8 @@ func (env *Env) Compile(model *Model, ranges map[string]Range, forPlay *Play) *C
 		Fail(dsl.Span{}.Errorf("there is no game yet").Fix("Declare one, for example:\n  players 2\n  action x in [0, 1]\n  cost (x[i] - x[-i]/2)^2"))
 	}
 	c.Layout = env.layOut(model, structure, c.Reads)
-	options, horizon := env.Options(model, c.Reads), env.Horizon(model, c.Reads)
+	options := env.Options(model, c.Reads)
+	horizon := env.Horizon(model, c.Reads)
 	c.Spec.Settings = game.Settings{Episodes: horizon, Reach: horizon + 1, Numeric: options.Numeric, Tolerance: options.Tolerance}
 	c.Spec.Seed = env.Seed(model, nil)
 	if _, changes := ranges[SeedKey]; !changes {
@@ -110,7 +114,9 @@ func (c *lowering) probes(spec *game.Spec) func() []chance.Probe {
 	groups, params := -1, 0
 	return func() []chance.Probe {
 		if groups != len(spec.Groups) || params != len(spec.Params) {
-			probes, groups, params = probesOf(spec, len(spec.Groups) >= len(c.Layout.Groups)), len(spec.Groups), len(spec.Params)
+			probes = probesOf(spec, len(spec.Groups) >= len(c.Layout.Groups))
+			groups = len(spec.Groups)
+			params = len(spec.Params)
 		}
 		return probes
 	}

@@ -97,9 +97,12 @@ func (c *lowering) constraint(d *Decl, group int) []game.Constraint {
 		return ev.flatten(d.Expr, excess)
 	})
 	ev.requireSure(d.Expr, "a constraint", nodes)
-	constraints, unpriced := make([]game.Constraint, len(nodes)), c.unpriced(group)
+	constraints := make([]game.Constraint, len(nodes))
+	unpriced := c.unpriced(group)
 	for k, n := range nodes {
-		constraints[k].Excess, constraints[k].Equality, constraints[k].Source = n, layout.entries[k].equality, len(c.Layout.Constraints)
+		constraints[k].Excess = n
+		constraints[k].Equality = layout.entries[k].equality
+		constraints[k].Source = len(c.Layout.Constraints)
 		layout.entries[k].unpriced = unpriced(n)
 	}
 	layout.Count = len(nodes)

@@ -12,7 +12,8 @@ import (
 
 func (ev *evaluator) interp(call *dsl.Expr, scope *Scope) Value {
 	args := ev.arguments(call, scope, 3, "")
-	xs, ys := ev.knots(call, call.Args[1], args[1]), ev.knots(call, call.Args[2], args[2])
+	xs := ev.knots(call, call.Args[1], args[1])
+	ys := ev.knots(call, call.Args[2], args[2])
 	if len(xs) != len(ys) || len(xs) == 0 {
 		Fail(call.Errorf("interp has %d xs and %d ys", len(xs), len(ys)).Fix("Give it one y for each x, and at least one."))
 	}

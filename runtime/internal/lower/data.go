@@ -64,7 +64,8 @@ func finite(e *dsl.Expr, v Value) float64 {
 
 func (ev *evaluator) linspace(call *dsl.Expr, scope *Scope) Value {
 	args := ev.arguments(call, scope, 3, "")
-	from, to := finite(call.Args[0], args[0]), finite(call.Args[1], args[1])
+	from := finite(call.Args[0], args[0])
+	to := finite(call.Args[1], args[1])
 	numbers, _ := ev.array(call, args[2:], func() float64 { return from }).(Vector)
 	if len(numbers) > 1 {
 		floats.Span(numbers, from, to)
@@ -77,7 +78,8 @@ func (ev *evaluator) linspace(call *dsl.Expr, scope *Scope) Value {
 }
 
 func (ev *evaluator) draw(call *dsl.Expr, scope *Scope) Value {
-	random, args := ev.generator(call), ev.someArguments(call, scope, 3, 4, "")
+	random := ev.generator(call)
+	args := ev.someArguments(call, scope, 3, 4, "")
 	law, standard := continuousLaw(call, args), random.Float64
 	if call.Name == "normal" {
 		standard = random.NormFloat64
@@ -104,14 +106,16 @@ func (ev *evaluator) ring(call *dsl.Expr, scope *Scope) Value {
 
 func (ev *evaluator) grid(call *dsl.Expr, scope *Scope) Value {
 	args := ev.arguments(call, scope, 2, "")
-	rows, columns := nodeCount(call.Args[0], args[0]), nodeCount(call.Args[1], args[1])
+	rows := nodeCount(call.Args[0], args[0])
+	columns := nodeCount(call.Args[1], args[1])
 	checkLength(call, 5*float64(rows)*float64(columns))
 	return rowsOf(stdlib.Grid(rows, columns))
 }
 
 func (ev *evaluator) randomGraph(call *dsl.Expr, scope *Scope) Value {
 	random, args := ev.generator(call), ev.arguments(call, scope, 2, "")
-	nodes, chance := nodeCount(call.Args[0], args[0]), finite(call.Args[1], args[1])
+	nodes := nodeCount(call.Args[0], args[0])
+	chance := finite(call.Args[1], args[1])
 	if chance < 0 || chance > 1 {
 		Fail(call.Args[1].Errorf("a probability lies between 0 and 1, not at %s", Brief(chance)).Fix("For a mean degree d, write d/(n - 1)."))
 	}

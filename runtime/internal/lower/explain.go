@@ -42,7 +42,8 @@ func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, state [
 		case game.Unbounded:
 			explained = unbounded(layout, g, fault)
 		case game.EndlessWelfare:
-			who, explained = "", dsl.Span{}.Errorf("there is no optimum: welfare rises without end").Of(dsl.NoAnswer).Fix("Bound the actions.")
+			who = ""
+			explained = dsl.Span{}.Errorf("there is no optimum: welfare rises without end").Of(dsl.NoAnswer).Fix("Bound the actions.")
 		case game.Infeasible:
 			if fault.Source < 0 {
 				explained = g.Players.Span().Errorf("no profile was found within the bounds of the later stages").Of(dsl.NoAnswer)

@@ -13,7 +13,9 @@ import (
 func (c *lowering) standFor(group int, withActions bool) {
 	ev := c.symbolic
 	ev.setPlayer(nil)
-	ev.withoutPlayer, ev.actions, ev.commonMemo = "This line is about all players together. Use a binder: sum(j in 1..N, x[j]).", nil, nil
+	ev.withoutPlayer = "This line is about all players together. Use a binder: sum(j in 1..N, x[j])."
+	ev.actions = nil
+	ev.commonMemo = nil
 	if withActions {
 		ev.actions = c.action
 	}
@@ -110,7 +112,8 @@ func (c *lowering) columns(k int) (columns []game.Column) {
 		for d := range own {
 			own[d] = game.Column{Lo: parts[0][d], Hi: parts[1][d], Start: parts[2][d], Set: set, Stage: a.Stage}
 			if set.Values != nil {
-				own[d].Lo, own[d].Hi = ev.g.Fold(graph.Min, set.Values...), ev.g.Fold(graph.Max, set.Values...)
+				own[d].Lo = ev.g.Fold(graph.Min, set.Values...)
+				own[d].Hi = ev.g.Fold(graph.Max, set.Values...)
 			}
 			if a.By != nil {
 				own[d] = own[d].Held(ev.g, ev.leftOver(a, d))

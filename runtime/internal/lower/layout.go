@@ -104,7 +104,9 @@ func (l *Layout) place(g GroupLayout) {
 	if len(l.Groups) > 0 {
 		before := &l.Groups[len(l.Groups)-1]
 		last := before.Actions[len(before.Actions)-1]
-		g.FirstPlayer, column, offset = before.FirstPlayer+before.Size, last.Column+max(last.Dim, 1), l.Size()
+		g.FirstPlayer = before.FirstPlayer + before.Size
+		column = last.Column + max(last.Dim, 1)
+		offset = l.Size()
 	}
 	g.Actions = slices.Clone(g.Actions)
 	for k := range g.Actions {

@@ -55,7 +55,9 @@ func (ev *evaluator) holding(a ActionLayout) *holding {
 			p.counts = append(p.counts, float64(len(entries)))
 			for slot, entry := range entries {
 				p.entries[slot*g.Size+member] = entry
-				h.numbers[0][int(entry)-1], h.numbers[1][int(entry)-1], h.numbers[2][int(entry)-1] = float64(k), float64(member+1), float64(slot+1)
+				h.numbers[0][int(entry)-1] = float64(k)
+				h.numbers[1][int(entry)-1] = float64(member + 1)
+				h.numbers[2][int(entry)-1] = float64(slot + 1)
 			}
 		}
 		// A table of one value would be folded to that number, which no longer says whose entry it is.

@@ -132,7 +132,8 @@ func (g *GroupLayout) parts() (sizes []int) {
 		widths = append(widths, width)
 	}
 	// The least cost of the players before each cut, and the cut before it.
-	least, before := make([]int, len(widths)+1), make([]int, len(widths)+1)
+	least := make([]int, len(widths)+1)
+	before := make([]int, len(widths)+1)
 	overhead := partCost.Get()
 	for end := 1; end <= len(widths); end++ {
 		least[end] = math.MaxInt

@@ -142,9 +142,14 @@ func (r *recall) ring(key record, size int, u play.Update, nodes []graph.Node, p
 
 func (r *recall) recorded(n graph.Node) graph.Node {
 	g := r.symbolic.g
-	u, size, position := play.Update{Kind: play.Record, Shared: true}, 1, g.Const(1)
+	u := play.Update{Kind: play.Record, Shared: true}
+	size := 1
+	position := g.Const(1)
 	if r.group >= 0 && g.On(n, graph.OnPlayer|graph.OnScratch) {
-		u.Shared, u.Group, size, position = false, r.group, r.Layout.Groups[r.group].Size, r.member()
+		u.Shared = false
+		u.Group = r.group
+		size = r.Layout.Groups[r.group].Size
+		position = r.member()
 	}
 	kept := r.ring(record{formula: n, group: u.Group}, size, u, []graph.Node{n}, position)
 	if g.Op(n).IsCondition() {
@@ -157,12 +162,16 @@ func (r *recall) copied(n, position graph.Node) graph.Node {
 	g := r.symbolic.g
 	u, key, size := play.Update{Kind: play.Copy}, record{}, 0
 	if g.IsParam(n) {
-		u.From, size, key.table = g.ParamOf(n).Offset(), g.ParamOf(n).Size(), g.Table(n)
+		u.From = g.ParamOf(n).Offset()
+		size = g.ParamOf(n).Size()
+		key.table = g.Table(n)
 	}
 	for _, a := range r.Layout.placed() {
 		if entry := g.Aux(n) - a.Column; g.Op(n) == graph.Read && entry >= 0 && entry < max(a.Dim, 1) {
 			size = r.Layout.Groups[a.Group].Size
-			u.From, u.InProfile, key.group = a.Offset+entry*size, true, -1-g.Aux(n)
+			u.From = a.Offset + entry*size
+			u.InProfile = true
+			key.group = -1 - g.Aux(n)
 		}
 	}
 	return r.ring(key, size, u, nil, position)

@@ -48,7 +48,8 @@ func probesOf(spec *game.Spec, whole bool) []chance.Probe {
 		}
 		p := &probes[k]
 		p.Params, p.Share = spec.Params, share
-		p.Player, p.Episode = 1+math.Round(share*float64(largest-1)), 1+math.Round(share*float64(spec.Episodes-1))
+		p.Player = 1 + math.Round(share*float64(largest-1))
+		p.Episode = 1 + math.Round(share*float64(spec.Episodes-1))
 	}
 	return probes
 }

@@ -45,7 +45,9 @@ func (env *Env) Reader(model *Model, layout *Layout, at dsl.Span, name string) R
 	if d.Kind == Action {
 		return func(f Frame) Value { return layout.valueAt(d, f) }
 	}
-	group, realised, e := env.groupOf(model, layout, at, d), true, &dsl.Expr{Span: at, Name: name}
+	group := env.groupOf(model, layout, at, d)
+	realised := true
+	e := &dsl.Expr{Span: at, Name: name}
 	if d.Kind == Formula {
 		model.Reaches(d.Expr, func(name *dsl.Expr) { realised = realised && name.Name != "expect" && name.Name != "cvar" })
 	}

@@ -146,14 +146,20 @@ func (ev *evaluator) callOnce(call *dsl.Expr, d *Decl, args []Value) Value {
 // descend evaluates a function's body, one level deeper.
 func (ev *evaluator) descend(call *dsl.Expr, d *Decl, args []Value, repeated bool) Value {
 	descent := ev.descent
-	depth, openDepth, height, lastGuard := descent.depth, descent.openDepth, descent.height, descent.lastGuard
+	depth := descent.depth
+	openDepth := descent.openDepth
+	height := descent.height
+	lastGuard := descent.lastGuard
 	if len(ev.guards) > lastGuard {
 		descent.openDepth++
 	}
 	descent.depth, descent.height, descent.lastGuard = depth+1, height+d.Expr.Height, len(ev.guards)
 	descent.calls++
 	defer func() {
-		descent.depth, descent.openDepth, descent.height, descent.lastGuard = depth, openDepth, height, lastGuard
+		descent.depth = depth
+		descent.openDepth = openDepth
+		descent.height = height
+		descent.lastGuard = lastGuard
 	}()
 	ev.checkDescent(call, d, args, repeated)
 	body := func() Value {

@@ -172,7 +172,8 @@ func (ev *evaluator) reduce(e *dsl.Expr, op graph.Op, list Value) Value {
 	}
 	var some Value = false
 	ev.visit(s, func(guard Value, element func() Value) {
-		partial, some = append(partial, ev.term(e, op, guard, element)), ev.scalar(e, graph.Or, some, guard)
+		partial = append(partial, ev.term(e, op, guard, element))
+		some = ev.scalar(e, graph.Or, some, guard)
 		count++
 		for carried := count; carried%2 == 0; carried /= 2 {
 			merge()
@@ -219,7 +220,8 @@ func (ev *evaluator) reduceNumbers(e *dsl.Expr, op graph.Op, numbers Vector) flo
 // sumRows adds plain rows of one length, pairwise. It returns nil for any others, and for a total that is not finite.
 func (ev *evaluator) sumRows(rows List) Vector {
 	if len(rows) > 64 {
-		left, right := ev.sumRows(rows[:len(rows)/2]), ev.sumRows(rows[len(rows)/2:])
+		left := ev.sumRows(rows[:len(rows)/2])
+		right := ev.sumRows(rows[len(rows)/2:])
 		if left == nil || right == nil {
 			return nil
 		}

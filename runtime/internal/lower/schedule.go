@@ -53,7 +53,8 @@ func (t *turn) inline(u, input *update) {
 	if input.Kind != play.NextState || input.Shared != u.Shared || input.Group != u.Group {
 		return
 	}
-	member, members := g.Const(1), max(t.Layout.States[input.Source].Members, 1)
+	member := g.Const(1)
+	members := max(t.Layout.States[input.Source].Members, 1)
 	if input.decl.Statement.Each {
 		member = g.Player()
 	}

@@ -49,7 +49,9 @@ func (t *Table) selected(selectors []selector) Value {
 	if span, isRange := rows.many.(*sequence); isRange && rows.run {
 		from, to = span.first, span.last
 	}
-	first, last, column := plainIndex(from, len(t.Numbers)/t.Width), plainIndex(to, len(t.Numbers)/t.Width), 0
+	first := plainIndex(from, len(t.Numbers)/t.Width)
+	last := plainIndex(to, len(t.Numbers)/t.Width)
+	column := 0
 	if len(selectors) == 2 {
 		column = plainIndex(selectors[1].one, t.Width)
 	}

@@ -166,7 +166,9 @@ func (ev *evaluator) startsOf(s *StateLayout) {
 		}
 		if member == 0 {
 			checkLength(e, float64(members)*float64(len(numbers)))
-			s.Shape, s.Count, s.starts = value, len(numbers), make([]float64, 0, members*len(numbers))
+			s.Shape = value
+			s.Count = len(numbers)
+			s.starts = make([]float64, 0, members*len(numbers))
 			for _, x := range numbers {
 				s.starts = append(s.starts, slices.Repeat([]float64{x}, members)...)
 			}

@@ -219,7 +219,9 @@ func (ev *evaluator) prepareRows(rows List) *tabled {
 			return nil
 		}
 		numbers, isVector := row.(Vector)
-		plain, even, total = plain && isVector, even && ev.length(row) == ev.length(rows[0]), total+len(numbers)
+		plain = plain && isVector
+		even = even && ev.length(row) == ev.length(rows[0])
+		total = total + len(numbers)
 	}
 	var columns List
 	if width, _ := ev.length(rows[0]).(float64); even && width > 0 && (!plain || max(int(width), len(rows)) <= shortRow.Get()) {
@@ -231,7 +233,9 @@ func (ev *evaluator) prepareRows(rows List) *tabled {
 	if !plain {
 		return &tabled{columns: columns}
 	}
-	flat, starts, lengths := make([]float64, 0, total), make([]float64, len(rows)), make([]float64, len(rows))
+	flat := make([]float64, 0, total)
+	starts := make([]float64, len(rows))
+	lengths := make([]float64, len(rows))
 	for k, row := range rows {
 		numbers, _ := row.(Vector)
 		starts[k], lengths[k], flat = float64(len(flat)), float64(len(numbers)), append(flat, numbers...)

@@ -94,7 +94,9 @@ func (c *collector) judgeOnce(x []float64) {
 // gainsByLeaving reports whether some player is plainly better off at their origin, which spares a search.
 func (c *collector) gainsByLeaving(x []float64) bool {
 	gm := c.game
-	origin, held, left := kernel.Floats(gm.Size), make([]float64, gm.Players), make([]float64, gm.Players)
+	origin := kernel.Floats(gm.Size)
+	held := make([]float64, gm.Players)
+	left := make([]float64, gm.Players)
 	gm.Project(c.episode, origin)
 	gm.Varying(c.at(x), held, nil)
 	gm.Varying(c.at(x), left, origin)

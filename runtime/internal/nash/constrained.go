@@ -53,7 +53,8 @@ func (s *Solver) clearMarket(x []float64) bool {
 	for k, pr := range shared { // a price is measured by how far it moves all the players
 		perUnit[k] = pr.penalty[0] / firstPenalty * pr.size[0] / crowd
 		pr.penalty[0] *= 1e-12
-		z, market.Units = append(z, pr.multiplier[0]/perUnit[k]), append(market.Units, crowd)
+		z = append(z, pr.multiplier[0]/perUnit[k])
+		market.Units = append(market.Units, crowd)
 		market.Lo, market.Hi = append(market.Lo, pr.Least/perUnit[k]), append(market.Hi, pr.Most/perUnit[k])
 	}
 	image := kernel.Floats(len(z))

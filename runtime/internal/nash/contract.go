@@ -30,7 +30,9 @@ func (s *Solver) contract(start []float64) bool {
 		return false
 	}
 	if c.x == nil {
-		c.x, c.replies, c.moves = kernel.Floats(gm.Size), kernel.Floats(gm.Size), kernel.Floats(gm.Size)
+		c.x = kernel.Floats(gm.Size)
+		c.replies = kernel.Floats(gm.Size)
+		c.moves = kernel.Floats(gm.Size)
 	}
 	copy(c.x, start)
 	allowed := inf

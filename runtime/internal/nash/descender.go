@@ -40,7 +40,10 @@ func newDescender(gm *game.Evaluator) *descender {
 	}
 	d.slopes = d.augmented.NewCostSlopes(1000)
 	gm.Pool.Reserve(4, gm.Size)
-	d.x, d.costs, d.ones, d.slope = kernel.Floats(gm.Size), make([]float64, gm.Players), slices.Repeat([]float64{1}, gm.Size), make([]float64, gm.Size)
+	d.x = kernel.Floats(gm.Size)
+	d.costs = make([]float64, gm.Players)
+	d.ones = slices.Repeat([]float64{1}, gm.Size)
+	d.slope = make([]float64, gm.Size)
 	return d
 }
 

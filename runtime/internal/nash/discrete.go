@@ -92,7 +92,8 @@ func (s *Solver) settle(x []float64) {
 	})
 	if solved {
 		c.Put(x, own)
-		c.settled, c.multipliers = append(c.settled[:0], x...), s.game.NoMultipliers()
+		c.settled = append(c.settled[:0], x...)
+		c.multipliers = s.game.NoMultipliers()
 		c.PutMultipliers(c.multipliers, multipliers)
 	}
 }
@@ -113,7 +114,8 @@ func (s *Solver) discreteMultipliers(x []float64) [][]float64 {
 
 // tabulate lists the equilibria of a finite game. The table needs no further judge.
 func (s *Solver) tabulate() (found []*Point, complete bool) {
-	list, gains := s.judge.Tabulate(s.episode), make([]float64, s.game.Players)
+	list := s.judge.Tabulate(s.episode)
+	gains := make([]float64, s.game.Players)
 	multipliers, doubts := s.game.NoMultipliers(), reply.Doubts{Unproved: -1, Open: -1}
 	for _, x := range list.Points {
 		found = append(found, &Point{Episode: s.episode, X: x, Replies: x, Gains: gains, Doubts: doubts, Multipliers: multipliers})

@@ -67,7 +67,9 @@ func (f selfMap) slope(z, base, sizes []float64) operator {
 // With replies for the map, each player's active bounds are found exactly, where Newton's method
 // on F must guess them for all players at once.
 func (f selfMap) settle(z []float64, accuracy float64, krylov *arnoldi) bool {
-	trial, step, sizes := kernel.Floats(len(z)), make([]float64, len(z)), make([]float64, len(z))
+	trial := kernel.Floats(len(z))
+	step := make([]float64, len(z))
+	sizes := make([]float64, len(z))
 	base := slices.Clone(f.image(z, nil))
 	for steps := 0; base != nil; steps++ {
 		left, apart := f.Distance(z, base), floats.Distance(z, base, 2)

@@ -69,7 +69,9 @@ func (a *arnoldi) gmres(apply operator, b []float64, steps int, tolerance float6
 		if !(size > 1e-13*length(column)) {
 			break
 		}
-		cosines, sines, column[k] = append(cosines, column[k]/size), append(sines, column[k+1]/size), size
+		cosines = append(cosines, column[k]/size)
+		sines = append(sines, column[k+1]/size)
+		column[k] = size
 		residual = append(residual[:k], cosines[k]*residual[k], -sines[k]*residual[k])
 	}
 	clear(b)

@@ -164,7 +164,8 @@ func (n *newton) kinkedRate(differences operator) (rate float64, kinked bool) {
 	const steps = 20
 	var from, to [2][]float64
 	for side, sign := range [2]float64{1, -1} {
-		from[side], to[side] = scattered(len(n.free)), make([]float64, len(n.free))
+		from[side] = scattered(len(n.free))
+		to[side] = make([]float64, len(n.free))
 		floats.Scale(sign, from[side])
 		n.dropHeld(from[side])
 		differences(to[side], from[side])
@@ -230,7 +231,9 @@ func (n *newton) replySlope(others operator) operator {
 // agree compares the Jacobian's slope of the replies with their differences, along one direction.
 // A kink can hold a player still even where F happens to vanish, as that of abs does at 0.
 func (n *newton) agree(slope, differences operator, p *Point) bool {
-	v, exact, seen := make([]float64, len(p.X)), make([]float64, len(p.X)), make([]float64, len(p.X))
+	v := make([]float64, len(p.X))
+	exact := make([]float64, len(p.X))
+	seen := make([]float64, len(p.X))
 	for k, free := range n.free {
 		if free {
 			v[k] = 1.5 + math.Sin(float64(k*k%8191))

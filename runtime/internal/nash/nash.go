@@ -120,7 +120,9 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 	copy(x, start)
 	s.game.Project(episode, x)
 	s.contraction.failures = 0
-	starts, searched, none := min(max(600/s.game.Size, 3), 120), s.searched(), false
+	starts := min(max(600/s.game.Size, 3), 120)
+	searched := s.searched()
+	none := false
 	if s.game.Staged {
 		starts = min(starts, stagedStarts)
 	}
@@ -309,7 +311,8 @@ func (s *Solver) Gap(p *Point) proof.Gap {
 	if p.gap == nil {
 		p.gap = new(s.judge.Gap(game.At(p.Episode, p.X), p.Multipliers))
 		if p.unreplied && !p.gap.Proved() && s.judge.Reply(game.At(p.Episode, p.X), nil) {
-			p.Replies, p.Gains = slices.Clone(s.judge.Replies), slices.Clone(s.judge.Gains)
+			p.Replies = slices.Clone(s.judge.Replies)
+			p.Gains = slices.Clone(s.judge.Gains)
 		}
 	}
 	return *p.gap

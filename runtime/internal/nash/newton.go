@@ -50,7 +50,8 @@ func newNewton(gm *game.Evaluator, dense int) *newton {
 		*vector = kernel.Floats(gm.Size)
 	}
 	if gm.Size <= dense {
-		n.dense, n.pivots = make([]float64, gm.Size*gm.Size), make([]int, gm.Size)
+		n.dense = make([]float64, gm.Size*gm.Size)
+		n.pivots = make([]int, gm.Size)
 	}
 	return n
 }

@@ -105,7 +105,9 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) (Optimum, error) {
 		query.Gap = 1e-3 * optimumGap * p.costScale(episode, start)
 		found = p.searcher.Minimize(query).Result
 		if found.Value < inf && found.Status <= search.Searched {
-			query.Start, query.Certify, query.Gap = slices.Clone(found.Point), true, optimumGap*p.costScale(episode, found.Point)
+			query.Start = slices.Clone(found.Point)
+			query.Certify = true
+			query.Gap = optimumGap * p.costScale(episode, found.Point)
 			certified := p.searcher.Minimize(query)
 			proved, found.Point = certified.Status == search.Proved, query.Start
 			if certified.Value < found.Value-query.Gap || certified.Status > search.Searched {

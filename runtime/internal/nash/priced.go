@@ -56,7 +56,9 @@ func (pr *price) firstPenalty() float64 {
 // newPriced adds the terms to the costs in spec. A planner's last group alone gets those of shared
 // constraints.
 func newPriced(original *game.Evaluator, spec game.Spec, planner bool) *priced {
-	p, g, costs := &priced{original: original}, spec.Graph, slices.Clone(spec.Groups)
+	p := &priced{original: original}
+	g := spec.Graph
+	costs := slices.Clone(spec.Groups)
 	var placed [][2]graph.Param
 	if original.Constrained() && original.Partial() { // a cost need only be defined where it is allowed
 		spec.Groups = slices.Clone(spec.Groups)
@@ -73,7 +75,8 @@ func newPriced(original *game.Evaluator, spec game.Spec, planner bool) *priced {
 		}
 		ones := slices.Repeat([]float64{1}, count)
 		params := [2]graph.Param{spec.AddParam(ones, -1e100, 1e100), spec.AddParam(ones, 1e-100, 1e100)}
-		placed, p.prices = append(placed, params), append(p.prices, &price{Price: of, excess: make([]float64, count), size: make([]float64, count)})
+		placed = append(placed, params)
+		p.prices = append(p.prices, &price{Price: of, excess: make([]float64, count), size: make([]float64, count)})
 		term, _ := of.Augmented(g, g.Lookup(params[0].Table, of.Index(g)), g.Lookup(params[1].Table, of.Index(g)))
 		return term
 	}, nil)
@@ -95,7 +98,8 @@ func newPriced(original *game.Evaluator, spec game.Spec, planner bool) *priced {
 	spec.Solves, spec.Rounds = 20*(spec.Solves+1), max(spec.Rounds, 100)
 	p.params = slices.Clone(spec.Params)
 	for k, pr := range p.prices {
-		pr.multiplier, pr.penalty = placed[k][0].In(p.params), placed[k][1].In(p.params)
+		pr.multiplier = placed[k][0].In(p.params)
+		pr.penalty = placed[k][1].In(p.params)
 	}
 	p.augmented = game.New(spec, original.Pool).NewEvaluator(original.Pool)
 	p.excesses = p.augmented.NewOutputs(spec.Solves, func(c *game.Formulas) []graph.Node { return c.Watched[:len(c.Watched)-1] })

@@ -74,7 +74,9 @@ func (s *Solver) Tangent(p *Point) *Tangent {
 			return nil
 		}
 	}
-	t.factors, t.scales, t.sizes = make([]float64, size*size), make([]float64, size), slices.Clone(n.size)
+	t.factors = make([]float64, size*size)
+	t.scales = make([]float64, size)
+	t.sizes = slices.Clone(n.size)
 	n.jacobian.Dense(t.factors)
 	for r, free := range n.free {
 		row := t.factors[r*size:][:size]
@@ -104,7 +106,8 @@ func (s *Solver) Tangent(p *Point) *Tangent {
 func (t *Tangent) replySpectrum() []complex128 {
 	size, count := t.Size, t.original.Size
 	owners := t.Owners()
-	own, others := mat.NewDense(size, size, nil), mat.NewDense(size, count, nil)
+	own := mat.NewDense(size, size, nil)
+	others := mat.NewDense(size, count, nil)
 	for at, entry := range t.matrix {
 		if r, k := at/size, at%size; owners[r] == owners[k] {
 			own.Set(r, k, entry)

@@ -106,7 +106,9 @@ func (s *Solver) deviates(player int, x []float64) bool {
 		return costs[player]
 	}
 	gr, member := gm.Member(player)
-	played, z, shares := costOf(x), slices.Clone(l.z), search.NewSequence(gr.Dim())
+	played := costOf(x)
+	z := slices.Clone(l.z)
+	shares := search.NewSequence(gr.Dim())
 	for range planStarts {
 		for k := len(x); k < len(z); k++ {
 			z[k] = min(max(0, n.Lo[k]), n.Hi[k])

@@ -101,7 +101,8 @@ func (a *assembler) constant(bits uint64) operand {
 
 // findUses tells each value the positions in order at which it is read.
 func findUses(b *builder, values []value, order []ref) {
-	counts, pool := make([]int32, len(values)), make([]int32, 3*len(order))
+	counts := make([]int32, len(values))
+	pool := make([]int32, 3*len(order))
 	for _, r := range order {
 		for _, arg := range b.at(r).args {
 			counts[arg]++

@@ -66,7 +66,8 @@ func (b *builder) logParts(x ref, regular bool) (e, rest ref) {
 		scaled, bias := x, b.k(0x1p52+1023)
 		if !regular {
 			tiny := b.less(x, b.k(0x1p-1022))
-			scaled, bias = b.pick(tiny, b.mul(x, b.k(0x1p54)), x), b.pick(tiny, b.k(0x1p52+1077), bias)
+			scaled = b.pick(tiny, b.mul(x, b.k(0x1p54)), x)
+			bias = b.pick(tiny, b.k(0x1p52+1077), bias)
 		}
 		e = b.sub(b.op(bitOr, b.with(shiftRight, 52, scaled), b.k(0x1p52)), bias)
 		m = b.op(bitOr, b.op(bitAnd, scaled, b.bits(1<<52-1)), b.k(1))
@@ -75,7 +76,8 @@ func (b *builder) logParts(x ref, regular bool) (e, rest ref) {
 		}
 	}
 	big := b.less(b.k(math.Sqrt2), m)
-	e, m = b.pick(big, b.add(e, b.k(1)), e), b.pick(big, b.mul(m, b.k(0.5)), m)
+	e = b.pick(big, b.add(e, b.k(1)), e)
+	m = b.pick(big, b.mul(m, b.k(0.5)), m)
 	f := b.sub(m, b.k(1))
 	s := b.div(f, b.add(m, b.k(1)))
 	z := b.mul(s, s)
@@ -137,7 +139,8 @@ func (b *builder) sine(x ref, cosine bool) ref {
 
 func (b *builder) atan(x ref) ref {
 	size, one := b.abs(x), b.k(1)
-	middle, far := b.less(b.k(math.Sqrt2-1), size), b.less(b.k(math.Sqrt2+1), size)
+	middle := b.less(b.k(math.Sqrt2-1), size)
+	far := b.less(b.k(math.Sqrt2+1), size)
 	three := func(near, between, beyond ref) ref { return b.pick(far, beyond, b.pick(middle, between, near)) }
 	r := b.div(three(size, b.sub(size, one), b.k(-1)), three(one, b.add(size, one), size))
 	z := b.mul(r, r)

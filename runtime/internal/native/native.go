@@ -96,8 +96,12 @@ func (p *Program) Run(m *tape.Memory, lanes int) bool {
 		return p.Run(m, lanes)
 	}
 	var args arguments // a literal would be built aside and copied, which stalls the loads that follow
-	args.frame, args.data, args.uniform = unsafe.SliceData(m.Frame), unsafe.SliceData(m.Data), unsafe.SliceData(m.Uniform)
-	args.valid, args.spill, args.lanes = &valid[MaxStride-lanes], unsafe.SliceData(m.Scratch), lanes
+	args.frame = unsafe.SliceData(m.Frame)
+	args.data = unsafe.SliceData(m.Data)
+	args.uniform = unsafe.SliceData(m.Uniform)
+	args.valid = &valid[MaxStride-lanes]
+	args.spill = unsafe.SliceData(m.Scratch)
+	args.lanes = lanes
 	call(p.entry, &args)
 	runtime.KeepAlive(p)
 	return args.flag != 0

@@ -25,7 +25,9 @@ func latency(op primitive) int32 {
 func (b *builder) schedule() []ref {
 	count := len(b.steps) + 1
 	users := b.users()
-	height, waiting, readyAt := make([]int32, count), make([]int32, count), make([]int32, count)
+	height := make([]int32, count)
+	waiting := make([]int32, count)
+	readyAt := make([]int32, count)
 	for r := ref(count - 1); r > 0; r-- {
 		for _, user := range users[r] {
 			height[r] = max(height[r], height[user])
@@ -47,7 +49,8 @@ func (b *builder) schedule() []ref {
 		b.tick()
 		best := 0
 		for k, r := range ready[:min(len(ready), window)] {
-			start, least := max(readyAt[r], clock), max(readyAt[ready[best]], clock)
+			start := max(readyAt[r], clock)
+			least := max(readyAt[ready[best]], clock)
 			if start < least || start == least && height[r] > height[ready[best]] {
 				best = k
 			}

@@ -130,7 +130,9 @@ func (x x86) instruction(s *step, in []*value, result *value, position int32) {
 	case s.op == mulAdd || s.op == mulSub || s.op == subMul:
 		x.fused(2*byte(s.op-mulAdd), in, result, position)
 	case s.op == blend:
-		mask, otherwise, chosen := x.inRegister(in[0]), x.inRegister(in[2]), x.anywhere(in[1])
+		mask := x.inRegister(in[0])
+		otherwise := x.inRegister(in[2])
+		chosen := x.anywhere(in[1])
 		if x.wide {
 			x.packed(2, 0x65, finish(), otherwise, chosen, mask)
 		} else {

@@ -268,7 +268,8 @@ func (run *entry) each(visit func(Frame) bool) {
 		return
 	}
 	// A lane plays alike whatever is beside it.
-	p, numbers := newLanePlayer(b.stepper, b.player(playOnly).episodeCode), make([]float64, width)
+	p := newLanePlayer(b.stepper, b.player(playOnly).episodeCode)
+	numbers := make([]float64, width)
 	p.start([]*entry{run})
 	for episode := 1; episode <= horizon; episode++ {
 		p.playTo(episode)

@@ -111,7 +111,8 @@ func (h *Hindsight) searchCohort(c *game.Formulas, profiles [][]float64) {
 	seen := gm.NewOutputs(gm.Rounds, func(other *game.Formulas) []graph.Node { return ports[:len(ports)*int(graph.Truth(other == c))] })
 	width := len(ports) * h.Episodes
 	batch := max(mostRecorded.Get()/(width+1), 1)
-	record, searchers := make([]float64, min(batch, c.Count)*width), make([]*totalSearcher, gm.Pool.Threads)
+	record := make([]float64, min(batch, c.Count)*width)
+	searchers := make([]*totalSearcher, gm.Pool.Threads)
 	for first := 0; first < c.Count; first += batch {
 		count := min(batch, c.Count-first)
 		wanted := func(b *game.Block) bool {
@@ -147,7 +148,8 @@ type totalSearcher struct {
 func (h *Hindsight) newTotalSearcher(cohort int, profiles [][]float64) *totalSearcher {
 	gm := h.game
 	c := gm.Fork().Cohorts[cohort]
-	g, objective := c.Game.Graph, reply.Within(c, reply.Objective{Cost: c.Cost, Class: gm.Shapes[cohort].Class}, reply.All)
+	g := c.Game.Graph
+	objective := reply.Within(c, reply.Objective{Cost: c.Cost, Class: gm.Shapes[cohort].Class}, reply.All)
 	episodes := graph.Loop{Op: graph.Add, Binder: g.Binder(graph.MaxBinders+1, 1, float64(h.Episodes)), First: g.Const(1), Last: g.Const(float64(h.Episodes))}
 	var past graph.Memo[graph.Node]
 	past.Set(g.Episode(), episodes.Binder)

@@ -112,7 +112,9 @@ func fictitious(s *Stepper) func(move) {
 // The Update of a group that follows it starts with its slopes.
 func extragradient(s *Stepper) func(move) {
 	gm := s.Game
-	steps, ahead, slope := kernel.Floats(gm.Size), kernel.Floats(gm.Size), kernel.Floats(gm.Size)
+	steps := kernel.Floats(gm.Size)
+	ahead := kernel.Floats(gm.Size)
+	slope := kernel.Floats(gm.Size)
 	slopes := gm.SharedOutputs("observed slopes", 2*gm.Rounds, func(c *game.Formulas) []graph.Node {
 		if s.Rules[c.Group.Index] != Extragradient {
 			return slices.Repeat([]graph.Node{c.Cost}, len(c.Own)) // never used

@@ -234,7 +234,9 @@ func (r *Run) chargeInfiniteStart(regret []float64) {
 	if !onBoundary {
 		return
 	}
-	played, best, replies := make([]float64, len(regret)), make([]float64, len(regret)), kernel.Floats(len(x))
+	played := make([]float64, len(regret))
+	best := make([]float64, len(regret))
+	replies := kernel.Floats(len(x))
 	at := game.At(1, x)
 	gm.Costs(at, played, nil)
 	if slices.Contains(played, inf) {

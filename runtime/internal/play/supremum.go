@@ -37,7 +37,9 @@ func newSupremum(gm *game.Evaluator, view *game.View, change graph.Node) *suprem
 		if k < len(view.Variables) && !g.IsParam(view.Leaves[k]) {
 			v := view.Variables[k]
 			v.Node = g.Own(len(from))
-			from, s.moving, problem.Variables = append(from, view.Leaves[k]), append(s.moving, k), append(problem.Variables, v)
+			from = append(from, view.Leaves[k])
+			s.moving = append(s.moving, k)
+			problem.Variables = append(problem.Variables, v)
 		}
 	}
 	problem.Ranges = func(n graph.Node) interval.Interval {

@@ -38,7 +38,10 @@ func (t *trend) see(from, to []float64) {
 	var moved, turned float64
 	for k, last := range t.move {
 		move := to[k] - from[k]
-		t.move[k], t.turn[k], moved, turned = move, move-last, moved+move*move, turned+(move-last)*(move-last)
+		t.move[k] = move
+		t.turn[k] = move - last
+		moved = moved + move*move
+		turned = turned + (move-last)*(move-last)
 	}
 	t.steady = turned < 0.1*moved
 }
@@ -56,7 +59,8 @@ func (r *Run) Track(solver *nash.Solver, find func() []float64, known *Path, vis
 	if r.stepper.solver == nil {
 		first = find()
 	}
-	now, next := Frame{Point: game.At(1, slices.Clone(first))}, slices.Clone(first)
+	now := Frame{Point: game.At(1, slices.Clone(first))}
+	next := slices.Clone(first)
 	path := trend{move: make([]float64, len(first)), turn: make([]float64, len(first))}
 	var recalled, found []float64
 	switch {
@@ -136,7 +140,8 @@ func (r *Run) follow(solver *nash.Solver, f Frame, x []float64) {
 
 // Ends gives each player's first cost less their cost in the episode after the last.
 func (r *Run) Ends() []float64 {
-	first, last := make([]float64, r.game.Players), make([]float64, r.game.Players)
+	first := make([]float64, r.game.Players)
+	last := make([]float64, r.game.Players)
 	r.game.Costs(r.First.Point, first, nil)
 	r.game.Costs(r.Next.Point, last, nil)
 	for player := range first {

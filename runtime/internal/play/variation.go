@@ -52,7 +52,9 @@ func (r *Run) cohortVariation(c *game.Formulas, add func(player, episode int, ch
 		c = c.Unrolled()
 	}
 	change := drift(gm.Graph, c.Ranges, c.Cost)
-	s, run, tangled := newSupremum(gm.Evaluator, c.NewView([]graph.Node{change}), change), 1, c.Tangled(change)
+	s := newSupremum(gm.Evaluator, c.NewView([]graph.Node{change}), change)
+	run := 1
+	tangled := c.Tangled(change)
 	if c != looped && tangled != nil {
 		return false
 	}

@@ -71,7 +71,8 @@ func (p *plotting) newBand(item plotItem, rows any, count int, position func(int
 	p.hasBand = true
 	b.mean, b.low, b.high = make([]thinner, len(b.names)), make([]thinner, len(b.names)), make([]thinner, len(b.names))
 	order := risingOrder(count, position)
-	stripes, read := p.newStripes(ends(len(order), func(k int) float64 { return position(order[k]) })), item.rowReader(&s)
+	stripes := p.newStripes(ends(len(order), func(k int) float64 { return position(order[k]) }))
+	read := item.rowReader(&s)
 	samples := make([][]float64, len(b.names))
 	for _, k := range order {
 		x := position(k)
@@ -112,7 +113,9 @@ func (b *band) addSample(column int, x float64, sample []float64) {
 	mean, low, high := math.NaN(), math.NaN(), math.NaN()
 	if len(sample) > 0 {
 		slices.Sort(sample)
-		mean, low, high = 0, quantile(sample, bandTail), quantile(sample, 1-bandTail)
+		mean = 0
+		low = quantile(sample, bandTail)
+		high = quantile(sample, 1-bandTail)
 		for _, y := range sample {
 			mean += y / float64(len(sample))
 		}

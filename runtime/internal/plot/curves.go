@@ -72,7 +72,8 @@ func (c *curves) draw(color, dash int) {
 	for column, xs := range c.xs {
 		heights = append(heights, heightsWithin(output.Line{X: xs, Y: c.ys[column]}, p.xLimits))
 	}
-	across, up := ruler(p.X, p.xLimits, c.xs), ruler(p.Y, p.yLimits, heights)
+	across := ruler(p.X, p.xLimits, c.xs)
+	up := ruler(p.Y, p.yLimits, heights)
 	taken, joined := map[point]bool{}, 0
 	for column, name := range c.names {
 		line := output.Line{Name: name, Kind: c.kind, Color: color + column, Dash: dash}

@@ -32,7 +32,8 @@ func (p *plotting) gridLines(axis *output.Axis, positions []float64, l limits) (
 
 func (p *plotting) drawMaps(e *dsl.Expr, table *sheet.Table) {
 	xs, ys := p.positions(&p.X, table, 0), p.positions(&p.Y, table, 1)
-	across, up := p.gridLines(&p.X, xs, p.xLimits), p.gridLines(&p.Y, ys, p.yLimits)
+	across := p.gridLines(&p.X, xs, p.xLimits)
+	up := p.gridLines(&p.Y, ys, p.yLimits)
 	for column := table.Swept; column < len(table.Columns); column++ {
 		names, cells := p.spread(table, column)
 		if len(p.Maps)+len(names) > mostMaps {

@@ -39,7 +39,9 @@ func Run(c *command.Command) {
 	if c.Statement.File != nil {
 		p.Plot.Target = new(c.Target("svg", "png", "pdf"))
 	}
-	title, xLabel, yLabel := p.text("title"), p.text("xlabel"), p.text("ylabel")
+	title := p.text("title")
+	xLabel := p.text("xlabel")
+	yLabel := p.text("ylabel")
 	p.draw()
 	p.fitAxes()
 	if p.Maps == nil && p.switchedOn("logz") {

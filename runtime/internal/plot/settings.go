@@ -58,7 +58,9 @@ type style struct{ points, band, arrows bool }
 
 // styles gives each thing plotted its style.
 func (p *plotting) styles() []style {
-	points, band, arrows := p.switchedForEach("points"), p.switchedForEach("band"), p.switchedForEach("arrows")
+	points := p.switchedForEach("points")
+	band := p.switchedForEach("band")
+	arrows := p.switchedForEach("arrows")
 	styles := make([]style, len(points))
 	for k := range styles {
 		styles[k] = style{points[k], band[k], arrows[k]}

@@ -81,7 +81,8 @@ func (j *Judge) isolate(at game.Point) (pinned []bool, radii []float64, global b
 			var ownPins []bool
 			var ownRadii []float64
 			for d := range c.Own {
-				ownPins, ownRadii = append(ownPins, pinned[c.Group.Position(d, member)]), append(ownRadii, radii[c.Group.Position(d, member)])
+				ownPins = append(ownPins, pinned[c.Group.Position(d, member)])
+				ownRadii = append(ownRadii, radii[c.Group.Position(d, member)])
 			}
 			if !s.Isolated(q, ownPins, ownRadii) {
 				failed.Store(true)
@@ -104,7 +105,8 @@ func (s *system) enclose(z []float64, pinned []bool, singular bool) []float64 {
 		case s.pushes(k, z[k], slope) && (!slope.Contains(0) || s.Lo[k] == s.Hi[k]):
 			held = append(held, k)
 		default:
-			free, exact = append(free, k), exact && (slope.Magnitude() == 0 || s.pushes(k, z[k], slope))
+			free = append(free, k)
+			exact = exact && (slope.Magnitude() == 0 || s.pushes(k, z[k], slope))
 		}
 	}
 	if exact {

@@ -23,7 +23,9 @@ func encloseCrowd(gm *game.Evaluator, at game.Point, pinned []bool) []float64 {
 	if gm.Aggregates() > mostSums {
 		return nil
 	}
-	box, centre, radii := gm.Box(at.Episode), gm.Surround(at, nil), make([]float64, gm.Size)
+	box := gm.Box(at.Episode)
+	centre := gm.Surround(at, nil)
+	radii := make([]float64, gm.Size)
 	for _, share := range [2]float64{1e-10, 1e-7} {
 		for k, x := range at.X {
 			radii[k] = share * box.Size(k, x) * graph.Truth(!pinned[k])
@@ -67,14 +69,17 @@ func (c *crowd) linearise(f *game.Formulas) bool {
 		outputs = append(outputs, derive(sum.Term, own), sum.Term)
 	}
 	leaves := append(slices.Clone(f.Inputs), own)
-	residual, slopes := kernel.NewEnclosure(g, leaves, outputs[:1]), kernel.NewEnclosure(g, leaves, outputs)
+	residual := kernel.NewEnclosure(g, leaves, outputs[:1])
+	slopes := kernel.NewEnclosure(g, leaves, outputs)
 	sound := make([]bool, stretches(f.Cohort))
 	c.Pool.Each(len(sound), func(_, stretch int) {
-		residual, slopes := residual.Bind(&c.wide.Inputs), slopes.Bind(&c.wide.Inputs)
+		residual := residual.Bind(&c.wide.Inputs)
+		slopes := slopes.Bind(&c.wide.Inputs)
 		var wide, centre []interval.Interval
 		for k := stretch * stretchLength; k < min((stretch+1)*stretchLength, f.Count); k++ {
 			at := f.Group.Position(0, f.Member(k))
-			wide, centre = append(c.wide.Given(wide[:0], f.Cohort, k), c.wide.Action(at)), c.centre.Given(centre[:0], f.Cohort, k)
+			wide = append(c.wide.Given(wide[:0], f.Cohort, k), c.wide.Action(at))
+			centre = c.centre.Given(centre[:0], f.Cohort, k)
 			bounds := slopes.Over(wide)
 			for _, sum := range read {
 				wide[sum.Port] = centre[sum.Port]

@@ -47,7 +47,8 @@ func (j *Judge) DualBounds(at game.Point, multipliers [][]float64) []float64 {
 				multiplier := max(hint[min(member, len(hint)-1)], l.least[number])
 				given = append(given, interval.Action(multiplier, multiplier))
 			}
-			action, sides := make([]interval.Interval, dim), make([]interval.Interval, dim)
+			action := make([]interval.Interval, dim)
+			sides := make([]interval.Interval, dim)
 			for d := range dim {
 				position := c.Group.Position(d, member)
 				action[d], sides[d] = interval.Action(at.X[position], at.X[position]), interval.Action(box.Lo[position], box.Hi[position])
@@ -159,7 +160,8 @@ func (l *lagrangian) gain(given, action, box []interval.Interval) float64 {
 
 // hessian multiplies the cuts out, row by row.
 func (l *lagrangian) hessian(entries []interval.Interval, dim int) []interval.Interval {
-	full, firsts := make([]interval.Interval, len(l.rows)*dim), make([]int, len(l.rows)+1)
+	full := make([]interval.Interval, len(l.rows)*dim)
+	firsts := make([]int, len(l.rows)+1)
 	for r, row := range l.rows {
 		firsts[r+1] = firsts[r] + len(row)
 	}

@@ -102,7 +102,8 @@ func (t *table) compare(player int) {
 	isOwn := func(k int) bool {
 		return k >= gr.Offset && k < gr.Position(gr.Dim(), 0) && (k-gr.Offset)%gr.Size == member
 	}
-	own, lines := t.offsets(isOwn), t.offsets(func(k int) bool { return !isOwn(k) })
+	own := t.offsets(isOwn)
+	lines := t.offsets(func(k int) bool { return !isOwn(k) })
 	lines = slices.DeleteFunc(lines, func(line int32) bool {
 		return !slices.ContainsFunc(own, func(offset int32) bool { return t.marks[line+offset] != beaten })
 	})
@@ -111,11 +112,13 @@ func (t *table) compare(player int) {
 	code := kernel.CompileFor(gm.Backend.For(float64(len(lines)*len(own))/10), gm.Graph, inputs, []graph.Node{cost}, tableLanes, t.joint.Ranges)
 
 	batch := max(8*tableLanes/len(own), 1)
-	functions, costs := make([]*kernel.Function, gm.Pool.Threads), make([][]float64, gm.Pool.Threads)
+	functions := make([]*kernel.Function, gm.Pool.Threads)
+	costs := make([][]float64, gm.Pool.Threads)
 	undefined := make([]int, gm.Pool.Threads)
 	gm.Pool.Each((len(lines)+batch-1)/batch, func(worker, item int) {
 		if functions[worker] == nil {
-			functions[worker], costs[worker] = code.Bind(gm.Inputs), make([]float64, batch*len(own))
+			functions[worker] = code.Bind(gm.Inputs)
+			costs[worker] = make([]float64, batch*len(own))
 			kernel.Fill(functions[worker].In(gm.Size), float64(t.episode))
 		}
 		some := lines[item*batch : min((item+1)*batch, len(lines))]

@@ -34,7 +34,8 @@ func (j *Judge) eachPlayer(c *game.Cohort, at game.Point, around *game.Surroundi
 	gm, best := j.game, j.game.Best()
 	goal := search.Goal{Work: min(max(gapWork/gm.Players, leastGapWork*len(c.Own)), reply.Work), Certify: true, Check: gm.Pool.Check}
 	gm.Pool.Each(stretches(c), func(worker, stretch int) {
-		s, q := best.Searcher(worker, c.Index), search.Query{Goal: goal, Start: make([]float64, len(c.Own))}
+		s := best.Searcher(worker, c.Index)
+		q := search.Query{Goal: goal, Start: make([]float64, len(c.Own))}
 		*s.Inputs = around.Inputs
 		for k := stretch * stretchLength; k < min((stretch+1)*stretchLength, c.Count); k++ {
 			for d := range q.Start {
@@ -56,10 +57,13 @@ func stretches(c *game.Cohort) int { return (c.Count + stretchLength - 1) / stre
 // Gap bounds each player's gain by a search of their whole box, which for a convex cost is one tangent
 // plane. The multipliers, in the order of the game's constraints, are only hints.
 func (j *Judge) Gap(at game.Point, multipliers [][]float64) Gap {
-	gm, costScales, around := j.game, j.costScales(at, nil), j.game.Surround(at, nil)
+	gm := j.game
+	costScales := j.costScales(at, nil)
+	around := j.game.Surround(at, nil)
 	all := Gap{Unproved: -1}
 	for _, c := range gm.Cohorts {
-		gaps, hints := slices.Repeat([]Gap{{Unproved: -1}}, stretches(c.Cohort)), hintsFor(c, multipliers)
+		gaps := slices.Repeat([]Gap{{Unproved: -1}}, stretches(c.Cohort))
+		hints := hintsFor(c, multipliers)
 		j.eachPlayer(c.Cohort, at, around, func(s *reply.Searcher, q search.Query, stretch, member int) bool {
 			gap, player := &gaps[stretch], c.Group.FirstPlayer+member
 			allowed := negligible * costScales[player]

@@ -164,7 +164,9 @@ func inside(box game.Box, k int, x float64) float64 {
 // costScales is by player, and NaN for one whose cost is infinite. Reach, if not nil, limits their own moves.
 func (j *Judge) costScales(at game.Point, reach []float64) []float64 {
 	gm, box := j.game, j.game.Box(at.Episode)
-	costScales, held, changed := make([]float64, gm.Players), make([]float64, gm.Players), make([]float64, gm.Players)
+	costScales := make([]float64, gm.Players)
+	held := make([]float64, gm.Players)
+	changed := make([]float64, gm.Players)
 	moved, own := kernel.Floats(gm.Size), kernel.Floats(gm.Size)
 
 	// A player may be indifferent just here, so the others move too.

@@ -38,14 +38,16 @@ func newSystem(gm *game.Evaluator, episode int) *system {
 		s.owners = append(s.owners, gr.FirstPlayer+member)
 		field = append(field, g.Dense(g.Exact(variables[row:][:1])(s.joint.Costs[s.owners[row]]), 1)[0])
 		for _, partial := range derive(field[row]) {
-			s.entries, slopes = append(s.entries, [2]int{row, int(partial.Var)}), append(slopes, partial.Slope)
+			s.entries = append(s.entries, [2]int{row, int(partial.Var)})
+			slopes = append(slopes, partial.Slope)
 		}
 	}
 
 	variables = append(variables, g.Episode())
 	s.field = kernel.NewEnclosure(g, variables, append(field, s.joint.Costs...)).Bind(gm.Inputs)
 	s.slopes = kernel.NewEnclosure(g, variables, slopes).Bind(gm.Inputs)
-	s.leaves[gm.Size], s.jacobian = interval.Whole(episode, episode), make([]interval.Interval, gm.Size*gm.Size)
+	s.leaves[gm.Size] = interval.Whole(episode, episode)
+	s.jacobian = make([]interval.Interval, gm.Size*gm.Size)
 	return s
 }
 
@@ -89,7 +91,9 @@ func (s *system) encloseJacobian(box []interval.Interval, rows []int) bool {
 func (s *system) krawczyk(box []interval.Interval, centre []float64, free []int, loose []bool) []interval.Interval {
 	n, at := len(free), spot(centre)
 	field := s.over(s.field, at)
-	residual, matrix, inverse := make([]interval.Interval, n), make([]interval.Interval, n*n), make([]float64, n*n)
+	residual := make([]interval.Interval, n)
+	matrix := make([]interval.Interval, n*n)
+	inverse := make([]float64, n*n)
 	for a, r := range free {
 		row := matrix[a*n:][:n]
 		residual[a] = field[r]

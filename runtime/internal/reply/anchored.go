@@ -30,7 +30,8 @@ func (gm *Game) anchored(c *game.Formulas, anchor []graph.Node, withCost bool) O
 	}
 	objective := Objective{Cost: g.Scale(0.5, g.Fold(graph.Add, squares...)), Anchor: anchor}
 	if withCost {
-		objective.Cost, objective.Class = g.Add(c.Cost, g.Mul(anchor[len(c.Own)], objective.Cost)), gm.Shapes[c.Index].Class
+		objective.Cost = g.Add(c.Cost, g.Mul(anchor[len(c.Own)], objective.Cost))
+		objective.Class = gm.Shapes[c.Index].Class
 	}
 	return objective
 }

@@ -23,7 +23,9 @@ func someChordPassesUnder(c *game.Formulas, cost graph.Node, mostChords int) (fo
 	const points = 32
 	view, dim := c.NewView([]graph.Node{cost}), len(c.Own)
 	f := kernel.CompileFor(c.Game.Backend.For(points), c.Game.Graph, view.Leaves, []graph.Node{cost}, points, c.Ranges).Bind(c.Game.Inputs)
-	from, to, count := make([]float64, len(view.Leaves)), make([]float64, len(view.Leaves)), 0
+	from := make([]float64, len(view.Leaves))
+	to := make([]float64, len(view.Leaves))
+	count := 0
 	other := search.NewSequence(len(view.Used))
 	chords := min(144+24*min(len(view.Used), 24), mostChords)
 	if c.Game.Staged { // each value solves the later stages
@@ -56,8 +58,11 @@ func someChordPassesUnder(c *game.Formulas, cost graph.Node, mostChords int) (fo
 func (gm *Game) chordAtProfile(c *game.Formulas) bool {
 	const points, work = 16, 2_000_000
 	random := rand.New(rand.NewPCG(1, 1))
-	from, to, own := kernel.Floats(gm.Size), kernel.Floats(gm.Size), kernel.Floats(gm.Size)
-	costs, values := make([]float64, gm.Players), make([]float64, points*c.Count)
+	from := kernel.Floats(gm.Size)
+	to := kernel.Floats(gm.Size)
+	own := kernel.Floats(gm.Size)
+	costs := make([]float64, gm.Players)
+	values := make([]float64, points*c.Count)
 	for range min(max(work/points/gm.Size, 2), 200) {
 		episode, reach := 1+random.IntN(gm.Episodes), random.Float64()
 		box := gm.Box(episode)

@@ -105,7 +105,8 @@ func examineHessian(c *game.Formulas, cost, smooth graph.Node, work int) search.
 		outputs = append(outputs, cost)
 	}
 	view := c.NewView(outputs)
-	enclosure, at := kernel.NewEnclosure(g, view.Leaves, outputs), view.NewSpot()
+	enclosure := kernel.NewEnclosure(g, view.Leaves, outputs)
+	at := view.NewSpot()
 	// Where even one enclosure is over the budget, plain numbers have the first word.
 	if enclosure.Cost() > work && !c.ReadsProfile() && someChordPassesUnder(c, smooth, 2) {
 		return search.Refuted

@@ -27,14 +27,16 @@ func (gm *Game) NewFlat(f *game.Flat, scene *game.Scene, gr *game.Group, member 
 	var played []graph.Node
 	for d, n := range own {
 		position := gr.Position(d, member)
-		r.Positions, played = append(r.Positions, position), append(played, f.X[position])
+		r.Positions = append(r.Positions, position)
+		played = append(played, f.X[position])
 		r.Action = append(r.Action, f.Action(f.Plan.Hold(n), position))
 	}
 	objective := gm.cost(c)
 	if weight != 0 {
 		objective = gm.anchored(c, append(played, weight), true)
 	}
-	spell, problem := scene.Deviating(gr, member, own), gm.Problem(c, objective)
+	spell := scene.Deviating(gr, member, own)
+	problem := gm.Problem(c, objective)
 	problem.Cost, problem.Variables = spell(problem.Cost), nil
 	for _, v := range c.Own {
 		v.Lo, v.Hi, v.Unit = spell(v.Lo), spell(v.Hi), spell(v.Unit)

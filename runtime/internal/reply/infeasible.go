@@ -26,7 +26,8 @@ func (gm *Game) infeasible(fault *game.Fault) bool {
 	g := compiler.Graph
 	c := compiler.Cohorts[slices.IndexFunc(gm.Cohorts, func(c *game.Formulas) bool { return c.Group.Index == fault.Group })]
 	own := gm.Problem(c, Within(c, Objective{Cost: g.Const(0)}, Private))
-	query.Given, query.Start = []interval.Interval{interval.Whole(fault.Member+1, fault.Member+1), episode}, make([]float64, len(c.Own))
+	query.Given = []interval.Interval{interval.Whole(fault.Member+1, fault.Member+1), episode}
+	query.Start = make([]float64, len(c.Own))
 	problem := search.Problem{Problem: own, Graph: g, Inputs: c.Inputs[:2], Ranges: c.Ranges}
 	if c.Count == c.Group.Size && search.New(problem, gm.Inputs).Minimize(query).Status == search.Infeasible {
 		return true

@@ -10,7 +10,9 @@ import (
 
 // probe evaluates the costs at a few profiles, which play itself might never visit.
 func (gm *Game) probe() {
-	x, own, costs := kernel.Floats(gm.Size), kernel.Floats(gm.Size), make([]float64, gm.Players)
+	x := kernel.Floats(gm.Size)
+	own := kernel.Floats(gm.Size)
+	costs := make([]float64, gm.Players)
 	gm.Costs(game.At(1, gm.Start()), costs, nil)
 	box := gm.Box(1)
 

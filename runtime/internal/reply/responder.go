@@ -78,7 +78,9 @@ func (gm *Game) Problem(c *game.Formulas, objective Objective) argmin.Problem {
 }
 
 func (gm *Game) newPart(c *game.Formulas, plan *kernel.Plan, objective Objective) *part {
-	p, g, problem := &part{anchor: plan.Slots(), anchors: len(objective.Anchor)}, plan.Graph, gm.Problem(c, objective)
+	p := &part{anchor: plan.Slots(), anchors: len(objective.Anchor)}
+	g := plan.Graph
+	problem := gm.Problem(c, objective)
 	for _, n := range objective.Anchor {
 		plan.Hold(n)
 	}
@@ -188,7 +190,9 @@ const Work = 8_000_000
 // search handles, one by one, the lanes that no local method has settled.
 func (r *Responder) search(p *part, l *game.Lanes) {
 	c, fixed := l.Cohort, len(l.Cohort.Inputs)
-	searcher, inputs, start := r.Searcher(l.Worker, c.Index), make([]float64, fixed), r.from
+	searcher := r.Searcher(l.Worker, c.Index)
+	inputs := make([]float64, fixed)
+	start := r.from
 	query := search.Query{Goal: search.Goal{Work: Work, Check: r.game.Pool.Check}, Start: make([]float64, len(c.Own))}
 	if start == nil {
 		start = l.Memory.Inputs.Profile

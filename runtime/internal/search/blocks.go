@@ -57,7 +57,9 @@ func (p Problem) blocks() (variables [][]int, problems []Problem) {
 			place[find(k)] = at
 			part := p
 			part.Variables, part.Constraints, part.Exact = nil, nil, 0
-			variables, problems, costs = append(variables, nil), append(problems, part), append(costs, nil)
+			variables = append(variables, nil)
+			problems = append(problems, part)
+			costs = append(costs, nil)
 		}
 		variables[at], problems[at].Variables = append(variables[at], k), append(problems[at].Variables, v)
 	}

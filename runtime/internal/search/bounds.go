@@ -132,7 +132,8 @@ func (s *searcher) boundNearby(c *cell) float64 {
 		copy(s.near, c.box)
 		for k, x := range c.point {
 			radius := share * s.domain[k].Size(x)
-			s.near[k].Lo, s.near[k].Hi = max(x-radius, c.box[k].Lo), min(x+radius, c.box[k].Hi)
+			s.near[k].Lo = max(x-radius, c.box[k].Lo)
+			s.near[k].Hi = min(x+radius, c.box[k].Hi)
 		}
 		if !s.encloseHessian(c, s.near) {
 			break

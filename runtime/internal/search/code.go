@@ -245,12 +245,16 @@ func (f *formula) newSigns() (signs []graph.Node) {
 
 // newDescender keeps to the links if tied, and otherwise only to the cell.
 func (f *formula) newDescender(given *given, tied bool) *descender {
-	g, d, signs := f.Graph, &descender{routine: f.newRoutine(given)}, f.newSigns()
+	g := f.Graph
+	d := &descender{routine: f.newRoutine(given)}
+	signs := f.newSigns()
 	p := f.tiedProblem(signs)
 	if !tied {
 		p.Constraints = nil
 	}
-	p.Variables, p.Often, p.Tolerance = slices.Clone(p.Variables), false, p.Tolerance/100
+	p.Variables = slices.Clone(p.Variables)
+	p.Often = false
+	p.Tolerance = p.Tolerance / 100
 	for k := range p.Variables {
 		v := &p.Variables[k]
 		whole := f.Ranges(v.Node)
@@ -297,7 +301,9 @@ func (f *formula) sideLeaves() []graph.Node {
 }
 
 func (f *formula) newLagrangian(given *given) *lagrangian {
-	g, l, signs := f.Graph, &lagrangian{leaves: f.sideLeaves()}, f.newSigns()
+	g := f.Graph
+	l := &lagrangian{leaves: f.sideLeaves()}
+	signs := f.newSigns()
 	relaxed, priced := f.tiedProblem(signs).Lagrangian(g, f.Ranges, func(role argmin.Role) graph.Node {
 		weight := f.variable(interval.Action(role.Least, role.Most))
 		l.leaves, l.roles = append(l.leaves, weight), append(l.roles, role)
@@ -326,7 +332,8 @@ func (f *formula) newHessian(given *given, l *lagrangian) *enclosure {
 // newSurvey encloses the piece and its gradient, then for each link its excess, that one's slopes and,
 // for a plain switch, its threshold and fee.
 func (f *formula) newSurvey(given *given) *enclosure {
-	outputs, derive := append([]graph.Node{f.piece}, f.gradient(f.piece)...), f.Graph.Exact(f.leaves())
+	outputs := append([]graph.Node{f.piece}, f.gradient(f.piece)...)
+	derive := f.Graph.Exact(f.leaves())
 	for k := range f.links {
 		l := &f.links[k]
 		l.first = len(outputs)

@@ -29,7 +29,9 @@ func (e *explorer) descend(from trial) {
 	count := len(from.point)
 	descent, gradient := argmin.NewDescent(count), make([]float64, count)
 	for k, side := range e.domain {
-		descent.Lo[k], descent.Hi[k], descent.Unit[k] = side.Lo-from.point[k], side.Hi-from.point[k], 10*from.reach[k]
+		descent.Lo[k] = side.Lo - from.point[k]
+		descent.Hi[k] = side.Hi - from.point[k]
+		descent.Unit[k] = 10 * from.reach[k]
 	}
 	descent.Start(100 * e.Noise)
 	point := make([]float64, count)
@@ -97,7 +99,8 @@ func (e *explorer) polish() {
 // goldenSection narrows a bracket around the best point on one side.
 func (e *explorer) goldenSection(k int) {
 	side, reach := e.domain[k], e.best.reach
-	lo, hi := max(e.best.point[k]-reach[k]/3, side.Lo), min(e.best.point[k]+reach[k]/3, side.Hi)
+	lo := max(e.best.point[k]-reach[k]/3, side.Lo)
+	hi := min(e.best.point[k]+reach[k]/3, side.Hi)
 	for hi-lo > e.Noise*reach[k] && e.calls < e.Work && !side.Discrete() {
 		point := slices.Clone(e.best.point)
 		at := point[k]

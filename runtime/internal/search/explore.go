@@ -118,9 +118,11 @@ func (e *explorer) sample() (trials []trial) {
 	Samples(classes, max(min(16+48*classes, budget/2), 3), func(shares []float64) {
 		place(1, func(k int) float64 { return shares[k%classes] })
 	})
-	steps, sequence := min(int(max(magnitudes, 2))*(1+2*min(classes, 8)), budget/2), NewSequence(classes+1)
+	steps := min(int(max(magnitudes, 2))*(1+2*min(classes, 8)), budget/2)
+	sequence := NewSequence(classes + 1)
 	for step := range steps {
-		shares, scale := sequence.Next(), math.Exp(-magnitudes*float64(step)/float64(steps))
+		shares := sequence.Next()
+		scale := math.Exp(-magnitudes * float64(step) / float64(steps))
 		place(scale, func(k int) float64 {
 			switch alone := int(shares[classes] * float64(count)); {
 			case step%3 == 1:
@@ -164,7 +166,8 @@ func (e *explorer) plateauEnds(trials []trial) (ends []trial) {
 	slices.SortStableFunc(pairs, func(a, b [2]trial) int { return cmp.Compare(separation(a[0], a[1]), separation(b[0], b[1])) })
 	for _, pair := range pairs[:min(len(pairs), edges)] {
 		for step := 0; step < halvings && pair[0].value > level && e.calls < e.Work; step++ {
-			middle, reach := make([]float64, len(e.domain)), make([]float64, len(e.domain))
+			middle := make([]float64, len(e.domain))
+			reach := make([]float64, len(e.domain))
 			for k := range middle {
 				middle[k] = pair[0].point[k]/2 + pair[1].point[k]/2
 				reach[k] = pair[0].reach[k] / 2

@@ -17,7 +17,8 @@ func (f *formula) findFees() {
 	if len(f.Variables) == 1 || !f.convex || states == nil {
 		return
 	}
-	amounts, taken := make([]graph.Node, len(states)), make([]bool, len(f.Variables))
+	amounts := make([]graph.Node, len(states))
+	taken := make([]bool, len(f.Variables))
 	roots := g.Terms(f.piece, graph.OnActions)
 	terms := len(roots)
 	for _, l := range f.links {

@@ -188,7 +188,8 @@ func (s *searcher) steepest(point []float64, k int) (excess, scale float64, step
 	bounds := s.encloseAt(point, 0)[l.first:]
 	step = make([]float64, len(point))
 	for at, variable := range l.reads {
-		size, slope := s.domain[variable].Size(point[variable]), middleOf(bounds[1+at])
+		size := s.domain[variable].Size(point[variable])
+		slope := middleOf(bounds[1+at])
 		step[variable] = slope * size * size
 		scale = math.Hypot(scale, slope*size)
 	}

@@ -59,7 +59,8 @@ func (s *searcher) roughAt(point []float64) bool {
 		}
 		x := min(max(point[k], side.Lo+h), side.Hi-h)
 		middle := at(k, x)
-		long, short := at(k, x-h)+at(k, x+h)-2*middle, at(k, x-h/10)+at(k, x+h/10)-2*middle
+		long := at(k, x-h) + at(k, x+h) - 2*middle
+		short := at(k, x-h/10) + at(k, x+h/10) - 2*middle
 		if math.Abs(long-100*short) > 0.2*math.Abs(long)+1e-10*math.Abs(middle) {
 			return true
 		}

@@ -126,7 +126,9 @@ func (t *tree) halves(c *cell) [2]*cell {
 	copy(low.shared, c.shared)
 	copy(low.limiting, c.limiting)
 
-	low.point, low.lower, low.depth = append(low.point[:0], c.point...), c.lower, c.depth
+	low.point = append(low.point[:0], c.point...)
+	low.lower = c.lower
+	low.depth = c.depth
 	switch {
 	case math.IsNaN(c.at):
 		low.box[k].Hi, c.box[k].Lo = c.box[k].Lo, c.box[k].Hi

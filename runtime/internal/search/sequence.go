@@ -37,7 +37,9 @@ func (s *Sequence) Next() []float64 {
 // Samples calls visit for count points of the unit cube: the lowest and highest corners and the
 // centre, then other corners and low-discrepancy points in turn.
 func Samples(dimensions, count int, visit func(point []float64)) {
-	point, inside, corners := make([]float64, dimensions), NewSequence(dimensions), NewSequence(dimensions)
+	point := make([]float64, dimensions)
+	inside := NewSequence(dimensions)
+	corners := NewSequence(dimensions)
 	for k := range count {
 		switch corner := k / 3; {
 		case k < 3:

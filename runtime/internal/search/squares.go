@@ -90,7 +90,8 @@ func (f *fit) linearize() bool {
 	if len(centre) == 0 {
 		return false
 	}
-	transposed, moved := mat.NewDense(len(f.point), len(centre), nil), slices.Clone(f.point)
+	transposed := mat.NewDense(len(f.point), len(centre), nil)
+	moved := slices.Clone(f.point)
 	for k, side := range f.domain {
 		x, width := f.point[k], side.Hi-side.Lo
 		if width == 0 {
@@ -154,7 +155,8 @@ func (f *fit) step(damping float64) (trial []float64, predicted float64) {
 func (f *fit) solve(free []int, held *mat.VecDense, damping float64) []float64 {
 	var pull mat.VecDense
 	pull.MulVec(&f.normal, held)
-	system, step := mat.NewSymDense(len(free), nil), mat.NewVecDense(len(free), nil)
+	system := mat.NewSymDense(len(free), nil)
+	step := mat.NewVecDense(len(free), nil)
 	for r, row := range free {
 		for c, column := range free[:r+1] {
 			system.SetSym(r, c, f.normal.At(row, column)/math.Sqrt(f.scales[row])/math.Sqrt(f.scales[column]))

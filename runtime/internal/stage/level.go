@@ -99,7 +99,8 @@ func (l *level) outcome(episode int, params, x []float64, own *nash.Point) (o Ou
 		o = l.after.answer(episode, params, o.X).Outcome
 		o.Multipliers = slices.Clone(o.Multipliers)
 	} else {
-		o.Costs, o.Multipliers = make([]float64, whole.Players), whole.NoMultipliers()
+		o.Costs = make([]float64, whole.Players)
+		o.Multipliers = whole.NoMultipliers()
 		whole.SetParams(params)
 		if err := pool.Catch(func() { whole.Costs(game.At(episode, o.X), o.Costs, nil) }); err != nil {
 			pool.Fail(l.wholeFailure(episode, o.X, err))
@@ -123,7 +124,8 @@ func (l *level) minded() (players []int, weights []float64) {
 	for _, gr := range l.game.Whole.Groups {
 		moves := slices.ContainsFunc(gr.Columns, func(c game.Column) bool { return c.Stage == l.game.stages[l.index-1] })
 		for member := 0; moves && member < gr.Size && len(players) < mostMinded; member++ {
-			players, weights = append(players, gr.FirstPlayer+member), append(weights, weight/l.game.spreads[gr.FirstPlayer+member])
+			players = append(players, gr.FirstPlayer+member)
+			weights = append(weights, weight/l.game.spreads[gr.FirstPlayer+member])
 			weight *= nextConcern
 		}
 	}

@@ -39,7 +39,9 @@ var (
 
 // differentiate gives an answer's slopes in an earlier action.
 func (s *sequel) differentiate(a *answer, position int) *Outcome {
-	l, side, at := s.level(), s.game.Whole.Box(a.episode).Side(position), a.X[position]
+	l := s.level()
+	side := s.game.Whole.Box(a.episode).Side(position)
+	at := a.X[position]
 	size := min(side.Size(at), side.Hi-side.Lo)
 	if size == 0 || side.Discrete() {
 		return &Outcome{X: make([]float64, len(a.X)), Costs: make([]float64, len(a.Costs))}
@@ -103,7 +105,8 @@ func (st stencil) slopes(outcomes []Outcome, h float64, part func(Outcome) []flo
 		for _, check := range st.checks {
 			rough = max(rough, math.Abs(weighted(check)))
 		}
-		change, largest = max(change, math.Abs(slopes[n]*h)), max(largest, math.Abs(base))
+		change = max(change, math.Abs(slopes[n]*h))
+		largest = max(largest, math.Abs(base))
 	}
 	return slopes, rough <= kinked*change+1e-13*largest
 }

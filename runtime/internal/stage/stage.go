@@ -61,7 +61,9 @@ func Numbers(spec game.Spec) (stages []int) {
 // New splits a game of several stages. First takes over its graph.
 func New(spec game.Spec, leader *pool.Pool) *Game {
 	gm := &Game{Pool: leader.Alone(), spec: spec, stages: Numbers(spec)}
-	gm.spec.Graph, gm.spec.Rounds, gm.spec.Solves = spec.Graph.Clone(), often, often
+	gm.spec.Graph = spec.Graph.Clone()
+	gm.spec.Rounds = often
+	gm.spec.Solves = often
 	gm.spec.Numeric = false // the first stage takes differences of what the later ones find, and so needs all their digits
 	gm.Whole = game.New(gm.relaxed(), gm.Pool).NewEvaluator(gm.Pool)
 	gm.findParams()
@@ -174,7 +176,9 @@ func (gm *Game) varies() bool {
 func (gm *Game) measureSpreads() {
 	const samples, dimensions = 15, 6
 	whole := gm.Whole
-	x, costs, sizes := make([]float64, whole.Size), make([]float64, whole.Players), make([][]float64, whole.Players)
+	x := make([]float64, whole.Size)
+	costs := make([]float64, whole.Players)
+	sizes := make([][]float64, whole.Players)
 	box := whole.Box(1)
 	search.Samples(dimensions, samples, func(shares []float64) {
 		for k := range x {

@@ -76,7 +76,8 @@ func (v View) Spectral(w *Workspace) (spectral analysis.Spectral) {
 
 // Window gives the lowest and highest profiles that the analysis searched.
 func (v View) Window(w *Workspace) (from, to []float64) {
-	from, to = make([]float64, v.quick.program.Size), make([]float64, v.quick.program.Size)
+	from = make([]float64, v.quick.program.Size)
+	to = make([]float64, v.quick.program.Size)
 	v.analysed(w, func(a *analysis.Analysis) {
 		for k := range from {
 			from[k], to[k] = a.Window(1, k)

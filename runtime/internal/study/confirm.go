@@ -41,7 +41,8 @@ func compare(e *game.Evaluator, at game.Point, spot game.Spot, k int, opinion *l
 // confirmWelfare is confirm for the welfare that a model declares, which is the last player's payoff
 // in the planner's game.
 func (o Optimum) confirmWelfare(w *Workspace, planner *nash.Planner, x []float64) {
-	e, at := planner.Game(), game.At(o.Episode, append(slices.Clone(x), 0))
+	e := planner.Game()
+	at := game.At(o.Episode, append(slices.Clone(x), 0))
 	opinion := w.NewOpinion(o.Model, o.Layout, lower.FrameAt(o.Episode, x))
 	if script := opinion.Welfare(); script.Known {
 		spots := e.Spots(at)

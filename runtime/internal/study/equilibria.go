@@ -56,7 +56,8 @@ func (v View) all(w *Workspace) *nash.List {
 		for _, p := range all.Found[:min(len(all.Found), mostConfirmed)] {
 			v.confirm(w, m, m.wholeProfile(game.At(v.Episode, p.X)))
 		}
-		order, box := v.Layout.FirstStage().ScriptOrder(), m.game.Box(v.Episode)
+		order := v.Layout.FirstStage().ScriptOrder()
+		box := m.game.Box(v.Episode)
 		slices.SortStableFunc(all.Found, func(a, b *nash.Point) int {
 			for _, k := range order {
 				if math.Abs(a.X[k]-b.X[k]) > 1e-8*box.Size(k, a.X[k]) {

@@ -159,7 +159,8 @@ func (e *Equilibrium) LocalRate(w *Workspace) float64 {
 	e.with(w, func(m *machine, _ *results) {
 		if found.rate == nil {
 			spectrum, rough := m.equilibria().ReplySpectrum(found.own)
-			found.replySpectrum, found.rate = spectrum, new(analysis.Snap(nash.Radius(spectrum), m.game.Numeric || rough))
+			found.replySpectrum = spectrum
+			found.rate = new(analysis.Snap(nash.Radius(spectrum), m.game.Numeric || rough))
 		}
 	})
 	return *found.rate

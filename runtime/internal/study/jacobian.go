@@ -26,7 +26,8 @@ func (e *Equilibrium) jacobian(w *Workspace) (rows lower.Value) {
 		jacobian.Evaluate(game.At(at.Episode, at.X))
 		// By columns, since the spare slots of owners could make the whole matrix far larger.
 		matrix := mat.NewDense(len(order), len(order), nil)
-		unit, product := make([]float64, m.game.Size), make([]float64, m.game.Size)
+		unit := make([]float64, m.game.Size)
+		product := make([]float64, m.game.Size)
 		for column, moved := range order {
 			clear(product)
 			unit[moved] = 1

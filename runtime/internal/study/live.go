@@ -72,8 +72,11 @@ func (w *Workspace) NewLive(model *lower.Model, names []string) *Live {
 	l.compile(ranges)
 	gm := l.machine.game
 	l.positions = map[string][]int{}
-	l.X, l.next, l.Played = gm.Start(), kernel.Floats(gm.Size), kernel.Floats(gm.Size)
-	l.Regret, l.gains = make([]float64, gm.Players), make([]float64, gm.Players)
+	l.X = gm.Start()
+	l.next = kernel.Floats(gm.Size)
+	l.Played = kernel.Floats(gm.Size)
+	l.Regret = make([]float64, gm.Players)
+	l.gains = make([]float64, gm.Players)
 	l.explainingOn(&l.model, l.machine, func() {
 		starts, _ := l.Starts(&l.model, l.Layout.States, nil)
 		l.stepper.Start(l.X, starts)

@@ -166,7 +166,9 @@ var boundFields = []field[Bounds]{
 			return nil
 		}
 		b.checkSeries(1)
-		bounds, rho, opening := make(lower.Vector, b.Basics(w).Episodes), b.Paper(w).Rho, *b.Distance(w, 1)
+		bounds := make(lower.Vector, b.Basics(w).Episodes)
+		rho := b.Paper(w).Rho
+		opening := *b.Distance(w, 1)
 		for k := range bounds {
 			bounds[k] = opening * math.Pow(rho, float64(k))
 		}

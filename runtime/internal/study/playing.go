@@ -63,7 +63,8 @@ func (w *Workspace) assumedAtStart(model *lower.Model) map[string]lower.Range {
 // widened makes room for the states that have just left their ranges: far more each time, so that even
 // one that explodes is compiled only a few times.
 func (m *machine) widened(assumed map[string]lower.Range, times int) map[string]lower.Range {
-	wider, room := maps.Clone(assumed), math.Pow(firstRoom, math.Exp2(float64(min(times, 6))))
+	wider := maps.Clone(assumed)
+	room := math.Pow(firstRoom, math.Exp2(float64(min(times, 6))))
 	for k, state := range m.Dynamics.States {
 		name := m.Layout.States[k].Name
 		r, read := assumed[name]

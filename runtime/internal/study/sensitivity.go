@@ -64,12 +64,14 @@ func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, e
 	}
 	var sides [2][]float64
 	var failure *dsl.Error
-	size, largest := paramScale(middle, at, evaluate), floats.Norm(middle, math.Inf(1))
+	size := paramScale(middle, at, evaluate)
+	largest := floats.Norm(middle, math.Inf(1))
 	for h := 1e-3 * size; h > 0.5e-9*min(size, cmp.Or(math.Abs(at), 1)); h /= 10 {
 		// One-sided differences of third order, and of second order to tell whether the step is short enough.
 		var rough [2][]float64
 		for side, step := range [2]float64{-h, h} {
-			sides[side], rough[side] = make([]float64, len(middle)), make([]float64, len(middle))
+			sides[side] = make([]float64, len(middle))
+			rough[side] = make([]float64, len(middle))
 			for k, weights := range [3][2]float64{{3, 2}, {-1.5, -0.5}, {1.0 / 3, 0}} {
 				value, err := evaluate(at + float64(k+1)*step)
 				numbers, _ := lower.Numbers(value)
@@ -84,7 +86,9 @@ func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, e
 				}
 			}
 		}
-		agree, straight, slopes := sides[0] != nil && sides[1] != nil, true, make([]float64, len(middle))
+		agree := sides[0] != nil && sides[1] != nil
+		straight := true
+		slopes := make([]float64, len(middle))
 		for n := 0; n < len(slopes) && sides[0] != nil && sides[1] != nil; n++ {
 			slopes[n] = (sides[0][n] + sides[1][n]) / 2
 			rounding := 10 * noise * (math.Abs(middle[n]) + 1e-3*largest) / h

@@ -37,7 +37,8 @@ func (m *machine) wholePoint(p *nash.Point) *nash.Point {
 	whole.Multipliers = slices.Clone(o.Multipliers)
 	m.Stages.First.Put(whole.Replies, p.Replies)
 	m.Stages.First.PutMultipliers(whole.Multipliers, p.Multipliers)
-	whole.Doubts.Unproved, whole.Doubts.Open = m.player(p.Doubts.Unproved), m.player(p.Doubts.Open)
+	whole.Doubts.Unproved = m.player(p.Doubts.Unproved)
+	whole.Doubts.Open = m.player(p.Doubts.Open)
 	return whole
 }
 

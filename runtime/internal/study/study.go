@@ -136,7 +136,8 @@ func (w *Workspace) explain(model *lower.Model, compiled *lower.Compiled, state 
 }
 
 func noEquilibrium(compiled *lower.Compiled, failure *nash.NotFound) *dsl.Error {
-	err, layout := dsl.Span{}.Errorf("no equilibrium was found, from %d starts", failure.Starts).Of(dsl.NoAnswer), compiled.Layout
+	err := dsl.Span{}.Errorf("no equilibrium was found, from %d starts", failure.Starts).Of(dsl.NoAnswer)
+	layout := compiled.Layout
 	if compiled.Stages != nil {
 		layout = layout.FirstStage()
 	}

@@ -259,9 +259,11 @@ func (t *tuner) addParam(model *lower.Model, key string, clause dsl.Clause) (giv
 	lo, hi := t.ends(model, clause, len(numbers))
 	for k, x := range numbers {
 		side := search.Side{Lo: lo[k], Hi: hi[k], Unit: cmp.Or(smallestTuned*(hi[k]-lo[k]), 1)}
-		t.domain, given = append(t.domain, side), append(given, side.Nearest(x))
+		t.domain = append(t.domain, side)
+		given = append(given, side.Nearest(x))
 	}
-	t.shapes, t.ranges[key] = append(t.shapes, shape), lower.Range{Lo: slices.Min(lo), Hi: slices.Max(hi)}
+	t.shapes = append(t.shapes, shape)
+	t.ranges[key] = lower.Range{Lo: slices.Min(lo), Hi: slices.Max(hi)}
 	return given
 }
 

@@ -192,7 +192,8 @@ func (c *compiler) emit(n graph.Node) {
 		case graph.Lookup:
 			in.extra, p.tables = int32(len(p.tables)), append(p.tables, c.Graph.Table(n))
 		case graph.Call:
-			in.extra, p.calls = int32(len(p.calls)), append(p.calls, hostCall{c.Graph.Function(n), slices.Clone(args)})
+			in.extra = int32(len(p.calls))
+			p.calls = append(p.calls, hostCall{c.Graph.Function(n), slices.Clone(args)})
 		}
 	}
 	if v.store != 0 {

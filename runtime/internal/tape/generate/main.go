@@ -55,7 +55,8 @@ func (p *Program) runLanes(spaces *[8][]float64, inputs *graph.Inputs, lanes int
 
 func source() ([]byte, error) {
 	const unrolled = 4
-	text, operand := bytes.NewBufferString(head), regexp.MustCompile(`\b[abc]\b`)
+	text := bytes.NewBufferString(head)
+	operand := regexp.MustCompile(`\b[abc]\b`)
 	for _, loop := range loops {
 		fmt.Fprintf(text, "case %s:\n", loop[0])
 		assign := func(lane string) {
