@@ -42,7 +42,13 @@ func (w *Workspace) worthBatches(g *grid) bool {
 	}
 	horizon := 0
 	_ = pool.Catch(func() { horizon = w.Fork(1).Horizon(g.origin, nil) }) // the points meet the error again
-	return g.total*horizon >= worthTogether.Get()
+	// Each pair of decisions takes about as long to compile as that many episodes take alone.
+	const mostPairs = 24
+	least, pairs := worthTogether.Get(), 1
+	if episodes := g.total * horizon; episodes >= least && episodes < mostPairs*least {
+		_ = pool.Catch(func() { pairs = w.Fork(1).Compile(g.origin, nil, nil).Layout.Size() / 2 })
+	}
+	return g.total*horizon >= min(pairs, mostPairs)*least && g.total*horizon >= least
 }
 
 // batchSize shares points evenly among the threads, in whole vectors. No run depends on the others of its batch.

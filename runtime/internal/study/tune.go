@@ -161,6 +161,10 @@ func (t *tuner) explore(starts [][]float64, given []float64) []float64 {
 	t.nearby = t.Fork(t.Pool.Threads)
 	t.nearby.settled, t.nearby.skimming, t.skimming = true, true, true
 	count := len(t.domain)
+	if t.adjustable != nil && t.open.Layout.Size() > cheapTangents*count { // a few more solves cost less than a factorisation
+		t.nearby.expect(t.open)
+		t.open = nil
+	}
 	if count > fewSides { // samples say little here, and the script's own values more
 		starts = append(starts, given)
 	}
@@ -222,6 +226,8 @@ func (t *tuner) descend(starts [][]float64, given []float64) []float64 {
 const (
 	// fewSides is the most numbers whose box is always sampled in full.
 	fewSides = 4
+	// cheapTangents is the most decisions for each tuned number at which tangents pay.
+	cheapTangents = 50
 	// mostDescents is the number of valleys that are descended.
 	mostDescents = 6
 )
