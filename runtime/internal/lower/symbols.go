@@ -221,7 +221,7 @@ func (ev *evaluator) prepareRows(rows List) *tabled {
 		numbers, isVector := row.(Vector)
 		plain = plain && isVector
 		even = even && ev.length(row) == ev.length(rows[0])
-		total = total + len(numbers)
+		total += len(numbers)
 	}
 	var columns List
 	if width, _ := ev.length(rows[0]).(float64); even && width > 0 && (!plain || max(int(width), len(rows)) <= shortRow.Get()) {

@@ -49,6 +49,8 @@ type watcher struct {
 	open      bool // whether the box is unbounded
 	varies    bool
 	tolerance float64
+	// rounding is what a distant origin adds to the tolerance. It reaches all players, through their replies.
+	rounding float64
 	// drift is the share of a still step by which the replies' own error may move a cycle.
 	drift float64
 
@@ -75,10 +77,10 @@ func newWatcher(gm *game.Evaluator, d *Dynamics, start []float64, horizon int) *
 }
 
 // still is the step below which an action counts as still. Far from 0, the way that it has come tells
-// more of its scale than its size does. A few units in the last place are rounding.
+// more of its scale than its size does.
 func (w *watcher) still(k int, x, gone float64) float64 {
 	size := w.box.Size(k, x)
-	return max(w.tolerance*min(size, 100*gone+size/100), 2e-15*math.Abs(x))
+	return (w.tolerance + w.rounding) * min(size, 100*gone+size/100)
 }
 
 // see reports whether play should go on.
@@ -89,6 +91,9 @@ func (w *watcher) see(episode int, x, next []float64) bool {
 	}
 	if w.box.Units == nil {
 		w.box = w.game.Box(1)
+		for k, origin := range w.box.Origins {
+			w.rounding = max(w.rounding, 2e-14*math.Abs(origin)/w.box.Size(k, origin))
+		}
 	}
 	step, far, moving := 0.0, 0.0, false
 	for k := range x {

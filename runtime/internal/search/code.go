@@ -254,7 +254,7 @@ func (f *formula) newDescender(given *given, tied bool) *descender {
 	}
 	p.Variables = slices.Clone(p.Variables)
 	p.Often = false
-	p.Tolerance = p.Tolerance / 100
+	p.Tolerance /= 100
 	for k := range p.Variables {
 		v := &p.Variables[k]
 		whole := f.Ranges(v.Node)

@@ -86,9 +86,9 @@ func (s *Searcher) Minimize(q Query) Minimum {
 		for at, c := range block.Constraints {
 			all.Multipliers[slices.Index(s.problem.Constraints, c)] = m.Multipliers[at]
 		}
-		all.Value = all.Value + m.Value
-		all.Played = all.Played + m.Played
-		all.Constant = all.Constant + m.Constant
+		all.Value += m.Value
+		all.Played += m.Played
+		all.Constant += m.Constant
 		all.Rounding, all.Work = all.Rounding+m.Rounding, all.Work+m.Work
 		all.Lower = interval.Add(interval.Point(all.Lower), interval.Point(m.Lower)).Lo
 		all.Fades = m.Fades || all.Fades && m.Status < Undefined
