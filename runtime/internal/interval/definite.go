@@ -19,8 +19,8 @@ func LeastEigenvalue(entries []Interval, n int, wanted float64) float64 {
 		for k := range n {
 			if k != r {
 				z := Add(entries[r*n+k], entries[k*n+r])
-				off += z.Magnitude()/2
-				spread += (z.Hi-z.Lo)/4
+				off += z.Magnitude() / 2
+				spread += (z.Hi - z.Lo) / 4
 				centre[r*n+k] = (z.Lo + z.Hi) / 4
 			}
 		}

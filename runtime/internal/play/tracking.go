@@ -40,8 +40,8 @@ func (t *trend) see(from, to []float64) {
 		move := to[k] - from[k]
 		t.move[k] = move
 		t.turn[k] = move - last
-		moved += move*move
-		turned += (move-last)*(move-last)
+		moved += move * move
+		turned += (move - last) * (move - last)
 	}
 	t.steady = turned < 0.1*moved
 }
