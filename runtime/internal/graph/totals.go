@@ -63,9 +63,12 @@ func (r *regrouper) isMultiple(a, b Node, sign float64) bool {
 	return a == r.Scale(sign, b) || r.Is(a, 0) && r.Is(b, 0)
 }
 
+// local reports whether n reads at most one coordinate.
+func (r *regrouper) local(n Node) bool { return !r.On(n, OnOwn) || r.coordinate(n) != Several }
+
 func (r *regrouper) products(n Node) []product {
 	one := r.Const(1)
-	if !r.On(n, OnOwn) || r.coordinate(n) != Several {
+	if r.local(n) {
 		return []product{{one, n}}
 	}
 	if uses, _ := r.uses.Get(n); uses > 1 {
@@ -88,7 +91,6 @@ func (r *regrouper) split(n Node) []product {
 		}
 		return changed
 	}
-	local := func(n Node) bool { return !r.On(n, OnOwn) || r.coordinate(n) != Several }
 	switch op, args := r.Op(n), r.Args(n); {
 	case op == Add:
 		return r.joined(r.products(args[0]), r.products(args[1]))
@@ -96,9 +98,9 @@ func (r *regrouper) split(n Node) []product {
 		return r.joined(r.products(args[0]), each(args[1], r.Neg))
 	case op == Neg:
 		return each(args[0], r.Neg)
-	case (op == Mul || op == Div) && local(args[1]):
+	case (op == Mul || op == Div) && r.local(args[1]):
 		return each(args[0], func(rest Node) Node { return r.Apply(op, rest, args[1]) })
-	case op == Mul && local(args[0]):
+	case op == Mul && r.local(args[0]):
 		return each(args[1], func(rest Node) Node { return r.Mul(args[0], rest) })
 	case op == Select && !r.On(args[0], OnOwn) && r.Is(args[2], 0):
 		return each(args[1], func(rest Node) Node { return r.Select(args[0], rest, args[2]) })

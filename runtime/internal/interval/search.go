@@ -1,21 +1,5 @@
 package interval
 
-import "math"
-
-// Split is where to cut a finite range: at 0, by orders of magnitude if it spans many above the
-// given unit, or else in the middle.
-func Split(lo, hi, unit float64) float64 {
-	switch {
-	case lo < 0 && hi > 0 && (hi-lo > 1e3*unit || min(-lo, hi) > (hi-lo)/8):
-		return 0
-	case lo >= 0 && hi > 16*(lo+unit):
-		return math.Sqrt(lo+unit) * math.Sqrt(hi)
-	case hi <= 0 && -lo > 16*(unit-hi):
-		return -Split(-hi, -lo, unit)
-	}
-	return lo + (hi-lo)/2
-}
-
 // Queue holds the boxes of a branch and bound. It gives out the least key first, and among equal
 // keys the oldest. Unlike container/heap, it does not allocate for each item.
 type Queue[T any] struct {

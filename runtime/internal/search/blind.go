@@ -21,6 +21,9 @@ func (s *searcher) heavy() bool {
 	return s.links == nil && !s.discrete() && s.Work <= fewestCells*s.survey.main.Cost()
 }
 
+// sparing reports whether the search does without enclosures that it could have.
+func (s *searcher) sparing() bool { return s.blind && !s.opaque }
+
 // outOfReach reports whether branch and bound is sure to run out of work.
 func (s *searcher) outOfReach() bool {
 	if s.convex || !s.heavy() {

@@ -87,7 +87,7 @@ func (s *searcher) encloseAt(point []float64, share float64) []interval.Interval
 // roundingOf is how far rounding may move a candidate's value.
 func (s *searcher) roundingOf(c candidate) float64 {
 	noise := resolution * math.Abs(c.value)
-	if s.blind && !s.opaque {
+	if s.sparing() {
 		return noise
 	}
 	for _, share := range [2]float64{resolution, 0} {
@@ -109,7 +109,7 @@ func (s *searcher) rounding() float64 {
 // margin is so many times the rounding, as long as that is small for this cost.
 func (s *searcher) margin(times float64) float64 {
 	noise := s.rounding()
-	if times*noise <= 1e-9*math.Abs(s.best.value) || s.blind && !s.opaque {
+	if times*noise <= 1e-9*math.Abs(s.best.value) || s.sparing() {
 		return times * noise
 	}
 	if math.IsNaN(s.spread) {

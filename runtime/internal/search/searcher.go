@@ -227,7 +227,7 @@ func (s *searcher) minimize(q Query) Minimum {
 		s.seed()
 		s.run(s.root(s.start), s)
 	}
-	repeats := s.Certify && s.blind && !s.opaque // the search that found the reply
+	repeats := s.Certify && s.sparing() // the search that found the reply
 	if !s.closed() && !s.stopped && !repeats && (s.Class == argmin.Unknown || s.opaque) {
 		s.explore()
 	}
@@ -312,7 +312,7 @@ func (s *searcher) explore() {
 		}
 	}
 	affordable := min(calls, 16+goal.Work/s.survey.main.Cost())
-	if s.blind && !s.opaque { // plain numbers cost a small part of what intervals do
+	if s.sparing() { // plain numbers cost a small part of what intervals do
 		affordable = leastBlindCalls
 	}
 	f.Descents = min(affordable/40, 16)

@@ -44,11 +44,13 @@ func (w *Workspace) worthBatches(g *grid) bool {
 	_ = pool.Catch(func() { horizon = w.Fork(1).Horizon(g.origin, nil) }) // the points meet the error again
 	// Each pair of decisions takes about as long to compile as that many episodes take alone.
 	const mostPairs = 24
-	least, pairs := worthTogether.Get(), 1
-	if episodes := g.total * horizon; episodes >= least && episodes < mostPairs*least {
-		_ = pool.Catch(func() { pairs = w.Fork(1).Compile(g.origin, nil, nil).Layout.Size() / 2 })
+	episodes, least := g.total*horizon, worthTogether.Get()
+	if episodes < least || episodes >= mostPairs*least {
+		return episodes >= least
 	}
-	return g.total*horizon >= min(pairs, mostPairs)*least && g.total*horizon >= least
+	pairs := 0
+	_ = pool.Catch(func() { pairs = w.Fork(1).Compile(g.origin, nil, nil).Layout.Size() / 2 })
+	return episodes >= pairs*least
 }
 
 // batchSize shares points evenly among the threads, in whole vectors. No run depends on the others of its batch.
@@ -76,16 +78,8 @@ func (c *compilation) playsTogether(w *Workspace) bool {
 // withRoomToCrossZero compiles for play again with states of either sign, if that leaves the game as easy. A run
 // whose state leaves its range is played alone.
 func (w *Workspace) withRoomToCrossZero(c *compilation) *compilation {
-	assumed, signed := w.assumedAtStart(c.model), false
-	for name, r := range assumed {
-		reach := max(-r.Lo, r.Hi)
-		assumed[name], signed = lower.Range{Lo: -reach, Hi: reach}, signed || r.Lo >= 0 || r.Hi <= 0
-	}
-	var wide *machine
-	if signed {
-		_ = pool.Catch(func() { wide = w.compile(c.model, c.ranges, &lower.Play{Assumed: assumed}, 0, 10_000) })
-	}
-	if wide == nil || !slices.Equal(wide.shapes, c.shapes) || wide.program.Singular != c.program.Singular || wide.game.Partial() {
+	wide, _ := w.compileForEitherSign(c.model, c.ranges, w.assumedAtStart(c.model), 10_000)
+	if wide == nil || !slices.Equal(wide.shapes, c.shapes) || wide.program.Singular != c.program.Singular {
 		return c
 	}
 	return wide.compilation

@@ -36,7 +36,11 @@ type minimum struct {
 // objective of another form.
 func (t *tuner) leastSquares(starts [][]float64, given []float64) (best []float64, arrived bool) {
 	c := &calibration{tuner: t}
-	if t.statement.Maximize || t.try(given) < math.Inf(1) && c.try(given) == nil {
+	if t.statement.Maximize {
+		return nil, false
+	}
+	c.try(given)
+	if c.mistaken {
 		return nil, false
 	}
 	f := search.Function{Value: t.try, Descend: c.descend, Descents: mostDescents, Noise: t.noise}

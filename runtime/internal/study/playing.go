@@ -130,26 +130,28 @@ func (v View) forPlay(w *Workspace) (m *machine, assumed map[string]lower.Range)
 		}
 	}
 	assumed = w.assumedAtStart(v.Model)
-	if m, either := w.compileForEitherSign(v.Model, assumed); m != nil {
-		return m, either
+	wide, either := w.compileForEitherSign(v.Model, nil, assumed, 1)
+	if wide != nil && wide.shaped.Worst() != argmin.Unknown && !wide.game.Singular && wide.game.ConvexSets() {
+		return wide, either
 	}
 	return w.compile(v.Model, nil, &lower.Play{Assumed: assumed}, 0, 1), assumed
 }
 
-// compileForEitherSign lets the states cross 0, which spares a stock that runs out two more compilations. It
-// gives nil unless the game is then still convex and defined everywhere.
-func (w *Workspace) compileForEitherSign(model *lower.Model, assumed map[string]lower.Range) (*machine, map[string]lower.Range) {
-	either := map[string]lower.Range{}
+// compileForEitherSign compiles for play with room for the states to cross 0, as a stock that runs out does. It
+// gives nil if they have that already, or if a cost may then be undefined.
+func (w *Workspace) compileForEitherSign(model *lower.Model, ranges, assumed map[string]lower.Range, solves int) (*machine, map[string]lower.Range) {
+	either, signed := map[string]lower.Range{}, false
 	for name, r := range assumed {
 		either[name] = r.Join(lower.Range{Lo: -r.Hi, Hi: -r.Lo})
+		signed = signed || r.Lo >= 0 || r.Hi <= 0
 	}
-	if maps.Equal(either, assumed) {
+	if !signed {
 		return nil, nil
 	}
 	var m *machine
-	err := pool.Catch(func() { m = w.compile(model, nil, &lower.Play{Assumed: either}, 0, 1) })
+	err := pool.Catch(func() { m = w.compile(model, ranges, &lower.Play{Assumed: either}, 0, solves) })
 	w.Pool.Check()
-	if err != nil || m.shaped.Worst() == argmin.Unknown || m.game.Singular || m.game.Partial() || !m.game.ConvexSets() {
+	if err != nil || m.game.Partial() {
 		return nil, nil
 	}
 	return m, either
