@@ -1,6 +1,9 @@
 package game
 
 import (
+	"cmp"
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/threshold"
@@ -55,7 +58,11 @@ func (gm *Program) cutBlocks() {
 			}
 		}
 	}
+	// Cohorts interleave. In this order, each thread writes its own part of a profile.
+	slices.SortFunc(gm.blocks, func(a, b *Block) int { return cmp.Compare(a.firstPlayer(), b.firstPlayer()) })
 }
+
+func (b *Block) firstPlayer() int { return b.Cohort.Group.FirstPlayer + b.Cohort.Member(b.First) }
 
 // Gather copies the block's entries of a slice that runs over its group.
 func (b *Block) Gather(row, byMember []float64) {

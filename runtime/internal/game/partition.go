@@ -40,7 +40,7 @@ func (gm *Compiler) partition(gr *Group, roots []graph.Node) [][]int32 {
 			counts[classes[first+l]]++
 		}
 	})
-	partOf, parts := mergeClasses(counts, gr.Size)
+	partOf, parts := mergeClasses(counts, gm.Rounds)
 	if parts == 1 {
 		return [][]int32{nil}
 	}
@@ -62,20 +62,33 @@ func lengthClass(length float64) uint8 {
 	return 0
 }
 
+// classLength is the longest of a class.
+func classLength(class int) float64 {
+	return float64(min(class, 8)) * math.Pow(1.3, float64(max(class-8, 0)))
+}
+
+// compilingWork is about how often a term runs in the time that compiling it takes.
+const compilingWork = 20_000
+
 // mergeClasses lets shorter lists join longer ones while they fit in the same vectors, or while
-// padding them costs less than a program of their own, which is about one term for every player.
-func mergeClasses(counts []int, players int) (partOf []int, parts int) {
+// padding them for so many rounds costs less than a program of their own.
+func mergeClasses(counts []int, rounds int) (partOf []int, parts int) {
 	partOf = make([]int, len(counts))
-	var longest, merged, padding int
+	var longest, padding float64
+	merged := 0
 	for class, count := range slices.Backward(counts) {
 		if count == 0 {
 			continue
 		}
-		padding += count * (longest - class)
-		if parts == 0 || merged+count > mostUndivided.Get() && (longest > 16 || padding > players) {
-			parts, longest, merged, padding = parts+1, class, 0, 0
+		length := classLength(class)
+		padding += float64(count) * (longest - length)
+		wasteful := padding*float64(rounds) > compilingWork*(length+8)
+		if parts == 0 || wasteful && merged+count > mostUndivided.Get() {
+			parts++
+			longest, merged, padding = length, 0, 0
 		}
-		partOf[class], merged = parts-1, merged+count
+		partOf[class] = parts - 1
+		merged += count
 	}
 	return partOf, parts
 }

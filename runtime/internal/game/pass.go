@@ -1,6 +1,10 @@
 package game
 
-import "github.com/bestreply/bestreply/runtime/internal/kernel"
+import (
+	"math"
+
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+)
 
 // Pass runs a Kernel over all players, in one evaluator's memory.
 type Pass struct {
@@ -9,6 +13,8 @@ type Pass struct {
 	parts     []*part // by cohort
 	work      func(*Lanes)
 	item      func(worker, block int)
+	// cold marks the workers that have yet to prefetch the profile in this round.
+	cold []bool
 	// seats holds a block of one for each member of each group, once InTurn has needed them.
 	seats [][]Block
 }
@@ -33,8 +39,14 @@ func (e *Evaluator) NewPass(rounds int, build func(c *Formulas, plan *kernel.Pla
 
 // Bind gives a kernel of the evaluator's program its memory.
 func (e *Evaluator) Bind(k *Kernel) *Pass {
-	p := &Pass{evaluator: e, size: k.size}
-	p.item = func(worker, block int) { p.work(p.load(worker, e.blocks[block])) }
+	p := &Pass{evaluator: e, size: k.size, cold: make([]bool, e.Pool.Threads)}
+	p.item = func(worker, block int) {
+		if p.cold[worker] {
+			p.cold[worker] = false
+			prefetch(e.Inputs.Profile)
+		}
+		p.work(p.load(worker, e.blocks[block]))
+	}
 	for _, code := range k.parts {
 		pt := &part{partCode: code, signals: code.signals.bind(e), uniform: kernel.Floats(code.uniforms), workers: make([]*Lanes, e.Pool.Threads)}
 		if rows, c := len(code.byPlayer.nodes), code.cohort; rows > 0 {
@@ -80,6 +92,9 @@ func (p *Pass) run(work func(*Lanes)) {
 		return
 	}
 	p.work = work
+	for worker := range p.cold {
+		p.cold[worker] = e.links >= e.Size && e.Size <= 1<<16
+	}
 	e.eachBlock(p.size, p.item)
 }
 
@@ -137,4 +152,14 @@ func gather(row, x []float64, positions []int32) {
 	for lane := range row {
 		row[lane] = x[positions[lane]]
 	}
+}
+
+// prefetch reads a number of each cache line, in order.
+//
+//go:noinline
+func prefetch(x []float64) (bits uint64) {
+	for k := 0; k < len(x); k += 8 {
+		bits |= math.Float64bits(x[k])
+	}
+	return bits
 }
