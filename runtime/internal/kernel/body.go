@@ -3,6 +3,7 @@ package kernel
 import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/native"
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
@@ -15,8 +16,9 @@ var mostTerms = threshold.New("terms side by side", 256, 8)
 type body struct {
 	program       stage
 	stride, slots int
-	// outputs holds where the terms are left.
+	// outputs holds where the terms are left, unless adder, the program's last stage, adds them up itself.
 	outputs []operand
+	adder   *native.Program
 	// trips is about the number of terms.
 	trips int
 
@@ -29,12 +31,15 @@ type body struct {
 	varying []int
 }
 
-func (s *stager) newBody(l graph.Loop, terms []graph.Node) *body {
+// newBody compiles terms. Summed says that only their sums are wanted.
+func (s *stager) newBody(l graph.Loop, terms []graph.Node, summed bool) *body {
 	g, span := s.g, s.g.Span(l.Binder)
 	b := &body{loop: l, slots: 1, trips: int(min(span.Hi-span.Lo+1, 1e6))}
-	b.stride = s.bodyStride(len(terms))
+	target := s.target.times(float64(b.trips))
+	summed = summed && target.isa() != native.None
+	b.stride = s.bodyStride(len(terms), summed)
 	inner := &stager{
-		g: g, ranges: s.ranges, target: s.target.times(float64(b.trips)), stride: b.stride,
+		g: g, ranges: s.ranges, target: target, stride: b.stride,
 		intervals: s.intervals, binder: l.Binder, bound: s.bound | g.Deps(l.Binder),
 	}
 	inner.placed.Set(l.Binder, tape.Place{})
@@ -59,17 +64,26 @@ func (s *stager) newBody(l graph.Loop, terms []graph.Node) *body {
 		return start
 	}
 	inner.prepare(terms)
+	if summed {
+		spec := inner.spec(nil, 0)
+		spec.Sums = terms
+		b.adder = native.Compile(spec, s.ranges, target.isa())
+	}
+	if b.adder != nil {
+		b.program = append(inner.stages, generated{b.adder})
+		return b
+	}
 	inner.provide(terms)
 	b.program, b.outputs = inner.stages, inner.operandsOf(terms)
 	return b
 }
 
 // bodyStride keeps a frame with many rows in the caches. Intervals take one term at a time.
-func (s *stager) bodyStride(outputs int) int {
+func (s *stager) bodyStride(outputs int, summed bool) int {
 	switch {
 	case s.intervals:
 		return 1
-	case outputs > 32:
+	case outputs > 32 && !summed:
 		return min(mostTerms.Get(), 64)
 	}
 	return mostTerms.Get()

@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"slices"
+
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/tape"
@@ -22,7 +24,8 @@ type result struct {
 
 func (s *stager) newReduction(l graph.Loop, nodes []graph.Node) *reduction {
 	terms := graph.Map(nodes, func(n graph.Node) graph.Node { return s.g.Loop(n).Body })
-	return &reduction{body: s.newBody(l, terms), nodes: nodes}
+	summed := !slices.ContainsFunc(nodes, func(n graph.Node) bool { return s.g.Loop(n).Op != graph.Add })
+	return &reduction{body: s.newBody(l, terms, summed), nodes: nodes}
 }
 
 func (r *reduction) bind(s *stager) {
@@ -48,7 +51,12 @@ func (r *reduction) Run(m *tape.Memory, lanes int) bool {
 		opening := true
 		r.each(m, inner, lane, func(from float64, count int) {
 			for k := range r.results {
-				res, terms := &r.results[k], &r.outputs[k]
+				res := &r.results[k]
+				if r.adder != nil {
+					m.Frame[res.to.offset+lane] += Sum(r.adder.PartialSums(inner, k))
+					continue
+				}
+				terms := &r.outputs[k]
 				if res.op == graph.Add && terms.varies() {
 					m.Frame[res.to.offset+lane] += Sum(terms.row(inner, count))
 					continue

@@ -14,7 +14,7 @@ type Terms struct {
 // Terms compiles expressions of a loop's binder. The loop's own Op and Body play no part.
 func (p *Plan) Terms(l graph.Loop, terms []graph.Node) *Terms {
 	s := p.stager()
-	b := s.newBody(l, graph.Map(terms, p.Cheap))
+	b := s.newBody(l, graph.Map(terms, p.Cheap), false)
 	s.prepare(b.operands())
 	s.provide(b.operands())
 	b.bind(s)

@@ -30,9 +30,11 @@ type assembler struct {
 	wide bool
 }
 
-// assemble makes a loop that handles the given number of vectors a trip.
-func assemble(b *builder, isa ISA, copies int) (code []byte, entry, spillBytes int) {
+// assemble makes a loop that handles the given number of vectors a trip. Its spills come after
+// so many bytes of partial sums.
+func assemble(b *builder, isa ISA, copies, sumBytes int) (code []byte, entry, spillBytes int) {
 	a, e := newAssembler(isa, len(b.steps))
+	a.spillBytes = sumBytes
 	values, order := a.homes(b), b.schedule()
 	findUses(b, values, order)
 	a.code = append(a.code, make([]byte, -len(a.code)&63)...)
@@ -77,6 +79,8 @@ func (a *assembler) homes(b *builder) []value {
 			v.home = a.constant(s.imm)
 		case s.op == validLanes:
 			v.home.register = a.bases.valid
+		case s.space == partialSums:
+			v.home.register = a.bases.spill
 		case s.op == load && s.space == tape.Data:
 			v.home.register = a.bases.data
 		case s.op == load && s.space == tape.Uniform:

@@ -30,7 +30,7 @@ func expand(spec *tape.Spec, ranges graph.Ranges, wide bool) (*builder, bool) {
 	for _, root := range spec.Roots() {
 		e.count(root)
 	}
-	e.steps = slices.Grow(e.steps, e.operations+e.operations/4+len(spec.Stores))
+	e.steps = slices.Grow(e.steps, e.operations+e.operations/4+len(spec.Stores)+4*len(spec.Sums))
 	for _, s := range spec.Stores {
 		value := e.number(s.Value)
 		if e.at(value).op == load { // it may be overwritten before this store
@@ -38,8 +38,16 @@ func expand(spec *tape.Spec, ranges graph.Ranges, wide bool) (*builder, bool) {
 		}
 		e.append(step{op: store, args: [3]ref{value}, imm: uint64(s.Slot)})
 	}
+	if spec.Flag == 0 && spec.Sums == nil {
+		return &e.builder, !e.unsupported
+	}
+	valid := e.with(compare, isUnequal, e.op(validLanes), e.k(0))
+	for k, term := range spec.Sums {
+		before := e.append(step{op: load, space: partialSums, imm: uint64(k)})
+		after := e.add(e.pick(valid, e.number(term), e.k(0)), before)
+		e.append(step{op: store, space: partialSums, args: [3]ref{after}, imm: uint64(k)})
+	}
 	if spec.Flag != 0 {
-		valid := e.with(compare, isUnequal, e.op(validLanes), e.k(0))
 		e.append(step{op: raiseFlag, args: [3]ref{e.op(maskAnd, e.mask(spec.Flag), valid)}})
 	}
 	return &e.builder, !e.unsupported

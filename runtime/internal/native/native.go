@@ -28,6 +28,8 @@ type Program struct {
 	stride  int
 	need    [3]int // numbers in each space
 	scratch int
+	// The scratch memory starts with a row of partial sums, of this width, for each of so many sums.
+	sums, width int
 }
 
 // arguments is laid out for the encoders' prologues.
@@ -56,11 +58,13 @@ func generate(spec *tape.Spec, ranges graph.Ranges, isa ISA) *Program {
 	if !ok {
 		return nil
 	}
-	p := &Program{stride: spec.Stride}
+	p := &Program{stride: spec.Stride, sums: len(spec.Sums)}
 	for _, s := range b.steps {
-		if s.op == load && s.space == tape.Uniform {
+		switch {
+		case s.space == partialSums:
+		case s.space == tape.Uniform:
 			p.need[s.space] = max(p.need[s.space], int(s.imm)+1)
-		} else if s.op == load || s.op == store {
+		case s.op == load || s.op == store:
 			p.need[s.space] = max(p.need[s.space], (int(s.imm)+1)*spec.Stride)
 		}
 	}
@@ -71,7 +75,8 @@ func generate(spec *tape.Spec, ranges graph.Ranges, isa ISA) *Program {
 	if vectorsInRow%2 == 0 && len(b.steps) < 250 {
 		copies = 2
 	}
-	code, entry, spillBytes := assemble(b.interleaved(copies, vectorsInRow), isa, copies)
+	p.width = copies * isa.lanes()
+	code, entry, spillBytes := assemble(b.interleaved(copies, vectorsInRow), isa, copies, 8*p.sums*p.width)
 	if len(code) > maxCode {
 		return nil
 	}
@@ -95,6 +100,9 @@ func (p *Program) Run(m *tape.Memory, lanes int) bool {
 		m.Scratch = make([]float64, max(p.scratch, 64))
 		return p.Run(m, lanes)
 	}
+	if p.sums > 0 {
+		clear(m.Scratch[:p.sums*p.width])
+	}
 	var args arguments // a literal would be built aside and copied, which stalls the loads that follow
 	args.frame = unsafe.SliceData(m.Frame)
 	args.data = unsafe.SliceData(m.Data)
@@ -105,4 +113,9 @@ func (p *Program) Run(m *tape.Memory, lanes int) bool {
 	call(p.entry, &args)
 	runtime.KeepAlive(p)
 	return args.flag != 0
+}
+
+// PartialSums gives numbers that add up to one of the spec's Sums, as of the last run on m.
+func (p *Program) PartialSums(m *tape.Memory, k int) []float64 {
+	return m.Scratch[k*p.width:][:p.width]
 }

@@ -146,7 +146,7 @@ func TestNEONLeavesReservedRegistersAlone(t *testing.T) {
 		spec.Stores = append(spec.Stores, tape.Store{Slot: 40 * (k + 1), Value: value})
 	}
 	b, _ := expand(spec, func(graph.Node) interval.Interval { return interval.Anything(interval.Moving) }, false)
-	code, entry, _ := assemble(b.interleaved(2, MaxStride/2), NEON, 2)
+	code, entry, _ := assemble(b.interleaved(2, MaxStride/2), NEON, 2, 0)
 	text := disassemble(t, code[entry:])
 	if !strings.Contains(text, "x15") {
 		t.Error("the program is too small to need every register")

@@ -55,6 +55,9 @@ const (
 	isAtMost  = 0x12
 )
 
+// partialSums is a space whose slots are one vector each, and so do not advance with the lanes.
+const partialSums tape.Space = math.MaxUint8
+
 // A ref is one more than the position of a step.
 type ref int32
 

@@ -75,7 +75,7 @@ func (b *builder) users() [][]ref {
 	overwrites := map[uint64]ref{}
 	counts := make([]int32, len(b.steps)+1)
 	for k, s := range b.steps {
-		if s.op == store {
+		if s.op == store && s.space == tape.Frame {
 			overwrites[s.imm] = ref(k + 1)
 		}
 	}
@@ -129,7 +129,9 @@ func (b *builder) interleaved(copies, vectorsInRow int) *builder {
 					}
 				}
 			}
-			if s.op == load || s.op == store || s.op == validLanes {
+			if s.space == partialSums {
+				s.imm = s.imm*uint64(copies) + uint64(c)
+			} else if s.op == load || s.op == store || s.op == validLanes {
 				s.imm = s.imm*uint64(vectorsInRow) + uint64(c)
 			}
 			out.append(s)

@@ -34,6 +34,8 @@ type Store struct {
 type Spec struct {
 	Graph  *graph.Graph
 	Stores []Store
+	// Sums are added up over the lanes. Only generated code takes them.
+	Sums []graph.Node
 	// Flag is a condition, or 0. Running reports whether it held in any lane.
 	Flag graph.Node
 	// Locate says where a node is already kept. It must answer for every leaf that is used.
@@ -42,12 +44,13 @@ type Spec struct {
 	Stride int
 }
 
-// Roots lists the stored values, then the flag.
+// Roots lists the stored values, the sums, and then the flag.
 func (s *Spec) Roots() []graph.Node {
-	roots := make([]graph.Node, 0, len(s.Stores)+1)
+	roots := make([]graph.Node, 0, len(s.Stores)+len(s.Sums)+1)
 	for _, store := range s.Stores {
 		roots = append(roots, store.Value)
 	}
+	roots = append(roots, s.Sums...)
 	if s.Flag != 0 {
 		roots = append(roots, s.Flag)
 	}
