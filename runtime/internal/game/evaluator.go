@@ -35,10 +35,10 @@ type Evaluator struct {
 	totaler  totaler
 	symbolic Symbolic
 
-	breaches                     *breachMeter
-	costs, varying, field, spots *Outputs
-	fieldTo                      []float64
-	storeField                   func(l *Lanes, first int)
+	breaches                             *breachMeter
+	costs, varying, field, jacobi, spots *Outputs
+	fieldTo                              []float64
+	storeField                           func(l *Lanes, first int)
 }
 
 // A moment tells apart the values of expressions of t and the runtime parameters.

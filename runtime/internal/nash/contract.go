@@ -13,6 +13,8 @@ const (
 	slowestContraction = 0.6
 	// cheapNewton is the number of entries in the players' own blocks up to which it never does.
 	cheapNewton = 2000
+	// jacobiPatience is how many Jacobi steps may be slow, as they are from a distant start.
+	jacobiPatience = 60
 )
 
 // contraction is the memory of contract: the current point, and the last round's replies and moves.
@@ -22,36 +24,70 @@ type contraction struct {
 }
 
 // contract seeks a fixed point of the replies in a large smooth game, where a round of them costs
-// a small part of a Newton step. Anderson's mixing of the last two rounds cancels the slowest
-// mode. It gives up as soon as progress is slow, and moves start only on success.
+// a small part of a Newton step.
 func (s *Solver) contract(start []float64) bool {
-	gm, c := s.game, &s.contraction
-	if gm.Size*(gm.Size/gm.Players) <= cheapNewton || gm.Worst() > argmin.Smooth || gm.Singular || gm.Stiff || gm.Numeric || c.failures >= 3 {
+	gm := s.game
+	if gm.Size*(gm.Size/gm.Players) <= cheapNewton || gm.Worst() > argmin.Smooth || gm.Singular || gm.Stiff || gm.Numeric {
+		return false
+	}
+	return s.accelerate(start, 0, func(x []float64) []float64 {
+		if !s.reply(x, nil) {
+			return nil
+		}
+		return s.judge.Replies
+	})
+}
+
+// jacobi is the Jacobi–Newton method, which needs no Jacobian. It serves a smooth game where that is large.
+func (s *Solver) jacobi(start []float64) bool {
+	gm := s.game
+	if gm.Constrained() || gm.Singular || gm.Numeric || gm.Staged || !gm.DenselyCoupled() || !gm.Smooth() {
+		return false
+	}
+	next := kernel.Floats(gm.Size)
+	return s.accelerate(start, jacobiPatience, func(x []float64) []float64 {
+		gm.JacobiStep(s.at(x), next)
+		return next
+	})
+}
+
+// accelerate iterates a map, with Anderson's mixing of the last two rounds to cancel the slowest mode. After
+// so many rounds of patience it gives up as soon as progress is slow. It moves start only on success.
+func (s *Solver) accelerate(start []float64, patience int, mapping func(x []float64) []float64) bool {
+	c := &s.contraction
+	if c.failures >= 3 {
 		return false
 	}
 	if c.x == nil {
-		c.x = kernel.Floats(gm.Size)
-		c.replies = kernel.Floats(gm.Size)
-		c.moves = kernel.Floats(gm.Size)
+		c.x = kernel.Floats(len(start))
+		c.replies = kernel.Floats(len(start))
+		c.moves = kernel.Floats(len(start))
 	}
 	copy(c.x, start)
-	allowed := inf
-	for round := 0; s.reply(c.x, nil); round++ {
-		apart, weight := c.compare(s.judge.Replies, s.box)
+	allowed, last := inf, 0.0
+	for round := 0; ; round++ {
+		image := mapping(c.x)
+		if image == nil {
+			break
+		}
+		apart, weight := c.compare(image, s.box)
+		moved := length(c.moves)
+		if !(moved < allowed) && apart > s.newton.tolerance()/100 || math.IsNaN(moved) {
+			break
+		}
 		if apart <= s.newton.tolerance()/100 {
-			copy(start, s.judge.Replies)
+			copy(start, image)
 			c.failures = 0
 			return true
 		}
-		moved := length(c.moves)
-		if !(moved < allowed) {
-			break
+		if round >= patience {
+			allowed = slowestContraction * min(allowed, 2*moved)
 		}
-		allowed = slowestContraction * min(allowed, 2*moved)
-		if round == 0 {
+		if !(moved < 0.9*last) && (round == 0 || round < patience) {
 			weight = 0
 		}
-		c.mix(s.judge.Replies, weight, s.box.Lo, s.box.Hi)
+		last = moved
+		c.mix(image, weight, s.box.Lo, s.box.Hi)
 	}
 	c.failures++
 	return false

@@ -33,6 +33,10 @@ func init() {
 		suits:   func(s *Solver, thorough bool) bool { return thorough && !s.game.Constrained() },
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.contract(x) },
 	}
+	jacobi := method{
+		suits:   func(s *Solver, thorough bool) bool { return thorough },
+		propose: func(s *Solver, x []float64, _ bool) bool { return s.jacobi(x) },
+	}
 	// In a large game that is not convex, its rounds cost more than replies and promise less, so it comes late.
 	proximal := func(late bool) method {
 		return method{
@@ -81,7 +85,7 @@ func init() {
 	}
 	methodsIfDiscrete = discreteMethods()
 	methods = []method{
-		{(*Solver).mayStay, (*Solver).stay, true}, together, contraction, newton, proximal(false), prices,
+		jacobi, {(*Solver).mayStay, (*Solver).stay, true}, together, contraction, newton, proximal(false), prices,
 		replying((*Solver).replyTogether), newton, fixedPoint,
 		replying((*Solver).replyHalfway), newton, fixedPoint,
 		replying((*Solver).letSomeReply), newton, fixedPoint,

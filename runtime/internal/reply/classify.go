@@ -96,6 +96,9 @@ func examineHessian(c *game.Formulas, cost, smooth graph.Node, work int) search.
 	if dim > mostConstantHessian || dim > mostHessian && g.Degrees(graph.OnOwn)(smooth) > 2 {
 		return search.Undecided
 	}
+	if outgrows(c, smooth, work) && someChordPassesUnder(c, smooth, 2) {
+		return search.Refuted
+	}
 	derive := g.Exact(graph.Leaves(c.Own))
 	var outputs []graph.Node
 	for _, slope := range g.Dense(derive(smooth), dim) {
@@ -107,10 +110,6 @@ func examineHessian(c *game.Formulas, cost, smooth graph.Node, work int) search.
 	view := c.NewView(outputs)
 	enclosure := kernel.NewEnclosure(g, view.Leaves, outputs)
 	at := view.NewSpot()
-	// Where even one enclosure is over the budget, plain numbers have the first word.
-	if enclosure.Cost() > work && !c.ReadsProfile() && someChordPassesUnder(c, smooth, 2) {
-		return search.Refuted
-	}
 	matrix, undefined := make([]float64, dim*dim), false
 	claim := search.Claim{Domain: view.Domain, Sides: view.Used}
 	claim.Lower = func(box []interval.Interval) float64 {
@@ -141,6 +140,17 @@ func examineHessian(c *game.Formulas, cost, smooth graph.Node, work int) search.
 		return search.Undecided
 	}
 	return verdict
+}
+
+// outgrows reports whether even one enclosure of a cost's Hessian would be over the budget. Plain numbers
+// then have the first word.
+func outgrows(c *game.Formulas, cost graph.Node, work int) bool {
+	if c.ReadsProfile() {
+		return false
+	}
+	roots := []graph.Node{cost}
+	value := kernel.NewEnclosure(c.Game.Graph, c.NewView(roots).Leaves, roots)
+	return value.Cost()*(len(c.Own)+1)*(len(c.Own)+1) > work
 }
 
 // Convex is the verdict on whether every cost is convex in the player's own action. It tries harder
