@@ -67,13 +67,16 @@ type resolver struct {
 	overlaps map[graph.Node]overlap
 	// found holds the positions that overlap has worked out, until a port takes them over.
 	found map[portKey][]int32
-	links int
+	// tabled holds the reductions that tableAggregates has resolved.
+	tabled map[graph.Node]graph.Node
+	links  int
 }
 
 func newResolver(c *Formulas) *resolver {
 	r := &resolver{
 		Graph: c.Game.Graph, cohort: c,
 		ports: map[portKey]graph.Node{}, overlaps: map[graph.Node]overlap{}, found: map[portKey][]int32{},
+		tabled: map[graph.Node]graph.Node{},
 	}
 	for _, p := range c.ports {
 		r.ports[p.portKey] = p.leaf

@@ -16,10 +16,6 @@ func readsIn(g *graph.Graph, l graph.Loop) []graph.Node {
 	return g.Find([]graph.Node{l.Body}, g.Deps(l.Binder), func(n graph.Node) bool { return g.Op(n) == graph.Read })
 }
 
-// mostRepeated bounds the players times the rounds for which each player may add up all others in every term of
-// a loop. Beyond it, an aggregate for each term repays its compilation.
-const mostRepeated = 10_000
-
 // canLoop reports whether a reduction may stay a loop. The actions that it reads must be the same
 // in every episode, and no long loop over players may depend on it, since that could be an aggregate.
 // Products have no derivative as loops, and differences move one named variable at a time.
@@ -32,9 +28,7 @@ func (c *Compiler) canLoop(l graph.Loop) bool {
 	return nil == g.Find([]graph.Node{l.Body}, bound, func(n graph.Node) bool {
 		switch g.Op(n) {
 		case graph.Reduce:
-			span := g.Span(g.Loop(n).Binder)
-			players := span.Hi - span.Lo + 1
-			return readsIn(g, g.Loop(n)) != nil && (isLong(players) || players*float64(c.Rounds) > mostRepeated)
+			return c.needsAggregate(n)
 		case graph.Read:
 			return c.Numeric || (ends|g.Deps(g.Args(n)[0])&^bound)&^graph.OnPlayer != 0
 		case graph.Pick:
@@ -47,13 +41,21 @@ func (c *Compiler) canLoop(l graph.Loop) bool {
 // loopOrUnroll resolves a reduction that is no aggregate. Its ends are resolved already.
 func (r *resolver) loopOrUnroll(l graph.Loop) graph.Node {
 	shortest, longest := r.span(r.Length(l))
-	// A sum in a product's terms may resolve to an aggregate, which moves.
-	if !isLong(longest) || !r.cohort.Game.canLoop(l) || l.Op == graph.Mul && r.On(r.resolve(l.Body), graph.Moving) {
+	body := l.Body
+	switch {
+	case !isLong(longest):
 		return r.unroll(l, shortest, longest)
+	case r.tableAggregates(l):
+	case !r.cohort.Game.canLoop(l):
+		return r.unroll(l, shortest, longest)
+	case l.Op == graph.Mul && r.On(r.resolve(body), graph.Moving): // a sum in its terms became an aggregate
+		return r.unroll(l, shortest, longest)
+	default:
+		body = r.markForeign(l)
 	}
 	r.countTerms(l, longest)
 	r.cohort.looped = true
-	return r.Reduce(l.Over(l.Op, r.resolve(r.markForeign(l))))
+	return r.Reduce(l.Over(l.Op, r.resolve(body)))
 }
 
 // countTerms adds a loop's terms to the cohort's links.

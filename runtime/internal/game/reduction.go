@@ -14,8 +14,10 @@ type reduction struct {
 	bound               graph.Deps
 	binder, first, last graph.Node
 	over                *Group // whose members the binder numbers, if anyone's
-	theirs              graph.Memo[bool]
-	separated           graph.Memo[[]product]
+	// ownTerm is resolved. The others' terms are body, and spelt is that with the identity for the player.
+	ownTerm, body, spelt graph.Node
+	theirs               graph.Memo[bool]
+	separated            graph.Memo[[]product]
 }
 
 // A product is one term of a separated summand: a factor free of the binder, times one that
@@ -32,15 +34,28 @@ var (
 	fewTerms = threshold.New("terms in a partial aggregate", 32, 1)
 )
 
-// reduce splits a reduction over the player's own group into their own term and the others',
-// and makes the others' an aggregate where it can.
+// reduce makes the others' part of a reduction an aggregate where it can.
 func (r *resolver) reduce(n graph.Node) graph.Node {
-	l := r.Loop(n)
-	l.First, l.Last = r.resolve(l.First), r.resolve(l.Last)
-	op := l.Op
-	s := &reduction{resolver: r, op: op, bound: r.Deps(l.Binder), binder: l.Binder, first: l.First, last: l.Last}
-	body, identity, own := l.Body, r.Const(op.Identity()), r.cohort.Group
-	for _, read := range r.Find([]graph.Node{body}, s.bound, s.readsByBinder) {
+	if known, ok := r.tabled[n]; ok {
+		return known
+	}
+	s := r.split(n)
+	others := s.aggregated(s.body)
+	if others == 0 {
+		others = r.loopOrUnroll(graph.Loop{Op: s.op, Binder: s.binder, First: s.first, Last: s.last, Body: s.spelt})
+	}
+	return r.Apply(s.op, others, s.ownTerm)
+}
+
+// split divides a reduction over the player's own group into their own term and the others'.
+func (r *resolver) split(n graph.Node) *reduction {
+	l, own := r.Loop(n), r.cohort.Group
+	identity := r.Const(l.Op.Identity())
+	s := &reduction{
+		resolver: r, op: l.Op, bound: r.Deps(l.Binder), binder: l.Binder, first: r.resolve(l.First), last: r.resolve(l.Last),
+		ownTerm: identity, body: l.Body, spelt: l.Body,
+	}
+	for _, read := range r.Find([]graph.Node{l.Body}, s.bound, s.readsByBinder) {
 		if s.over != own {
 			s.over = r.cohort.Game.columns[r.Aux(read)&^foreign]
 		}
@@ -48,17 +63,12 @@ func (r *resolver) reduce(n graph.Node) graph.Node {
 	if s.over == nil && r.Is(s.last, float64(own.Size)) && own.Size > fewPlayers.Get() {
 		s.over = own
 	}
-	ownTerm, spelt := identity, body
 	if s.over == own {
-		ownTerm = r.resolve(r.Select(s.covers(r.Player(), own.Size), r.Replace(body, s.binder, r.Player()), identity))
-		body = s.withoutOwn(body)
-		spelt = r.Select(r.Equal(s.binder, r.Player()), identity, body)
+		s.ownTerm = r.resolve(r.Select(s.covers(r.Player(), own.Size), r.Replace(l.Body, s.binder, r.Player()), identity))
+		s.body = s.withoutOwn(l.Body)
+		s.spelt = r.Select(r.Equal(s.binder, r.Player()), identity, s.body)
 	}
-	others := s.aggregated(body)
-	if others == 0 {
-		others = r.loopOrUnroll(l.Over(op, spelt))
-	}
-	return r.Apply(op, others, ownTerm)
+	return s
 }
 
 func (s *reduction) readsByBinder(n graph.Node) bool {

@@ -3,6 +3,8 @@ package nash
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -11,16 +13,18 @@ import (
 const (
 	// slowestContraction is the least gain a round at which replying beats Newton's method.
 	slowestContraction = 0.6
+	// mixedContraction is the least gain a round at which the last two show the slowest mode.
+	mixedContraction = 0.9
 	// cheapNewton is the number of entries in the players' own blocks up to which it never does.
 	cheapNewton = 2000
 	// jacobiPatience is how many Jacobi steps may be slow, as they are from a distant start.
 	jacobiPatience = 60
 )
 
-// contraction is the memory of contract: the current point, and the last round's replies and moves.
+// contraction is the memory of accelerate: the current point, and the last round's image and moves.
 type contraction struct {
-	x, replies, moves []float64
-	failures          int
+	x, image, moves []float64
+	failures        int
 }
 
 // contract seeks a fixed point of the replies in a large smooth game, where a round of them costs
@@ -60,30 +64,30 @@ func (s *Solver) accelerate(start []float64, patience int, mapping func(x []floa
 	}
 	if c.x == nil {
 		c.x = kernel.Floats(len(start))
-		c.replies = kernel.Floats(len(start))
+		c.image = kernel.Floats(len(start))
 		c.moves = kernel.Floats(len(start))
 	}
 	copy(c.x, start)
 	allowed, last := inf, 0.0
 	for round := 0; ; round++ {
 		image := mapping(c.x)
-		if image == nil {
+		if image == nil || floats.HasNaN(image) {
 			break
 		}
 		apart, weight := c.compare(image, s.box)
-		moved := length(c.moves)
-		if !(moved < allowed) && apart > s.newton.tolerance()/100 || math.IsNaN(moved) {
-			break
-		}
 		if apart <= s.newton.tolerance()/100 {
 			copy(start, image)
 			c.failures = 0
 			return true
 		}
+		moved := length(c.moves)
+		if !(moved < allowed) {
+			break
+		}
 		if round >= patience {
 			allowed = slowestContraction * min(allowed, 2*moved)
 		}
-		if !(moved < 0.9*last) && (round == 0 || round < patience) {
+		if moved >= mixedContraction*last {
 			weight = 0
 		}
 		last = moved
@@ -93,12 +97,12 @@ func (s *Solver) accelerate(start []float64, patience int, mapping func(x []floa
 	return false
 }
 
-// compare gives how far the replies lie from x, as Box.Distance does, and the weight on the last round
+// compare gives how far the image lies from x, as Box.Distance does, and the weight on the last round
 // that makes the mixed move shortest.
-func (c *contraction) compare(replies []float64, box game.Box) (apart, weight float64) {
+func (c *contraction) compare(image []float64, box game.Box) (apart, weight float64) {
 	var along, squares float64
 	for k, x := range c.x {
-		move := replies[k] - x
+		move := image[k] - x
 		change := move - c.moves[k]
 		c.moves[k], along, squares = move, along+move*change, squares+change*change
 		if size := box.Fine(k, x); math.Abs(move) > apart*size {
@@ -108,14 +112,14 @@ func (c *contraction) compare(replies []float64, box game.Box) (apart, weight fl
 	return apart, along / (squares + 1e-300)
 }
 
-func (c *contraction) mix(replies []float64, weight float64, lo, hi []float64) {
-	for k, reply := range replies {
-		x := reply + weight*(c.replies[k]-reply)
+func (c *contraction) mix(image []float64, weight float64, lo, hi []float64) {
+	for k, mapped := range image {
+		x := mapped + weight*(c.image[k]-mapped)
 		if x < lo[k] {
 			x = lo[k]
 		} else if x > hi[k] {
 			x = hi[k]
 		}
-		c.x[k], c.replies[k] = x, reply
+		c.x[k], c.image[k] = x, mapped
 	}
 }

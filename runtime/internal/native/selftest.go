@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/tape"
@@ -46,7 +48,9 @@ func matchesTape(isa ISA) bool {
 		return m
 	}
 	got, want := memory(), memory()
-	if program.Run(got, lanes) != tape.Compile(spec).Run(want, lanes) {
+	flag := program.Run(got, lanes)
+	spec.Sums = nil
+	if flag != tape.Compile(spec).Run(want, lanes) || floats.Sum(program.PartialSums(got, 0)) != lanes*got.Uniform[0] {
 		return false
 	}
 	for k, w := range want.Frame {
@@ -67,7 +71,7 @@ func sampleProgram(stride int) *tape.Spec {
 	places := map[graph.Node]tape.Place{x: {Space: tape.Frame}, y: {Space: tape.Data}, z: {Space: tape.Uniform}}
 	below := g.Less(x, y)
 	either := g.Apply(graph.Or, g.Apply(graph.AtMost, y, z), g.Not(below))
-	spec := &tape.Spec{Graph: g, Stride: stride, Flag: g.And(below, g.Less(z, x))}
+	spec := &tape.Spec{Graph: g, Stride: stride, Sums: []graph.Node{z}, Flag: g.And(below, g.Less(z, x))}
 	spec.Locate = func(n graph.Node) (tape.Place, bool) {
 		place, ok := places[n]
 		return place, ok
