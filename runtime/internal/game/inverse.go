@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/gonum"
 )
@@ -93,7 +94,7 @@ func (inverse *OwnInverse) Solve(v []float64) {
 			for _, at := range positions[:n] {
 				inverse.buffer = append(inverse.buffer, v[at])
 			}
-			gonum.Implementation{}.Dgetrs(blas.NoTrans, n, 1, factors, n, pivots[:n], inverse.buffer, 1)
+			SolveFactored(factors, pivots[:n], inverse.buffer)
 			for d, at := range positions[:n] {
 				v[at] = inverse.buffer[d]
 			}
@@ -117,4 +118,14 @@ func (e *Evaluator) Factorize(matrix []float64, pivots []int) bool {
 	copy(matrix, factors)
 	copy(pivots, order)
 	return found
+}
+
+// SolveFactored solves in place with the results of Factorize. LAPACK's routine is slow for one right-hand side.
+func SolveFactored(factors []float64, pivots []int, b []float64) {
+	n := len(pivots)
+	for k, pivot := range pivots {
+		b[k], b[pivot] = b[pivot], b[k]
+	}
+	blas64.Implementation().Dtrsv(blas.Lower, blas.NoTrans, blas.Unit, n, factors, n, b, 1)
+	blas64.Implementation().Dtrsv(blas.Upper, blas.NoTrans, blas.NonUnit, n, factors, n, b, 1)
 }

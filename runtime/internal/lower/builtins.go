@@ -20,7 +20,7 @@ func init() {
 		"pow": graph.Pow, "huber": graph.Huber, "logaddexp": graph.LogAddExp,
 	} {
 		builtins[name] = func(ev *evaluator, call *dsl.Expr, scope *Scope) Value {
-			args := append(ev.arguments(call, scope, op.Arity(), ""), 0.0)
+			args := append(ev.arguments(call, scope, op.Arity()), 0.0)
 			return ev.numeric(call, op, args[0], args[1])
 		}
 	}
@@ -65,7 +65,7 @@ func (ev *evaluator) list(call *dsl.Expr, scope *Scope) Value {
 			Fail(call.Errorf("the binder has no body").Fix("Write %s(%s, EXPRESSION).", call.Name, call.Args[0].Brief()))
 		}
 	}
-	return ev.needList(call, call.Args, ev.arguments(call, scope, 1, ""))[0]
+	return ev.needList(call, call.Args, ev.arguments(call, scope, 1))[0]
 }
 
 func (ev *evaluator) needList(call *dsl.Expr, args []*dsl.Expr, values []Value) []Value {
@@ -115,7 +115,7 @@ func (ev *evaluator) mean(call *dsl.Expr, scope *Scope) Value {
 
 func (ev *evaluator) mapped(call *dsl.Expr, scope *Scope) Value {
 	if len(call.Args) < 2 {
-		ev.arguments(call, scope, 2, "")
+		ev.arguments(call, scope, 2)
 	}
 	settle := func(list Value) Value { return ev.settle(call, list) }
 	return settle(ev.bound(call, call.Args, scope, settle))
@@ -156,7 +156,7 @@ func (ev *evaluator) howMany(call *dsl.Expr, list Value) Value {
 }
 
 func (ev *evaluator) sqrt(call *dsl.Expr, scope *Scope) Value {
-	return ev.deep(ev.arguments(call, scope, 1, "")[0], func(v Value) Value {
+	return ev.deep(ev.arguments(call, scope, 1)[0], func(v Value) Value {
 		if _, later := ev.operand(call, v).(graph.Node); !later {
 			return ev.function(call, graph.Sqrt, v)
 		}
@@ -165,13 +165,13 @@ func (ev *evaluator) sqrt(call *dsl.Expr, scope *Scope) Value {
 }
 
 func (ev *evaluator) sign(call *dsl.Expr, scope *Scope) Value {
-	return ev.deep(ev.arguments(call, scope, 1, "")[0], func(v Value) Value {
+	return ev.deep(ev.arguments(call, scope, 1)[0], func(v Value) Value {
 		return ev.minus(ev.count(ev.numeric(call, graph.Less, 0.0, v)), ev.count(ev.numeric(call, graph.Less, v, 0.0)))
 	})
 }
 
 func (ev *evaluator) dot(call *dsl.Expr, scope *Scope) Value {
-	args := ev.needList(call, call.Args, ev.arguments(call, scope, 2, ""))
+	args := ev.needList(call, call.Args, ev.arguments(call, scope, 2))
 	ev.checkSameLength(call, args[0], args[1])
 	return ev.total(call, ev.numeric(call, graph.Mul, args[0], args[1]))
 }
@@ -185,7 +185,7 @@ func (ev *evaluator) total(e *dsl.Expr, v Value) Value {
 }
 
 func (ev *evaluator) norm(call *dsl.Expr, scope *Scope) Value {
-	v := ev.arguments(call, scope, 1, "")[0]
+	v := ev.arguments(call, scope, 1)[0]
 	squares := ev.total(call, ev.numeric(call, graph.Pow, v, 2.0))
 	if s, lazy := v.(*sequence); lazy && s.number != 0 { // a number counts once, however often it is repeated
 		squares = ev.choose(call, s.number, ev.total(call, ev.numeric(call, graph.Pow, ev.element(s, 1.0), 2.0)), squares)
@@ -242,7 +242,7 @@ func (ev *evaluator) cumsum(call *dsl.Expr, scope *Scope) Value {
 
 func resultAt(name string) builtin {
 	return func(ev *evaluator, call *dsl.Expr, scope *Scope) Value {
-		episode := ev.arguments(call, scope, 1, "")[0]
+		episode := ev.arguments(call, scope, 1)[0]
 		ev.checkResultsInReach(call)
 		return ev.result(call, name, Whole(call.Args[0].Span, "the episode", episode, 1, MaxHorizon+1))
 	}

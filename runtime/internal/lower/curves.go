@@ -11,7 +11,7 @@ import (
 )
 
 func (ev *evaluator) interp(call *dsl.Expr, scope *Scope) Value {
-	args := ev.arguments(call, scope, 3, "")
+	args := ev.arguments(call, scope, 3)
 	xs := ev.knots(call, call.Args[1], args[1])
 	ys := ev.knots(call, call.Args[2], args[2])
 	if len(xs) != len(ys) || len(xs) == 0 {
@@ -72,7 +72,7 @@ func (ev *evaluator) polyline(e *dsl.Expr, x Value, xs, ys []Value) Value {
 }
 
 func (ev *evaluator) atan2(call *dsl.Expr, scope *Scope) Value {
-	args := ev.arguments(call, scope, 2, "")
+	args := ev.arguments(call, scope, 2)
 	return ev.zip(call, args[0], args[1], func(y, x Value) Value { return ev.angle(call, ev.number(call, y), ev.number(call, x)) })
 }
 

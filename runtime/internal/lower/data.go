@@ -37,12 +37,12 @@ func (ev *evaluator) array(call *dsl.Expr, sizes []Value, next func() float64) V
 
 func filled(value float64) builtin {
 	return func(ev *evaluator, call *dsl.Expr, scope *Scope) Value {
-		return ev.array(call, ev.someArguments(call, scope, 1, 2, ""), func() float64 { return value })
+		return ev.array(call, ev.someArguments(call, scope, 1, 2), func() float64 { return value })
 	}
 }
 
 func (ev *evaluator) eye(call *dsl.Expr, scope *Scope) Value {
-	size := ev.arguments(call, scope, 1, "")[0]
+	size := ev.arguments(call, scope, 1)[0]
 	n := Whole(call.Args[0].Span, "the length", size, 0, MaxElements)
 	checkLength(call, float64(n)*float64(n+1))
 	rows := make([][]float64, n)
@@ -63,7 +63,7 @@ func finite(e *dsl.Expr, v Value) float64 {
 }
 
 func (ev *evaluator) linspace(call *dsl.Expr, scope *Scope) Value {
-	args := ev.arguments(call, scope, 3, "")
+	args := ev.arguments(call, scope, 3)
 	from := finite(call.Args[0], args[0])
 	to := finite(call.Args[1], args[1])
 	numbers, _ := ev.array(call, args[2:], func() float64 { return from }).(Vector)
@@ -79,7 +79,7 @@ func (ev *evaluator) linspace(call *dsl.Expr, scope *Scope) Value {
 
 func (ev *evaluator) draw(call *dsl.Expr, scope *Scope) Value {
 	random := ev.generator(call)
-	args := ev.someArguments(call, scope, 3, 4, "")
+	args := ev.someArguments(call, scope, 3, 4)
 	law, standard := continuousLaw(call, args), random.Float64
 	if call.Name == "normal" {
 		standard = random.NormFloat64
@@ -100,12 +100,12 @@ func nodeCount(e *dsl.Expr, v Value) int {
 }
 
 func (ev *evaluator) ring(call *dsl.Expr, scope *Scope) Value {
-	args := ev.arguments(call, scope, 1, "")
+	args := ev.arguments(call, scope, 1)
 	return rowsOf(stdlib.Ring(nodeCount(call.Args[0], args[0])))
 }
 
 func (ev *evaluator) grid(call *dsl.Expr, scope *Scope) Value {
-	args := ev.arguments(call, scope, 2, "")
+	args := ev.arguments(call, scope, 2)
 	rows := nodeCount(call.Args[0], args[0])
 	columns := nodeCount(call.Args[1], args[1])
 	checkLength(call, 5*float64(rows)*float64(columns))
@@ -113,7 +113,7 @@ func (ev *evaluator) grid(call *dsl.Expr, scope *Scope) Value {
 }
 
 func (ev *evaluator) randomGraph(call *dsl.Expr, scope *Scope) Value {
-	random, args := ev.generator(call), ev.arguments(call, scope, 2, "")
+	random, args := ev.generator(call), ev.arguments(call, scope, 2)
 	nodes := nodeCount(call.Args[0], args[0])
 	chance := finite(call.Args[1], args[1])
 	if chance < 0 || chance > 1 {
@@ -145,7 +145,7 @@ func (ev *evaluator) readTable(call *dsl.Expr, name Value, read func(stdlib.File
 }
 
 func (ev *evaluator) csv(call *dsl.Expr, scope *Scope) Value {
-	args := ev.someArguments(call, scope, 1, 2, "")
+	args := ev.someArguments(call, scope, 1, 2)
 	return ev.readTable(call, args[0], func(file stdlib.File) (Value, error) {
 		if len(args) == 2 {
 			column, err := file.Column(Text(call.Args[1], "the column's name", args[1]))
@@ -157,7 +157,7 @@ func (ev *evaluator) csv(call *dsl.Expr, scope *Scope) Value {
 }
 
 func (ev *evaluator) neighbors(call *dsl.Expr, scope *Scope) Value {
-	args := ev.arguments(call, scope, 2, "")
+	args := ev.arguments(call, scope, 2)
 	nodes := nodeCount(call.Args[1], args[1])
 	return ev.readTable(call, args[0], func(file stdlib.File) (Value, error) {
 		lists, err := file.Neighbors(nodes)
@@ -166,7 +166,7 @@ func (ev *evaluator) neighbors(call *dsl.Expr, scope *Scope) Value {
 }
 
 func (ev *evaluator) labels(call *dsl.Expr, scope *Scope) Value {
-	args := ev.arguments(call, scope, 2, "")
+	args := ev.arguments(call, scope, 2)
 	return ev.readTable(call, args[0], func(file stdlib.File) (Value, error) {
 		texts, err := file.Labels(Text(call.Args[1], "the column's name", args[1]))
 		list := make(List, len(texts))

@@ -48,7 +48,10 @@ func (ev *evaluator) lawsOf(s *StateLayout) {
 }
 
 func (ev *evaluator) plainArguments(call *dsl.Expr, scope *Scope, least, most int, usage string) []Value {
-	args := ev.someArguments(call, scope, least, most, usage)
+	if len(call.Args) < least || len(call.Args) > most {
+		failArguments(call, usage)
+	}
+	args := ev.evalAll(call.Args, scope)
 	for k, arg := range args {
 		args[k] = ev.plain(call.Args[k], arg)
 	}

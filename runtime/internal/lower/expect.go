@@ -76,7 +76,7 @@ func (ev *evaluator) cvar(call *dsl.Expr, scope *Scope) Value {
 
 func (ev *evaluator) isolatedArgument(call *dsl.Expr, scope *Scope, count int) (outcome remembered) {
 	if len(call.Args) != count {
-		ev.arguments(call, scope, count, "")
+		ev.arguments(call, scope, count)
 	}
 	outcome.value, outcome.fault = ev.isolated(func() Value { return ev.eval(call.Args[0], scope) })
 	return outcome

@@ -27,7 +27,7 @@ func (ev *evaluator) unique(call *dsl.Expr, scope *Scope) Value {
 }
 
 func (ev *evaluator) concat(call *dsl.Expr, scope *Scope) Value {
-	parts := ev.someArguments(call, scope, 1, max(len(call.Args), 1), "")
+	parts := ev.someArguments(call, scope, 1, max(len(call.Args), 1))
 	if len(parts) == 1 && isList(parts[0]) && !mayBeNumber(parts[0]) {
 		parts = slices.Clone(ev.items(call, parts[0]))
 	}

@@ -59,7 +59,7 @@ func isTame(m *mat.Dense) bool {
 
 // matmul takes a plain list for a row on the left, and for a column on the right.
 func (ev *evaluator) matmul(call *dsl.Expr, scope *Scope) Value {
-	args := ev.needList(call, call.Args, ev.arguments(call, scope, 2, ""))
+	args := ev.needList(call, call.Args, ev.arguments(call, scope, 2))
 	left, right := args[0], args[1]
 	if a, b := dense(left), dense(right); isTame(a) && isTame(b) && a.RawMatrix().Cols == b.RawMatrix().Rows {
 		checkLength(call, float64(a.RawMatrix().Rows)*float64(b.RawMatrix().Cols+1))
@@ -163,7 +163,7 @@ func finiteResult(call *dsl.Expr, m *mat.Dense) *mat.Dense {
 }
 
 func (ev *evaluator) linsolve(call *dsl.Expr, scope *Scope) Value {
-	return ev.onConstants(call, ev.arguments(call, scope, 2, ""), func(args []Value) Value {
+	return ev.onConstants(call, ev.arguments(call, scope, 2), func(args []Value) Value {
 		a, b := square(call, args[0]), dense(args[1])
 		column, isColumn := args[1].(Vector)
 		if len(column) > 0 {
@@ -182,7 +182,7 @@ func (ev *evaluator) linsolve(call *dsl.Expr, scope *Scope) Value {
 }
 
 func (ev *evaluator) inverse(call *dsl.Expr, scope *Scope) Value {
-	return ev.onConstants(call, ev.arguments(call, scope, 1, ""), func(args []Value) Value {
+	return ev.onConstants(call, ev.arguments(call, scope, 1), func(args []Value) Value {
 		a := square(call, args[0])
 		order := a.RawMatrix().Rows
 		identity := mat.NewDense(order, order, nil)
@@ -194,7 +194,7 @@ func (ev *evaluator) inverse(call *dsl.Expr, scope *Scope) Value {
 }
 
 func (ev *evaluator) eigenvalues(call *dsl.Expr, scope *Scope) Value {
-	return ev.onConstants(call, ev.arguments(call, scope, 1, ""), func(args []Value) Value {
+	return ev.onConstants(call, ev.arguments(call, scope, 1), func(args []Value) Value {
 		a := square(call, args[0])
 		var values []complex128
 		ev.env.Pool.Await(cubed(a), func() { values = spectrum(a) })

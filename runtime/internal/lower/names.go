@@ -164,7 +164,10 @@ func (ev *evaluator) outOfPlace(e *dsl.Expr, what string) {
 func (ev *evaluator) call(e *dsl.Expr, scope *Scope) Value {
 	d := ev.lookup(e.Name)
 	if d != nil && d.Kind == Function {
-		args := ev.arguments(e, scope, len(d.Statement.Params), e.Name+"("+strings.Join(d.Statement.Params, ", ")+")")
+		if params := d.Statement.Params; len(e.Args) != len(params) {
+			failArguments(e, e.Name+"("+strings.Join(params, ", ")+")")
+		}
+		args := ev.evalAll(e.Args, scope)
 		if ev.callsItself(d) {
 			return ev.recursiveCall(e, d, args)
 		}
@@ -184,7 +187,7 @@ func (ev *evaluator) call(e *dsl.Expr, scope *Scope) Value {
 	if definition == nil {
 		Fail(unknownName(ev.env, ev.model, e, scope))
 	}
-	args := ev.arguments(e, scope, len(definition.Params), stdlib.Usage(e.Name))
+	args := ev.arguments(e, scope, len(definition.Params))
 	return ev.inLibraryCall(e, func() Value {
 		var top *Scope
 		return ev.eval(definition.Value, top.withArguments(definition.Params, args))
@@ -215,16 +218,17 @@ func (ev *evaluator) inLibraryCall(call *dsl.Expr, compute func() Value) (result
 	return ev.blameCall(call, result)
 }
 
-func (ev *evaluator) arguments(e *dsl.Expr, scope *Scope, count int, usage string) []Value {
-	return ev.someArguments(e, scope, count, count, usage)
+func failArguments(call *dsl.Expr, usage string) {
+	Fail(call.Errorf("%s cannot take %d arguments", call.Name, len(call.Args)).Fix("Write %s.", usage))
 }
 
-func (ev *evaluator) someArguments(e *dsl.Expr, scope *Scope, least, most int, usage string) []Value {
+func (ev *evaluator) arguments(e *dsl.Expr, scope *Scope, count int) []Value {
+	return ev.someArguments(e, scope, count, count)
+}
+
+func (ev *evaluator) someArguments(e *dsl.Expr, scope *Scope, least, most int) []Value {
 	if len(e.Args) < least || len(e.Args) > most {
-		if usage == "" {
-			usage = stdlib.Usage(e.Name)
-		}
-		Fail(e.Errorf("%s cannot take %d arguments", e.Name, len(e.Args)).Fix("Write %s.", usage))
+		failArguments(e, stdlib.Usage(e.Name))
 	}
 	return ev.evalAll(e.Args, scope)
 }

@@ -30,7 +30,7 @@ func (ev *evaluator) past(call *dsl.Expr, scope *Scope) Value {
 			Fix("A cost belongs to one episode, but a state can remember for it: state before start 0 next sum(x). In results, index the series: run.x[T - 1]."))
 	}
 	if len(call.Args) != 2 {
-		ev.arguments(call, scope, 2, "")
+		ev.arguments(call, scope, 2)
 	}
 	lag := ev.number(call.Args[1], ev.eval(call.Args[1], scope))
 	if _, later := lag.(graph.Node); later {

@@ -47,7 +47,7 @@ func (ev *evaluator) sample(call *dsl.Expr, args []*dsl.Expr, scope *Scope) Valu
 
 func (ev *evaluator) quantile(call *dsl.Expr, scope *Scope) Value {
 	if len(call.Args) < 2 {
-		ev.arguments(call, scope, 2, "")
+		ev.arguments(call, scope, 2)
 	}
 	last := call.Args[len(call.Args)-1]
 	items := ev.sorted(call, ev.items(call, ev.sample(call, call.Args[:len(call.Args)-1], scope)))

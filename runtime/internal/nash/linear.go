@@ -3,9 +3,7 @@ package nash
 import (
 	"math"
 
-	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/lapack/gonum"
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
 )
@@ -35,7 +33,7 @@ func (n *newton) solveLinear(b []float64) bool {
 	if !n.game.Factorize(n.dense, n.pivots) {
 		return false
 	}
-	gonum.Implementation{}.Dgetrs(blas.NoTrans, size, 1, n.dense, size, n.pivots, b, 1)
+	game.SolveFactored(n.dense, n.pivots, b)
 	total := floats.Sum(b)
 	return !math.IsNaN(total - total)
 }

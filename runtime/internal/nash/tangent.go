@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/lapack/gonum"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
@@ -138,7 +136,7 @@ func (t *Tangent) At(params []float64) *Point {
 			step[k] = -n.jacobian.F[k] * t.scales[k]
 		}
 	}
-	gonum.Implementation{}.Dgetrs(blas.NoTrans, t.Size, 1, t.factors, t.Size, t.pivots, step, 1)
+	game.SolveFactored(t.factors, t.pivots, step)
 	z := slices.Clone(t.z)
 	for k := range z {
 		z[k] += step[k] * t.sizes[k]
