@@ -136,6 +136,31 @@ func checkRandomUpdates(t *testing.T, random *rand.Rand) {
 	checkOver(t, random, script, "[run.x, run.s, run.v, run.next.v]", [2]string{"N", "seed"}, [2][]float64{{2, 3}, {1, 2, 3, 4}})
 }
 
+// checkRandomConstraints moves a strongly monotone game's constraints from slack to binding, and at times past feasible.
+func checkRandomConstraints(t *testing.T, random *rand.Rand) {
+	lines := []string{"param a = 0.5\nparam b = 0.5\nhorizon 6", fmt.Sprintf("players %d", 2+random.IntN(3))}
+	add := func(choices ...string) { lines = append(lines, fillIn(random, pick(random, choices...))) }
+	add("action x[2] in [0, 3]", "action x[2] in [-inf, inf]", "action x[2] in [-b, 2 + a]")
+	const quadratic = "cost sum((x[i] - [1 + b, i/2])^2) + @*dot(x[i], mean(x))/4"
+	add(quadratic, quadratic+" + exp(a*x[i, 1])/3", quadratic+" + $*abs(x[i, 1] - x[i, 2] - a)")
+	own := []string{"sum(x[i]) <= 3*a", "sum(x[i]^2) <= 4*a*b", "x[i, 1] + b*x[i, 2] == a", "1e6*x[i, 1] >= 3e6*b", "x[i, 1] <= a + mean(x)[2]/4"}
+	shared := []string{"sum(sum(x)) <= 8*b", "sum(sum(x^2)) <= 10*b", "sum(x)[2] == 2*a + b", "a*sum(x)[2]/1e6 <= b/1e6"}
+	readings := []string{"equilibrium.x", "equilibrium.costs"}
+	if random.IntN(3) > 0 {
+		add("require " + pick(random, own...))
+	} else {
+		add("shared " + pick(random, shared...) + " as cap")
+		readings = append(readings, "equilibrium.multipliers.cap")
+	}
+	add("", "", "require x[i, 2] >= x[i, 1] - 2*b", "shared sum(x)[1] >= 3*a - 1")
+	add("", "rule damped(a)", "rule gradient(0.2)", "rule equilibrium")
+	reading := "[" + pick(random, readings...) + ", " + pick(random, "equilibrium.basis", "run.final.x", "optimum.welfare", "sensitivity(sum(sum(equilibrium.x)), b)") + "]"
+	axes := [2][]float64{{0.11, 0.9, 0.37, 0.52}, {0.83, 0.13, 0.41, 0.06, 0.29, 0.67, 0.97, 0.58}}
+	checkOver(t, random, strings.Join(lines, "\n"), reading, [2]string{"a", "b"}, axes)
+}
+
+func TestOverAgreesUnderConstraints(t *testing.T) { eachSeed(t, 15, checkRandomConstraints) }
+
 func TestOverAgreesWithSingleRuns(t *testing.T) {
 	for name, lowered := range map[string]func(string) bool{
 		"together": func(name string) bool { return strings.Contains(name, "together") },

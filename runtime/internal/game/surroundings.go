@@ -43,9 +43,13 @@ func (s *Surroundings) terms(a *aggregate) []interval.Interval {
 		}
 		return terms
 	}
-	leaves := append(graph.Leaves(gr.cohorts[0].Own), gr.cohorts[0].Inputs[:2]...)
-	term := kernel.NewEnclosure(e.Graph, leaves, []graph.Node{a.term}).Bind(&s.Inputs)
-	box := make([]interval.Interval, len(leaves))
+	kept := &e.sums[a.index]
+	if kept.enclosure == nil {
+		leaves := append(graph.Leaves(gr.cohorts[0].Own), gr.cohorts[0].Inputs[:2]...)
+		kept.enclosure = kernel.NewEnclosure(e.Graph, leaves, []graph.Node{a.term})
+	}
+	term := kept.enclosure.Bind(&s.Inputs)
+	box := make([]interval.Interval, gr.Dim()+2)
 	for member := range terms {
 		for d := range gr.Dim() {
 			box[d] = s.Action(gr.Position(d, member))

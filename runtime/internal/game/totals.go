@@ -4,11 +4,14 @@ import (
 	"math"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/threshold"
 )
 
 // sums is an aggregate's values at the current point.
 type sums struct {
+	// enclosure is that of a term, once Surround has needed it.
+	enclosure *kernel.Enclosure
 	// terms is in block order. It is nil where the terms are plain actions, read where they lie.
 	terms  []float64
 	totals []float64 // by block

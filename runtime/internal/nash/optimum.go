@@ -56,6 +56,7 @@ func NewPlanner(gm *reply.Game, lower func(*game.Spec) graph.Node) *Planner {
 		total := p.game.Graph.Fold(graph.Add, joint.Costs...)
 		problem := joint.Problem(total)
 		problem.Variables, problem.Exact = problem.Variables[:gm.Size], p.game.Cohorts[0].OnBoundary(total)
+		problem.Target = gm.Backend.For(reply.SearchRuns)
 		if problem.Largest() <= mostPlanned {
 			p.searcher = search.New(problem, p.game.Inputs)
 			return p

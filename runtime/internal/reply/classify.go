@@ -96,7 +96,7 @@ func examineHessian(c *game.Formulas, cost, smooth graph.Node, work int) search.
 	if dim > mostConstantHessian || dim > mostHessian && g.Degrees(graph.OnOwn)(smooth) > 2 {
 		return search.Undecided
 	}
-	if outgrows(c, smooth, work) && someChordPassesUnder(c, smooth, 2) {
+	if outgrows(c, smooth, work) && someChordPassesUnder(c, smooth, 8+2*dim) {
 		return search.Refuted
 	}
 	derive := g.Exact(graph.Leaves(c.Own))

@@ -240,8 +240,8 @@ func (r *Responder) search(p *part, l *game.Lanes) {
 	searcher.Inputs.Profile = nil
 }
 
-// searchRuns is about how often a search runs its code, which repays generating it for long loops.
-const searchRuns = 100
+// SearchRuns is about how often a search runs its code, which repays generating it for long loops.
+const SearchRuns = 100
 
 // Searcher is one worker's global search for the players of one cohort.
 type Searcher struct {
@@ -265,7 +265,7 @@ func (r *Responder) Searcher(worker, cohort int) *Searcher {
 		objective := r.objective(c)
 		s := &Searcher{Inputs: new(graph.Inputs), problem: search.Problem{
 			Problem: gm.Problem(c, objective), Graph: c.Game.Graph, Inputs: slices.Concat(c.Inputs, objective.Anchor),
-			Exact: c.OnBoundary(objective.Cost), Ranges: c.Ranges, Target: gm.Backend.For(searchRuns),
+			Exact: c.OnBoundary(objective.Cost), Ranges: c.Ranges, Target: gm.Backend.For(SearchRuns),
 		}}
 		s.Searcher = search.New(s.problem, s.Inputs)
 		r.searchers[worker][cohort] = s

@@ -44,17 +44,15 @@ func (t *tuner) leastSquares(starts [][]float64, given []float64) (best []float6
 		return nil, false
 	}
 	f := search.Function{Value: t.try, Descend: c.descend, Descents: mostDescents, Noise: t.noise}
-	var found search.Result
-	if count := len(t.domain); count > fewSides {
-		// The script's values and the best of a few samples suffice where both lead to one minimum.
-		quick := f
-		quick.Descents = 1
-		found = search.Minimize(quick, t.domain, search.Goal{Work: 3 * min(count, 32), Check: t.Pool.Check}, starts...)
-		starts = [][]float64{found.Point}
-	}
+	quick := f
+	quick.Descents = 1
+	count := len(t.domain)
+	found := search.Minimize(quick, t.domain, search.Goal{Work: 3 * min(max(count, 8), 32), Check: t.Pool.Check}, starts...)
 	exact := found.Point != nil && c.first < math.Inf(1) && found.Value <= 1e-18*c.first // no other minimum can be lower
-	if !exact && (len(c.minima) != 1 || !c.minima[0].arrived) {
-		found = search.Minimize(f, t.domain, t.thorough(), starts...)
+	// Among many sides, the script's values and the best of a few samples suffice where both lead to one minimum.
+	agreed := count > fewSides && len(c.minima) == 1 && c.minima[0].arrived
+	if !exact && !agreed {
+		found = search.Minimize(f, t.domain, t.thorough(), found.Point)
 	}
 	return found.Point, !c.mistaken && c.known(found.Point)
 }

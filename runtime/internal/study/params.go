@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
@@ -30,12 +31,12 @@ func (w *Workspace) compileAdjustable(model *lower.Model, ranges map[string]lowe
 		}
 		m = w.compile(model, ranges, nil, 0, 10_000)
 		// Convexity that holds only at some values of the params is worth a compilation for each.
-		if m.shaped.Worst() == argmin.Unknown && w.compile(model, nil, nil, 0, 1).shaped.Worst() != argmin.Unknown {
+		if parts := m.convexParts(); parts < 2 && parts < w.compile(model, nil, nil, 0, 1).convexParts() {
 			m = nil
 		}
 	})
 	w.Pool.Check()
-	if err != nil || m == nil || m.game.Constrained() {
+	if err != nil || m == nil {
 		return nil
 	}
 	return m.compilation
@@ -122,4 +123,9 @@ func (w *Workspace) valuesFor(c *compilation, model *lower.Model, reads lower.Re
 		copy(p.In(params), numbers)
 	}
 	return params, true
+}
+
+// convexParts counts which of the costs and the feasible sets are shown convex.
+func (m *machine) convexParts() float64 {
+	return graph.Truth(m.shaped.Worst() != argmin.Unknown) + graph.Truth(m.game.ConvexSets())
 }
