@@ -35,6 +35,7 @@ type Evaluator struct {
 	totaler  totaler
 	symbolic Symbolic
 
+	prober                               *prober
 	breaches                             *breachMeter
 	costs, varying, field, jacobi, spots *Outputs
 	fieldTo                              []float64

@@ -34,9 +34,14 @@ func (s *Solver) enumerate() (found []*Point, complete bool) {
 		return nil, false
 	}
 	list := s.judge.Enumerate(s.episode, s.lift().Evaluator)
+	complete = list.Complete
 	for _, z := range list.Points {
 		x := z[:s.game.Size]
-		if slices.ContainsFunc(found, func(p *Point) bool { return slices.Equal(p.X, x) }) || !s.accept(x) {
+		if slices.ContainsFunc(found, func(p *Point) bool { return slices.Equal(p.X, x) }) {
+			continue
+		}
+		if !s.accept(x) { // only a deviation that is proved better rules it out
+			complete = complete && (s.judge.Obstacle != nil || s.judge.Gap(s.at(x), nil).Better != nil)
 			continue
 		}
 		p := s.accepted
@@ -47,7 +52,7 @@ func (s *Solver) enumerate() (found []*Point, complete bool) {
 		}
 		found = append(found, p)
 	}
-	return found, list.Complete
+	return found, complete
 }
 
 // sameEquilibrium is how close, relative to the actions' sizes, two that were merely found count as one.

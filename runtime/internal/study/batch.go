@@ -122,7 +122,7 @@ func (b *batch) makeStudies(w *Workspace) {
 	}
 	for k, model := range b.models {
 		_ = pool.Catch(func() { // that point meets the error again
-			if params, ok := w.valuesFor(m.compilation, model, nil); ok {
+			if params, ok := w.valuesFor(m.compilation, model, nil); ok && m.suits(params) {
 				b.studies[k] = w.studyOf(m, model, nil, params)
 			}
 		})

@@ -17,8 +17,10 @@ type compilation struct {
 	program *game.Program
 	shapes  []reply.Shape
 	// model is the one that it was compiled from, with the ranges of its runtime parameters.
-	model   *lower.Model
-	ranges  map[string]lower.Range
+	model  *lower.Model
+	ranges map[string]lower.Range
+	// escapes is nil if the scale that was measured at the model's values suits all in the ranges.
+	escapes *game.Escapes
 	playing playCache
 	// idle holds the machines that copies of a session borrow.
 	idle sync.Pool

@@ -33,7 +33,9 @@ func (w *Workspace) compileAdjustable(model *lower.Model, ranges map[string]lowe
 		// Convexity that holds only at some values of the params is worth a compilation for each.
 		if parts := m.convexParts(); parts < 2 && parts < w.compile(model, nil, nil, 0, 1).convexParts() {
 			m = nil
+			return
 		}
+		m.escapes = m.escapesIfUnsteady()
 	})
 	w.Pool.Check()
 	if err != nil || m == nil {
@@ -84,7 +86,7 @@ func (w *Workspace) adjusted(model *lower.Model) *Study {
 		return nil
 	}
 	reads, params, ok := w.paramsFor(m.compilation, model)
-	if !ok {
+	if !ok || !m.suits(params) {
 		return nil
 	}
 	return w.studyOf(m, model, reads, params)
