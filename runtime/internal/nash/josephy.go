@@ -27,7 +27,8 @@ type josephy struct {
 	// sizes and forces scale the columns and the rows, and scaled says that the matrix is fit to use again.
 	sizes, forces, pulls []float64
 	scaled               bool
-	trial                []float64
+	// measured holds the forces that were at work where they were last measured.
+	measured, trial, scratch []float64
 	// rough says that the last solution is only as good as steps could make it.
 	rough bool
 	// leaps counts the steps left that may raise the merit.
@@ -56,6 +57,8 @@ const (
 	nearStep  = 0.01
 	// drift is by how much sizes may change before the matrix is scaled again.
 	drift = 16
+	// mostFaded is the same for a force that falls.
+	mostFaded = 1e3
 )
 
 // The most steps: in all; in a row without progress; that raise the merit, as a good step may along a curved
@@ -75,6 +78,7 @@ func newJosephy(lifted *game.Lifted, original *game.Evaluator) *josephy {
 		n.linear.Allowance += 10 * float64(gr.Size) * math.Pow(float64(gr.Dim()), 3)
 	}
 	n.sizes, n.forces, n.pulls = make([]float64, n.Unknowns), make([]float64, n.Unknowns), make([]float64, n.Unknowns)
+	n.measured, n.scratch = make([]float64, lifted.Size), make([]float64, n.Unknowns)
 	return n
 }
 

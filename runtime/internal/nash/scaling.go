@@ -33,6 +33,26 @@ func (n *josephy) drifted(z []float64) bool {
 			return true
 		}
 	}
+	return n.faded(z)
+}
+
+// faded reports whether most of some force is gone, with the multipliers or the value of F that it came of. Any
+// residual in that row would look like rounding. It works on the scaled matrix.
+func (n *josephy) faded(z []float64) bool {
+	sizes, forces := n.scratch, n.pulls
+	clear(forces)
+	for k, v := range z {
+		sizes[k], forces[k] = 1, math.Abs(n.F[k])/n.forces[k]
+		if k >= n.actions && n.Hi[k] == inf {
+			sizes[k] = math.Abs(v) / n.sizes[k]
+		}
+	}
+	n.spread(sizes, forces)
+	for k, was := range n.measured {
+		if was > mostFaded*forces[k]*n.forces[k] {
+			return true
+		}
+	}
 	return false
 }
 
@@ -53,6 +73,7 @@ func (n *josephy) measure(z []float64) {
 		}
 	}
 	n.spreadSizes()
+	copy(n.measured, n.forces)
 	work := 0.0
 	for k := range z {
 		n.pulls[k] = 0
@@ -89,19 +110,27 @@ func orOne(size float64) float64 {
 	return 1
 }
 
-// spreadSizes sets the forces, and the sizes of the further unknowns, which their rows define.
 func (n *josephy) spreadSizes() {
 	clear(n.forces)
-	for k := range n.sizes {
-		if k < len(n.F) {
-			n.forces[k] += math.Abs(n.F[k])
-		} else {
-			n.sizes[k] = n.forces[k]
+	for k, f := range n.F {
+		n.forces[k] = math.Abs(f)
+	}
+	n.spread(n.sizes, n.forces)
+}
+
+// spread adds what the unknowns do to the forces, and sets the sizes of the further unknowns, which their rows define.
+func (n *josephy) spread(sizes, forces []float64) {
+	for k := range sizes {
+		if k >= len(n.F) {
+			sizes[k] = forces[k]
+		}
+		if sizes[k] == 0 {
+			continue
 		}
 		rows, values := n.linear.Column(k)
 		for at, row := range rows {
 			if int(row) != k || k < len(n.F) {
-				n.forces[row] += math.Abs(values[at]) * n.sizes[k]
+				forces[row] += math.Abs(values[at]) * sizes[k]
 			}
 		}
 	}
