@@ -28,16 +28,21 @@ func (e *Evaluator) Escapes() Escapes {
 	return Escapes{Below: p.turnsBetween(1/farthest, 1/snug), Beyond: p.turnsBetween(snug, farthest)}
 }
 
-// turnsBetween reports whether some pull turns round between two distances, in units, on either side.
+// turnsBetween reports whether some pull turns round or dies away between two distances, in units, on either side.
 func (p *prober) turnsBetween(near, far float64) bool {
 	units := p.Units()
 	for _, side := range [2]float64{-1, 1} {
 		p.pull(nil, everyCoordinate, func(k int) float64 { return side * near * units[k] })
 		copy(p.signs, p.slopes)
 		p.pull(nil, everyCoordinate, func(k int) float64 { return side * far * units[k] })
-		if !slices.EqualFunc(p.signs, p.slopes, func(a, b float64) bool { return !(a < 0 && b > 0 || a > 0 && b < 0) }) {
+		if !slices.EqualFunc(p.signs, p.slopes, goesOn) {
 			return true
 		}
 	}
 	return false
+}
+
+func goesOn(near, far float64) bool {
+	ends := near < 0 && far >= 0 || near > 0 && far <= 0
+	return !ends
 }
