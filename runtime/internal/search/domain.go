@@ -170,16 +170,21 @@ func (s Side) Breadth(z interval.Interval) float64 {
 
 // Window is the finite part of the side that samples cover.
 func (s Side) Window() (from, to float64) {
-	origin := s.Origin()
-	reach := 100 * s.Size(origin)
-	from, to = s.Lo, s.Hi
-	if from == -inf {
-		from = origin - reach
+	from, to = s.nearOrigin()
+	if s.Lo > -inf {
+		from = s.Lo
 	}
-	if to == inf {
-		to = origin + reach
+	if s.Hi < inf {
+		to = s.Hi
 	}
 	return from, to
+}
+
+// nearOrigin is the stretch, bounds aside, in which a game of the side's scale happens.
+func (s Side) nearOrigin() (from, to float64) {
+	origin := s.Origin()
+	reach := 100 * s.Size(origin)
+	return origin - reach, origin + reach
 }
 
 // Sample is the point at a share of the window. In a wide window all that matters may happen

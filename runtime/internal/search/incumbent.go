@@ -30,7 +30,7 @@ type incumbent struct {
 	leader int
 
 	noise float64
-	// spread is how far values may differ over the whole domain, or NaN until it is needed.
+	// spread is how far values may differ near the origin, or NaN until it is needed.
 	spread float64
 	// ties counts the looks at cells that can only tie.
 	ties int
@@ -115,6 +115,10 @@ func (s *searcher) margin(times float64) float64 {
 	if math.IsNaN(s.spread) {
 		for k, side := range s.domain {
 			s.spot[k] = side.Range()
+			if k < s.count() { // far out on a wide side, values are large for no reason
+				from, to := side.nearOrigin()
+				s.spot[k].Lo, s.spot[k].Hi = max(from, side.Lo), min(to, side.Hi)
+			}
 		}
 		whole := s.survey.over(s.spot, nil)[0]
 		s.spread = whole.Hi - whole.Lo
