@@ -19,8 +19,12 @@ const leastFirstRounds = 10 * leastRounds
 // whether the method converged. A switch that is not set stands as it does at the best point.
 func (s *searcher) descend(c *cell) (converged bool) {
 	if s.count() == 1 && !slices.Contains(s.binding, true) {
-		c.point[0] = s.start[0]
+		c.point[0] = s.start[0] // of several minimisers, the nearest is wanted
 	}
+	return s.descendFromPoint(c)
+}
+
+func (s *searcher) descendFromPoint(c *cell) (converged bool) {
 	for k, x := range c.point {
 		c.point[k] = min(max(x, c.box[k].Lo), c.box[k].Hi)
 	}
@@ -118,7 +122,7 @@ func (s *searcher) descendFreely(point []float64) {
 		s.binding[k] = true
 	}
 	if s.blind || s.narrow(c) {
-		s.descend(c)
+		s.descendFromPoint(c)
 		found := s.admit(c)
 		copy(point, found.point)
 		s.propose(found)

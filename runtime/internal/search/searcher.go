@@ -290,6 +290,29 @@ func (s *searcher) seed() {
 	if !s.convex && s.count() > 1 {
 		s.descendFreely(append(s.z[:0], s.start...))
 	}
+	if s.count() == 1 && s.best.value < inf {
+		s.seedNearOrigin()
+	}
+}
+
+// seedNearOrigin climbs through the magnitudes of a wide side, if its far end leads so far. Cells out there
+// are enclosed loosely, and would use up the budget unless a nearer point rules them out.
+func (s *searcher) seedNearOrigin() {
+	const rungs, rung = 40, 0.75
+	side := s.domain[0]
+	from, to := side.nearOrigin()
+	if x := s.best.point[0]; from <= x && x <= to {
+		return
+	}
+	for _, end := range [2]float64{from, to} {
+		distance := end - side.Origin()
+		for range rungs {
+			s.z[0] = side.Nearest(side.Origin() + distance)
+			s.sample(s.z, exactly)
+			distance *= rung
+		}
+	}
+	s.descendFreely(append(s.z[:0], s.best.point...))
 }
 
 func (s Side) lowest() float64  { return s.Range().Lo }
