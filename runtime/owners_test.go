@@ -175,7 +175,7 @@ func (g ownedGame) questions(choosers int) (all []question) {
 	}
 	ask(false, "equilibrium.jacobian", "len(equilibria)", "sensitivity(equilibrium.p, a)", "sensitivity(equilibrium.p, c)", "over(a in [5, 7], equilibrium.p)")
 	tolerance = 0.05 // these may be estimates
-	ask(false, "analysis.m", "analysis.L", "analysis.local_rate")
+	ask(false, "analysis.m", "analysis.L", "analysis.L0", "analysis.local_rate")
 	if choosers == g.players { // the bounds count the players
 		ask(false, "run.bounds.tracking_error", "run.bounds.dynamic_regret")
 	}

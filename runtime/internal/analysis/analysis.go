@@ -137,7 +137,7 @@ func (a *Analysis) collect() {
 func (a *Analysis) L0() float64 {
 	if a.l0 == nil {
 		s := newSurvey(a.game.Evaluator, a.game.NewCostSlopes)
-		s.searchCoupling()
+		s.search(coupling)
 		l0 := s.worst[coupling].Value
 		if s.windowed && s.growsBeyondWindow() || costsJump(a.game, s.jacobian) {
 			l0 = inf

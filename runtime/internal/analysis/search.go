@@ -64,8 +64,6 @@ type candidate struct {
 
 func (s *survey) searchMonotonicityAndCoupling() {
 	s.search(monotonicity, coupling)
-	s.searchCoordinates(monotonicity)
-	s.searchCoordinates(coupling)
 	if worst := s.worst[monotonicity]; !s.constant && worst.X != nil {
 		copy(s.x, worst.X)
 		s.thorough = true
@@ -74,49 +72,59 @@ func (s *survey) searchMonotonicityAndCoupling() {
 	}
 }
 
-func (s *survey) searchCoupling() {
-	s.search(coupling)
-	s.searchCoordinates(coupling)
+// A sweep takes so many steps along each share.
+const sweepSteps = 4
+
+// sweep moves a candidate to the worst of some episodes, and then one share at a time to its worst level. So it
+// crosses valleys and kinks, which a climb cannot. Further rounds are a compass search.
+func (s *survey) sweep(c *candidate, quantity int, episodes []int, rounds int) {
+	worsens := func(episode int) bool {
+		s.family.place(s.x, episode, c.shares)
+		value := s.probe(episode, quantity, c.shares)
+		worse := value > c.value
+		if worse {
+			c.value, c.episode = value, episode
+		}
+		return worse
+	}
+	try := func(k int, share float64) {
+		held := c.shares[k]
+		c.shares[k] = min(max(share, 0), 1)
+		if math.Abs(c.shares[k]-held) < 1e-9 || !worsens(c.episode) {
+			c.shares[k] = held
+		}
+	}
+	for _, episode := range episodes {
+		worsens(episode)
+	}
+	for k := range c.shares {
+		for step := range sweepSteps + 1 {
+			try(k, float64(step)/sweepSteps)
+		}
+	}
+	for reach := 0.5 / sweepSteps; rounds > 0 && reach > 1e-4; rounds-- {
+		before := c.value
+		for k := range c.shares {
+			try(k, c.shares[k]+reach)
+			try(k, c.shares[k]-reach)
+		}
+		if c.value <= before+1e-6*math.Abs(before) {
+			reach /= 3
+		}
+	}
 }
 
-// searchCoordinates moves the worst point one coordinate at a time, in a game too large for a
-// share each but small enough for that: there the worst point may have all players differ. It also
-// serves small games with kinks, where the Jacobian jumps and a climb cannot cross.
-func (s *survey) searchCoordinates(quantity int) {
-	const levels = 4
-	worst := &s.worst[quantity]
-	if s.constant || s.family.levels == 0 && !s.kinked() || worst.X == nil || s.probes < 2*levels*len(s.x) {
+// sweepCoordinates sweeps the worst point with a share for each coordinate, if the budget allows. In a large
+// game all players may differ there, and in any it may lie on a kink.
+func (s *survey) sweepCoordinates(quantity int) {
+	worst, family := s.worst[quantity], s.family
+	rounds := min((s.probes/len(s.x)-sweepSteps)/2, 30)
+	if family.levels == 0 && !s.kinked() || worst.X == nil || rounds < 2 {
 		return
 	}
-	episode, left := worst.Episode, s.probes
-	shares := s.sharesOf(episode, worst.X)
-	copy(s.x, worst.X)
-	try := func(k int, share float64) {
-		before, held := worst.Value, s.x[k]
-		share = min(max(share, 0), 1)
-		if math.Abs(share-shares[k]) < 1e-9 {
-			return
-		}
-		s.family.placeEach(s.x, episode, k, k+1, func(int) float64 { return share })
-		left--
-		if s.probe(episode, quantity, nil) > before {
-			shares[k] = share
-		} else {
-			s.x[k] = held
-		}
-	}
-	for round, reach, opening := 0, 0.5/levels, worst.Value; left > 0 && round < 12 && worst.Value < inf; round, reach = round+1, reach/2 {
-		for k := range s.x {
-			for level := 0; level <= levels && round == 0; level++ {
-				try(k, float64(level)/levels)
-			}
-			try(k, shares[k]+reach)
-			try(k, shares[k]-reach)
-		}
-		if worst.Value <= opening+1e-9*math.Abs(opening) {
-			return
-		}
-	}
+	s.family.levels = 0
+	s.sweep(&candidate{worst.Value, worst.Episode, s.sharesOf(worst.Episode, worst.X)}, quantity, nil, rounds)
+	s.family = family
 }
 
 func (s *survey) kinked() bool {
@@ -168,40 +176,50 @@ func (s *survey) search(quantities ...int) {
 	}
 
 	candidates := s.sample(quantities)
-	climbs := min(s.probes/100, 3)
 	for _, quantity := range quantities {
-		best := candidates[quantity]
-		slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Compare(b.value, a.value) })
-		for _, c := range best[:min(len(best), max(climbs, 1))] {
-			s.family.focus = s.worst[quantity].Player
-			s.climb(c.episode, quantity, c.shares, 0.3)
-		}
+		s.refine(candidates[quantity], quantity)
 	}
-	if len(s.episodes.distinct) == 1 {
-		return
+	if len(s.episodes.distinct) > 1 {
+		s.compareEpisodes(quantities)
 	}
+	for _, quantity := range quantities {
+		s.sweepCoordinates(quantity)
+	}
+}
+
+// refine sweeps from many samples, and climbs from the worst ends. It skips most of the worst samples: they tend
+// to lie on one hill, of one player and one episode.
+func (s *survey) refine(candidates []candidate, quantity int) {
+	const mostSweeps, stride, mostClimbs = 12, 5, 3
+	worstFirst := func(a, b candidate) int { return cmp.Compare(b.value, a.value) }
+	slices.SortStableFunc(candidates, worstFirst)
 	few, _ := s.episodes.some(min(s.probes/40, 24), s.game.Episodes)
-	for _, quantity := range quantities { // each sample met one episode, perhaps a mild one
-		for _, c := range candidates[quantity][:min(len(candidates[quantity]), s.probes/100, 12)] {
-			s.screen(few, c.shares, []int{quantity})
-		}
+	sweeps := min(s.probes/max(100, 2*sweepSteps*s.family.dimensions), mostSweeps, len(candidates)/stride)
+	s.family.focus = s.worst[quantity].Player
+	for k := range sweeps {
+		s.sweep(&candidates[k*stride], quantity, few, 0)
 	}
+	slices.SortStableFunc(candidates, worstFirst)
+	candidates = slices.CompactFunc(candidates, func(a, b candidate) bool { return a.value == b.value })
+	for _, c := range candidates[:min(len(candidates), max(sweeps, 1), mostClimbs)] {
+		s.family.focus = s.worst[quantity].Player
+		s.climb(c.episode, quantity, c.shares, 0.3)
+	}
+}
+
+// compareEpisodes takes the worst points through many episodes. It climbs in the worst, and in that of the largest ratio.
+func (s *survey) compareEpisodes(quantities []int) {
 	picked, _ := s.episodes.some(min(s.probes/2, 4000), s.game.Episodes)
-	for range max(climbs-1, 1) {
-		for _, quantity := range quantities {
+	quantities = slices.DeleteFunc(slices.Clone(quantities), func(quantity int) bool { return s.shares[quantity] == nil })
+	for _, quantity := range quantities {
+		s.family.focus = s.focus[quantity]
+		s.screen(picked, slices.Clone(s.shares[quantity]), []int{quantity})
+	}
+	_, tightest := s.rho()
+	for _, quantity := range quantities {
+		for _, episode := range slices.Compact([]int{s.worst[quantity].Episode, tightest}) {
 			s.family.focus = s.focus[quantity]
-			if s.shares[quantity] != nil {
-				s.screen(picked, slices.Clone(s.shares[quantity]), []int{quantity})
-			}
-		}
-		_, tightest := s.rho()
-		for _, quantity := range quantities {
-			for _, episode := range slices.Compact([]int{s.worst[quantity].Episode, tightest}) {
-				s.family.focus = s.focus[quantity]
-				if s.shares[quantity] != nil {
-					s.climb(episode, quantity, slices.Clone(s.shares[quantity]), 0.3)
-				}
-			}
+			s.climb(episode, quantity, slices.Clone(s.shares[quantity]), 0.3)
 		}
 	}
 }
