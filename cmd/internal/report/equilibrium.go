@@ -107,6 +107,8 @@ func roundedUp(bound float64) string {
 // priced counts the multipliers that are not 0, and all of them.
 func priced(value any) (binding, all int) {
 	switch v := value.(type) {
+	case nil:
+		return 0, 1
 	case float64:
 		return priced([]float64{v})
 	case []float64:

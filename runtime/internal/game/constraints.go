@@ -76,10 +76,15 @@ func (c *Formulas) Multiplier(all [][]float64, constraint int) []float64 {
 	if constraint >= len(c.Group.Constraints) {
 		return all[len(all)-len(c.Excess)+constraint]
 	}
-	for _, gr := range c.Game.Groups[:c.Group.Index] {
-		constraint += len(gr.Constraints)
+	return all[c.Game.firstMultiplier(c.Group)+constraint]
+}
+
+// firstMultiplier is the place of a group's first among all the game's.
+func (gm *Program) firstMultiplier(gr *Group) (place int) {
+	for _, before := range gm.Groups[:gr.Index] {
+		place += len(before.Constraints)
 	}
-	return all[constraint]
+	return place
 }
 
 // Breach is the worst broken constraint at a profile.

@@ -36,6 +36,7 @@ type Evaluator struct {
 	symbolic Symbolic
 
 	breaches                     *breachMeter
+	priceTests                   *Outputs
 	costs, varying, field, spots *Outputs
 	fieldTo                      []float64
 	storeField                   func(l *Lanes, first int)

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"math"
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
@@ -39,10 +40,10 @@ func (c ConstraintLayout) Multipliers(member int, numbers []float64) Value {
 		items, listed := Items(shape)
 		if !listed {
 			entry, multiplier := c.entries[next], Value(numbers[next]+0)
-			next++
-			if entry.unpriced {
+			if entry.unpriced || math.IsInf(numbers[next], 0) {
 				multiplier = nil
 			}
+			next++
 			return multiplier, entry.lengths == nil || entry.position <= entry.lengths[member]
 		}
 		var kept []Value

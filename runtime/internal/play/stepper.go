@@ -84,7 +84,7 @@ func (s *Stepper) Start(x, state []float64) {
 		pool.Fail(err)
 	}
 	copy(x, found.X)
-	s.setPrices(found.Multipliers)
+	s.setPrices(game.At(1, x), found.Multipliers)
 	s.solver.Forget()
 }
 
@@ -217,12 +217,15 @@ func (s *Stepper) enter(episode int, x []float64) {
 	if err != nil {
 		pool.Fail(err)
 	}
-	s.setPrices(multipliers)
+	s.setPrices(game.At(episode, x), multipliers)
 }
 
 // setPrices keeps the shared constraints' multipliers, which come last, among the states.
-func (s *Stepper) setPrices(multipliers [][]float64) {
-	shared := multipliers[len(multipliers)-len(s.Game.Shared):]
+func (s *Stepper) setPrices(at game.Point, multipliers [][]float64) {
+	if s.Prices == 0 {
+		return
+	}
+	shared := s.Game.Prices(at, multipliers)[len(multipliers)-len(s.Game.Shared):]
 	for _, state := range s.States[len(s.States)-s.Prices:] {
 		for k := range state.Now.Size() {
 			state.Now.In(s.Game.Inputs.Params)[k], shared = shared[0][0], shared[1:]

@@ -21,6 +21,7 @@ type solution struct {
 	own            *nash.Point
 	failure        error
 	costs          []float64
+	prices         [][]float64
 	replySpectrum  []complex128
 	rate, accuracy *float64
 }
@@ -206,7 +207,11 @@ func (s *Study) Analysed(w *Workspace) bool { return s.results(w).analysis != ni
 
 // Multiplier is the price of a named constraint, by player where each has their own.
 func (e *Equilibrium) Multiplier(w *Workspace, constraint int) lower.Value {
-	all, wanted := e.Point(w).Multipliers, e.Layout.Constraints[constraint]
+	found := e.solution(w)
+	if found.prices == nil {
+		e.briefly(w, func(m *machine, _ *results) { found.prices = m.prices(found) })
+	}
+	all, wanted := found.prices, e.Layout.Constraints[constraint]
 	var byPlayer []lower.Value
 	for _, c := range e.Layout.Constraints {
 		for member := 0; c.Decl == wanted.Decl && (member == 0 || c.Group >= 0 && member < e.Layout.Groups[c.Group].Size); member++ {

@@ -42,6 +42,17 @@ func (m *machine) wholePoint(p *nash.Point) *nash.Point {
 	return whole
 }
 
+// prices gives a solution's multipliers, as in Evaluator.Prices.
+func (m *machine) prices(found *solution) [][]float64 {
+	first := m.game.Prices(game.At(found.Episode, found.own.X), found.own.Multipliers)
+	if m.Stages == nil {
+		return first
+	}
+	all := slices.Clone(m.whole().Prices(game.At(found.Episode, found.X), found.Multipliers))
+	m.Stages.First.PutMultipliers(all, first)
+	return all
+}
+
 // player gives a player's number among all, and leaves −1 alone.
 func (c *compilation) player(player int) int {
 	if c.Stages == nil || player < 0 {
