@@ -12,8 +12,8 @@ import (
 )
 
 // A family is a kind of game in natural units. Its formulas read the own action Y, the others'
-// total S and a player's coefficients A to D. Every equilibrium, reply and optimum lies in [lo, 4]
-// on any wider box too, so the upper bound never binds, nor does a negative lower one.
+// total S and a player's coefficients A to D. Every equilibrium and reply lies in [lo, 4] on any
+// wider box too, so the upper bound never holds one, nor does a negative lower one.
 type family struct {
 	name         string
 	costs        []string
@@ -223,6 +223,8 @@ type answers struct {
 	multipliers        []float64
 	basis, outcome     any
 	welfare            float64
+	// confined says that the optimum lies on a bound that a wider box lacks.
+	confined bool
 }
 
 func (s variant) natural(declared []float64) []float64 {
@@ -244,6 +246,7 @@ func (s variant) solve(t *testing.T) answers {
 	}
 	if s.commonScale() {
 		a.welfare = p.number("optimum.welfare") / s.costScale[0]
+		a.confined = p.number("max(abs(optimum.y))") == s.hi
 	}
 	if a.equilibria == nil {
 		return a
@@ -370,7 +373,8 @@ func TestRestatedGamesHaveTheSameAnswers(t *testing.T) {
 					if restated.script() == plain.script() || r.name == "constraints" && f.own == nil {
 						continue
 					}
-					t.Run(r.name, func(t *testing.T) { restated.solve(t).compare(t, want, restated.commonScale()) })
+					sameOptimum := restated.commonScale() && (!want.confined || restated.hi == plain.hi)
+					t.Run(r.name, func(t *testing.T) { restated.solve(t).compare(t, want, sameOptimum) })
 				}
 			})
 		})

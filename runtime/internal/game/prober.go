@@ -169,6 +169,56 @@ func (p *prober) findTurns(others []float64) {
 
 // measure gives the centres and units where the box does not tell them, and otherwise nil.
 func (e *Evaluator) measure() (centres, units []float64) {
+	centres, units = e.probe()
+	if !e.Numeric {
+		return centres, units
+	}
+	probed := units != nil
+	if !probed {
+		box := e.Box(1)
+		centres, units = slices.Clone(box.Origins), slices.Clone(box.Units)
+	}
+	if !e.suitDifferences(centres, units) && !probed {
+		return nil, nil
+	}
+	return centres, units
+}
+
+// suitDifferences raises each unit until it changes the player's cost by a fair part of itself: a difference over
+// less is lost in the cost's rounding. No unit outgrows its interval or its centre's distance from 0.
+func (e *Evaluator) suitDifferences(centres, units []float64) (changed bool) {
+	lo, hi := e.Bounds(1)
+	most, moved := make([]float64, e.Size), kernel.Floats(e.Size)
+	raising := false
+	for k, centre := range centres {
+		most[k] = min(math.Abs(centre), hi[k]-lo[k])
+		raising = raising || units[k] < most[k]
+	}
+	held, costs := make([]float64, e.Players), make([]float64, e.Players)
+	for raising {
+		for k, centre := range centres {
+			moved[k] = centre + units[k]
+			if moved[k] > hi[k] {
+				moved[k] = max(centre-units[k], lo[k])
+			}
+		}
+		e.Varying(At(1, centres), held, nil)
+		e.Varying(At(1, centres), costs, moved)
+		raising = false
+		for k, unit := range units {
+			gr, _, member := e.Locate(k)
+			player := gr.FirstPlayer + member
+			if unit < most[k] && math.Abs(costs[player]-held[player]) < math.Abs(held[player])/4 {
+				units[k] = min(4*unit, most[k])
+				raising, changed = true, true
+			}
+		}
+	}
+	return changed
+}
+
+// probe is measure by the places where pulls turn.
+func (e *Evaluator) probe() (centres, units []float64) {
 	if e.Size > mostProbed && !e.wide() {
 		return nil, nil
 	}

@@ -99,6 +99,19 @@ func (f selfMap) settle(z []float64, accuracy float64, krylov *arnoldi) bool {
 	return false
 }
 
+// placeKinks moves an accepted profile onto the kinks that differences have blurred. Replies find them exactly.
+func (s *Solver) placeKinks(x []float64) {
+	gm := s.game
+	if !gm.Numeric || gm.Staged || gm.Discrete() || gm.Constrained() || gm.Smooth() {
+		return
+	}
+	trial := slices.Clone(x)
+	s.fixedPoint(trial)
+	if s.accept(trial) {
+		copy(x, trial)
+	}
+}
+
 // fixedPoint settles the replies as far as it can.
 func (s *Solver) fixedPoint(x []float64) bool {
 	searched, replies := s.searched(), s.replyMap()

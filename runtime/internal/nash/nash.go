@@ -332,6 +332,7 @@ func (s *Solver) finish(x []float64) *Point {
 	if s.game.Constrained() && !s.game.Discrete() && !s.lifted.solvedAt(s.episode, x) {
 		s.polish(x)
 	}
+	s.placeKinks(x)
 	p, field := s.accepted, s.newton.work
 	switch {
 	case s.game.Discrete():
@@ -357,5 +358,6 @@ func (s *Solver) finish(x []float64) *Point {
 			p.Residual = r
 		}
 	}
+	s.absorbRounding(p)
 	return p
 }

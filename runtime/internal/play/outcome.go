@@ -37,6 +37,9 @@ const (
 	longestPeriod = 1024
 	// divergence is how many times its first steps an action may grow.
 	divergence = 1e12
+	// overrated is how many times its swings another player's size may be. The error of their reply is a
+	// share of that size, and reaches all who answer it.
+	overrated = 1e3
 )
 
 // A watcher follows play in constant memory: it keeps the last few profiles and steps.
@@ -80,7 +83,7 @@ func newWatcher(gm *game.Evaluator, d *Dynamics, start []float64, horizon int) *
 // more of its scale than its size does.
 func (w *watcher) still(k int, x, gone float64) float64 {
 	size := w.box.Size(k, x)
-	return (w.tolerance + w.rounding) * min(size, 100*gone+size/100)
+	return w.tolerance*min(size, 100*gone+size/100) + w.rounding*size
 }
 
 // see reports whether play should go on.
@@ -210,7 +213,8 @@ func (w *watcher) returns(at, least int) int {
 			miss := math.Abs(v - last[k])
 			if returned {
 				still := w.still(k, v, math.Abs(v-w.start[k]))
-				returned = max(swings[k], miss) <= still || miss <= w.tolerance*swings[k]+w.drift*still
+				exact := w.tolerance * swings[k]
+				returned = max(swings[k], miss) <= still || miss <= exact+w.drift*max(still, overrated*exact)
 			}
 			if miss > swings[k] {
 				swings[k] = miss
