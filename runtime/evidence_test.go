@@ -217,8 +217,13 @@ func (g *randomGame) fixedPoints() (found [][]float64) {
 		}
 	}
 	for _, x := range candidates {
-		if math.Abs(drift(x)) < 1e-6 { // elsewhere it jumps across
-			found = append(found, []float64{x, g.reply(1, x)})
+		profile := []float64{x, g.reply(1, x)}
+		// A reply's coarse grid may take two close wells for one.
+		best := func(player int) bool {
+			return g.cost(1, player, profile, profile[player], 0) <= g.bruteForce(player, profile, nil)+1e-7
+		}
+		if math.Abs(drift(x)) < 1e-6 && best(0) && best(1) { // elsewhere it jumps across
+			found = append(found, profile)
 		}
 	}
 	return found
