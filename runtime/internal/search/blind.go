@@ -51,19 +51,33 @@ func (s *searcher) outOfReach() bool {
 // mostScanned is the most variables whose lines are scanned.
 const mostScanned = 100
 
-// scanLines looks along each variable's whole line through the best point, and descends from what it finds.
+// scanLines looks along each variable's whole line through the best point, and descends from the lowest other
+// valley on it. That need not be lower than the best point until the other variables have moved.
 func (s *searcher) scanLines() {
 	const samples = 16
 	for k := 0; k < s.count() && s.count() <= mostScanned && s.best.value < inf && !s.stopped; k++ {
 		through, before := slices.Clone(s.best.point), s.best.value
 		from, to := s.domain[k].Window()
-		for n := range samples + 1 {
+		known, step := through[k], (to-from)/samples
+		var values [samples + 1]float64
+		for n := range values {
 			s.Check()
 			through[k] = from + (to-from)*float64(n)/samples
-			s.sample(through, exactly)
+			values[n] = s.sample(through, exactly)
+		}
+		lowest := inf
+		for n, value := range values {
+			at := from + (to-from)*float64(n)/samples
+			left, right := values[max(n-1, 0)], values[min(n+1, samples)]
+			valley := value <= min(left, right) && value < max(left, right)-s.slack()
+			if valley && value < lowest && math.Abs(at-known) > step {
+				lowest, through[k] = value, at
+			}
 		}
 		if s.best.value < before-s.slack() {
 			s.descendFreely(slices.Clone(s.best.point))
+		} else if lowest < inf {
+			s.descendFreely(through)
 		}
 	}
 }
