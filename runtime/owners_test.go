@@ -121,6 +121,9 @@ let discounted(k) = k == 0 ? 0 : p[k] + 0.5*discounted(k - 1)
 	switch kind := random.IntN(8); {
 	case strings.Contains(cost, "logit"):
 		limit = ""
+		if strings.Contains(cost, "sin") { // a price that sells nothing would gain without end
+			g.actions[0].domain = strings.Replace(domain, "inf", "4", 1)
+		}
 	case smooth && kind == 0:
 		g.rough, g.after = true, "option gradients = \"numeric\"\n"
 	case smooth && kind == 1:

@@ -197,9 +197,10 @@ func (e *Evaluator) suitDifferences(centres, units []float64) (changed bool) {
 	held, costs := make([]float64, e.Players), make([]float64, e.Players)
 	for raising {
 		for k, centre := range centres {
-			moved[k] = centre + units[k]
+			step := units[k] * graph.Truth(units[k] < most[k])
+			moved[k] = centre + step
 			if moved[k] > hi[k] {
-				moved[k] = max(centre-units[k], lo[k])
+				moved[k] = max(centre-step, lo[k])
 			}
 		}
 		e.Varying(At(1, centres), held, nil)

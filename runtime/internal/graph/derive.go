@@ -199,7 +199,9 @@ func (g *Graph) Differences(variables []Bounded, step float64) func(Node) Gradie
 		if k, ok := number.Get(n); ok {
 			return Gradient{{k, g.Const(1)}}, true
 		}
-		if op := g.Op(n); op == Add || op == Sub || op == Neg || op == Mul && g.Op(g.Args(n)[0]) == Const || g.IsSum(n) || op == Call && g.Function(n).Enclose == nil && !g.IsHostCall(n) {
+		op := g.Op(n)
+		guarded := op == Select && !g.On(g.Args(n)[0], deps)
+		if guarded || op == Add || op == Sub || op == Neg || op == Mul && g.Op(g.Args(n)[0]) == Const || g.IsSum(n) || op == Call && g.Function(n).Enclose == nil && !g.IsHostCall(n) {
 			return nil, false
 		}
 		var gradient Gradient
