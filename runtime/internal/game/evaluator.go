@@ -37,6 +37,7 @@ type Evaluator struct {
 
 	prober                               *prober
 	breaches                             *breachMeter
+	priceTests                           *Outputs
 	costs, varying, field, jacobi, spots *Outputs
 	fieldTo                              []float64
 	storeField                           func(l *Lanes, first int)
