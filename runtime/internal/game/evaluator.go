@@ -28,6 +28,7 @@ type Evaluator struct {
 	version int
 	episode int
 	moving  movingBox
+	growth  growth
 	sums    []sums // by aggregate
 	// aims holds the positions of the roaming ports, which are those of aimedAt.
 	aims     map[*port]*aim

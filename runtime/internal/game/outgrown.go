@@ -5,8 +5,11 @@ import (
 	"slices"
 )
 
-// A game's scale is measured once, at the typical values of its runtime parameters. This file tells when
-// other values have moved the game far from it.
+// A game's scale is measured once, in episode 1 and at the typical values of its runtime parameters. This file
+// tells when other episodes or values have moved the game far from it.
+
+// farthest is the end of the prober's ladder.
+var farthest = math.Pow(rung, rungs)
 
 // Escapes says whether some pull turns round far below its coordinate's unit, and whether some does far beyond.
 type Escapes struct{ Below, Beyond bool }
@@ -18,14 +21,53 @@ func (e Escapes) Within(other Escapes) bool {
 
 // Escapes probes the game at the present runtime parameters.
 func (e *Evaluator) Escapes() Escapes {
+	p := e.proberAt(1)
+	return Escapes{Below: p.turnsBetween(1/farthest, 1/snug), Beyond: p.turnsBetween(snug, farthest)}
+}
+
+// A growth is the units to which a game has grown at one moment, or nil.
+type growth struct {
+	at    moment
+	units []float64
+}
+
+// Outgrown reports whether the game happens far beyond its units in an episode, at the present runtime
+// parameters. Its Box there then has units measured afresh.
+func (e *Evaluator) Outgrown(episode int) bool {
+	if !e.Varies() && !e.ReadsParams() || !e.wide() {
+		return false
+	}
+	if now := (moment{episode, e.version}); e.growth.at != now {
+		e.growth = growth{now, e.proberAt(episode).grownUnits()}
+	}
+	return e.growth.units != nil
+}
+
+func (e *Evaluator) proberAt(episode int) *prober {
 	if e.prober == nil {
 		e.prober = newProber(e)
 	}
-	p, box := e.prober, e.Box(1)
+	p, box := e.prober, e.Box(episode)
+	p.probed = episode
 	p.lo, p.hi = box.Lo, box.Hi
 	copy(p.origin, box.Origins)
-	farthest := math.Pow(rung, rungs)
-	return Escapes{Below: p.turnsBetween(1/farthest, 1/snug), Beyond: p.turnsBetween(snug, farthest)}
+	return p
+}
+
+// grownUnits is nil unless some pull turns round well beyond its unit.
+func (p *prober) grownUnits() []float64 {
+	clear(p.turns)
+	p.findTurns(slices.Clone(p.origin))
+	units, grown := slices.Clone(p.Units()), false
+	for k, turn := range p.turns {
+		if math.Abs(turn) > rung*units[k] {
+			units[k], grown = math.Abs(turn), true
+		}
+	}
+	if !grown {
+		return nil
+	}
+	return units
 }
 
 // turnsBetween reports whether some pull turns round or dies away between two distances, in units, on either side.

@@ -28,6 +28,8 @@ func (c *Formulas) pulls() []graph.Node {
 // A prober finds the distances from a centre at which pulls turn round.
 type prober struct {
 	*Evaluator
+	// probed is the episode.
+	probed               int
 	pulls                *Outputs
 	lo, hi, origin       []float64
 	moved, slopes, signs []float64
@@ -37,7 +39,7 @@ type prober struct {
 }
 
 func newProber(e *Evaluator) *prober {
-	p := &prober{Evaluator: e, pulls: e.NewOutputs(int(8*graph.Truth(e.Size > mostProbed)), (*Formulas).pulls)}
+	p := &prober{Evaluator: e, probed: 1, pulls: e.NewOutputs(int(8*graph.Truth(e.Size > mostProbed)), (*Formulas).pulls)}
 	for _, vector := range []*[]float64{&p.origin, &p.moved, &p.slopes, &p.signs, &p.turns, &p.doubles} {
 		*vector = kernel.Floats(e.Size)
 	}
@@ -65,7 +67,7 @@ func (p *prober) pull(others []float64, chosen func(k int) bool, distance func(k
 	if others == nil {
 		others = p.moved
 	}
-	p.pulls.Each(At(1, others), p.moved, func(l *Lanes, first int) { l.StoreProfile(p.slopes, first) })
+	p.pulls.Each(At(p.probed, others), p.moved, func(l *Lanes, first int) { l.StoreProfile(p.slopes, first) })
 }
 
 // climb moves the chosen coordinates up the ladder on one side, and notes where their pulls first turn.

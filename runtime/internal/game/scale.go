@@ -88,6 +88,9 @@ type Box struct {
 func (e *Evaluator) Box(episode int) Box {
 	lo, hi := e.Bounds(episode)
 	units := e.Units()
+	if e.growth.units != nil && e.growth.at == (moment{episode, e.version}) {
+		units = e.growth.units
+	}
 	return Box{lo, hi, units, e.moving.origins, e.members(episode)}
 }
 
@@ -110,6 +113,16 @@ func (b Box) Plausible(k int, x, units float64) float64 {
 		return b.Size(k, x)
 	}
 	return min(b.Size(k, x), units*b.Units[k])
+}
+
+// Remote reports whether some coordinate of a profile lies far out for its unit.
+func (b Box) Remote(x []float64) bool {
+	for k, unit := range b.Units {
+		if math.Abs(x[k]-b.Origins[k]) > snug*unit {
+			return true
+		}
+	}
+	return false
 }
 
 // Fine is Size for a test of accuracy, which stays relative down to a small part of the unit.

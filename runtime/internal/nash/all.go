@@ -34,7 +34,7 @@ func (s *Solver) enumerate() (found []*Point, complete bool) {
 		return nil, false
 	}
 	list := s.judge.Enumerate(s.episode, s.lift().Evaluator)
-	complete = list.Complete
+	complete = list.Complete && !s.game.Outgrown(s.episode) // the judge goes only so many units out
 	for _, z := range list.Points {
 		x := z[:s.game.Size]
 		if slices.ContainsFunc(found, func(p *Point) bool { return slices.Equal(p.X, x) }) {

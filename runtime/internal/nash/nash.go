@@ -280,6 +280,10 @@ func (s *Solver) accept(x []float64) bool {
 	if s.accepted != nil && slices.Equal(s.accepted.X, x) {
 		return true
 	}
+	if s.box.Remote(x) && s.game.Outgrown(s.episode) {
+		s.newton.aim(s.episode)
+		s.box = s.newton.Box
+	}
 	if passed, decided := s.judgeByWeights(x); decided {
 		return passed
 	}
