@@ -12,8 +12,8 @@ import (
 type Squares struct {
 	// Residuals is nil where a point is not allowed.
 	Residuals func(point []float64) []float64
-	// Near gives a function that agrees with Residuals to first order around the point evaluated last.
-	Near func() func(point []float64) []float64
+	// Near agrees with Residuals, to first order, at each of some points around the one evaluated last.
+	Near func(points [][]float64) [][]float64
 	// Known says that a point lies at a minimum that was found before.
 	Known func(point []float64) bool
 	// Noise is the relative rounding of the residuals.
@@ -85,28 +85,29 @@ func (f *fit) negligible(trial []float64, predicted float64) bool {
 
 // linearize sets the normal equations from forward differences, and reports whether those exist.
 func (f *fit) linearize() bool {
-	near := f.Near()
-	centre := near(f.point)
+	var points [][]float64
+	for k, side := range f.domain {
+		x, width := f.point[k], side.Hi-side.Lo
+		step := math.Sqrt(f.Noise) / 10 * min(max(math.Abs(x), width/1000), width)
+		moved := slices.Clone(f.point)
+		moved[k] = x + math.Copysign(step, (side.Hi-x)-(x-side.Lo))
+		points = append(points, moved)
+	}
+	residuals := f.Near(append(points, f.point))
+	centre := residuals[len(points)]
 	if len(centre) == 0 {
 		return false
 	}
-	transposed := mat.NewDense(len(f.point), len(centre), nil)
-	moved := slices.Clone(f.point)
-	for k, side := range f.domain {
-		x, width := f.point[k], side.Hi-side.Lo
-		if width == 0 {
-			continue
-		}
-		step := math.Sqrt(f.Noise) / 10 * min(max(math.Abs(x), width/1000), width)
-		moved[k] = x + math.Copysign(step, (side.Hi-x)-(x-side.Lo))
-		residuals := near(moved)
-		if len(residuals) != len(centre) {
+	transposed := mat.NewDense(len(points), len(centre), nil)
+	for k, moved := range points {
+		if len(residuals[k]) != len(centre) {
 			return false
 		}
-		row := transposed.RawRowView(k)
-		floats.SubTo(row, residuals, centre)
-		floats.Scale(1/(moved[k]-x), row)
-		moved[k] = x
+		if step := moved[k] - f.point[k]; step != 0 {
+			row := transposed.RawRowView(k)
+			floats.SubTo(row, residuals[k], centre)
+			floats.Scale(1/step, row)
+		}
 	}
 	f.gradient.MulVec(transposed, mat.NewVecDense(len(centre), centre))
 	f.normal.SymOuterK(1, transposed)

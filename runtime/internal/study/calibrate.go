@@ -19,7 +19,10 @@ const mostJacobian = 1 << 24
 // A calibration tunes an objective that is a sum of squares, by Gauss–Newton.
 type calibration struct {
 	*tuner
-	minima []minimum
+	// The workers take the Jacobian's columns, on a pool of their own.
+	workers []*Workspace
+	sharing *pool.Pool
+	minima  []minimum
 	// first is the objective where the first descent began.
 	first float64
 	// mistaken says that the residuals have failed to add up to the objective.
@@ -98,9 +101,23 @@ func (c *calibration) try(point []float64) []float64 {
 	return residuals
 }
 
-func (c *calibration) near() func([]float64) []float64 {
-	w := c.linearized()
-	return func(point []float64) []float64 { return c.residuals(w, c.modelAt(point)) }
+// leastColumns is the number of the Jacobian's columns that repay a worker's own tangents.
+const leastColumns = 4
+
+// near shares the points among workers, in which the equilibria of the last try move along their tangents.
+func (c *calibration) near(points [][]float64) [][]float64 {
+	if c.workers == nil {
+		c.sharing = pool.New(c.Pool.Context, min(c.Pool.Threads, max(len(points)/leastColumns, 1)))
+		for range c.sharing.Threads {
+			c.workers = append(c.workers, c.newNearby(c.Pool.Threads/c.sharing.Threads))
+		}
+	}
+	for _, w := range c.workers {
+		w.followTangents(c.open, c.Workspace, c.last, c.last)
+	}
+	residuals := make([][]float64, len(points))
+	c.sharing.Each(len(points), func(worker, k int) { residuals[k] = c.residuals(c.workers[worker], c.modelAt(points[k])) })
+	return residuals
 }
 
 // residuals is nil where the objective has no value.

@@ -55,7 +55,7 @@ func (t *tangents) at(s *Study, episode int) *nash.Point {
 	}
 	tangent, known := t.byEpisode[episode]
 	if !known {
-		point := (&Equilibrium{View: t.owner.View(t.model, episode)}).Point(t.owner)
+		point := t.owner.lend(t.model, episode)
 		t.machine.game.SetParams(t.params)
 		tangent = t.machine.equilibria().Tangent(point)
 		t.byEpisode[episode] = tangent
@@ -64,4 +64,11 @@ func (t *tangents) at(s *Study, episode int) *nash.Point {
 		return nil
 	}
 	return tangent.At(s.params)
+}
+
+// lend gives the equilibrium of a model to another workspace. Several may ask at once while this one is idle.
+func (w *Workspace) lend(model *lower.Model, episode int) *nash.Point {
+	w.lending.Lock()
+	defer w.lending.Unlock()
+	return (&Equilibrium{View: w.View(model, episode)}).Point(w)
 }

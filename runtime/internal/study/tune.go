@@ -108,15 +108,19 @@ func (t *tuner) try(point []float64) float64 {
 	return x
 }
 
-// linearized gives a workspace in which the equilibria of the last try move along their tangents.
-func (t *tuner) linearized() *Workspace {
-	t.nearby.followTangents(t.open, t.Workspace, t.last, t.last)
-	return t.nearby
+// newNearby makes a workspace for points near the last try.
+func (t *tuner) newNearby(threads int) *Workspace {
+	w := t.Fork(threads)
+	w.settled, w.skimming = true, true
+	if t.open == nil && t.adjustable != nil {
+		w.expect(t.adjustable.compilation)
+	}
+	return w
 }
 
 func (t *tuner) near() func([]float64) float64 {
-	w := t.linearized()
-	return func(point []float64) float64 { return t.objective(w, t.modelAt(point)) }
+	t.nearby.followTangents(t.open, t.Workspace, t.last, t.last)
+	return func(point []float64) float64 { return t.objective(t.nearby, t.modelAt(point)) }
 }
 
 // mostProvedSides is the most numbers for which branch and bound is worth a try.
@@ -158,13 +162,12 @@ func (t *tuner) explore(starts [][]float64, given []float64) []float64 {
 	if t.open == nil {
 		t.open = t.compileTangents(&t.base, t.ranges)
 	}
-	t.nearby = t.Fork(t.Pool.Threads)
-	t.nearby.settled, t.nearby.skimming, t.skimming = true, true, true
+	t.skimming = true
 	count := len(t.domain)
 	if t.adjustable != nil && t.open.Layout.Size() > cheapTangents*count { // a few more solves cost less than a factorisation
-		t.nearby.expect(t.open)
 		t.open = nil
 	}
+	t.nearby = t.newNearby(t.Pool.Threads)
 	if count > fewSides { // samples say little here, and the script's own values more
 		starts = append(starts, given)
 	}

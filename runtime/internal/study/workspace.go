@@ -3,6 +3,8 @@
 package study
 
 import (
+	"sync"
+
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -26,6 +28,7 @@ type Workspace struct {
 	current *Study
 	// tangents is nil unless the workspace takes a derivative.
 	tangents *tangents
+	lending  sync.Mutex
 
 	// borrowed holds the results for studies that other workspaces made.
 	borrowed map[*Study]*results
