@@ -40,12 +40,6 @@ type Problem struct {
 	Tolerance float64
 }
 
-// Far is where an unbounded interval is taken to end. A minimiser there is no minimiser.
-const Far = 1e50
-
-// NearZero is the share of a variable's unit below which accuracy is absolute.
-const NearZero = 1e-3
-
 var inf = math.Inf(1)
 
 // Local is a compiled local method. Unless its stride is 1, it is safe for concurrent use on

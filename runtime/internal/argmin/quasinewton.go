@@ -8,9 +8,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-// NoiseFloor is the best relative accuracy that a minimiser of numerical gradients can have.
-const NoiseFloor = 1e-10
-
 // quasiNewton is the plain path: numerical gradients, and a Descent for each lane.
 type quasiNewton struct {
 	Problem

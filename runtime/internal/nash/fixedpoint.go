@@ -63,10 +63,10 @@ func (f selfMap) slope(z, base, sizes []float64) operator {
 	}
 }
 
-// settle is Newton's method on z − image(z), and reports whether that came within the accuracy.
+// solve is Newton's method on z − image(z), and reports whether that came within the accuracy.
 // With replies for the map, each player's active bounds are found exactly, where Newton's method
 // on F must guess them for all players at once.
-func (f selfMap) settle(z []float64, accuracy float64, krylov *arnoldi) bool {
+func (f selfMap) solve(z []float64, accuracy float64, krylov *arnoldi) bool {
 	trial := kernel.Floats(len(z))
 	step := make([]float64, len(z))
 	sizes := make([]float64, len(z))
@@ -109,6 +109,6 @@ func (s *Solver) fixedPoint(x []float64) bool {
 		}
 		return image(z, near)
 	}
-	replies.settle(x, s.game.Tolerance/100, &s.newton.krylov)
+	replies.solve(x, s.game.Tolerance/100, &s.newton.krylov)
 	return true
 }

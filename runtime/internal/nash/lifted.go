@@ -36,7 +36,7 @@ func (s *Solver) lift() *lifted {
 }
 
 // mostLifted is the largest profile of a smooth convex game that is lifted. The factors take a kilobyte for
-// each number, and prices are as quick in half the memory.
+// each number, and the method of multipliers does in half the memory.
 const mostLifted = 50_000
 
 // weighted reports whether an equilibrium is sought together with weights.
@@ -116,8 +116,8 @@ func (s *Solver) followLeads(x []float64) bool {
 // digits of both.
 func (s *Solver) polish(x []float64) {
 	p := s.accepted
-	if s.priced != nil && s.priced.settledAt(x) {
-		p.Multipliers = s.priced.multipliers()
+	if s.multipliers.solvedAt(x) {
+		p.Multipliers = s.multipliers.ofConstraints()
 	} else {
 		p.Multipliers = s.ownMultipliers(x)
 	}

@@ -40,7 +40,7 @@ func init() {
 				unpromising := s.game.Worst() == argmin.Unknown && s.game.Size > fewCoordinates
 				return unconstrained(s, thorough) && !s.game.Staged && (thorough || s.game.Worst() <= argmin.Smooth) && unpromising == late
 			},
-			propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.proximal(x, 80) },
+			propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.proximal(x) },
 		}
 	}
 	together := method{
@@ -53,7 +53,7 @@ func init() {
 			if s.game.Partial() { // replies lead to where the costs are defined
 				s.iterate(x, false, (*Solver).replyHalfway)
 			}
-			return s.byPrices(x, thorough && s.isConvex(), false)
+			return s.byMultipliers(x, thorough && s.isConvex(), false)
 		},
 	}
 	// Where a game is not convex, each step of the prices may need global replies.
@@ -61,7 +61,7 @@ func init() {
 		suits: func(s *Solver, thorough bool) bool {
 			return thorough && s.game.Constrained() && !s.isConvex() && !s.hopeless()
 		},
-		propose: func(s *Solver, x []float64, _ bool) bool { return s.byPrices(x, true, false) },
+		propose: func(s *Solver, x []float64, _ bool) bool { return s.byMultipliers(x, true, false) },
 	}
 	fixedPoint := method{suits: unshared, propose: func(s *Solver, x []float64, _ bool) bool { return s.fixedPoint(x) }}
 	replying := func(step func(s *Solver, x []float64, round int)) method {

@@ -77,7 +77,7 @@ type Solver struct {
 
 	contraction contraction
 	// These are made on demand.
-	priced      *priced
+	multipliers *multipliers
 	lifted      *lifted
 	continuous  *continuous
 	largeBlocks *bool
@@ -158,12 +158,12 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 	return nil, &NotFound{s.closest, starts, none && !s.game.Estimated()}
 }
 
-// searched counts the operations of global replies so far, also those to prices.
+// searched counts the operations of global replies so far, also those in the augmented game.
 func (s *Solver) searched() int64 {
-	if s.priced == nil {
+	if s.multipliers == nil {
 		return s.game.Searched()
 	}
-	return s.game.Searched() + s.priced.solver.searched()
+	return s.game.Searched() + s.multipliers.inner.searched()
 }
 
 // stagedStarts is the most starts in a game whose costs solve later stages.
@@ -177,17 +177,16 @@ const searchWork = 50_000_000
 func (s *Solver) Follow(episode int, x []float64) (multipliers [][]float64, err error) {
 	s.aim(episode)
 	s.game.Project(episode, x)
-	warm := s.priced != nil && s.priced.settled != nil
+	warm := s.multipliers != nil && s.multipliers.solution != nil
 	if s.weighted() && (!warm || s.lift().smooth) && s.solveLifted(x, true) && s.accept(x) {
 		return s.lifted.Multipliers(s.lifted.z), nil
 	}
 	if s.game.Constrained() && !s.game.Discrete() {
-		if s.byPrices(x, true, warm) && s.accept(x) {
-			return s.priced.multipliers(), nil
+		if s.byMultipliers(x, true, warm) {
+			return s.multipliers.ofConstraints(), nil
 		}
 	} else if s.game.Worst() <= argmin.Smooth {
-		// For costs that are proved convex, a stationary point is an equilibrium.
-		if s.contract(x) || s.newton.solve(x, 12) && (!s.game.Singular || s.interior(x) || s.accept(x)) {
+		if s.contract(x) || s.newton.solve(x, mostFollowingSteps) && s.trustStationary(x) {
 			return nil, nil
 		}
 	}
@@ -225,9 +224,15 @@ func (s *Solver) Forget() {
 	if s.lifted != nil {
 		s.lifted.solved = false
 	}
-	if s.priced != nil {
-		s.priced.settled = nil
+	if s.multipliers != nil {
+		s.multipliers.solution = nil
 	}
+}
+
+// trustStationary reports whether a stationary point of convex costs is an equilibrium. On a singular boundary
+// only the judge can tell.
+func (s *Solver) trustStationary(x []float64) bool {
+	return !s.game.Singular || s.interior(x) || s.accept(x)
 }
 
 func (s *Solver) interior(x []float64) bool {
@@ -341,8 +346,8 @@ func (s *Solver) finish(x []float64) *Point {
 	case s.lifted.solvedAt(s.episode, x):
 		p.Multipliers = s.lifted.Multipliers(s.lifted.z)
 		field = s.lifted.field()[:len(x)]
-	case s.priced != nil && s.priced.settledAt(x):
-		s.priced.augmented.Field(s.at(x), field)
+	case s.multipliers.solvedAt(x):
+		s.multipliers.Field(s.at(x), field)
 	case s.game.Constrained():
 		copy(field, x)
 		floats.Sub(field, p.Replies)

@@ -168,7 +168,7 @@ func (n *newton) stride(x []float64) (stride float64) {
 
 // finish is solve down to rounding, which needs no scale: it goes on while steps shrink.
 func (n *newton) finish(x []float64) bool {
-	if !n.solve(x, 50) {
+	if !n.solve(x, mostNewtonSteps) {
 		return false
 	}
 	for last := inf; n.left > 1e-15 && n.dense != nil && !n.game.Numeric; {
@@ -336,7 +336,7 @@ func (n *newton) releaseDistant() (released bool) {
 
 // proximal is the proximal point method, which converges on every monotone game, even one whose
 // Jacobian is singular. Newton solves each strongly monotone subproblem.
-func (n *newton) proximal(x []float64, rounds int) bool {
+func (n *newton) proximal(x []float64) bool {
 	n.evaluate(x)
 	n.measure(x)
 	metric := make([]float64, len(x))
@@ -350,7 +350,8 @@ func (n *newton) proximal(x []float64, rounds int) bool {
 	}
 	n.pull, n.centre = make([]float64, len(x)), make([]float64, len(x))
 	defer func() { n.pull, n.centre = nil, nil }()
-	for weight := 1.0; rounds > 0 && weight < 1e9; rounds-- {
+	weight := 1.0
+	for round := 0; round < mostProximalRounds && weight < 1e9; round++ {
 		floats.ScaleTo(n.pull, weight, metric)
 		copy(n.centre, x)
 		if !n.solve(x, 15) {

@@ -120,7 +120,7 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) (Optimum, error) {
 			domain[k] = box.Side(k)
 		}
 		goal.Work = min(max(1_200_000/gm.Size, 24), 600)
-		found = search.Minimize(p.descender.function(episode, cost), domain, goal, starts...)
+		found = search.Minimize(p.descender.function(episode, domain, cost), domain, goal, starts...)
 	}
 	at := slices.Clone(p.extended(episode, found.Point).X)
 	if gm.Singular && math.Abs(found.Value) < inf && found.Status <= search.Searched {

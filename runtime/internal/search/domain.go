@@ -217,8 +217,8 @@ func (s Side) ShareOf(x float64) (share float64) {
 	return share
 }
 
-// distance is the largest difference between two points, relative to their size.
-func (d Domain) distance(a, b []float64) (apart float64) {
+// Distance is the largest difference between two points, relative to their size.
+func (d Domain) Distance(a, b []float64) (apart float64) {
 	for k, x := range a {
 		apart = max(apart, math.Abs(x-b[k])/d[k].Size(x))
 	}

@@ -48,8 +48,8 @@ func (b *incumbent) forget() {
 
 // The search tells values apart by their rounding, and so needs no scale.
 const (
-	// resolution is the share of a number by which a local method's rounding may leave it off.
-	resolution = 1e-15
+	// Resolution is the share of a number by which a local method's rounding may leave it off.
+	Resolution = 1e-15
 	// TieNoise times their rounding is how far apart values may tie. A cell closes within slackNoise times.
 	TieNoise   = 32
 	slackNoise = 1e4
@@ -86,11 +86,11 @@ func (s *searcher) encloseAt(point []float64, share float64) []interval.Interval
 
 // roundingOf is how far rounding may move a candidate's value.
 func (s *searcher) roundingOf(c candidate) float64 {
-	noise := resolution * math.Abs(c.value)
+	noise := Resolution * math.Abs(c.value)
 	if s.sparing() {
 		return noise
 	}
-	for _, share := range [2]float64{resolution, 0} {
+	for _, share := range [2]float64{Resolution, 0} {
 		if z := s.encloseAt(c.point, share)[0]; z.Finite() && !z.Has(interval.Broken) {
 			return noise + (z.Hi - z.Lo)
 		}
@@ -197,7 +197,7 @@ func (s *searcher) propose(c candidate) {
 
 // prefers orders candidates by value and, in a tie, by distance from the start.
 func (s *searcher) prefers(a, b candidate) bool {
-	if !s.tied(a, b) || s.domain.distance(a.point, b.point) < 1e3*resolution {
+	if !s.tied(a, b) || s.domain.Distance(a.point, b.point) < 1e3*Resolution {
 		return a.value < b.value
 	}
 	return floats.Distance(a.point, s.start, 2) < floats.Distance(b.point, s.start, 2)
@@ -262,8 +262,8 @@ func (s *searcher) choose() candidate {
 		chosen = s.candidates[s.leader]
 	}
 	// A start that ties with a distant minimiser, or with its neighbour, is one itself.
-	distance := s.domain.distance(chosen.point, s.start)
-	if s.played <= chosen.value && (distance > apart || distance < resolution && !chosen.open) {
+	distance := s.domain.Distance(chosen.point, s.start)
+	if s.played <= chosen.value && (distance > apart || distance < Resolution && !chosen.open) {
 		return start
 	}
 	return chosen

@@ -153,7 +153,7 @@ func (s *searcher) admit(c *cell) candidate {
 	before := s.best.value
 	found.value = s.sample(found.point, s.solved())
 	found.provisional = s.fallsOn(c, found.point)
-	if !found.provisional && found.value < inf && (found.value < before || s.domain.distance(found.point, s.best.point) < apart) {
+	if !found.provisional && found.value < inf && (found.value < before || s.domain.Distance(found.point, s.best.point) < apart) {
 		s.best.weights = slices.Clone(s.weights)
 	}
 	for _, brink := range brinks {

@@ -249,7 +249,7 @@ func (s *searcher) trustDescent() bool {
 	trusted := !s.discrete() && s.runLocal(c)
 	if value := s.sample(c.point, s.solved()); trusted && value < inf {
 		s.best = candidate{point: append(s.best.point[:0], c.point...), value: value, weights: slices.Clone(s.weights)}
-		s.noise = resolution * math.Abs(value)
+		s.noise = Resolution * math.Abs(value)
 	} else {
 		trusted = false
 	}
