@@ -6,6 +6,9 @@ const Far = 1e50
 // NearZero is the share of a variable's unit below which accuracy is absolute.
 const NearZero = 1e-3
 
+// Tiny stands for 0 where a number divides.
+const Tiny = 1e-300
+
 // NoiseFloor is the best relative accuracy that a minimiser of numerical gradients can have.
 const NoiseFloor = 1e-10
 

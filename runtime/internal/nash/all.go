@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
-	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/proof"
 )
@@ -50,9 +49,6 @@ func (s *Solver) enumerate() (found []*Point, complete bool) {
 	return found, list.Complete
 }
 
-// sameEquilibrium is how close, relative to the actions' sizes, two that were merely found count as one.
-const sameEquilibrium = 1e-6
-
 // A collector gathers equilibria from many starts.
 type collector struct {
 	*Solver
@@ -76,7 +72,8 @@ func (c *collector) same(a, b []float64) bool {
 
 func (c *collector) keep(x []float64) {
 	if !slices.ContainsFunc(c.found, func(p *Point) bool { return c.same(p.X, x) }) {
-		c.found, c.lastFind, c.fruitless = append(c.found, c.finish(x)), c.searched(), 0
+		c.found = append(c.found, c.finish(x))
+		c.lastFind, c.fruitless = c.searched(), 0
 	}
 }
 
@@ -86,21 +83,9 @@ func (c *collector) judgeOnce(x []float64) {
 		return
 	}
 	c.tried = append(c.tried, x)
-	if (c.game.Discrete() || c.newton.curvesUp(x)) && (c.game.Constrained() || !c.gainsByLeaving(x)) && c.accept(x) {
+	if c.accept(x) {
 		c.keep(x)
 	}
-}
-
-// gainsByLeaving reports whether some player is plainly better off at their origin, which spares a search.
-func (c *collector) gainsByLeaving(x []float64) bool {
-	gm := c.game
-	origin := kernel.Floats(gm.Size)
-	held := make([]float64, gm.Players)
-	left := make([]float64, gm.Players)
-	gm.Project(c.episode, origin)
-	gm.Varying(c.at(x), held, nil)
-	gm.Varying(c.at(x), left, origin)
-	return !slices.EqualFunc(held, left, func(staying, leaving float64) bool { return !(leaving < staying-1e-6*math.Abs(staying)) })
 }
 
 // All gives the distinct equilibria. Where the judge cannot list them all, it adds those that many
@@ -113,14 +98,13 @@ func (s *Solver) All(episode int) (List, error) {
 	if complete && (found != nil || !gm.Constrained() || gm.Finite()) {
 		return List{Found: found, Complete: true}, nil
 	}
-	starts, x := 1200, kernel.Floats(gm.Size)
-	if gm.Size > fewCoordinates {
-		starts = max(36_000/gm.Size, 4)
-	}
+	x := kernel.Floats(gm.Size)
+	starts := min(max(listStarts*fewCoordinates/gm.Size, 4), listStarts)
 	if gm.Staged { // each start solves the later stages thousands of times
 		starts = stagedStarts
 	}
-	c.found, c.lastFind, c.patience = found, c.searched(), searchWork/8
+	c.found = found
+	c.lastFind, c.patience = c.searched(), searchWork/8
 	for k := 0; k < starts && (c.found != nil || !s.hopeless()); k++ {
 		if c.found != nil {
 			s.obstacle = nil
@@ -156,7 +140,7 @@ func (c *collector) tryFrom(x []float64, k, starts int) {
 	gm := c.game
 	if gm.Discrete() && !gm.Finite() {
 		c.refine(x, func(x []float64) bool {
-			c.settle(x)
+			c.solveContinuous(x)
 			return true
 		})
 	} else if !gm.Constrained() && !gm.Discrete() {
@@ -165,47 +149,43 @@ func (c *collector) tryFrom(x []float64, k, starts int) {
 			c.refine(x, func(x []float64) bool { return c.newton.solveOnFace(x, k%4 == 0) })
 		}
 	}
-	// Once global replies have long found nothing new, the expensive methods stop, and then the cheap.
+	// Once global replies have long found nothing new, the whole table of methods stops, and then replies alone.
 	spent := c.searched() - c.lastFind
-	often := gm.Constrained() || gm.Discrete() || k%(1+starts/20) == 0 || gm.Worst() >= argmin.Kinked && gm.Size <= 4 && k%4 == 0
-	switch {
-	case often && spent < c.patience && (!gm.Constrained() || c.fruitless < 10*mostFruitless):
-		c.fruitless += int(graph.Truth(gm.Constrained()))
-
+	plain, rough := !gm.Constrained() && !gm.Discrete(), gm.Worst() >= argmin.Kinked
+	due := !plain || k%(1+starts/20) == 0 || rough && gm.Size <= 4 && k%4 == 0
+	if due && spent < c.patience && (!gm.Constrained() || c.fruitless < 10*mostFruitless) {
+		if gm.Constrained() {
+			c.fruitless++
+		}
 		if c.attempt(x, k == 0) {
 			c.keep(x)
 		}
-	case gm.Worst() < argmin.Kinked || gm.Constrained() || gm.Discrete() || gm.Staged || spent >= 2*c.patience && c.fruitless >= mostFruitless:
-	case k%2 == 1: // replies lead into the wells that are global, but rivals who reply at once may keep entering together
+	} else if plain && rough && !gm.Staged && (spent < 2*c.patience || c.fruitless < mostFruitless) {
 		c.fruitless++
-		if (c.iterate(x, false, (*Solver).letSomeReply) || !gm.Smooth() && c.fixedPoint(x)) && c.accept(x) {
-			c.keep(x)
-			return
-		}
-		c.refine(x, func(x []float64) bool { return c.newton.solveOnFace(x, false) })
-	default:
-		for round := 0; round < 2+k%3 && c.reply(x, nil); round++ {
-			c.replyTogether(x, round)
-		}
-		c.refine(x, c.newton.finish)
+		c.tryReplies(x)
 	}
 }
 
-// mostFruitless is how many starts in a row may find nothing, however much work they take.
-const mostFruitless = 6
-
-// Of at most mostCorners coordinates every subset is tried out, after so many starts.
-const (
-	mostCorners  = 12
-	cornersAfter = 3
-)
+// tryReplies leads into the wells that are global. Rivals who replied at once might keep entering together.
+func (c *collector) tryReplies(x []float64) {
+	arrived := c.iterate(x, false, (*Solver).letSomeReply)
+	if !arrived && !c.game.Smooth() {
+		arrived = c.fixedPoint(x, false)
+	}
+	if arrived && c.accept(x) {
+		c.keep(x)
+		return
+	}
+	c.refine(x, func(x []float64) bool { return c.newton.solveOnFace(x, false) })
+}
 
 // tryCorners solves the game of each set of coordinates with the rest at their lowest, from where an
 // equilibrium has the others: with fixed costs or increasing returns, who stays out is what differs.
 // It reports whether that suits the game.
 func (c *collector) tryCorners() bool {
 	gm := c.game
-	if gm.Constrained() || gm.Discrete() || gm.Staged || gm.Worst() != argmin.Unknown || gm.Size > mostCorners || slices.Contains(c.box.Lo, -inf) {
+	plain := !gm.Constrained() && !gm.Discrete() && !gm.Staged
+	if !plain || gm.Worst() != argmin.Unknown || gm.Size > mostCorners || slices.Contains(c.box.Lo, -inf) {
 		return false
 	}
 	active := make([]float64, gm.Size)

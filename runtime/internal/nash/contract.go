@@ -8,13 +8,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-const (
-	// slowestContraction is the least gain a round at which replying beats Newton's method.
-	slowestContraction = 0.6
-	// cheapNewton is the number of entries in the players' own blocks up to which it never does.
-	cheapNewton = 2000
-)
-
 // contraction is the memory of contract: the current point, and the last round's replies and moves.
 type contraction struct {
 	x, replies, moves []float64
@@ -26,7 +19,9 @@ type contraction struct {
 // mode. It gives up as soon as progress is slow, and moves start only on success.
 func (s *Solver) contract(start []float64) bool {
 	gm, c := s.game, &s.contraction
-	if gm.Size*(gm.Size/gm.Players) <= cheapNewton || gm.Worst() > argmin.Smooth || gm.Singular || gm.Stiff || gm.Numeric || c.failures >= 3 {
+	large := gm.Size*(gm.Size/gm.Players) > cheapNewton
+	tame := gm.Worst() <= argmin.Smooth && !gm.Singular && !gm.Stiff && !gm.Numeric
+	if !large || !tame || c.failures >= mostFailedContractions {
 		return false
 	}
 	if c.x == nil {
@@ -64,12 +59,14 @@ func (c *contraction) compare(replies []float64, box game.Box) (apart, weight fl
 	for k, x := range c.x {
 		move := replies[k] - x
 		change := move - c.moves[k]
-		c.moves[k], along, squares = move, along+move*change, squares+change*change
+		c.moves[k] = move
+		along += move * change
+		squares += change * change
 		if size := box.Fine(k, x); math.Abs(move) > apart*size {
 			apart = math.Abs(move) / size
 		}
 	}
-	return apart, along / (squares + 1e-300)
+	return apart, along / (squares + argmin.Tiny)
 }
 
 func (c *contraction) mix(replies []float64, weight float64, lo, hi []float64) {

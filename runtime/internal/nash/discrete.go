@@ -10,18 +10,15 @@ import (
 
 // discreteMethods takes the place of methods where some action is discrete.
 func discreteMethods() []method {
-	// Under a shared constraint, only settling gives the continuous actions one price.
-	priceless := func(s *Solver, _ bool) bool { return s.game.Finite() || len(s.game.Shared) == 0 }
+	// Under a shared constraint, only solveContinuous gives those actions a common multiplier.
+	unshared := func(s *Solver, _ bool) bool { return s.game.Finite() || len(s.game.Shared) == 0 }
 	mixed := func(s *Solver, _ bool) bool { return !s.game.Finite() }
-	replying := func(step func(s *Solver, x []float64, round int)) func(*Solver, []float64, bool) bool {
-		return func(s *Solver, x []float64, thorough bool) bool { return s.iterate(x, thorough, step) }
-	}
-	alternating := func(step func(s *Solver, x []float64, round int)) func(*Solver, []float64, bool) bool {
+	alternating := func(move step) func(*Solver, []float64, bool) bool {
 		return func(s *Solver, x []float64, thorough bool) bool {
-			s.settle(x)
+			s.solveContinuous(x)
 			return s.iterate(x, thorough, func(s *Solver, x []float64, round int) {
-				step(s, x, round)
-				s.settle(x)
+				move(s, x, round)
+				s.solveContinuous(x)
 			})
 		}
 	}
@@ -39,9 +36,9 @@ func discreteMethods() []method {
 	finite := func(s *Solver, _ bool) bool { return s.game.Finite() }
 	return []method{
 		{mixed, alternating((*Solver).replyTogether), false},
-		{finite, replying((*Solver).replyTogether), false},
+		{finite, iterating((*Solver).replyTogether), false},
 		{mixed, alternating((*Solver).letSomeReply), true},
-		{priceless, replying((*Solver).letSomeReply), true},
+		{unshared, iterating((*Solver).letSomeReply), true},
 		relaxed,
 	}
 }
@@ -50,8 +47,8 @@ func discreteMethods() []method {
 type continuous struct {
 	*game.Subgame
 	solver *Solver
-	// settled is the last whole profile that it solved, with its multipliers.
-	settled     []float64
+	// solution is the last whole profile that it solved, with its multipliers.
+	solution    []float64
 	multipliers [][]float64
 }
 
@@ -72,8 +69,8 @@ func (s *Solver) newContinuous() *continuous {
 	return &continuous{Subgame: part, solver: New(reply.Classified(game.New(part.Spec, s.game.Pool).NewEvaluator(s.game.Pool)))}
 }
 
-// settle moves the continuous actions to their equilibrium at the discrete ones, if it finds one.
-func (s *Solver) settle(x []float64) {
+// solveContinuous moves the continuous actions to their equilibrium at the discrete ones, if it finds one.
+func (s *Solver) solveContinuous(x []float64) {
 	if s.continuous == nil {
 		s.continuous = s.newContinuous()
 	}
@@ -92,7 +89,7 @@ func (s *Solver) settle(x []float64) {
 	})
 	if solved {
 		c.Put(x, own)
-		c.settled = append(c.settled[:0], x...)
+		c.solution = append(c.solution[:0], x...)
 		c.multipliers = s.game.NoMultipliers()
 		c.PutMultipliers(c.multipliers, multipliers)
 	}
@@ -103,8 +100,8 @@ func (s *Solver) discreteMultipliers(x []float64) [][]float64 {
 	if s.game.Finite() || !s.game.Constrained() {
 		return s.game.NoMultipliers()
 	}
-	if s.continuous == nil || !slices.Equal(s.continuous.settled, x) {
-		s.settle(slices.Clone(x))
+	if s.continuous == nil || !slices.Equal(s.continuous.solution, x) {
+		s.solveContinuous(slices.Clone(x))
 	}
 	if s.continuous.multipliers == nil {
 		return s.game.NoMultipliers()
@@ -128,9 +125,11 @@ func (s *Solver) checkFeasible() {
 	if s.obstacle != nil || s.closest == nil || !s.game.Discrete() || !s.game.Constrained() {
 		return
 	}
-	if breach := s.game.Breach(s.at(s.closest.X), true); breach.Broken(s.game.Evaluator) {
-		if fault := s.game.Unmet(breach, s.episode); fault.Proved {
-			s.obstacle = fault
-		}
+	breach := s.game.Breach(s.at(s.closest.X), true)
+	if !breach.Broken(s.game.Evaluator) {
+		return
+	}
+	if fault := s.game.Unmet(breach, s.episode); fault.Proved {
+		s.obstacle = fault
 	}
 }

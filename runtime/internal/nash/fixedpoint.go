@@ -45,14 +45,16 @@ func (f selfMap) slope(z, base, sizes []float64) operator {
 		for k, lo := range f.Lo {
 			moved[k] = z[k] + h*v[k]*sizes[k]
 			if moved[k] < lo || moved[k] > f.Hi[k] {
-				moved[k], clipped = min(max(moved[k], lo), f.Hi[k]), clipped+math.Abs(v[k])
+				moved[k] = min(max(moved[k], lo), f.Hi[k])
+				clipped += math.Abs(v[k])
 			}
 		}
 		return clipped
 	}
 	return func(out, v []float64) {
-		h := f.step / max(floats.Max(v), -floats.Min(v), 1e-300)
-		if clipped := shift(v, h); clipped > 0 && len(v) <= mostDense && clipped > floats.Norm(v, 1)/2 { // the other way has more room
+		h := f.step / max(floats.Max(v), -floats.Min(v), argmin.Tiny)
+		clipped := shift(v, h)
+		if len(v) <= mostDense && clipped > floats.Norm(v, 1)/2 { // the other way has more room
 			h = -h
 			shift(v, h)
 		}
@@ -71,40 +73,50 @@ func (f selfMap) solve(z []float64, accuracy float64, krylov *arnoldi) bool {
 	step := make([]float64, len(z))
 	sizes := make([]float64, len(z))
 	base := slices.Clone(f.image(z, nil))
-	for steps := 0; base != nil; steps++ {
+	if base == nil {
+		return false
+	}
+	for steps := 0; ; steps++ {
 		left, apart := f.Distance(z, base), floats.Distance(z, base, 2)
 		if left <= accuracy {
 			return true
 		}
 		slope := f.slope(z, base, sizes)
-		floats.Div(floats.SubTo(step, base, z), sizes)
+		floats.SubTo(step, base, z)
+		floats.Div(step, sizes)
+		// Differences have few digits, and the last step need only reach the accuracy.
+		forcing := min(max(left*left, accuracy/left/10, tightestDifferenced), loosestDifferenced)
 		krylov.gmres(func(out, v []float64) {
 			slope(out, v)
 			floats.SubTo(out, v, out)
-		}, step, min(len(z), 40), min(max(left*left, accuracy/left/10, 1e-4), 0.02))
+		}, step, min(len(z), mostDifferencedSteps), forcing)
+		noisy := left <= min(1000*accuracy, replyNoise)
+		if steps == mostDifferencedSteps || floats.HasNaN(step) {
+			return noisy
+		}
 		for fraction := 1.0; ; fraction /= 3 {
-			if noisy := left <= min(1e3*accuracy, 1e-5); fraction < 0.002 || steps >= 40 || floats.HasNaN(step) || noisy && fraction < 1 {
-				return noisy
-			}
 			for k, lo := range f.Lo {
 				trial[k] = min(max(z[k]+fraction*step[k]*sizes[k], lo), f.Hi[k])
 			}
-			if image := f.image(trial, base); image != nil && floats.Distance(trial, image, 2) < (1-0.1*fraction)*apart {
+			image := f.image(trial, base)
+			if image != nil && floats.Distance(trial, image, 2) < (1-fraction/10)*apart {
 				copy(z, trial)
 				copy(base, image)
 				break
 			}
+			if noisy || fraction < shortestDifferencedFraction {
+				return noisy
+			}
 		}
 	}
-	return false
 }
 
-// fixedPoint settles the replies as far as it can.
-func (s *Solver) fixedPoint(x []float64) bool {
+// fixedPoint goes as far toward one of the replies as it can.
+func (s *Solver) fixedPoint(x []float64, _ bool) bool {
 	searched, replies := s.searched(), s.replyMap()
 	image := replies.image
 	replies.image = func(z, near []float64) []float64 {
-		if s.searched()-searched > searchWork/4 {
+		if s.searched()-searched > methodWork {
 			return nil
 		}
 		return image(z, near)

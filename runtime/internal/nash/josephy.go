@@ -35,38 +35,6 @@ type josephy struct {
 	forecast
 }
 
-// These are in units of the sizes and forces.
-const (
-	// The weight of the proximal term: at least, as a rule, after a step has failed, at a cautious start, and
-	// at most. Where solutions are not isolated, a step strays among them by rounding over that weight.
-	leastShift    = 1e-10
-	usualShift    = 1e-5
-	raisedShift   = 1e-3
-	cautiousShift = 0.1
-	mostShift     = 1e4
-	// longestStep is beyond any step to a solution: the linearised constraints cannot be met.
-	longestStep = 1e6
-	// noise is the most that rounding leaves of a residual, and rounding what it leaves as a rule.
-	noise    = 1e-13
-	rounding = 2e-15
-	// pathShare is how closely an interior point solves a linear problem, against the residual's square.
-	pathShare = 1e-5
-	// roughPath is the same for a step of approach, and nearStep the step at which that ends.
-	roughPath = 1e-7
-	nearStep  = 0.01
-	// drift is by how much sizes may change before the matrix is scaled again.
-	drift = 16
-)
-
-// The most steps: in all; in a row without progress; that raise the merit, as a good step may along a curved
-// constraint or from weights far off; and of approach.
-const (
-	mostSteps      = 150
-	mostStalled    = 12
-	mostLeaps      = 3
-	mostApproaches = 20
-)
-
 func newJosephy(lifted *game.Lifted, original *game.Evaluator) *josephy {
 	n := &josephy{Sparse: lifted.Sparse(3 * original.Solves), game: lifted.Evaluator, actions: original.Size, trial: kernel.Floats(lifted.Size)}
 	n.forecast = newForecast(lifted.Successors())
@@ -187,7 +155,7 @@ func (n *josephy) tolerance() float64 { return proof.Tolerance(n.game.Program) }
 
 // negligible reports whether a step leaves no error to speak of. Steps shrink at least as fast as they just did.
 func (n *josephy) negligible(stride, last float64) bool {
-	return stride <= n.tolerance()/100 || stride <= 1e-6 && stride*stride <= 1e-6*n.tolerance()*last
+	return stride <= n.tolerance()/100 || stride <= quadraticStride && stride*stride <= quadraticStride*n.tolerance()*last
 }
 
 // residual gives the length and the largest entry of z − P(z − F), with the proximal term about a centre.
@@ -240,14 +208,14 @@ func (n *josephy) advance(to, z []float64, fraction float64) {
 // lineSearch moves z by the longest fraction of the step that lowers the merit, and returns it. A few
 // undamped steps need only end where F is finite.
 func (n *josephy) lineSearch(z []float64, merit, shift float64) float64 {
-	for fraction := 1.0; fraction > 0.01; fraction *= 0.4 {
+	for fraction := 1.0; fraction > 0.01; fraction *= backtrack {
 		n.advance(n.trial, z, fraction)
 		if slices.ContainsFunc(n.trial, func(v float64) bool { return !(math.Abs(v) < argmin.Far) }) {
 			continue
 		}
 		n.Evaluate(game.At(n.episode, n.trial))
 		after, _ := n.residual(n.trial, z, shift)
-		better := after <= (1-1e-4*fraction)*merit
+		better := after <= (1-armijo*fraction)*merit
 		if !better && n.leaps > 0 && shift < raisedShift && after < inf && !n.game.Singular {
 			n.leaps--
 			better = true

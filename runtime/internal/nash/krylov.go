@@ -63,10 +63,12 @@ func (a *arnoldi) gmres(apply operator, b []float64, steps int, tolerance float6
 	for k := 0; k < steps && math.Abs(residual[k]) > tolerance*norm; k++ {
 		column := a.extend(apply)
 		for r := range k {
-			column[r], column[r+1] = cosines[r]*column[r]+sines[r]*column[r+1], cosines[r]*column[r+1]-sines[r]*column[r]
+			upper, lower := column[r], column[r+1]
+			column[r] = cosines[r]*upper + sines[r]*lower
+			column[r+1] = cosines[r]*lower - sines[r]*upper
 		}
 		size := math.Hypot(column[k], column[k+1])
-		if !(size > 1e-13*length(column)) {
+		if !(size > breakdown*length(column)) {
 			break
 		}
 		cosines = append(cosines, column[k]/size)

@@ -35,14 +35,13 @@ func (s *Solver) lift() *lifted {
 	return s.lifted
 }
 
-// mostLifted is the largest profile of a smooth convex game that is lifted. The factors take a kilobyte for
-// each number, and the method of multipliers does in half the memory.
-const mostLifted = 50_000
-
 // weighted reports whether an equilibrium is sought together with weights.
 func (s *Solver) weighted() bool {
 	gm := s.game
-	if gm.Discrete() || gm.Numeric || gm.Size > mostLifted && gm.Worst() <= argmin.Smooth && s.convexSets() {
+	if gm.Discrete() || gm.Numeric {
+		return false
+	}
+	if gm.Size > mostLifted.Get() && gm.Worst() <= argmin.Smooth && s.convexSets() {
 		return false
 	}
 	return gm.Constrained() || s.hasVectorKinks() && s.lift().Weights != nil
@@ -91,11 +90,8 @@ func (s *Solver) solveAfresh(n *josephy, z []float64) bool {
 	return n.solve(z, s.isConvex())
 }
 
-// mostLeads is how often in a row the first-order conditions are solved again from a player's better action.
-const mostLeads = 4
-
 // followLeads is solveLifted until the result is accepted.
-func (s *Solver) followLeads(x []float64) bool {
+func (s *Solver) followLeads(x []float64, _ bool) bool {
 	for range mostLeads {
 		if !s.solveLifted(x, false) {
 			return false
@@ -126,7 +122,8 @@ func (s *Solver) polish(x []float64) {
 	}
 	l := s.lift()
 	l.place(l.z, x, p.Multipliers)
-	l.solved, l.episode = l.refine(p, l.z), s.episode
+	l.episode = s.episode
+	l.solved = l.refine(p, l.z)
 	l.solved = l.solved && s.accept(l.z[:len(x)])
 	if l.solved {
 		copy(x, l.z)

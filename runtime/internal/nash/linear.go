@@ -44,7 +44,7 @@ func (n *newton) solveLinear(b []float64) bool {
 // each coordinate in units of its size.
 func (n *newton) solveKrylov(b []float64) bool {
 	for k := range n.trial {
-		n.trial[k] = 1e-8 * n.metric[k]
+		n.trial[k] = leastPull * n.metric[k]
 		if n.pull != nil {
 			n.trial[k] += n.pull[k]
 		}
@@ -57,7 +57,7 @@ func (n *newton) solveKrylov(b []float64) bool {
 	precondition(b)
 	// Far from the solution a rough step does as well, and at the end there is little left to gain.
 	size := max(floats.Max(b), -floats.Min(b))
-	accuracy := min(max(size, 1e-4*n.tolerance()/size, 1e-8), 1e-3)
+	accuracy := min(max(size, n.tolerance()/size/1e4, tightestKrylov), loosestKrylov)
 	left := n.krylov.gmres(func(out, v []float64) {
 		floats.MulTo(n.work, v, n.size)
 		clear(out)
@@ -70,7 +70,7 @@ func (n *newton) solveKrylov(b []float64) bool {
 			}
 		}
 		precondition(out)
-	}, b, min(max(2e7/len(b), 20), 300), accuracy)
+	}, b, min(max(krylovNumbers/len(b), 20), 300), accuracy)
 	floats.Mul(b, n.size)
 	return left < 0.9
 }

@@ -43,7 +43,9 @@ func (n *newton) clippedRate(slope operator, x []float64, degenerate []bool) flo
 	for trial := range 2 * min(len(x)+1, 16) {
 		v := scattered(len(x))
 		for k := range v {
-			v[k] *= n.size[k] * cmp.Or(inward[k], float64(1-2*(trial&1))) * graph.Truth(trial < 2 || k%15 == trial/2-1)
+			moves := trial < 2 || k%15 == trial/2-1 // all of them, or one class
+			sign := cmp.Or(inward[k], float64(1-2*(trial&1)))
+			v[k] *= n.size[k] * sign * graph.Truth(moves)
 		}
 		clip(v)
 		rate = max(rate, lateGrowth(func(out, v []float64) { slope(out, v); clip(out) }, v, steps))
@@ -99,31 +101,29 @@ func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 	s.reply(p.X, nil)
 	base := slices.Clone(s.judge.Replies)
 	for k, x := range p.X { // a tie that rounding broke
-		if math.Abs(base[k]-x) > 1e-4*n.Size(k, x) {
+		if math.Abs(base[k]-x) > nearReply*n.Size(k, x) {
 			base[k] = p.X[k]
 		}
 	}
 	replies := s.replyMap()
-	if s.game.Worst() == argmin.Unknown { // a search compares values, which change by the step's square
-		replies.step = max(replies.step, 1e-5)
+	if s.game.Worst() == argmin.Unknown {
+		replies.step = max(replies.step, searchedStep)
 	}
-	if s.game.Staged { // and those of solved costs have fewer digits
-		replies.step = max(replies.step, 1e-3)
+	if s.game.Staged {
+		replies.step = max(replies.step, stagedStep)
 	}
 	differences := replies.slope(p.X, base, n.size)
 	if regular && n.agree(slope, differences, p) {
 		return n.replySpectrum(), false
 	}
-
 	jumps := false
-
 	spectrum = n.spectrum(func(out, v []float64) {
 		differences(out, v)
 		size := floats.Norm(v, inf)
 		for k, change := range out {
-			jumps = jumps || math.Abs(change)*replies.step > 1e-2*size
-			if math.Abs(change)*replies.step < 1e-12*size {
-				out[k] = 0 // the replies' rounding
+			jumps = jumps || math.Abs(change)*replies.step > jumpShare*size
+			if math.Abs(change)*replies.step < replyRounding*size {
+				out[k] = 0
 			}
 		}
 	})
@@ -135,7 +135,6 @@ func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 	}
 	// Searched replies that do not jump stay in their wells, where first-order conditions hold.
 	if s.game.Worst() == argmin.Unknown && s.game.Constrained() && s.game.Smooth() {
-
 		if exact := s.tangentSpectrum(p); exact != nil {
 			return exact, false
 		}
@@ -149,7 +148,7 @@ func (s *Solver) ReplySpectrum(p *Point) (spectrum []complex128, rough bool) {
 // tangentSpectrum is ReplySpectrum by the implicit function theorem, or nil where that does not apply.
 func (s *Solver) tangentSpectrum(p *Point) []complex128 {
 	shared := p.Multipliers[len(p.Multipliers)-len(s.game.Shared):]
-	if s.game.Size > mostDense || slices.ContainsFunc(shared, func(price []float64) bool { return price[0] != 0 }) {
+	if s.game.Size > mostDense || slices.ContainsFunc(shared, func(multiplier []float64) bool { return multiplier[0] != 0 }) {
 		return nil
 	}
 	if tangent := s.Tangent(p); tangent != nil {
@@ -171,7 +170,7 @@ func (n *newton) kinkedRate(differences operator) (rate float64, kinked bool) {
 		differences(to[side], from[side])
 	}
 	uneven := length(floats.AddTo(make([]float64, len(n.free)), to[0], to[1]))
-	if !(uneven > 0.05*length(to[0])+1e-3*length(from[0])) {
+	if !(uneven > unevenShare*length(to[0])+slopeError*length(from[0])) {
 		return 0, false
 	}
 	return max(lateGrowth(differences, from[0], steps), lateGrowth(differences, from[1], steps)), true
@@ -215,7 +214,7 @@ func (n *newton) symmetric() bool {
 	clear(n.product)
 	n.jacobian.Apply(n.work, v, game.OthersPart)
 	n.jacobian.Apply(n.product, v, game.OthersPart|game.Transposed)
-	return floats.Distance(n.work, n.product, 2) <= 1e-6*length(n.work)
+	return floats.Distance(n.work, n.product, 2) <= asymmetry*length(n.work)
 }
 
 // replySlope is the replies' Jacobian, given the product with the others' part of F's.
@@ -243,9 +242,9 @@ func (n *newton) agree(slope, differences operator, p *Point) bool {
 	floats.Mul(v, n.size)
 	n.evaluate(p.X)
 	slope(exact, v)
-	slack := 1e-3
-	if n.game.Numeric { // sampled replies have only half the digits
-		slack = 0.1
+	slack := slopeError
+	if n.game.Numeric {
+		slack = numericSlopeError
 	}
 	for k, free := range n.free {
 		if free && !(math.Abs(exact[k]/n.size[k]-seen[k]) <= slack*(0.1+math.Abs(seen[k]))) {

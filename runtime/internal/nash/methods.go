@@ -22,32 +22,35 @@ type method struct {
 var methods, methodsIfDiscrete []method
 
 func init() {
-	// Replies find an equilibrium under shared constraints too, but not the one with a common price.
+	// Replies find an equilibrium under shared constraints too, but not the one with a common multiplier.
 	unshared := func(s *Solver, _ bool) bool { return len(s.game.Shared) == 0 && !s.hopeless() }
-	// Newton's method factors each player's own block, so with large ones replies get the first try.
-	unconstrained := func(s *Solver, first bool) bool {
-		return !s.game.Constrained() && (!s.hasLargeBlocks() || !first && s.game.Worst() != argmin.Unknown)
+	replies := func(move step) method { return method{unshared, iterating(move), true} }
+	fixedPoint := method{suits: unshared, propose: (*Solver).fixedPoint}
+	stay := method{(*Solver).mayStay, (*Solver).stay, true}
+	joint := method{
+		suits:   func(s *Solver, _ bool) bool { return s.weighted() },
+		propose: (*Solver).followLeads,
 	}
-	newton := method{suits: unconstrained, propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.finish(x) }}
 	contraction := method{
 		suits:   func(s *Solver, thorough bool) bool { return thorough && !s.game.Constrained() },
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.contract(x) },
+	}
+	newton := method{
+		suits:   (*Solver).suitsNewton,
+		propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.finish(x) },
 	}
 	// In a large game that is not convex, its rounds cost more than replies and promise less, so it comes late.
 	proximal := func(late bool) method {
 		return method{
 			suits: func(s *Solver, thorough bool) bool {
 				unpromising := s.game.Worst() == argmin.Unknown && s.game.Size > fewCoordinates
-				return unconstrained(s, thorough) && !s.game.Staged && (thorough || s.game.Worst() <= argmin.Smooth) && unpromising == late
+				affordable := !s.game.Staged && (thorough || s.game.Worst() <= argmin.Smooth)
+				return s.suitsNewton(thorough) && affordable && unpromising == late
 			},
 			propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.proximal(x) },
 		}
 	}
-	together := method{
-		suits:   func(s *Solver, _ bool) bool { return s.weighted() },
-		propose: func(s *Solver, x []float64, _ bool) bool { return s.followLeads(x) },
-	}
-	prices := method{
+	penalties := method{
 		suits: func(s *Solver, _ bool) bool { return s.game.Constrained() || s.hasVectorKinks() },
 		propose: func(s *Solver, x []float64, thorough bool) bool {
 			if s.game.Partial() { // replies lead to where the costs are defined
@@ -56,57 +59,56 @@ func init() {
 			return s.byMultipliers(x, thorough && s.isConvex(), false)
 		},
 	}
-	// Where a game is not convex, each step of the prices may need global replies.
-	globalPrices := method{
+	// Replies serve the kinks of single numbers more cheaply, unless they go round.
+	jointOnKinks := method{
+		suits: func(s *Solver, thorough bool) bool {
+			return thorough && s.game.Worst() == argmin.Kinked && !s.game.Stiff && !s.game.Numeric && !s.weighted()
+		},
+		propose: (*Solver).followLeads,
+	}
+	// Multipliers cannot lead to another piece of a feasible set, as replies can.
+	acrossPieces := method{
+		suits: func(s *Solver, _ bool) bool { return len(s.game.Shared) > 0 && !s.convexSets() && !s.hopeless() },
+		propose: func(s *Solver, x []float64, thorough bool) bool {
+			s.iterate(x, false, (*Solver).letSomeReply)
+			return s.weighted() && s.followLeads(x, thorough) || penalties.propose(s, x, thorough)
+		},
+	}
+	// Where a game is not convex, each update of the multipliers may need global replies.
+	globalPenalties := method{
 		suits: func(s *Solver, thorough bool) bool {
 			return thorough && s.game.Constrained() && !s.isConvex() && !s.hopeless()
 		},
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.byMultipliers(x, true, false) },
 	}
-	fixedPoint := method{suits: unshared, propose: func(s *Solver, x []float64, _ bool) bool { return s.fixedPoint(x) }}
-	replying := func(step func(s *Solver, x []float64, round int)) method {
-		return method{unshared, func(s *Solver, x []float64, thorough bool) bool { return s.iterate(x, thorough, step) }, true}
-	}
-	activeSets := replying((*Solver).changeActiveSet)
-	activeSets.suits = func(s *Solver, thorough bool) bool {
-		return unconstrained(s, thorough) && s.game.Worst() == argmin.Unknown
-	}
-	// Prices cannot cross to another piece of a feasible set, as replies can.
-	acrossPieces := method{
-		suits: func(s *Solver, _ bool) bool { return len(s.game.Shared) > 0 && !s.convexSets() && !s.hopeless() },
-		propose: func(s *Solver, x []float64, thorough bool) bool {
-			s.iterate(x, false, (*Solver).letSomeReply)
-			return s.weighted() && s.followLeads(x) || prices.propose(s, x, thorough)
-		},
-	}
 	methodsIfDiscrete = discreteMethods()
 	methods = []method{
-		{(*Solver).mayStay, (*Solver).stay, true}, together, contraction, newton, proximal(false), prices,
-		replying((*Solver).replyTogether), newton, fixedPoint,
-		replying((*Solver).replyHalfway), newton, fixedPoint,
-		replying((*Solver).letSomeReply), newton, fixedPoint,
-		proximal(true), activeSets, acrossPieces,
-
-		globalPrices,
+		stay, joint, contraction, newton, proximal(false), penalties,
+		replies((*Solver).replyTogether), newton, fixedPoint,
+		replies((*Solver).replyHalfway), newton, fixedPoint,
+		replies((*Solver).letSomeReply), newton, fixedPoint,
+		proximal(true), jointOnKinks, acrossPieces, globalPenalties,
 	}
 }
 
-// mostInBlock is the most entries of a player's own block that are worth writing out.
-const mostInBlock = 40_000
-
-// hasLargeBlocks judges by the first row of each block.
-func (s *Solver) hasLargeBlocks() bool {
-	if s.largeBlocks == nil {
-		s.largeBlocks = new(slices.ContainsFunc(s.game.Cohorts, func(c *game.Formulas) bool {
-			if len(c.Own)*len(c.Own) <= mostInBlock {
-				return false
-			}
-			derive := s.game.Graph.Exact(graph.Leaves(c.Own))
-			slopes := derive(c.Cost)
-			return len(slopes) > 0 && len(c.Own)*len(derive(slopes[0].Slope)) > mostInBlock
-		}))
+// suitsNewton gives replies the first try where own blocks are large, since Newton's method factors each.
+func (s *Solver) suitsNewton(thorough bool) bool {
+	if s.game.Constrained() {
+		return false
 	}
-	return *s.largeBlocks
+	return !s.hasLargeBlocks() || !thorough && s.game.Worst() != argmin.Unknown
+}
+
+// findLargeBlocks judges by the first row of each block.
+func (s *Solver) findLargeBlocks() bool {
+	return slices.ContainsFunc(s.game.Cohorts, func(c *game.Formulas) bool {
+		if len(c.Own)*len(c.Own) <= mostInBlock {
+			return false
+		}
+		derive := s.game.Graph.Exact(graph.Leaves(c.Own))
+		slopes := derive(c.Cost)
+		return len(slopes) > 0 && len(c.Own)*len(derive(slopes[0].Slope)) > mostInBlock
+	})
 }
 
 func (s *Solver) isConvex() bool { return s.game.Worst() != argmin.Unknown && s.convexSets() }
@@ -137,16 +139,25 @@ func (s *Solver) attempt(x []float64, thorough bool) bool {
 
 // mayStay reports whether a start may be an equilibrium that slopes would lead away from.
 func (s *Solver) mayStay(bool) bool {
-	if s.weighted() && s.hasLongPlans() && !s.game.Generalised() { // finding out would cost more than solving
+	gm := s.game
+	switch {
+	case len(gm.Shared) > 0 || gm.Staged:
 		return false
+	case gm.Generalised():
+		return true
+	case s.weighted() && s.hasLongPlans(): // finding out would cost more than solving
+		return false
+	case gm.Singular || !s.convexSets():
+		return true
 	}
-	return len(s.game.Shared) == 0 && !s.game.Staged && (s.game.Singular || s.game.Worst() == argmin.Unknown || s.game.Generalised() || !s.convexSets())
+	// An equilibrium of smooth costs is stationary, so Newton's method stays there too.
+	return gm.Worst() == argmin.Unknown && !(s.suitsNewton(true) && gm.Smooth())
 }
 
 // stay proposes the start itself. If that will not do, it steps off a singular boundary.
 func (s *Solver) stay(x []float64, _ bool) bool {
 	convex := s.game.Worst() != argmin.Unknown && !s.game.Constrained()
-	if convex && s.interior(x) || s.sloping(x) || !s.reply(x, nil) {
+	if convex && s.interior(x) || !s.reply(x, nil) {
 		return false
 	}
 	if s.box.Distance(x, s.judge.Replies) <= s.game.Tolerance/10 {
@@ -158,38 +169,38 @@ func (s *Solver) stay(x []float64, _ bool) bool {
 	return false
 }
 
-// sloping reports whether a smooth cost plainly falls from x, which spares the search for replies.
-func (s *Solver) sloping(x []float64) bool {
-	if s.game.Singular || s.game.Constrained() || s.hasLargeBlocks() || !s.game.Smooth() {
-		return false
-	}
-	s.newton.evaluate(x)
-	s.newton.measure(x)
-	return s.newton.merit(x) > 1e-6
-}
-
 func mix(x, toward []float64, weight float64) {
 	for k, v := range toward {
 		x[k] = min(max(x[k]+weight*(v-x[k]), min(x[k], v)), max(x[k], v))
 	}
 }
 
-// iterate seeks a fixed point of the best replies, by steps toward them.
-func (s *Solver) iterate(x []float64, thorough bool, step func(s *Solver, x []float64, round int)) bool {
+// A step moves a profile toward the replies that the judge has found.
+type step func(s *Solver, x []float64, round int)
+
+func iterating(move step) func(*Solver, []float64, bool) bool {
+	return func(s *Solver, x []float64, thorough bool) bool { return s.iterate(x, thorough, move) }
+}
+
+// iterate seeks a fixed point of the best replies.
+func (s *Solver) iterate(x []float64, thorough bool, move step) bool {
 	var before []float64
-	rounds, searched := 6, s.searched()
+	rounds, searched := quickRounds, s.searched()
 	if thorough {
-		rounds = 30
+		rounds = thoroughRounds
 	}
-	for round := 0; round < rounds+min(s.game.Players, 3*rounds) && s.reply(x, nil); round++ {
+	for round := range rounds + min(s.game.Players, 3*rounds) {
+		if !s.reply(x, nil) {
+			return false
+		}
 		if s.box.Distance(x, s.judge.Replies) <= s.stillness() {
 			return true
 		}
 		if round&(round-1) == 0 { // discrete replies may go round, which doubling finds (Brent)
 			before = append(before[:0], x...)
 		}
-		step(s, x, round)
-		if s.searched()-searched > searchWork/4 || s.game.Discrete() && slices.Equal(x, before) {
+		move(s, x, round)
+		if s.searched()-searched > methodWork || s.game.Discrete() && slices.Equal(x, before) {
 			return s.game.Discrete()
 		}
 	}
@@ -198,8 +209,8 @@ func (s *Solver) iterate(x []float64, thorough bool, step func(s *Solver, x []fl
 
 // stillness is how close replies come to a profile that they leave alone.
 func (s *Solver) stillness() float64 {
-	if s.game.Staged { // a search that compares values has half their digits
-		return 1e-7
+	if s.game.Staged {
+		return stagedStillness
 	}
 	return s.game.Tolerance / 100
 }
@@ -208,19 +219,12 @@ func (s *Solver) replyTogether(x []float64, _ int) { copy(x, s.judge.Replies) }
 
 func (s *Solver) replyHalfway(x []float64, round int) { mix(x, s.judge.Replies, 1/float64(2+round/4)) }
 
-// changeActiveSet lets some enter or leave, and solves the game among those who are off their bounds.
-func (s *Solver) changeActiveSet(x []float64, round int) {
-	s.letSomeReply(x, round)
-	if trial := slices.Clone(x); s.newton.solveOnFace(trial, false) {
-		copy(x, trial)
-	}
-}
-
 // letSomeReply moves the player who gains most and, in a large game, a scattered few others.
 func (s *Solver) letSomeReply(x []float64, round int) {
 	keenest := floats.MaxIdx(s.judge.Gains)
 	for player := range s.game.Players {
-		if player == keenest || s.game.Players > 50 && (player*2654435761+round*40503)>>7%8 == 0 {
+		oneInEight := (player*2654435761+round*40503)>>7%8 == 0
+		if player == keenest || s.game.Players > 50 && oneInEight {
 			gr, member := s.game.Member(player)
 			for d := range gr.Dim() {
 				x[gr.Position(d, member)] = s.judge.Replies[gr.Position(d, member)]

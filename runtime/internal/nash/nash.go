@@ -72,21 +72,21 @@ type Solver struct {
 	obstacle error
 
 	// These take a while to find.
-	convexSets   func() bool
-	hasLongPlans func() bool
+	convexSets, hasLongPlans, hasLargeBlocks func() bool
 
 	contraction contraction
 	// These are made on demand.
 	multipliers *multipliers
 	lifted      *lifted
 	continuous  *continuous
-	largeBlocks *bool
 }
 
 // New makes a solver.
 func New(gm *reply.Game) *Solver {
 	s := &Solver{game: gm, judge: proof.NewJudge(gm), newton: newNewton(gm.Evaluator, mostDense)}
-	s.convexSets, s.hasLongPlans = lazily(gm.ConvexSets), lazily(s.findLongPlans)
+	s.convexSets = lazily(gm.ConvexSets)
+	s.hasLongPlans = lazily(s.findLongPlans)
+	s.hasLargeBlocks = lazily(s.findLargeBlocks)
 	return s
 }
 
@@ -102,7 +102,9 @@ func lazily(find func() bool) func() bool {
 }
 
 func (s *Solver) aim(episode int) {
-	s.episode, s.accepted, s.closest, s.lead, s.obstacle = episode, nil, nil, nil, nil
+	s.episode = episode
+	s.accepted, s.closest = nil, nil
+	s.lead, s.obstacle = nil, nil
 	if s.lifted != nil { // the parameters may have changed
 		s.lifted.episode = 0
 	}
@@ -120,7 +122,7 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 	copy(x, start)
 	s.game.Project(episode, x)
 	s.contraction.failures = 0
-	starts := min(max(600/s.game.Size, 3), 120)
+	starts := min(max(startCoordinates/s.game.Size, fewestStarts), mostStarts)
 	searched := s.searched()
 	none := false
 	if s.game.Staged {
@@ -144,7 +146,9 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 			}
 			none = complete
 		}
-		if none || s.hopeless() || s.obstacle != nil && k >= 10 || k >= 2 && s.searched()-searched > searchWork {
+		obstructed := s.obstacle != nil && k >= obstructedStarts
+		exhausted := k+1 >= fewestStarts && s.searched()-searched > searchWork
+		if none || s.hopeless() || obstructed || exhausted {
 			starts = k + 1
 			break
 		}
@@ -165,12 +169,6 @@ func (s *Solver) searched() int64 {
 	}
 	return s.game.Searched() + s.multipliers.inner.searched()
 }
-
-// stagedStarts is the most starts in a game whose costs solve later stages.
-const stagedStarts = 12
-
-// searchWork is the number of operations in global replies after which no new start is tried.
-const searchWork = 50_000_000
 
 // Follow moves an equilibrium of one episode to one of the next, in place, and gives its multipliers. Its
 // error is as for Solve.
@@ -207,7 +205,7 @@ func (s *Solver) Nearby(episode int, x []float64, share float64) bool {
 	s.aim(episode)
 	from := slices.Clone(x)
 	s.game.Project(episode, x)
-	if !s.newton.solve(x, 8) {
+	if !s.newton.solve(x, mostNearbySteps) {
 		return false
 	}
 	for k, was := range from {
@@ -237,7 +235,7 @@ func (s *Solver) trustStationary(x []float64) bool {
 
 func (s *Solver) interior(x []float64) bool {
 	for k, unit := range s.box.Units {
-		if min(x[k]-s.box.Lo[k], s.box.Hi[k]-x[k]) < 1e-9*unit {
+		if min(x[k]-s.box.Lo[k], s.box.Hi[k]-x[k]) < nearBoundary*unit {
 			return false
 		}
 	}
@@ -290,25 +288,31 @@ func (s *Solver) accept(x []float64) bool {
 	}
 	passed := s.judge.Screen(s.at(x))
 	s.noteObstacle()
-	if !passed && (s.judge.Obstacle != nil || s.closest != nil && floats.Max(s.judge.Gains) >= floats.Max(s.closest.Gains)) {
-		return false
-	}
-	p := &Point{Episode: s.episode, X: slices.Clone(x), Replies: slices.Clone(s.judge.Replies), Gains: slices.Clone(s.judge.Gains), Doubts: s.judge.Doubts}
 	if !passed {
-		s.closest = p
+		if s.judge.Obstacle == nil && (s.closest == nil || floats.Max(s.judge.Gains) < floats.Max(s.closest.Gains)) {
+			s.closest = s.judged(x)
+		}
 		return false
 	}
+	p := s.judged(x)
 	if s.lifted.solvedAt(s.episode, x) {
 		p.Multipliers = s.lifted.Multipliers(s.lifted.z)
 	}
+	searched := p.Doubts.Unproved >= 0 && s.game.Worst() == argmin.Unknown
 	// Under constraints, a local method may be caught on a singular boundary even where the cost is convex.
-	doubtful := p.Doubts.Unproved >= 0 && s.game.Worst() == argmin.Unknown || s.game.Singular && s.game.Constrained() && !s.interior(x)
-	if doubtful && !s.game.Staged && s.Gap(p).Better != nil {
+	caught := s.game.Singular && s.game.Constrained() && !s.interior(x)
+	if (searched || caught) && !s.game.Staged && s.Gap(p).Better != nil {
 		s.lead = p.gap.Better
 		return false
 	}
 	s.accepted = p
 	return true
+}
+
+// judged is the profile that the judge saw last.
+func (s *Solver) judged(x []float64) *Point {
+	j := s.judge
+	return &Point{Episode: s.episode, X: slices.Clone(x), Replies: slices.Clone(j.Replies), Gains: slices.Clone(j.Gains), Doubts: j.Doubts}
 }
 
 // Gap is what the judge proves of the gains at an equilibrium.

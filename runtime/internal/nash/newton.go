@@ -12,13 +12,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/proof"
 )
 
-const (
-	// mostDense is the largest system that is factored as a full matrix.
-	mostDense = 150
-	// fewCoordinates is the largest profile that does not count as a crowd's.
-	fewCoordinates = 30
-)
-
 var inf = math.Inf(1)
 
 // newton is the semismooth Newton method for x = P(x − F(x)/D). The diagonal D puts the residual
@@ -76,20 +69,24 @@ func (n *newton) measure(x []float64) {
 	flat := false
 	for k, v := range x {
 		n.size[k], n.metric[k] = n.Size(k, v), math.Abs(n.metric[k])
-		flat = flat || !(n.metric[k]*n.size[k] > 1e-6*math.Abs(n.jacobian.F[k]))
+		flat = flat || n.isFlat(k)
 	}
 	if flat { // a cost that is linear in an action takes its scale from the rest of its row
 		clear(n.product)
 		n.jacobian.Apply(n.product, n.size, game.Whole|game.Absolute)
 		for k, f := range n.jacobian.F {
-			if !(n.metric[k]*n.size[k] > 1e-6*math.Abs(f)) {
-				n.metric[k] = max(n.product[k], math.Abs(f), 1e-100) / n.size[k]
+			if n.isFlat(k) {
+				n.metric[k] = max(n.product[k], math.Abs(f), leastForce) / n.size[k]
 			}
 		}
 	}
 	for k, pull := range n.pull {
 		n.metric[k] += pull
 	}
+}
+
+func (n *newton) isFlat(k int) bool {
+	return !(n.metric[k]*n.size[k] > flatShare*math.Abs(n.jacobian.F[k]))
 }
 
 // target is where a step of one over the metric would put a coordinate.
@@ -120,9 +117,9 @@ func (n *newton) solve(x []float64, steps int) bool {
 	n.evaluate(x)
 	n.left = 0
 	last, wary := 0.0, len(x) > fewCoordinates
-	shortest := 1e-5
+	shortest := shortestFraction
 	if n.game.Staged { // steps are expensive, and short ones only creep toward a kink, which replies find
-		steps, shortest = min(steps, 12), 0.05
+		steps, shortest = min(steps, mostFollowingSteps), shortestStagedFraction
 	}
 	for ; steps > 0; steps-- {
 		n.measure(x)
@@ -132,7 +129,7 @@ func (n *newton) solve(x []float64, steps int) bool {
 		}
 		n.pin(x)
 		if wary && n.releaseDistant() {
-			wary = n.solveLinear(n.step) && n.lineSearch(x, merit, 0.3) > 0
+			wary = n.solveLinear(n.step) && n.lineSearch(x, merit, shortestWaryFraction) > 0
 			if !wary {
 				n.evaluate(x)
 			}
@@ -140,11 +137,11 @@ func (n *newton) solve(x []float64, steps int) bool {
 			continue
 		}
 		if !n.solveLinear(n.step) {
-			return merit <= 1e-30
+			return merit <= roundingStride*roundingStride
 		}
 		stride := n.stride(x)
 		// Steps shrink at least as fast as they just did, which bounds the error left.
-		if stride <= n.tolerance() || stride <= 1e-6 && stride*stride <= 1e-3*n.tolerance()*last {
+		if stride <= n.tolerance() || stride <= quadraticStride && stride*stride <= n.tolerance()/1000*last {
 			n.advance(x, x, 1)
 			n.left = stride * stride / max(last, stride)
 			return true
@@ -171,7 +168,7 @@ func (n *newton) finish(x []float64) bool {
 	if !n.solve(x, mostNewtonSteps) {
 		return false
 	}
-	for last := inf; n.left > 1e-15 && n.dense != nil && !n.game.Numeric; {
+	for last := inf; n.left > roundingStride && n.dense != nil && !n.game.Numeric; {
 		n.evaluate(x)
 		n.measure(x)
 		n.pin(x)
@@ -205,7 +202,7 @@ func (n *newton) classify(x []float64) (degenerate []bool) {
 }
 
 func (n *newton) onBound(k int, v float64) bool {
-	return min(v-n.Lo[k], n.Hi[k]-v) <= 1e-12*n.Size(k, v)
+	return min(v-n.Lo[k], n.Hi[k]-v) <= onBoundShare*n.Size(k, v)
 }
 
 // steepBounds marks the coordinates whose slope grows toward the bound that they stand on. At a
@@ -218,7 +215,7 @@ func (n *newton) steepBounds(x []float64) []bool {
 	inside := slices.Clone(x)
 	for k, v := range x {
 		if n.onBound(k, v) {
-			step := min(1e-6*n.Size(k, v), (n.Hi[k]-n.Lo[k])/2)
+			step := min(insideShare*n.Size(k, v), (n.Hi[k]-n.Lo[k])/2)
 			inside[k] += math.Copysign(step, (n.Hi[k]-v)-(v-n.Lo[k]))
 		}
 	}
@@ -232,20 +229,6 @@ func (n *newton) steepBounds(x []float64) []bool {
 		steep[k] = !(math.Abs(n.jacobian.F[k]) <= math.Abs(slope))
 	}
 	return steep
-}
-
-// curvesUp reports whether no cost curves down at x along a coordinate off its bounds.
-func (n *newton) curvesUp(x []float64) bool {
-	n.evaluate(x)
-	n.jacobian.Diagonal(n.metric)
-	clear(n.product)
-	n.jacobian.Apply(n.product, n.size, game.Whole|game.Absolute)
-	for k, second := range n.metric {
-		if x[k] > n.Lo[k] && x[k] < n.Hi[k] && second*n.size[k] < -1e-6*n.product[k] {
-			return false
-		}
-	}
-	return true
 }
 
 // solveOnFace is finish with the coordinates that stand on a bound held there, or at their lowest. A
@@ -282,30 +265,15 @@ func (n *newton) advance(to, x []float64, fraction float64) {
 
 // lineSearch moves x by the longest fraction of the step that lowers the merit, and returns it.
 func (n *newton) lineSearch(x []float64, merit, least float64) float64 {
-	for fraction := 1.0; fraction > least; fraction *= 0.4 {
+	for fraction := 1.0; fraction > least; fraction *= backtrack {
 		n.advance(n.trial, x, fraction)
 		n.evaluate(n.trial)
-		if n.merit(n.trial) <= (1-1e-4*fraction)*merit && !n.stranded(n.trial) {
+		if n.merit(n.trial) <= (1-armijo*fraction)*merit {
 			copy(x, n.trial)
 			return fraction
 		}
 	}
 	return 0
-}
-
-// stranded reports whether x has a coordinate on a bound from which an infinite slope repels it.
-// Newton's steps there are too short ever to leave.
-func (n *newton) stranded(x []float64) bool {
-	if !n.game.Singular {
-		return false
-	}
-	n.jacobian.Diagonal(n.work)
-	for k, f := range n.jacobian.F {
-		if (x[k] == n.Lo[k] && f < 0 || x[k] == n.Hi[k] && f > 0) && n.Lo[k] < n.Hi[k] && math.Abs(n.work[k])*n.size[k] > 1e11*math.Abs(f) && math.Abs(n.work[k]) > 1e9*n.metric[k] {
-			return true
-		}
-	}
-	return false
 }
 
 // pin sets the right-hand side of the step: the way to its bound for a coordinate that is pushed
@@ -327,8 +295,9 @@ func (n *newton) pin(x []float64) {
 // jumps together overshoots, and then creeps back by tiny steps.
 func (n *newton) releaseDistant() (released bool) {
 	for k, free := range n.free {
-		if !free && math.Abs(n.step[k]) > 0.01*n.size[k] {
-			n.free[k], n.step[k], released = true, -n.jacobian.F[k], true
+		if !free && math.Abs(n.step[k]) > distantShare*n.size[k] {
+			n.free[k], n.step[k] = true, -n.jacobian.F[k]
+			released = true
 		}
 	}
 	return released
@@ -351,10 +320,10 @@ func (n *newton) proximal(x []float64) bool {
 	n.pull, n.centre = make([]float64, len(x)), make([]float64, len(x))
 	defer func() { n.pull, n.centre = nil, nil }()
 	weight := 1.0
-	for round := 0; round < mostProximalRounds && weight < 1e9; round++ {
+	for round := 0; round < mostProximalRounds && weight < mostPull; round++ {
 		floats.ScaleTo(n.pull, weight, metric)
 		copy(n.centre, x)
-		if !n.solve(x, 15) {
+		if !n.solve(x, mostProximalSteps) {
 			copy(x, n.centre)
 			weight *= 10
 			continue
@@ -362,7 +331,7 @@ func (n *newton) proximal(x []float64) bool {
 		if n.Distance(x, n.centre)*max(weight, 1) <= n.tolerance()/10 {
 			return true
 		}
-		weight = max(weight/4, 1e-8)
+		weight = max(weight/4, leastPull)
 	}
 	return false
 }

@@ -1,6 +1,7 @@
 package nash
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -26,27 +27,16 @@ type Planner struct {
 	descender *descender
 }
 
-const (
-	// An optimum is sought by branch and bound where players times decisions are at most mostSpelt, and
-	// the decisions fall into independent sets of at most mostPlanned.
-	mostSpelt   = 100_000
-	mostPlanned = 100
-	// optimumWork is the budget of operations for a search, and for its proof.
-	optimumWork = 20_000_000
-	// optimumGap is the share of what actions change in welfare by which a proved optimum may fall short.
-	optimumGap = 1e-6
-)
-
 // NewPlanner prepares to maximise what lower puts on the game's graph, or the sum of payoffs if that is 0.
 func NewPlanner(gm *reply.Game, lower func(*game.Spec) graph.Node) *Planner {
 	spec := gm.Spec()
 	g := spec.Graph
 	welfare, zero := lower(&spec), g.Const(0)
 	last := game.GroupSpec{Size: 1, Cost: zero, Columns: []game.Column{{Lo: zero, Hi: zero}}}
-	for k := range spec.Groups {
-
-		if welfare != 0 {
-			spec.Groups[k].Cost, last.Cost = zero, g.Neg(welfare)
+	if welfare != 0 {
+		last.Cost = g.Neg(welfare)
+		for k := range spec.Groups {
+			spec.Groups[k].Cost = zero
 		}
 	}
 	spec.Groups, spec.Rounds = append(spec.Groups, last), 4000
@@ -98,28 +88,15 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) (Optimum, error) {
 		}
 		return -p.Welfare(episode, x)
 	}
-	start := slices.MinFunc(starts, func(a, b []float64) int { return int(math.Copysign(1, cost(a)-cost(b))) })
-	goal, found, proved := search.Goal{Work: optimumWork, Check: gm.Pool.Check}, search.Result{}, false
+	var found search.Result
 	if p.searcher != nil {
-		query := search.Query{Goal: goal, Given: []interval.Interval{interval.Whole(episode, episode)}, Start: start}
-		query.Gap = 1e-3 * optimumGap * p.costScale(episode, start)
-		found = p.searcher.Minimize(query).Result
-		if found.Value < inf && found.Status <= search.Searched {
-			query.Start = slices.Clone(found.Point)
-			query.Certify = true
-			query.Gap = optimumGap * p.costScale(episode, found.Point)
-			certified := p.searcher.Minimize(query)
-			proved, found.Point = certified.Status == search.Proved, query.Start
-			if certified.Value < found.Value-query.Gap || certified.Status > search.Searched {
-				found = certified.Result
-			}
-		}
+		found = p.branchAndBound(episode, slices.MinFunc(starts, func(a, b []float64) int { return cmp.Compare(cost(a), cost(b)) }))
 	} else {
 		domain := make(search.Domain, gm.Size)
 		for k := range domain {
 			domain[k] = box.Side(k)
 		}
-		goal.Work = min(max(1_200_000/gm.Size, 24), 600)
+		goal := search.Goal{Work: min(max(sampledNumbers/gm.Size, 24), 600), Check: gm.Pool.Check}
 		found = search.Minimize(p.descender.function(episode, domain, cost), domain, goal, starts...)
 	}
 	at := slices.Clone(p.extended(episode, found.Point).X)
@@ -136,7 +113,27 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) (Optimum, error) {
 	case found.Value == inf && gm.Constrained():
 		return Optimum{}, gm.Unmet(gm.Breach(game.At(episode, found.Point), true), episode)
 	}
-	return Optimum{at[:gm.Size], proved && !p.game.Sampled}, nil
+	return Optimum{at[:gm.Size], found.Status == search.Proved && found.Value < inf && !p.game.Sampled}, nil
+}
+
+// branchAndBound searches, and then tries to prove what it found. Only that second search makes it search.Proved.
+func (p *Planner) branchAndBound(episode int, start []float64) search.Result {
+	goal := search.Goal{Work: optimumWork, Gap: optimumGap / 1000 * p.costScale(episode, start), Check: p.original.Pool.Check}
+	query := search.Query{Goal: goal, Given: []interval.Interval{interval.Whole(episode, episode)}, Start: start}
+	found := p.searcher.Minimize(query).Result
+	if found.Value == inf || found.Status > search.Searched {
+		return found
+	}
+	found.Point = slices.Clone(found.Point)
+	query.Start = found.Point
+	query.Certify = true
+	query.Gap = optimumGap * p.costScale(episode, found.Point)
+	certified := p.searcher.Minimize(query).Result
+	if certified.Value < found.Value-query.Gap || certified.Status > search.Searched {
+		return certified
+	}
+	found.Status = certified.Status
+	return found
 }
 
 // stepInside moves a profile off a singular boundary, if the welfare that the search saw there is only
@@ -189,7 +186,7 @@ func (p *Planner) Rounding(episode int, x []float64) float64 {
 	costScale := p.costScale(episode, x)
 	p.Welfare(episode, x)
 	if floats.Norm(p.costs, 1) < inf {
-		return 1e-14 * (100*costScale + floats.Norm(p.costs, 1))
+		return sumRounding * (100*costScale + floats.Norm(p.costs, 1))
 	}
 	return 0
 }

@@ -17,7 +17,13 @@ func (s *Solver) pinpoint(x []float64) bool {
 	if s.closest == nil || s.game.Constrained() || s.game.Discrete() {
 		return false
 	}
-	return s.roundOff(x, s.closest.X, 6) || s.game.Worst() == argmin.Unknown && s.game.Size <= 12 && !s.game.Staged && s.roundOff(x, s.leastGapAlike(), 16)
+	if s.roundOff(x, s.closest.X, 6) {
+		return true
+	}
+	if s.game.Worst() != argmin.Unknown || s.game.Size > mostCorners || s.game.Staged {
+		return false
+	}
+	return s.roundOff(x, s.leastGapAlike(), 16)
 }
 
 // roundOff tries a profile in round numbers.
@@ -43,7 +49,7 @@ func (s *Solver) leastGapAlike() []float64 {
 		kernel.Fill(x, level[0])
 		s.game.Project(s.episode, x)
 	}
-	gap := search.Function{Noise: 1e-16, Descents: 1, Value: func(level []float64) float64 {
+	gap := search.Function{Noise: search.Resolution / 10, Descents: 1, Value: func(level []float64) float64 {
 		place(level)
 		if !s.reply(x, nil) {
 			return inf

@@ -1,6 +1,10 @@
 package nash
 
-import "math"
+import (
+	"math"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
+)
 
 // This file scales the linear problems of josephy, so that neither units nor the scale of a constraint matter.
 
@@ -83,7 +87,7 @@ func (n *josephy) measure(z []float64) {
 }
 
 func orOne(size float64) float64 {
-	if size > 1e-300 {
+	if size > argmin.Tiny {
 		return size
 	}
 	return 1

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
 )
 
 // spectrumOf gives an operator's eigenvalues: all of them up to mostDense dimensions, and beyond
@@ -27,7 +29,7 @@ func spectrumOf(apply operator, size int) []complex128 {
 		return []complex128{0}
 	}
 	var a arnoldi
-	spectrum, closed := a.ritz(apply, v, min(max(4e7/size/10, 12), 80))
+	spectrum, closed := a.ritz(apply, v, min(max(ritzNumbers/size, 12), 80))
 	if closed || spectrum == nil {
 		return spectrum
 	}
@@ -48,20 +50,18 @@ func spectrumOf(apply operator, size int) []complex128 {
 // chain of them looks like a cycle to an iterative method.
 func recurrent(apply operator, v []float64) bool {
 	out, left := make([]float64, len(v)), len(v)
-	for rounds, before := 1e8/len(v), 0; rounds > 0 && left != before && left > 0; rounds-- {
+	for rounds, before := propagationWork/len(v), 0; rounds > 0 && left != before && left > 0; rounds-- {
 		apply(out, v)
 		before = left
 		for k, moved := range out {
 			if moved == 0 && v[k] != 0 {
-				v[k], left = 0, left-1
+				v[k] = 0
+				left--
 			}
 		}
 	}
 	return left > 0
 }
-
-// mostTraced is the largest operator whose links are traced one by one.
-const mostTraced = 2000
 
 // feedingBack lists the coordinates whose influence reaches a cycle. The others have eigenvalue 0.
 func feedingBack(apply operator, size int) (core []int) {
@@ -74,7 +74,8 @@ func feedingBack(apply operator, size int) (core []int) {
 		v[k] = 0
 		for r, moved := range out {
 			if moved != 0 {
-				sources[r], reach[k] = append(sources[r], int32(k)), reach[k]+1
+				sources[r] = append(sources[r], int32(k))
+				reach[k]++
 			}
 		}
 		if reach[k] == 0 {
@@ -119,7 +120,7 @@ func restrictedSpectrum(apply operator, size int, kept []int) []complex128 {
 func (a *arnoldi) ritz(apply operator, start []float64, steps int) (spectrum []complex128, closed bool) {
 	for a.start(start); !closed && len(a.columns) < steps; {
 		column := a.extend(apply)
-		closed = !(column[len(column)-1] > 1e-9*length(column))
+		closed = !(column[len(column)-1] > invariantShare*length(column))
 	}
 	matrix := mat.NewDense(len(a.columns), len(a.columns), nil)
 	for k, column := range a.columns {
@@ -155,7 +156,7 @@ func lateGrowth(apply operator, v []float64, steps int) float64 {
 	for step := range steps + steps/2 {
 		apply(next, v)
 		grown := length(next)
-		floats.ScaleTo(v, 1/max(grown, 1e-300), next)
+		floats.ScaleTo(v, 1/max(grown, argmin.Tiny), next)
 		if step >= steps {
 			logGrowth += math.Log(grown)
 		}

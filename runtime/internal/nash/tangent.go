@@ -30,9 +30,6 @@ func (s *Solver) Accuracy(p *Point) float64 {
 	return s.judge.Accuracy(game.At(p.Episode, p.X), l.Evaluator, l.point(p))
 }
 
-// mostFactored is the most unknowns, weights included, for which an equilibrium has a Tangent.
-const mostFactored = 1000
-
 // A Tangent is the derivative of an equilibrium in all runtime parameters, by the implicit function
 // theorem: one factorisation of the first-order conditions, over the unknowns that no bound holds.
 type Tangent struct {
@@ -94,7 +91,7 @@ func (s *Solver) Tangent(p *Point) *Tangent {
 		return nil
 	}
 	for r := range size {
-		if !(math.Abs(t.factors[r*size+r]) > 1e-11) {
+		if !(math.Abs(t.factors[r*size+r]) > leastPivot) {
 			return nil
 		}
 	}

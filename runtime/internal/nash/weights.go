@@ -14,9 +14,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
-// mostUnits is how far from its origin a coordinate may lie before rounding alone could make it stationary.
-const mostUnits = 1e6
-
 // judgeByWeights decides on a solution of the first-order conditions without any reply, where it can. In a
 // convex game that is an equilibrium. In another, the judge may find each player's Lagrangian convex.
 func (s *Solver) judgeByWeights(x []float64) (passed, decided bool) {
@@ -59,7 +56,10 @@ func (s *Solver) judgeByWeights(x []float64) (passed, decided bool) {
 // many numbers that hang together for branch and bound to close.
 func (s *Solver) findLongPlans() bool {
 	gm := s.game
-	return gm.Worst() != argmin.Unknown && !s.convexSets() && gm.Players <= mostPlanners && !slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool {
+	if gm.Worst() == argmin.Unknown || s.convexSets() || gm.Players > mostPlanners {
+		return false
+	}
+	return !slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool {
 		if len(c.Own) <= search.MostCurved || gm.Graph.Steps(append([]graph.Node{c.Cost}, c.Excess...), graph.OnOwn) != nil {
 			return true
 		}
@@ -68,25 +68,17 @@ func (s *Solver) findLongPlans() bool {
 	})
 }
 
-// Each of at most mostPlanners players descends from planStarts starts. Those are enough to try the other
-// ways around a few obstacles: around mostContacts points where a constraint that is not convex binds.
-const (
-	mostPlanners = 100
-	planStarts   = 12
-	mostContacts = 4
-)
-
 // contacts gives the most constraints that bind one player and are not convex.
 func (s *Solver) contacts(multipliers [][]float64) (most int) {
 	for _, c := range s.game.Cohorts {
 		counts := make([]int, c.Count)
 		for k, constraint := range s.game.ConstraintsOn(c.Group) {
-			prices := c.Multiplier(multipliers, k)
-			if floats.Norm(prices, 1) == 0 || c.ConvexConstraint(c.Excess[k], constraint.Equality) {
+			weights := c.Multiplier(multipliers, k)
+			if floats.Norm(weights, 1) == 0 || c.ConvexConstraint(c.Excess[k], constraint.Equality) {
 				continue
 			}
 			for at := range counts {
-				counts[at] += int(graph.Truth(prices[min(c.Member(at), len(prices)-1)] != 0))
+				counts[at] += int(graph.Truth(weights[min(c.Member(at), len(weights)-1)] != 0))
 			}
 		}
 		most = max(most, slices.Max(counts))
