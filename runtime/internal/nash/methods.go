@@ -35,6 +35,10 @@ func init() {
 		suits:   func(s *Solver, thorough bool) bool { return thorough && !s.game.Constrained() },
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.contract(x) },
 	}
+	jacobi := method{
+		suits:   func(s *Solver, thorough bool) bool { return thorough },
+		propose: func(s *Solver, x []float64, _ bool) bool { return s.jacobi(x) },
+	}
 	newton := method{
 		suits:   (*Solver).suitsNewton,
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.finish(x) },
@@ -83,7 +87,7 @@ func init() {
 	}
 	methodsIfDiscrete = discreteMethods()
 	methods = []method{
-		stay, joint, contraction, newton, proximal(false), penalties,
+		stay, joint, contraction, jacobi, newton, proximal(false), penalties,
 		replies((*Solver).replyTogether), newton, fixedPoint,
 		replies((*Solver).replyHalfway), newton, fixedPoint,
 		replies((*Solver).letSomeReply), newton, fixedPoint,

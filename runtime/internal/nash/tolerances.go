@@ -142,6 +142,10 @@ const (
 	// mostFailedContractions in a row it is not tried again.
 	slowestContraction     = 0.6
 	mostFailedContractions = 3
+	// mixedContraction is the least gain a round at which the last two show the slowest mode.
+	mixedContraction = 0.9
+	// jacobiPatience is how many Jacobi steps may be slow, as they are from a distant start.
+	jacobiPatience = 60
 	// These are as above, for Newton's method on differences of replies, which are expensive and have few digits.
 	mostDifferencedSteps        = 40
 	shortestDifferencedFraction = 0.005
