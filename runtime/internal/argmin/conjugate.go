@@ -29,7 +29,7 @@ func (n *vectorNewton) iterate(judge *kernel.Program, now judged, s system) func
 	energy := n.Select(now.accepted, n.Neg(n.Dot(search, n.gradient)), n.Const(0))
 	accepted := scalar()
 	judge.Set(c.energy, energy)
-	judge.Set(c.goal, n.Scale(1e-12, energy))
+	judge.Set(c.goal, n.Scale(conjugateShare, energy))
 	judge.Set(c.damping, s.damping)
 	judge.Set(accepted, now.accepted)
 	judge.Flag(n.Less(n.Const(0), energy))

@@ -25,22 +25,22 @@ type Role struct {
 
 // Lagrangian replaces a cost's convex kinks, then each constraint with its own kinks, by terms. It
 // gives the cost and the sum of the constraints' terms.
-func Lagrangian(g *graph.Graph, kinks graph.Relaxation, cost graph.Node, constraints []Constraint, term func(Role) graph.Node) (relaxed, priced graph.Node) {
+func Lagrangian(g *graph.Graph, kinks graph.Relaxation, cost graph.Node, constraints []Constraint, term func(Role) graph.Node) (relaxed, terms graph.Node) {
 	relax := g.Relaxer(kinks, func(k graph.Kink) graph.Node { return term(Role{k, -1}) })
 	relaxed = relax(cost)
-	terms := make([]graph.Node, len(constraints))
+	each := make([]graph.Node, len(constraints))
 	for k, c := range constraints {
 		if c.Equality {
-			terms[k] = term(Role{graph.Kink{Excess: c.Excess, Least: -inf, Most: inf}, k})
+			each[k] = term(Role{graph.Kink{Excess: c.Excess, Least: -inf, Most: inf}, k})
 		} else {
-			terms[k] = term(Role{graph.Kink{Excess: relax(c.Excess), Most: inf}, k})
+			each[k] = term(Role{graph.Kink{Excess: relax(c.Excess), Most: inf}, k})
 		}
 	}
-	return relaxed, g.Fold(graph.Add, terms...)
+	return relaxed, g.Fold(graph.Add, each...)
 }
 
 // Lagrangian is that of the problem. Newton's method copes with the kinks of one variable by itself.
-func (p Problem) Lagrangian(g *graph.Graph, ranges graph.Ranges, term func(Role) graph.Node) (relaxed, priced graph.Node) {
+func (p Problem) Lagrangian(g *graph.Graph, ranges graph.Ranges, term func(Role) graph.Node) (relaxed, terms graph.Node) {
 	kinks := graph.Relaxation{Deps: graph.OnOwn, Ranges: ranges, Wanted: func(graph.Node) bool { return len(p.Variables) > 1 }}
 	return Lagrangian(g, kinks, p.Cost, p.Constraints, term)
 }
@@ -58,6 +58,6 @@ func Typical(g *graph.Graph, p Problem, n graph.Node) graph.Node {
 		moved := g.Replacer(graph.Leaves(p.Variables), elsewhere)(here)
 		there = g.Max(there, g.Select(g.Finite(moved), moved, g.Const(0)))
 	}
-	size := g.Select(g.Or(g.Less(here, g.Scale(1e3, there)), g.Equal(there, g.Const(0))), g.Max(here, there), there)
+	size := g.Select(g.Or(g.Less(here, g.Scale(steepness, there)), g.Equal(there, g.Const(0))), g.Max(here, there), there)
 	return g.Select(g.And(g.Less(g.Const(0), size), g.Finite(size)), size, g.Const(1))
 }

@@ -13,9 +13,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-// mostDense is the most variables whose Hessian is factored.
-const mostDense = 100
-
 // denseNewton is an active-set Newton method for one point at a time, with the whole Hessian. Unlike
 // vectorNewton it copes with stiff penalties, flat directions and curvature of either sign. It serves
 // one goroutine.
@@ -52,10 +49,12 @@ func newDenseNewton(p Problem, plan *kernel.Plan) *Local {
 	}
 	for r, v := range p.Variables {
 		lo, hi := reachable(g, v)
-		n.variables, n.box = append(n.variables, plan.Slot(v.Node)), append(n.box, setup.Output(lo), setup.Output(hi), setup.Output(v.Unit), setup.Output(g.Origin(v)))
+		n.variables = append(n.variables, plan.Slot(v.Node))
+		n.box = append(n.box, setup.Output(lo), setup.Output(hi), setup.Output(v.Unit), setup.Output(g.Origin(v)))
 		for _, partial := range derive(gradient[r]) {
 			if int(partial.Var) >= r {
-				n.entries, n.places = append(n.entries, second.Output(partial.Slope)), append(n.places, r*count+int(partial.Var))
+				n.entries = append(n.entries, second.Output(partial.Slope))
+				n.places = append(n.places, r*count+int(partial.Var))
 			}
 		}
 	}
@@ -88,11 +87,15 @@ func (n *denseNewton) minimize(m *tape.Memory, _ int) (pending bool) {
 	}
 	n.moveTo(n.x)
 	played, converged := n.f, false
-	for steps := 0; !converged && math.Abs(n.f) < inf && steps < 100+20*len(n.x) && floats.Norm(n.x, inf) < Far && m.Spend(); steps++ {
+	for range 100 + 20*len(n.x) {
+		finite := math.Abs(n.f) < inf && floats.Norm(n.x, inf) < Far
+		if converged || !finite || !m.Spend() {
+			break
+		}
 		n.aim()
 		converged = n.arrived()
 		if !n.advance() {
-			converged = converged || -floats.Dot(n.slope, n.step) <= 1e-10*(math.Abs(n.f)+played-n.f)
+			converged = converged || -floats.Dot(n.slope, n.step) <= valueRounding*(math.Abs(n.f)+played-n.f)
 			break
 		}
 	}
@@ -138,20 +141,21 @@ func (n *denseNewton) aim() {
 }
 
 // solve damps the Hessian by as little as makes it positive definite. The damping vanishes with the
-// slope, and keeps a step along a flat direction within a thousand times its size.
+// slope, and keeps a step along a flat direction within longestStep times its size.
 func (n *denseNewton) solve() {
 	count, whole := len(n.free), len(n.x)
 	clear(n.step)
 	n.m.Rounds += 1 + count*count/200
-	for damping := 1e-13; damping < 1e10 && count > 0; damping = max(10*damping, 1e-4) {
+	for damping := leastDamping; damping < mostDamping && count > 0; damping = max(10*damping, raisedDamping) {
 		for a, r := range n.free {
 			spread := 0.0
 			for b, k := range n.free {
 				entry := n.hessian[min(r, k)*whole+max(r, k)] * n.size[r] * n.size[k]
-				n.factor[a*count+b], spread = entry, spread+math.Abs(entry)
+				n.factor[a*count+b] = entry
+				spread += math.Abs(entry)
 			}
 			n.packed[a] = -n.slope[r] * n.size[r]
-			n.factor[a*count+a] += damping*spread + 1e-3*math.Abs(n.packed[a]) + 1e-300
+			n.factor[a*count+a] += damping*spread + math.Abs(n.packed[a])/longestStep + Tiny
 		}
 		if (gonum.Implementation{}).Dpotf2(blas.Upper, count, n.factor, count) {
 			gonum.Implementation{}.Dpotrs(blas.Upper, count, 1, n.factor, count, n.packed, 1)
@@ -161,7 +165,7 @@ func (n *denseNewton) solve() {
 	for a, k := range n.free {
 		n.step[k] = n.packed[a] * n.size[k]
 		if !(math.Abs(n.step[k]) < inf) { // the curvature has overflowed
-			n.step[k] = -math.Copysign(1e-3*n.size[k], n.slope[k])
+			n.step[k] = -math.Copysign(n.size[k]/longestStep, n.slope[k])
 		}
 	}
 }
@@ -182,7 +186,7 @@ func (n *denseNewton) arrived() bool {
 			spread += math.Abs(n.hessian[min(r, k)*len(n.x)+max(r, k)]) * (math.Abs(n.x[k]) + NearZero*n.size[k])
 		}
 		short = short && math.Abs(n.step[r]) <= n.Tolerance*min(math.Abs(n.x[r])+NearZero*n.size[r], n.size[r])
-		level = level && math.Abs(n.slope[r]) <= 1e-15*spread
+		level = level && math.Abs(n.slope[r]) <= rounding*spread
 	}
 	if level && !short {
 		clear(n.step)
@@ -196,7 +200,7 @@ func (n *denseNewton) try(fraction float64) (value, ending float64) {
 	for k, x := range n.x {
 		n.trial[k] = min(max(x+fraction*n.step[k], n.lo[k]), n.hi[k])
 		for _, bound := range [2]float64{n.lo[k], n.hi[k]} { // land on a bound, whatever the rounding
-			if math.Abs(n.trial[k]-bound) < 1e-12*math.Abs(x-bound) {
+			if math.Abs(n.trial[k]-bound) < landing*math.Abs(x-bound) {
 				n.trial[k] = bound
 			}
 		}
@@ -222,12 +226,12 @@ func (n *denseNewton) advance() bool {
 	}
 	// Once values differ only by rounding, the slope decides.
 	helps := func(value, ending float64) bool {
-		return value < n.f || value <= n.f+1e-13*math.Abs(n.f) && ending < -promised/2
+		return value < n.f || value <= n.f+100*rounding*math.Abs(n.f) && ending < -promised/2
 	}
 	value, ending := n.try(1)
 	if helps(value, ending) && ending < -promised/2 {
 		fraction := 1.0
-		for n.Singular && ending < promised/8 && reach == 1 && fraction < 1e30 { // off a steep bound, steps only triple
+		for n.Singular && ending < promised/8 && reach == 1 && fraction < longestFraction { // off a steep bound, steps only triple
 			further, _ := n.try(30 * fraction)
 			if !(further < value) {
 				break

@@ -22,7 +22,7 @@ type Descent struct {
 	// Failed says that the method ran out of steps, off to infinity, or into an undefined value.
 	Failed bool
 
-	tolerance, typical         float64
+	tolerance                  float64
 	base, slope                []float64
 	direction, size            []float64
 	free                       []bool
@@ -30,10 +30,10 @@ type Descent struct {
 	packedDirection            []float64
 	lbfgs                      optimize.LBFGS
 	fraction, inverseCurvature float64
-	// wall is a point past the minimum of a single variable, or NaN.
-	wall  float64
-	steps int
-	fresh bool
+	// beyond is a point past the minimum of a single variable, or NaN.
+	beyond float64
+	steps  int
+	fresh  bool
 	singularities
 }
 
@@ -60,16 +60,11 @@ func (d *Descent) Start(tolerance float64) {
 	d.tolerance = tolerance
 	d.steps = 0
 	d.inverseCurvature = 0
-	d.wall = math.NaN()
+	d.beyond = math.NaN()
 	d.Failed = false
 	d.anySingular, d.hop = false, 0
 	for k := range d.X {
 		d.Lo[k], d.Hi[k] = max(d.Lo[k], -Far), min(d.Hi[k], Far)
-	}
-	// A variable near 0 shows nothing of its size, but others of the same interval do.
-	d.typical = 0
-	if len(d.X) > 1 && floats.Norm(d.Origin, 1) == 0 && floats.Min(d.Unit) == floats.Max(d.Unit) && floats.Min(d.Lo) == floats.Max(d.Lo) && floats.Min(d.Hi) == floats.Max(d.Hi) {
-		d.typical = 0.3 * floats.Norm(d.X, 1) / float64(len(d.X))
 	}
 	for k := range d.X {
 		d.size[k], d.singular[k] = d.usualSize(k), 0
@@ -77,7 +72,7 @@ func (d *Descent) Start(tolerance float64) {
 }
 
 func (d *Descent) usualSize(k int) float64 {
-	return max(min(graph.SizeAt(d.X[k], d.Origin[k], max(d.Unit[k], d.typical)), d.Hi[k]-d.Lo[k]), 1e-300)
+	return max(min(graph.SizeAt(d.X[k], d.Origin[k], d.Unit[k]), d.Hi[k]-d.Lo[k]), Tiny)
 }
 
 // Next takes the value and gradient at X, and reports whether it wants another evaluation.
@@ -101,27 +96,22 @@ func (d *Descent) Next(value float64, gradient []float64) bool {
 	var promised, ending, length float64
 	for k, x := range d.X {
 		move := x - d.base[k]
-		promised, ending = promised+d.slope[k]*move, ending+gradient[k]*move
+		promised += d.slope[k] * move
+		ending += gradient[k] * move
 		length = max(length, math.Abs(move)/graph.SizeAt(x, d.Origin[k], NearZero*d.Unit[k]))
 	}
 	// Once values differ only by rounding, the slopes at both ends of the step decide.
-	level := math.Abs(value-d.Value) <= 1e-10*math.Abs(d.Value) && ending <= -0.9*promised
-	better := defined && promised < 0 && (optimize.ArmijoConditionMet(value, d.Value, promised, 1, 1e-4) || level)
+	level := math.Abs(value-d.Value) <= valueRounding*math.Abs(d.Value) && ending <= -wolfe*promised
+	better := defined && promised < 0 && (optimize.ArmijoConditionMet(value, d.Value, promised, 1, armijo) || level)
 	d.Failed = d.steps > 200+40*len(d.X) || slices.ContainsFunc(d.X, func(x float64) bool { return better && math.Abs(x) >= Far })
 	if len(d.X) == 1 && !better {
-		d.wall = d.X[0]
+		d.beyond = d.X[0]
 	} else if len(d.X) == 1 && ending > 0 {
-		d.wall = d.base[0]
+		d.beyond = d.base[0]
 	}
 	switch {
 	case d.Failed || length <= d.tolerance && (!better || !d.fresh):
-		if better {
-			d.Value = value
-		} else if copy(d.X, d.base); !d.Failed && !d.fresh && len(d.X) > 1 && d.fraction < 1e-3 {
-			d.inverseCurvature = 0 // the memory misled; try once more without it
-			return d.accept(d.Value, d.slope, 0)
-		}
-		return false
+		return d.stop(value, better)
 	case better:
 		return d.accept(value, gradient, ending-promised)
 	case defined && ending > promised && promised < 0: // aim for where the slope changes sign
@@ -132,6 +122,20 @@ func (d *Descent) Next(value float64, gradient []float64) bool {
 	return d.propose()
 }
 
+// stop ends at the better of X and the base, unless the memory has misled. Then it tries once more without.
+func (d *Descent) stop(value float64, better bool) (more bool) {
+	if better {
+		d.Value = value
+		return false
+	}
+	copy(d.X, d.base)
+	if d.Failed || d.fresh || len(d.X) == 1 || d.fraction >= misledFraction {
+		return false
+	}
+	d.inverseCurvature = 0
+	return d.accept(d.Value, d.slope, 0)
+}
+
 // accept makes X the base and chooses a direction. Curvature is the last step's s·y.
 func (d *Descent) accept(value float64, gradient []float64, curvature float64) bool {
 	same, change := curvature > 0, 0.0
@@ -140,9 +144,10 @@ func (d *Descent) accept(value float64, gradient []float64, curvature float64) b
 	}
 	at, slope := d.packed.X[:0], d.packed.Gradient[:0]
 	for k, x := range d.X {
-		margin := 1e-9 * d.size[k]
+		margin := boundMargin * d.size[k]
 		free := !(x <= d.Lo[k]+margin && gradient[k] >= 0 || x >= d.Hi[k]-margin && gradient[k] <= 0)
-		same, d.free[k] = same && free == d.free[k], free
+		same = same && free == d.free[k]
+		d.free[k] = free
 		if free {
 			at = append(at, x/d.size[k])
 			slope = append(slope, gradient[k]*d.size[k])
@@ -155,13 +160,14 @@ func (d *Descent) accept(value float64, gradient []float64, curvature float64) b
 	} else {
 		d.inverseCurvature *= 8 * d.fraction
 	}
-	d.Value, d.packed.X, d.packed.Gradient = value, at, slope
+	d.Value = value
+	d.packed.X, d.packed.Gradient = at, slope
 	copy(d.base, d.X)
 	copy(d.slope, gradient)
 	direction := d.packedDirection[:len(at)]
 	d.aim(direction, same)
 	for k, free := range d.free {
-		d.direction[k] = -math.Copysign(2e-9*d.size[k], gradient[k])
+		d.direction[k] = -math.Copysign(2*boundMargin*d.size[k], gradient[k])
 		if free {
 			d.direction[k], direction = direction[0]*d.size[k], direction[1:]
 		} else if gradient[k] == 0 {
@@ -179,7 +185,7 @@ func (d *Descent) aim(direction []float64, remember bool) {
 	d.fresh = !remember || len(slope) == 0
 	if len(slope) == 1 { // L-BFGS is then the secant method
 		if d.inverseCurvature == 0 {
-			d.inverseCurvature = min(0.01/math.Abs(slope[0]), 1e300)
+			d.inverseCurvature = min(firstStep/math.Abs(slope[0]), 1/Tiny)
 		}
 		direction[0] = -d.inverseCurvature * slope[0]
 		return
@@ -192,8 +198,9 @@ func (d *Descent) aim(direction []float64, remember bool) {
 		}
 	}
 	if d.fresh && len(slope) > 0 {
-		if first := d.lbfgs.InitDirection(&d.packed, direction); d.inverseCurvature == 0 {
-			d.inverseCurvature = min(0.01*first, 1e300)
+		first := d.lbfgs.InitDirection(&d.packed, direction)
+		if d.inverseCurvature == 0 {
+			d.inverseCurvature = min(firstStep*first, 1/Tiny)
 		}
 		floats.Scale(d.inverseCurvature, direction)
 	}
@@ -206,9 +213,11 @@ func (d *Descent) propose() bool {
 	if d.anySingular {
 		d.keepOffSingularities()
 	}
-	// Secants zigzag across a kink, so in time every other step halves the way to the wall.
-	if d.steps > 12 && (d.wall-d.base[0])*d.slope[0] < 0 && (d.steps%2 == 1 || (d.wall-d.X[0])*d.slope[0] >= 0) {
-		d.X[0] = (d.base[0] + d.wall) / 2
+	// Secants zigzag across a kink, so in time every other step halves the bracket.
+	bracketed := (d.beyond-d.base[0])*d.slope[0] < 0
+	overshoots := (d.beyond-d.X[0])*d.slope[0] >= 0
+	if d.steps > 12 && bracketed && (d.steps%2 == 1 || overshoots) {
+		d.X[0] = (d.base[0] + d.beyond) / 2
 		d.direction[0], d.fraction = d.X[0]-d.base[0], 1
 	}
 	if floats.HasNaN(d.X) {

@@ -6,9 +6,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
-// mostTotals is the highest rank of coupling that is solved for directly.
-const mostTotals = 3
-
 // totals finds the sums through which alone the cost couples coordinates, such as sum(x) in
 // (sum(x) − need)². It reports false if there are many, or other couplings.
 func (n *vectorNewton) totals() (totals []graph.Node, ok bool) {
@@ -86,7 +83,8 @@ func (h *lowRank) solve(s system) (step, pushed []graph.Node) {
 	step, pushed = columns[rank], slices.Clone(h.gradient)
 	for a, pull := range h.eliminate(rows) {
 		for d := range step {
-			step[d], pushed[d] = h.Sub(step[d], h.Mul(pull, columns[a][d])), h.Add(pushed[d], h.Mul(pull, h.slopes[a][d]))
+			step[d] = h.Sub(step[d], h.Mul(pull, columns[a][d]))
+			pushed[d] = h.Add(pushed[d], h.Mul(pull, h.slopes[a][d]))
 		}
 	}
 	return step, pushed
@@ -102,7 +100,8 @@ func (h *lowRank) withinBounds(pushed []graph.Node) (step []graph.Node) {
 			wanted := h.Sub(v.Node, h.Mul(pushed[d], inverse))
 			target := h.Clamp(wanted, v.Lo, v.Hi)
 			free := h.Equal(target, wanted)
-			s.weight, s.slide = append(s.weight, h.Select(free, inverse, h.Const(0))), append(s.slide, h.Select(free, h.Const(0), h.Sub(target, v.Node)))
+			s.weight = append(s.weight, h.Select(free, inverse, h.Const(0)))
+			s.slide = append(s.slide, h.Select(free, h.Const(0), h.Sub(target, v.Node)))
 		}
 		step, pushed = h.solve(s)
 	}

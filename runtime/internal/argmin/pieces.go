@@ -16,10 +16,13 @@ type piece struct {
 func (p piece) convex() bool  { return p.curvature.Lo > 0 }
 func (p piece) concave() bool { return p.curvature.Hi < 0 }
 
-const (
-	pieceDepth = 9 // halvings, toward a change in the sign of the curvature
-	mostPieces = 64
-)
+// joins reports whether the next piece curves alike. One of doubtful curvature must stay narrow.
+func (p piece) joins(next piece, widest float64) bool {
+	if p.convex() != next.convex() || p.concave() != next.concave() {
+		return false
+	}
+	return p.convex() || p.concave() || next.to-p.from <= widest
+}
 
 // findPieces cuts the interval where the curvature may change sign. It returns nil if the cost is not
 // tame enough for that to pay.
@@ -49,8 +52,7 @@ func findPieces(p Problem, plan *kernel.Plan) (pieces []piece) {
 			return
 		}
 		tame = tame && sound
-		if last := len(pieces) - 1; last >= 0 && pieces[last].convex() == here.convex() && pieces[last].concave() == here.concave() &&
-			(here.convex() || here.concave() || to-pieces[last].from <= (whole.Hi-whole.Lo)/32) {
+		if last := len(pieces) - 1; last >= 0 && pieces[last].joins(here, (whole.Hi-whole.Lo)/32) {
 			pieces[last].to, pieces[last].curvature = to, interval.Hull(pieces[last].curvature, here.curvature)
 		} else {
 			pieces = append(pieces, here)
@@ -115,7 +117,7 @@ func NewPiecewise(p Problem, plan *kernel.Plan) *Local {
 	keep.Set(least, g.Select(lower, value, least))
 	keep.Set(rival, g.Select(g.Equal(y.Node, best), rival, g.Min(rival, g.Max(value, least))))
 	doubt.Set(rival, g.Min(rival, g.Sub(g.Min(at(left), at(right)), sag)))
-	unsure := g.Not(g.Less(g.Add(least, g.Scale(1e-9, g.Add(g.Abs(least), g.Abs(played)))), rival))
+	unsure := g.Not(g.Less(g.Add(least, g.Scale(nearTie, g.Add(g.Abs(least), g.Abs(played)))), rival))
 	finish.Set(y.Node, best)
 	finish.Store(newton.Gain, g.Max(g.Sub(played, least), g.Const(0)))
 	finish.Store(newton.Pending, unsure)

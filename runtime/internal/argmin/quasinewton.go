@@ -28,7 +28,8 @@ func newQuasiNewton(p Problem, plan *kernel.Plan) *Local {
 	q.value = evaluate.Output(g.Select(g.Equal(p.Cost, p.Cost), value, p.Cost))
 	for d, slope := range g.Dense(g.Differences(p.Variables, graph.FirstStep)(value), len(p.Variables)) {
 		v := p.Variables[d]
-		q.variables, q.gradient = append(q.variables, plan.Slot(v.Node)), append(q.gradient, evaluate.Output(slope))
+		q.variables = append(q.variables, plan.Slot(v.Node))
+		q.gradient = append(q.gradient, evaluate.Output(slope))
 		q.box = append(q.box, setup.Output(v.Lo), setup.Output(v.Hi), setup.Output(v.Unit), setup.Output(g.Origin(v)))
 	}
 	setup.Prepare(evaluate, graph.OnOwn)
@@ -73,7 +74,8 @@ func (q *quasiNewton) minimize(m *tape.Memory, lanes int) (pending bool) {
 				gradient[d] = m.Frame[slot*stride+l]
 			}
 			if !descent.Next(values[l], gradient) {
-				going[l], left = 0, left-1
+				going[l] = 0
+				left--
 			}
 			for d, slot := range q.variables {
 				m.Frame[slot*stride+l] = descent.X[d]
@@ -81,7 +83,9 @@ func (q *quasiNewton) minimize(m *tape.Memory, lanes int) (pending bool) {
 		}
 	}
 	for l, descent := range descents {
-		gains[l], going[l], pending = max(gains[l]-descent.Value, 0), graph.Truth(descent.Failed), pending || descent.Failed
+		gains[l] = max(gains[l]-descent.Value, 0)
+		going[l] = graph.Truth(descent.Failed)
+		pending = pending || descent.Failed
 	}
 	return pending
 }

@@ -6,9 +6,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-// MostRatioSteps is enough for a level that must work its way through every magnitude of an exponential.
-const MostRatioSteps = 400
-
 // NewRatio finds the global minimiser of a quotient by Dinkelbach's method: it moves to the point that does
 // best against the present value, until that is no better. It returns nil unless graph.RatioMinimizer serves.
 func NewRatio(p Problem, plan *kernel.Plan) *Local {

@@ -9,9 +9,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-// mostScalarSteps is enough to bisect any interval down to rounding.
-const mostScalarSteps = 250
-
 // scalarNewton writes one step of bracketed Newton as expressions, so that every back end runs it.
 // A smooth cost gets Halley's correction, with which two steps from a warm start usually do.
 type scalarNewton struct {
@@ -188,14 +185,14 @@ func (n *scalarNewton) laterStep(before scalarState) (s scalarStep) {
 	// A short step is no proof, since the curvature may change fast.
 	steady := n.Less(n.Abs(n.Sub(n.curvature, before.lastCurvature)), n.Scale(0.2, n.curvature))
 	steady = n.And(steady, n.Not(crawls))
-	arrived := n.Or(n.still(newton), n.And(n.AtMost(length, n.Scale(1e-3*n.Tolerance, size)), n.Or(steady, shrinks)))
+	arrived := n.Or(n.still(newton), n.And(n.AtMost(length, n.Scale(arrivedShare*n.Tolerance, size)), n.Or(steady, shrinks)))
 	accurate := n.And(good, mild, n.accurate(before, length, size))
 	if n.Class >= Kinked {
 		arrived = n.And(arrived, n.Or(n.Less(zero, n.curvature), n.Not(n.Equal(n.slope, zero))))
 		accurate = zero
 	}
 	left, right := n.Max(s.after.left.at, lo), n.Min(s.after.right.at, hi)
-	narrow := n.AtMost(n.Sub(right, left), n.Max(n.Scale(1e-4*n.Tolerance, size), n.Scale(1e-15, n.Abs(y))))
+	narrow := n.AtMost(n.Sub(right, left), n.Max(n.Scale(bracketShare*n.Tolerance, size), n.Scale(rounding, n.Abs(y))))
 	s.next = n.Select(n.Or(good, arrived), newton, n.Select(narrow, y, n.fallback(s.after, left, right, size, crawls)))
 	s.after.lastStep = n.Abs(n.Sub(s.next, y))
 	s.after.lastCurvature = n.curvature
@@ -211,11 +208,11 @@ func (n *scalarNewton) laterStep(before scalarState) (s scalarStep) {
 // crawls is the condition that Newton's step is short only for the huge curvature beside a bound, as
 // that of sqrt(x) or log(x) near 0, however far the minimiser is.
 func (n *scalarNewton) crawls(length graph.Node) graph.Node {
-	if n.Class == Quadratic || n.plan.Ranges(n.curvature).Magnitude() < 1e9 {
+	if n.Class == Quadratic || n.plan.Ranges(n.curvature).Magnitude() < steepCurvature {
 		return n.Const(0)
 	}
 	behind := n.Select(n.Less(n.slope, n.Const(0)), n.Sub(n.y.Node, n.y.Lo), n.Sub(n.y.Hi, n.y.Node))
-	return n.Or(n.And(n.AtMost(behind, n.Scale(10, length)), n.Less(length, n.Scale(1e-6, n.size()))), n.Equal(n.curvature, n.Const(inf)))
+	return n.Or(n.And(n.AtMost(behind, n.Scale(10, length)), n.Less(length, n.Scale(closeBound, n.size()))), n.Equal(n.curvature, n.Const(inf)))
 }
 
 func (n *scalarNewton) still(newton graph.Node) graph.Node {
@@ -249,19 +246,19 @@ func (n *scalarNewton) withinReach(next graph.Node) graph.Node {
 	if n.Class != Smooth {
 		return near
 	}
-	return n.And(near, n.Or(n.Less(n.Const(1e-290), n.curvature), n.Less(n.Const(1e-290), n.Abs(n.slope)))) // a cost that fades away ends by underflowing
+	return n.And(near, n.Or(n.Less(n.Const(fadedAway), n.curvature), n.Less(n.Const(fadedAway), n.Abs(n.slope)))) // a cost that fades away ends by underflowing
 }
 
 // correction is Halley's where that is mild, within a factor of two of Newton's, and else Newton's.
 func (n *scalarNewton) correction() (correction, mild graph.Node) {
 	curvature, known := n.curvature, n.plan.Ranges(n.curvature)
-	if known.Lo < 1e-300 {
-		curvature = n.Max(curvature, n.Const(1e-300))
+	if known.Lo < Tiny {
+		curvature = n.Max(curvature, n.Const(Tiny))
 	}
 	square, pull := n.Mul(curvature, curvature), n.Mul(n.slope, n.third)
 	mild = n.Less(n.Abs(pull), square)
-	if known.Hi > 1e100 {
-		mild = n.And(mild, n.Less(square, n.Const(1e200)))
+	if known.Hi*known.Hi > hugeSquare {
+		mild = n.And(mild, n.Less(square, n.Const(hugeSquare)))
 	}
 	if n.Is(n.third, 0) {
 		return n.Div(n.slope, curvature), mild
@@ -307,7 +304,7 @@ func (n *scalarNewton) fallback(s scalarState, left, right, size, crawls graph.N
 	width := n.Sub(s.right.at, s.left.at)
 	rise := n.Sub(n.Sub(s.right.value, s.left.value), n.Mul(s.right.slope, width))
 	meet := n.Add(s.left.at, n.Div(rise, n.Sub(s.left.slope, s.right.slope)))
-	margin := n.Max(n.Scale(4e-5*n.Tolerance, size), n.Scale(4e-16, n.Abs(n.y.Node)))
+	margin := n.Max(n.Scale(0.4*bracketShare*n.Tolerance, size), n.Scale(0.4*rounding, n.Abs(n.y.Node)))
 	usable := n.And(n.AtMost(n.Sub(left, margin), meet), n.AtMost(meet, n.Add(right, margin)), n.Not(crawls))
 	return n.Select(usable, n.Clamp(meet, n.Add(left, margin), n.Sub(right, margin)), middle)
 }

@@ -12,11 +12,6 @@ type singularities struct {
 	hop float64
 }
 
-const (
-	steepness = 1e3 // times the usual slope marks a singularity
-	firstHop  = 1e-4
-)
-
 // pushedOff is the side, +1 for the lower bound and −1 for the upper, that a coordinate stands on
 // while its slope points inside. Otherwise it is 0.
 func (d *Descent) pushedOff(k int, x, slope float64) float64 {
@@ -36,7 +31,8 @@ func (d *Descent) stepOff(gradient []float64, hop float64) (moved bool) {
 	copy(d.slope, gradient)
 	for k, x := range d.base {
 		if side := d.pushedOff(k, x, gradient[k]); side != 0 {
-			d.X[k], d.hop, moved = x+side*hop*d.size[k], hop, true
+			d.X[k] = x + side*hop*d.size[k]
+			d.hop, moved = hop, true
 		}
 	}
 	return moved
@@ -53,8 +49,8 @@ func (d *Descent) land(value float64, gradient []float64, defined bool) bool {
 		return d.accept(value, gradient, 0)
 	}
 	copy(d.X, d.base)
-	if d.anySingular && hop > 1e-14 {
-		return d.stepOff(d.slope, hop/1e3)
+	if d.anySingular && hop > leastHop {
+		return d.stepOff(d.slope, hop/steepness)
 	}
 	return d.accept(d.Value, d.slope, 0)
 }
@@ -74,7 +70,8 @@ func (d *Descent) findSingularities(on, onSlopes, off, offSlopes []float64) (fou
 			}
 		}
 		if math.Abs(onSlopes[k])*d.size[k] > steepness*usual {
-			d.singular[k], d.anySingular, found = side, true, true
+			d.singular[k] = side
+			d.anySingular, found = true, true
 		}
 	}
 	return found
@@ -101,7 +98,7 @@ func (d *Descent) keepOffSingularities() {
 func (d *Descent) rescaleNearSingularities() (changed bool) {
 	fit := func(k int) float64 {
 		usual := d.usualSize(k)
-		return max(min(usual, usual*math.Pow(10*math.Abs(d.X[k]-d.edge(k))/usual, 0.7)), 1e-12*usual)
+		return max(min(usual, usual*math.Pow(10*math.Abs(d.X[k]-d.edge(k))/usual, 0.7)), leastSize*usual)
 	}
 	for k, side := range d.singular {
 		changed = changed || side != 0 && math.Abs(math.Log(fit(k)/d.size[k])) > 1

@@ -21,7 +21,7 @@ func roundKinks(g *graph.Graph, p *Problem, radius graph.Node) bool {
 // given for its argument. A curve stays in the range of its kink, so that a root of it stays defined.
 func Rounder(g *graph.Graph, deps graph.Deps, width func(graph.Node) graph.Node) func(graph.Node) graph.Node {
 	softRoot := func(square, of graph.Node) graph.Node {
-		w := g.Add(width(of), g.Const(1e-140))
+		w := g.Add(width(of), g.Const(leastWidth))
 		return g.Div(square, g.Add(g.Power(g.Add(square, g.Power(w, 2)), 0.5), w))
 	}
 	return g.Rewriter(func(n graph.Node, round func(graph.Node) graph.Node) graph.Node {
@@ -52,7 +52,7 @@ func Rounder(g *graph.Graph, deps graph.Deps, width func(graph.Node) graph.Node)
 			}
 		case graph.Reduce:
 			if l := g.Loop(n); l.Op == graph.Min || l.Op == graph.Max {
-				soft := g.Scale(1-2*graph.Truth(l.Op == graph.Min), g.Add(width(n), g.Const(1e-140)))
+				soft := g.Scale(1-2*graph.Truth(l.Op == graph.Min), g.Add(width(n), g.Const(leastWidth)))
 				return g.Mul(soft, g.Reduce(l.Over(graph.LogAddExp, g.Div(round(l.Body), soft))))
 			}
 		}

@@ -9,13 +9,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-const (
-	mostVectorSteps = 400
-	// closeBound is the reach with which steps nearly always lead downhill. A well-behaved cost starts
-	// with 1, which saves a round when it works, and falls back at the first rejection.
-	closeBound = 1e-6
-)
-
 // vectorNewton is projected Newton (Bertsekas, 1982), written as expressions. A round judges the
 // trial point, finds a direction from it, and moves to the next trial.
 type vectorNewton struct {
@@ -135,15 +128,18 @@ func (n *vectorNewton) judge(program *kernel.Program) (now judged) {
 	}
 	ending, change := n.Dot(n.gradient, moves), n.Sub(n.value, old.value)
 	// Once values differ only by rounding, the slopes at both ends of the step decide.
-	level := n.AtMost(n.Abs(change), n.Scale(1e-10, n.Add(n.Abs(old.value), n.Abs(n.Sub(old.played, old.value)))))
+	level := n.AtMost(n.Abs(change), n.Scale(valueRounding, n.Add(n.Abs(old.value), n.Abs(n.Sub(old.played, old.value)))))
 	if n.Class < Kinked { // a large aggregate rounds far more than the value's size suggests
-		level = n.Or(level, n.AtMost(n.lastLength, n.Const(1e-4)))
+		level = n.Or(level, n.AtMost(n.lastLength, n.Const(shortStep)))
 	}
-	better := n.Or(n.AtMost(change, n.Scale(1e-4, n.promised)), n.And(level, n.AtMost(ending, n.Scale(-0.9, n.promised))),
-		n.And(n.Less(change, zero), n.AtMost(ending, zero))) // a slope that starts infinite promises too much
+	sufficient := n.AtMost(change, n.Scale(armijo, n.promised))
+	flatter := n.And(level, n.AtMost(ending, n.Scale(-wolfe, n.promised)))
+	falling := n.And(n.Less(change, zero), n.AtMost(ending, zero)) // a slope that starts infinite promises too much
+	better := n.Or(sufficient, flatter, falling)
 	opening := n.Equal(n.fraction, zero)
 	now.accepted = n.And(n.Less(zero, n.active), n.Finite(n.Cost), n.Or(opening, n.And(better, n.AtMost(n.promised, zero))))
-	now.value, now.played = n.Select(now.accepted, n.value, old.value), n.Select(n.Less(old.value, n.Const(inf)), old.played, n.value)
+	now.value = n.Select(now.accepted, n.value, old.value)
+	now.played = n.Select(n.Less(old.value, n.Const(inf)), old.played, n.value)
 	program.Set(old.value, now.value)
 	program.Set(old.played, now.played)
 	for d, v := range n.Variables {
@@ -173,7 +169,8 @@ func (n *vectorNewton) equations() system {
 			hits = n.Or(hits, n.held(d))
 		}
 		pinned := n.And(hits, n.Less(n.Abs(slide), n.Mul(n.reach, v.Unit)))
-		s.weight, s.slide = append(s.weight, n.Select(pinned, n.Const(0), inverse)), append(s.slide, n.Select(pinned, slide, n.Const(0)))
+		s.weight = append(s.weight, n.Select(pinned, n.Const(0), inverse))
+		s.slide = append(s.slide, n.Select(pinned, slide, n.Const(0)))
 	}
 	return s
 }
@@ -193,7 +190,7 @@ func (n *vectorNewton) damping() graph.Node {
 	for d, v := range n.Variables {
 		pulls[d] = n.Select(n.held(d), n.Const(0), n.Div(n.Mul(n.Abs(n.gradient[d]), n.Power(v.Unit, 2)), n.SizeOf(v, v.Node, 1)))
 	}
-	return n.Add(n.Scale(1e-2, n.Fold(graph.Max, pulls...)), n.Const(1e-200))
+	return n.Add(n.Scale(flatDamping, n.Fold(graph.Max, pulls...)), n.Const(1/hugeSquare))
 }
 
 // move sets the next trial point: a full step after an accepted trial, a shorter one otherwise.
@@ -203,8 +200,10 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 	count := len(n.Variables)
 	live := n.Less(n.Const(0), n.active)
 	// Pinned coordinates can spoil a direction. Then pin fewer, and open again from the base.
-	spoilt := n.Or(n.Less(n.Const(closeBound), n.reach), n.And(n.Less(n.Const(1e-15), n.reach), n.Less(zero, n.fraction), n.Less(n.fraction, n.Const(1e-4))))
-	fraction := n.Select(now.accepted, n.Const(1), n.Select(spoilt, zero, n.Max(n.Scale(0.25, n.fraction), n.Const(1e-300))))
+	creeps := n.And(n.Less(n.Const(rounding), n.reach), n.Less(zero, n.fraction), n.Less(n.fraction, n.Const(spoiltFraction)))
+	spoilt := n.Or(n.Less(n.Const(closeBound), n.reach), creeps)
+	shorter := n.Max(n.Scale(0.25, n.fraction), n.Const(Tiny))
+	fraction := n.Select(now.accepted, n.Const(1), n.Select(spoilt, zero, shorter))
 	program.Set(n.reach, n.Select(n.And(n.Not(now.accepted), spoilt), n.Scale(closeBound, n.reach), n.reach))
 	directions, settled := make([]graph.Node, count), []graph.Node{now.accepted}
 	for d, v := range n.Variables {
@@ -217,17 +216,8 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 		program.Set(n.direction[d], directions[d])
 	}
 	length := n.relativeLength(directions, now.base)
-	// Steps shrink at least as fast as they just did, which bounds the error left.
-	accurate := n.AtMost(length, n.Const(0.03*n.Tolerance))
-	if n.Class < Kinked {
-		shrinking := n.And(n.AtMost(n.Mul(length, length), n.Scale(n.Tolerance, n.lastLength)), n.Less(length, n.Scale(0.5, n.lastLength)))
-		// A step a hundredth of the last is Newton's quadratic convergence, which squares that ratio.
-		ratio := n.Div(length, n.lastLength)
-		squaring := n.And(n.Less(ratio, n.Const(0.01)), n.AtMost(n.Mul(length, n.Mul(ratio, n.Add(ratio, n.Const(1e-5)))), n.Const(n.Tolerance/10)))
-		accurate = n.Or(accurate, n.And(n.AtMost(length, n.Const(math.Sqrt(n.Tolerance))), n.Or(shrinking, squaring)))
-	}
-	accurate = n.Or(accurate, n.And(n.AtMost(length, n.Const(n.Tolerance)), n.AtMost(n.lastLength, length), n.Less(zero, n.lastLength))) // rounding
-	stalled := n.And(n.Less(fraction, n.Const(1e-6)), n.AtMost(length, n.Const(100*n.Tolerance)))
+	accurate := n.accurate(length)
+	stalled := n.And(n.Less(fraction, n.Const(stalledFraction)), n.AtMost(length, n.Const(100*n.Tolerance)))
 	done := []graph.Node{n.Finite(now.value), n.Or(n.And(n.And(settled...), accurate), stalled)}
 	for d, v := range n.Variables {
 		if !bounded(n.plan, v) {
@@ -241,7 +231,7 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 		for d, v := range n.Variables {
 			bold[d] = n.Sub(n.Clamp(n.Add(now.base[d], bold[d]), v.Lo, v.Hi), now.base[d])
 		}
-		dares = n.And(now.accepted, n.Less(n.Const(1e-5), length), n.Less(n.Dot(now.slope, bold), n.Scale(1e-4, n.Dot(now.slope, directions))))
+		dares = n.And(now.accepted, n.Less(n.Const(shortStep/10), length), n.Less(n.Dot(now.slope, bold), n.Scale(armijo, n.Dot(now.slope, directions))))
 	}
 	for d, v := range n.Variables {
 		lo, hi := reachable(n.Graph, v)
@@ -265,6 +255,24 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 	program.Flag(going)
 }
 
+// accurate is the condition that a step of this length leaves an error within tolerance. Steps shrink at least
+// as fast as they just did, until they are rounding.
+func (n *vectorNewton) accurate(length graph.Node) graph.Node {
+	last, tolerance := n.lastLength, n.Tolerance
+	tiny := n.AtMost(length, n.Const(0.03*tolerance))
+	noise := n.And(n.AtMost(length, n.Const(tolerance)), n.AtMost(last, length), n.Less(n.Const(0), last))
+	if n.Class >= Kinked {
+		return n.Or(tiny, noise)
+	}
+	shrinking := n.And(n.AtMost(n.Mul(length, length), n.Scale(tolerance, last)), n.Less(length, n.Scale(0.5, last)))
+	// A step a hundredth of the last is Newton's quadratic convergence, which squares that ratio.
+	ratio := n.Div(length, last)
+	left := n.Mul(length, n.Mul(ratio, n.Add(ratio, n.Const(leastRatio))))
+	squaring := n.And(n.Less(ratio, n.Const(0.01)), n.AtMost(left, n.Const(tolerance/10)))
+	short := n.AtMost(length, n.Const(math.Sqrt(tolerance)))
+	return n.Or(tiny, n.And(short, n.Or(shrinking, squaring)), noise)
+}
+
 // relativeLength measures a step against the point it starts from: as a whole where all
 // coordinates have one interval, and so one unit, and otherwise each against itself.
 func (n *vectorNewton) relativeLength(step, base []graph.Node) graph.Node {
@@ -283,7 +291,7 @@ func (n *vectorNewton) relativeLength(step, base []graph.Node) graph.Node {
 // offBoundary deals with the huge curvature beside a bound, where Newton's steps are short however far
 // the minimiser is. It lengthens the first step away, and says whether steps are still growing.
 func (n *vectorNewton) offBoundary(direction, base graph.Node, v graph.Bounded) (lengthened, crawls graph.Node) {
-	hop := n.Scale(1e-14, n.Add(n.Abs(base), v.Unit))
+	hop := n.Scale(leastHop, n.Add(n.Abs(base), v.Unit))
 	below := n.Sub(base, v.Lo)
 	above := n.Sub(v.Hi, base)
 	up := n.Less(n.Scale(0.1, below), direction)

@@ -57,7 +57,7 @@ func (n *newton) solveKrylov(b []float64) bool {
 	precondition(b)
 	// Far from the solution a rough step does as well, and at the end there is little left to gain.
 	size := max(floats.Max(b), -floats.Min(b))
-	accuracy := min(max(size, n.tolerance()/size/1e4, tightestKrylov), loosestKrylov)
+	accuracy := min(max(size, lastKrylov*n.tolerance()/size, tightestKrylov), loosestKrylov)
 	left := n.krylov.gmres(func(out, v []float64) {
 		floats.MulTo(n.work, v, n.size)
 		clear(out)

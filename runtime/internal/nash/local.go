@@ -181,14 +181,14 @@ func (n *newton) kinkedRate(differences operator) (rate float64, kinked bool) {
 // There the estimate is held to the growth that remains once it has crossed. If that takes too
 // long to see, instability is not shown, and the spectrum is NaN.
 func (n *newton) replySpectrum() []complex128 {
-	const shallow, mostWork = 20, 2e8
+	const shallow = 20
 	others, depth := n.jacobian.OnCycles(n.free)
 	slope := n.replySlope(others)
 	spectrum, size := n.spectrum(slope), len(n.free)
 	if size <= mostDense || depth <= shallow || spectrum == nil || n.symmetric() {
 		return spectrum
 	}
-	if steps := 20 * depth; steps*size <= mostWork {
+	if steps := 20 * depth; steps*size <= 2*propagationWork {
 		share := lateGrowth(func(out, v []float64) { slope(out, v); n.dropHeld(out) }, scattered(size), steps) / Radius(spectrum)
 		if share < 0.99 {
 			cmplxs.ScaleReal(share, spectrum)

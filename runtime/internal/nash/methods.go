@@ -87,7 +87,7 @@ func init() {
 	}
 	methodsIfDiscrete = discreteMethods()
 	methods = []method{
-		stay, joint, contraction, jacobi, newton, proximal(false), penalties,
+		jacobi, stay, joint, contraction, newton, proximal(false), penalties,
 		replies((*Solver).replyTogether), newton, fixedPoint,
 		replies((*Solver).replyHalfway), newton, fixedPoint,
 		replies((*Solver).letSomeReply), newton, fixedPoint,

@@ -312,7 +312,7 @@ func (n *newton) proximal(x []float64) bool {
 	clear(n.product)
 	n.jacobian.Apply(n.product, n.size, game.OthersPart|game.Absolute)
 	for k := range metric {
-		metric[k] = min(n.metric[k], 1e3*math.Abs(n.jacobian.F[k])/n.size[k]) + n.product[k]/n.size[k]
+		metric[k] = min(n.metric[k], steepPull*math.Abs(n.jacobian.F[k])/n.size[k]) + n.product[k]/n.size[k]
 		if !(metric[k] > 0 && metric[k] < inf) {
 			metric[k] = n.metric[k]
 		}

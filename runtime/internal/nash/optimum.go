@@ -169,7 +169,7 @@ func (p *Planner) change(episode int, x []float64, share float64) (most float64)
 	box, moved := p.original.Box(episode), slices.Clone(x)
 	for _, side := range [2]float64{-share, share} {
 		for k := range moved {
-			moved[k] = x[k] + side*(1+math.Sin(float64(k*k+1))/2)*box.Plausible(k, x[k], 1e3)
+			moved[k] = x[k] + side*(1+math.Sin(float64(k*k+1))/2)*box.Plausible(k, x[k], plausibleUnits)
 		}
 		p.original.Project(episode, moved)
 		game.Attempt(func() {

@@ -94,10 +94,13 @@ const (
 	// The weight of a proximal term, relative to the diagonal. The least makes a singular block invertible.
 	leastPull = 1e-8
 	mostPull  = 1e9
+	// steepPull times the slope caps that diagonal, which is huge beside a singularity.
+	steepPull = 1000
 	// leastPivot is that of a scaled Jacobian that still leaves a Tangent five digits.
 	leastPivot = 1e-11
-	// GMRES leaves a share of the residual between these, with a basis of at most krylovNumbers. A new direction
-	// shorter than breakdown is rounding.
+	// GMRES leaves a share of the residual between these, and need not go below lastKrylov of the tolerance. Its
+	// basis holds at most krylovNumbers. A new direction shorter than breakdown is rounding.
+	lastKrylov     = 1e-4
 	tightestKrylov = 1e-8
 	loosestKrylov  = 1e-3
 	krylovNumbers  = 20_000_000
@@ -212,6 +215,8 @@ const (
 	optimumGap = 1e-6
 	// sameValley is the relative distance from a known minimum at which a descent is taken to lead there.
 	sameValley = 0.01
+	// plausibleUnits caps the size of a move that measures the welfare's scale.
+	plausibleUnits = 1000
 	// mostRestarts is how often L-BFGS forgets its memory and goes on, while that gains.
 	mostRestarts = 8
 	// sumRounding is the relative rounding of a sum of costs.

@@ -10,6 +10,7 @@ import (
 )
 
 // The bounds in this file are those of the Lagrangian, with the searcher's weights, about a cell's point.
+
 func (s *searcher) weighted() *lagrangian {
 	if s.lagrangian == nil {
 		s.lagrangian = s.newLagrangian(&s.given)
@@ -24,8 +25,10 @@ func (l *lagrangian) hasKinks() bool {
 // borrowWeights takes those of the best point, for the constraints that may bind in a cell and the kinks.
 func (s *searcher) borrowWeights() {
 	s.weights = append(s.weights[:0], s.best.weights...)
+	linked := slices.Contains(s.binding, true)
 	for k := range s.weights {
-		if at := s.lagrangian.roles[k].Constraint; at >= 0 && !slices.Contains(s.binding, true) || at >= 0 && at < len(s.Constraints) && !s.binding[at] {
+		at := s.lagrangian.roles[k].Constraint
+		if at >= 0 && (!linked || at < len(s.Constraints) && !s.binding[at]) {
 			s.weights[k] = 0
 		}
 	}
@@ -84,9 +87,6 @@ func (s *searcher) tangent(c *cell, withCost bool) float64 {
 	return plane(c, at[0], at[1:])
 }
 
-// mostHessian is the most variables whose Hessian is ever enclosed.
-const mostHessian = 200
-
 // leastCurvature encloses the Hessian and the gradient over a cell, and bounds the curvature from below over the
 // variables that move there. That is −∞ where a slope may jump.
 func (s *searcher) leastCurvature(c *cell) float64 {
@@ -121,14 +121,11 @@ func (s *searcher) encloseHessian(c *cell, box []interval.Interval) bool {
 	return true
 }
 
-// upward covers the rounding of a few operations on numbers of one sign.
-const upward = 1 + 1e-13
-
 // boundNearby bounds a convex cell from a small box around its point, where it curves strictly upward.
 // A convex function that is least inside that box is least there in the whole cell, however wide.
 func (s *searcher) boundNearby(c *cell) float64 {
 	count := s.count()
-	for _, share := range [2]float64{1e-4, 1e-8} {
+	for _, share := range nearbyShares {
 		copy(s.near, c.box)
 		for k, x := range c.point {
 			radius := share * s.domain[k].Size(x)

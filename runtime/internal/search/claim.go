@@ -29,9 +29,6 @@ type Claim struct {
 	Fails func(point []float64) bool
 }
 
-// mostLookahead is how many sides are tried before one is split.
-const mostLookahead = 4
-
 // A claimant searches for the least of a claim's quantity, as far as that is below 0.
 type claimant struct {
 	tree
@@ -104,17 +101,17 @@ func (p *claimant) lookAhead(c *cell) {
 	for _, k := range sides[:min(len(sides), mostLookahead)] {
 		whole, score := c.box[k], 0.0
 		at := p.domain[k].Cut(whole)
-		if breadth(k) < 1e-4*breadth(sides[0]) {
+		if breadth(k) < narrowSide*breadth(sides[0]) {
 			break
 		}
 		for _, half := range [2][2]float64{{whole.Lo, p.domain[k].below(at)}, {p.domain[k].above(at), whole.Hi}} {
 			c.box[k].Lo, c.box[k].Hi = half[0], half[1]
 			if len(sides) > 1 {
-				score -= math.Log1p(max(p.bound(c.box)/c.lower, 0) * 1e3)
+				score -= math.Log1p(max(p.bound(c.box)/c.lower, 0) / scoreResolution)
 			}
 		}
 		c.box[k] = whole
-		if score > best+1e-3 {
+		if score > best+scoreResolution {
 			c.side, c.at, best = k, at, score
 		}
 		if score == 0 {

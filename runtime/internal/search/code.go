@@ -191,7 +191,7 @@ func (f *formula) newEvaluator(given *given) *evaluator {
 	}
 	breach := g.Const(0)
 	for _, c := range f.Constraints {
-		breach = g.Max(breach, g.Div(c.Breach(g), g.Add(g.ScaleOf(c.Excess, f.Variables, f.Numeric), g.Const(1e-300))))
+		breach = g.Max(breach, g.Div(c.Breach(g), g.Add(g.ScaleOf(c.Excess, f.Variables, f.Numeric), g.Const(argmin.Tiny))))
 	}
 	e.broken = program.Output(breach)
 	e.program = program.Compile()
@@ -223,9 +223,9 @@ type descender struct {
 	ends, states, signs []int
 }
 
-// tiedProblem is a piece with its constraints, and a constraint for each switch that is not plain:
+// linkedProblem is a piece with its constraints, and a constraint for each switch that is not plain:
 // its excess times a variable, which is 0 while the switch is not set.
-func (f *formula) tiedProblem(signs []graph.Node) argmin.Problem {
+func (f *formula) linkedProblem(signs []graph.Node) argmin.Problem {
 	p := f.Problem.Problem
 	p.Cost, p.Constraints = f.piece, f.constraints()
 	for k, l := range f.switches() {
@@ -243,13 +243,13 @@ func (f *formula) newSigns() (signs []graph.Node) {
 	return signs
 }
 
-// newDescender keeps to the links if tied, and otherwise only to the cell.
-func (f *formula) newDescender(given *given, tied bool) *descender {
+// newDescender keeps to the links if linked, and otherwise only to the cell.
+func (f *formula) newDescender(given *given, linked bool) *descender {
 	g := f.Graph
 	d := &descender{routine: f.newRoutine(given)}
 	signs := f.newSigns()
-	p := f.tiedProblem(signs)
-	if !tied {
+	p := f.linkedProblem(signs)
+	if !linked {
 		p.Constraints = nil
 	}
 	p.Variables = slices.Clone(p.Variables)
@@ -304,13 +304,14 @@ func (f *formula) newLagrangian(given *given) *lagrangian {
 	g := f.Graph
 	l := &lagrangian{leaves: f.sideLeaves()}
 	signs := f.newSigns()
-	relaxed, priced := f.tiedProblem(signs).Lagrangian(g, f.Ranges, func(role argmin.Role) graph.Node {
+	relaxed, terms := f.linkedProblem(signs).Lagrangian(g, f.Ranges, func(role argmin.Role) graph.Node {
 		weight := f.variable(interval.Action(role.Least, role.Most))
 		l.leaves, l.roles = append(l.leaves, weight), append(l.roles, role)
 		return g.Mul(weight, role.Excess)
 	})
 	counted := f.variable(interval.Whole(0, 1))
-	l.value, l.leaves = g.Add(g.Select(counted, relaxed, g.Const(0)), priced), slices.Concat(l.leaves, signs, []graph.Node{counted})
+	l.value = g.Add(g.Select(counted, relaxed, g.Const(0)), terms)
+	l.leaves = slices.Concat(l.leaves, signs, []graph.Node{counted})
 	l.slopes = f.newEnclosure(given, l.leaves, append([]graph.Node{l.value}, f.gradient(l.value)...))
 	return l
 }
@@ -330,7 +331,7 @@ func (f *formula) newHessian(given *given, l *lagrangian) *enclosure {
 }
 
 // newSurvey encloses the piece and its gradient, then for each link its excess, that one's slopes and,
-// for a plain switch, its threshold and fee.
+// for a plain switch, its threshold and charge.
 func (f *formula) newSurvey(given *given) *enclosure {
 	outputs := append([]graph.Node{f.piece}, f.gradient(f.piece)...)
 	derive := f.Graph.Exact(f.leaves())
@@ -342,7 +343,7 @@ func (f *formula) newSurvey(given *given) *enclosure {
 			outputs = append(outputs, partial.Slope)
 		}
 		if l.direction != 0 {
-			outputs = append(outputs, l.threshold, cmp.Or(l.fee, f.Graph.Const(0)))
+			outputs = append(outputs, l.threshold, cmp.Or(l.charge, f.Graph.Const(0)))
 		}
 	}
 	return f.newEnclosure(given, f.sideLeaves(), outputs)

@@ -12,7 +12,7 @@ import (
 // Descend moves a point toward a local minimum of a function, within a budget of calls, and gives
 // the value there. Reach is about how far away that minimum may be, on every side.
 func Descend(f Function, domain Domain, goal Goal, point []float64, reach float64) float64 {
-	e := &explorer{Function: f, Goal: goal, domain: domain, best: trial{value: inf}}
+	e := newExplorer(f, domain, goal)
 	e.descend(trial{point: point, reach: slices.Repeat([]float64{reach}, len(point))})
 	copy(point, e.best.point)
 	return e.best.value
@@ -89,7 +89,7 @@ func (e *explorer) polish() {
 		if len(e.domain) > 1 {
 			e.simplex(0.2 * math.Pow(3, -float64(round)))
 		}
-		if e.best.value >= before.value-10*e.Noise*math.Abs(before.value) {
+		if e.best.value >= before.value-e.rounding(before.value) {
 			e.best = before
 			return
 		}
@@ -143,7 +143,7 @@ func (e *explorer) simplex(size float64) {
 	count := len(e.domain)
 	e.runGonum(&optimize.NelderMead{SimplexSize: size}, &optimize.Settings{
 		FuncEvaluations: max(min(120*count*count, e.Work-e.calls), 1),
-		Converger:       &optimize.FunctionConverge{Relative: 1e-12, Iterations: 40 * count},
+		Converger:       &optimize.FunctionConverge{Relative: simplexGain, Iterations: 40 * count},
 	})
 }
 

@@ -61,12 +61,14 @@ func (m Members) above(x float64) float64 {
 	if m.Whole {
 		return math.Ceil(x)
 	}
-	if at, _ := slices.BinarySearch(m.Values, x); at < len(m.Values) {
-		return m.Values[at]
-	} else if m.Values != nil {
+	at, found := slices.BinarySearch(m.Values, x)
+	switch {
+	case found || m.Values == nil:
+		return x
+	case at == len(m.Values):
 		return inf
 	}
-	return x
+	return m.Values[at]
 }
 
 func (m Members) below(x float64) float64 {
@@ -123,16 +125,13 @@ func (s Side) Nearest(x float64) float64 {
 	return up
 }
 
-// finest is the share of a unit below which a range is not cut.
-const finest = 1e-60
-
 // Cut is where to split a part of the side: at the origin, by magnitude if it spans many, or else in
 // the middle. A float's exponent has 11 bits, so any size is about 11 cuts away.
 func (s Side) Cut(z interval.Interval) float64 {
 	origin := s.Origin()
 	near, far, sign := z.Lo-origin, z.Hi-origin, 1.0
 	if near < 0 && far > 0 {
-		if far-near > 1e3*s.Unit || min(-near, far) > (far-near)/8 {
+		if far-near > wideUnits*s.Unit || min(-near, far) > (far-near)/8 {
 			return origin
 		}
 		return z.Lo + (z.Hi-z.Lo)/2
@@ -162,7 +161,7 @@ func (s Side) Breadth(z interval.Interval) float64 {
 	if middle := z.Lo + width/2; !s.Discrete() && (middle <= z.Lo || middle >= z.Hi || width < finest*s.Unit) {
 		return 0
 	}
-	if s.Whole && s.Hi-s.Lo < 1e6 {
+	if s.Whole && s.Hi-s.Lo < mostEvenMembers {
 		return width / max(s.Hi-s.Lo, 1)
 	}
 	return math.Log1p(width / s.Size(min(max(s.Origin(), z.Lo), z.Hi)))
@@ -209,7 +208,7 @@ func (s Side) Sample(share float64) float64 {
 
 // ShareOf inverts Sample.
 func (s Side) ShareOf(x float64) (share float64) {
-	for step := 0.5; step > 1e-17; step /= 2 {
+	for step := 0.5; step > Resolution/100; step /= 2 {
 		if s.Sample(share+step) <= x {
 			share += step
 		}

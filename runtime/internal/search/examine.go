@@ -8,12 +8,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
-// doubtedDepth is how deep a cell is kept, however high it lies, while it may hold an undefined point.
-const doubtedDepth = 7
-
-// MostCurved is the most variables whose Hessian is enclosed in every cell.
-const MostCurved = 24
-
 // examine implements examiner.
 func (s *searcher) examine(c *cell) {
 	c.side = -1
@@ -30,7 +24,7 @@ func (s *searcher) examine(c *cell) {
 		return
 	}
 	unset := slices.IndexFunc(c.box[s.count():], func(state interval.Interval) bool { return state.Lo != state.Hi })
-	s.aim(c)
+	s.splitBroadest(c, s.count())
 	switch {
 	case unset >= 0:
 		s.branchOnSwitch(c, s.count()+unset)
@@ -44,21 +38,6 @@ func (s *searcher) examine(c *cell) {
 		s.closeConvex(c)
 	default:
 		s.boundCurved(c)
-	}
-}
-
-// aim chooses the side over which the value may change most, or else the broadest.
-func (s *searcher) aim(c *cell) {
-	s.splitBroadest(c, s.count())
-	if c.side < 0 || s.count() == 1 || s.bounds[0].Has(interval.Rough) || slices.Contains(s.binding, true) {
-		return
-	}
-	broadest, most := s.domain[c.side].Breadth(c.box[c.side]), 0.0
-	for k, z := range c.box[:s.count()] {
-		change := s.bounds[1+k].Magnitude() * (z.Hi - z.Lo)
-		if breadth := s.domain[k].Breadth(z); broadest < 3 && breadth > 1e-3*broadest && change > most {
-			c.side, c.at, most = k, s.domain[k].Cut(z), change
-		}
 	}
 }
 
@@ -83,20 +62,8 @@ func (s *searcher) branchOnSwitch(c *cell, first int) {
 	if s.count() == 1 || !s.convex || !s.linksConvex(c) || s.bounds[0].Has(interval.Rough) {
 		return
 	}
-	if s.best.value < inf { // the best point's prices often rule a cell out, without a descent
-		from := slices.Clone(c.point)
-		for k, x := range s.best.point {
-			c.point[k] = min(max(x, c.box[k].Lo), c.box[k].Hi)
-		}
-		s.borrowWeights()
-		s.raise(c, s.boundFees(c))
-		if !s.wanted(c) {
-			return
-		}
-		copy(c.point, from)
-	}
 	s.descend(c)
-	s.raise(c, max(s.tangent(c, true), s.boundFees(c)))
+	s.raise(c, max(s.tangent(c, true), s.boundCharges(c)))
 	s.propose(s.admit(c))
 
 	if !s.wanted(c) {
@@ -142,7 +109,7 @@ func (s *searcher) settleLeaf(c *cell) {
 		ends[end].open = ends[end].open || jumps && roundness(ends[1-end]) > roundness(ends[end])+8
 		s.propose(ends[end])
 	}
-	if value.Lo == -inf && least < -1e10*(1+math.Abs(s.played)) { // a pole
+	if value.Lo == -inf && least < -poleDepth*(1+math.Abs(s.played)) {
 		s.fail(Unbounded, c.point)
 	}
 }
@@ -162,8 +129,9 @@ func (s *searcher) probe(c *cell) {
 		c.side = -1
 		return
 	}
-	tied := slices.Contains(s.binding, true)
-	if found < before && (s.count() > 1 || tied) || tied && s.best.value == inf && c.depth%4 == 0 {
+	linked := slices.Contains(s.binding, true)
+	seeksFeasible := linked && s.best.value == inf && c.depth%4 == 0
+	if found < before && (s.count() > 1 || linked) || seeksFeasible {
 		s.improve(c)
 	}
 }
@@ -181,31 +149,19 @@ func (s *searcher) closeConvex(c *cell) {
 		c.lower, c.side = inf, -1
 		return
 	}
-	s.raise(c, s.tangent(c, true))
-	if s.wanted(c) {
-		s.raise(c, s.boundNearby(c))
-	}
-	s.aimNearContact(c)
-}
-
-// aimNearContact splits at the point of contact, or close beside it: what keeps a convex cell open
-// is a kink there, a discrete side, or a box so wide that rounding tilts the tangent plane.
-func (s *searcher) aimNearContact(c *cell) {
-	for k, x := range c.point {
+	s.boundConvex(c)
+	for k, x := range c.point { // a minimiser between two members is where to split
 		if s.domain[k].Nearest(x) != x {
 			c.side, c.at = k, x
 			return
 		}
 	}
-	z, x := c.box[c.side], c.point[c.side]
-	if s.domain[c.side].Breadth(z) > 3 {
-		return
-	}
-	for _, at := range [3]float64{x, x + (z.Hi-x)/64, x - (x-z.Lo)/64} {
-		if z.Lo < at && at < z.Hi {
-			c.at = at
-			return
-		}
+}
+
+func (s *searcher) boundConvex(c *cell) {
+	s.raise(c, s.tangent(c, true))
+	if s.wanted(c) {
+		s.raise(c, s.boundNearby(c))
 	}
 }
 
@@ -228,10 +184,7 @@ func (s *searcher) certifyStart(multipliers []float64) bool {
 		}
 		s.weights = append(s.weights, weight)
 	}
-	s.raise(c, s.tangent(c, true))
-	if s.wanted(c) {
-		s.raise(c, s.boundNearby(c))
-	}
+	s.boundConvex(c)
 	closes := !s.wanted(c)
 	if !closes {
 		c.lower = inf
@@ -285,7 +238,8 @@ func (s *searcher) improve(c *cell) {
 func (s *searcher) leaveConcave(c *cell) bool {
 	for _, k := range s.free {
 		second := s.hessian[k*s.count()+k]
-		if second.Hi > 0 || second.Hi == 0 && s.count() == 1 || !s.mayMove(c, k, 1) || !s.mayMove(c, k, -1) {
+		concave := second.Hi < 0 || second.Hi == 0 && s.count() > 1
+		if !concave || !s.mayMove(c, k, 1) || !s.mayMove(c, k, -1) {
 			continue
 		}
 		c.side, c.at = k, math.NaN()

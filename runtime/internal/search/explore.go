@@ -41,12 +41,23 @@ type explorer struct {
 	calls  int
 }
 
+func newExplorer(f Function, domain Domain, goal Goal) *explorer {
+	return &explorer{Function: f, Goal: goal, domain: domain, best: trial{value: inf}}
+}
+
+func (e *explorer) result() Result {
+	return Result{Point: e.best.point, Value: e.best.value, Lower: -inf, Status: Searched, Work: e.calls}
+}
+
+// rounding is how much lower than a value another must be to count.
+func (e *explorer) rounding(value float64) float64 { return 10 * e.Noise * math.Abs(value) }
+
 // Minimize searches a function from the given starts and from samples, and proves nothing.
 func Minimize(f Function, domain Domain, goal Goal, starts ...[]float64) Result {
-	e := &explorer{Function: f, Goal: goal, domain: domain, best: trial{value: inf}}
+	e := newExplorer(f, domain, goal)
 	var trials []trial
 	for _, start := range starts {
-		trials = append(trials, e.try(slices.Clone(start), e.sizes(start, 0.1)))
+		trials = append(trials, e.try(slices.Clone(start), e.sizes(start, valleyShare)))
 	}
 	for _, t := range append(trials, e.valleys(e.sample())...) {
 		if (t.value < inf || f.Descend != nil) && e.calls < goal.Work+f.Descents {
@@ -56,7 +67,7 @@ func Minimize(f Function, domain Domain, goal Goal, starts ...[]float64) Result 
 	if e.best.value < inf && f.Descend == nil {
 		e.polish()
 	}
-	return Result{Point: e.best.point, Value: e.best.value, Lower: -inf, Status: Searched, Work: e.calls}
+	return e.result()
 }
 
 // try evaluates the member nearest a point, which it keeps. Of equal points the first stays best.
@@ -84,10 +95,6 @@ func (e *explorer) sizes(point []float64, share float64) []float64 {
 	return sizes
 }
 
-// mostSampledApart is the most sides that samples move one by one. Beyond, random points all have
-// middling averages, and the sides move in a few classes.
-const mostSampledApart = 32
-
 // sample tries points all over the window, and then at every magnitude down to the units: some with
 // all sides alike, and some with one side alone away from its origin.
 func (e *explorer) sample() (trials []trial) {
@@ -95,7 +102,8 @@ func (e *explorer) sample() (trials []trial) {
 	reach, magnitudes := make([]float64, count), 0.0
 	for k, side := range e.domain {
 		from, to := side.Window()
-		reach[k], magnitudes = (to-from)/10, max(magnitudes, math.Log((to-from)/side.Unit))
+		reach[k] = valleyShare * (to - from)
+		magnitudes = max(magnitudes, math.Log((to-from)/side.Unit))
 	}
 	// A share that is NaN leaves its side at the origin.
 	place := func(scale float64, share func(k int) float64) {

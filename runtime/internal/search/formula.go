@@ -37,8 +37,8 @@ type link struct {
 	// Its direction is +1 if it holds below the threshold, and −1 above; other links have 0.
 	direction float64
 	threshold graph.Node
-	// fee is the amount of a switch that is a fee, or 0.
-	fee graph.Node
+	// charge is the amount of a switch that is a charge, or 0.
+	charge graph.Node
 
 	// reads lists the variables of the excess, whose slopes follow it among the outputs from first.
 	reads []int
@@ -84,7 +84,20 @@ func newFormula(p Problem) *formula {
 		}
 		f.links = append(f.links, l)
 	}
-	if !f.convex && !p.opaque() && len(p.Variables) > 1 {
+	if !f.convex && !p.opaque() {
+		f.reformulate()
+	}
+	for k := range f.links {
+		f.describe(&f.links[k])
+	}
+	f.findCharges()
+	return f
+}
+
+// reformulate takes switches out until the pieces are convex, or else seeks a quotient's form.
+func (f *formula) reformulate() {
+	g, vector := f.Graph, len(f.Variables) > 1
+	if vector {
 		spell := g.KinkSpeller(graph.OnOwn)
 		f.rewrite(func(n graph.Node, rewrite func(graph.Node) graph.Node) graph.Node {
 			if spelt := spell(n); spelt != 0 {
@@ -93,26 +106,22 @@ func newFormula(p Problem) *formula {
 			return 0
 		})
 	}
-	if !f.convex && !p.opaque() {
-		f.rewrite(f.takeComparison)
-		f.convex = g.Convex(f.piece, f.leaves(), f.Ranges)
-	}
-	if !f.convex && !p.opaque() && len(p.Variables) > 1 {
+	f.rewrite(f.takeComparison)
+	f.convex = g.Convex(f.piece, f.leaves(), f.Ranges)
+	if !f.convex && vector {
 		f.rewrite(f.kinkTaker())
 		f.convex = g.Convex(f.piece, f.leaves(), f.Ranges)
 	}
-	if !f.convex && !p.opaque() && f.links == nil {
+	if f.convex {
+		return
+	}
+	if f.links == nil {
 		f.level = f.variable(interval.Action(-argmin.Far, argmin.Far))
 		f.minimizer = g.RatioMinimizer(f.value, f.level, f.Variables, f.Ranges)
 	}
-	if !f.convex && !p.opaque() && f.minimizer == nil {
+	if f.minimizer == nil {
 		f.rewrite(func(n graph.Node, _ func(graph.Node) graph.Node) graph.Node { return g.ShareByComplement(n, f.Ranges) })
 	}
-	for k := range f.links {
-		f.describe(&f.links[k])
-	}
-	f.findFees()
-	return f
 }
 
 func (p Problem) discrete() bool { return slices.ContainsFunc(p.Variables, graph.Bounded.Discrete) }

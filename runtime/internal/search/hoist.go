@@ -5,12 +5,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-// leastHoisted is the number of operations from which a part of a loop's terms is worth a table.
-const leastHoisted = 12
-
-// mostHoistedTerms bounds the length of such a table.
-const mostHoistedTerms = 1 << 20
-
 // A hoisted is a part of a loop's terms that no variable moves, such as what the rivals offer each type of
 // consumer. It is tabled once for each search.
 type hoisted struct {

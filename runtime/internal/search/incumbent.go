@@ -42,27 +42,15 @@ type incumbent struct {
 
 func (b *incumbent) forget() {
 	b.best = candidate{point: b.best.point[:0], value: inf}
-	b.candidates, b.leader, b.noise, b.ties, b.ceiling = b.candidates[:0], -1, 0, 0, -inf
-	b.spread = math.NaN()
+	b.candidates, b.leader = b.candidates[:0], -1
+	b.noise, b.spread = 0, math.NaN()
+	b.ties, b.ceiling = 0, -inf
 }
 
-// The search tells values apart by their rounding, and so needs no scale.
-const (
-	// Resolution is the share of a number by which a local method's rounding may leave it off.
-	Resolution = 1e-15
-	// TieNoise times their rounding is how far apart values may tie. A cell closes within slackNoise times.
-	TieNoise   = 32
-	slackNoise = 1e4
-	// mostSlack is the share of the values' spread that rounding may excuse. Beyond it, floats cannot tell the least.
-	mostSlack = 1e-5
-	// exactly is how far a sample may break a constraint, relative to its scale.
-	exactly = 1e-15
-)
-
-// solved is how far the result of a solver may.
+// solved is how far the result of a solver may break a constraint, relative to its scale.
 func (s *searcher) solved() float64 {
 	if s.Numeric {
-		return max(s.Tolerance, 1e3*argmin.NoiseFloor)
+		return max(s.Tolerance, numericBreach)
 	}
 	return s.Tolerance
 }
@@ -71,7 +59,7 @@ func (s *searcher) solved() float64 {
 func (s *searcher) encloseAt(point []float64, share float64) []interval.Interval {
 	for k, x := range point {
 		side := s.domain[k]
-		room := min(share*math.Abs(x), (x-side.Lo)*1e-9, (side.Hi-x)*1e-9)
+		room := min(share*math.Abs(x), (x-side.Lo)*negligible, (side.Hi-x)*negligible)
 		s.spot[k] = interval.Action(x-room, x+room)
 	}
 	if len(s.switches()) > 0 {
@@ -87,7 +75,7 @@ func (s *searcher) encloseAt(point []float64, share float64) []interval.Interval
 // roundingOf is how far rounding may move a candidate's value.
 func (s *searcher) roundingOf(c candidate) float64 {
 	noise := Resolution * math.Abs(c.value)
-	if s.sparing() {
+	if s.skipsEnclosures() {
 		return noise
 	}
 	for _, share := range [2]float64{Resolution, 0} {
@@ -109,7 +97,7 @@ func (s *searcher) rounding() float64 {
 // margin is so many times the rounding, as long as that is small for this cost.
 func (s *searcher) margin(times float64) float64 {
 	noise := s.rounding()
-	if times*noise <= 1e-9*math.Abs(s.best.value) || s.sparing() {
+	if times*noise <= negligible*math.Abs(s.best.value) || s.skipsEnclosures() {
 		return times * noise
 	}
 	if math.IsNaN(s.spread) {
@@ -128,7 +116,7 @@ func (s *searcher) tied(a, b candidate) bool {
 	if apart == 0 || apart <= s.margin(TieNoise) {
 		return true
 	}
-	return apart <= 1e-20*math.Abs(s.played) && apart <= TieNoise*(s.roundingOf(a)+s.roundingOf(b))
+	return apart <= vanishing*math.Abs(s.played) && apart <= TieNoise*(s.roundingOf(a)+s.roundingOf(b))
 }
 
 func (s *searcher) slack() float64 {
@@ -197,17 +185,11 @@ func (s *searcher) propose(c candidate) {
 
 // prefers orders candidates by value and, in a tie, by distance from the start.
 func (s *searcher) prefers(a, b candidate) bool {
-	if !s.tied(a, b) || s.domain.Distance(a.point, b.point) < 1e3*Resolution {
+	if !s.tied(a, b) || s.domain.Distance(a.point, b.point) < samePoint {
 		return a.value < b.value
 	}
 	return floats.Distance(a.point, s.start, 2) < floats.Distance(b.point, s.start, 2)
 }
-
-// Farthest is how many times the best point's size a search goes out along an open side, at least.
-const Farthest = 1e12
-
-// mostTies ends the search for a nearer minimiser, on ground that is level within rounding.
-const mostTies = 1000
 
 // wanted implements examiner.
 func (s *searcher) wanted(c *cell) bool {
@@ -235,21 +217,21 @@ func (s *searcher) wanted(c *cell) bool {
 	}
 	// Only a tie is left to find, which matters if it is nearer.
 	s.ties++
-	squares := 0.0
+	return s.Class == argmin.Unknown && s.ties < mostTies && s.nearerThanLeader(c)
+}
 
+func (s *searcher) nearerThanLeader(c *cell) bool {
+	squares := 0.0
 	for k, x := range s.start {
 		away := max(c.box[k].Lo-x, x-c.box[k].Hi, 0)
 		squares += away * away
 	}
-	nearer := 1 - 1e-15
+	nearer := 1 - Resolution
 	if s.count() > 1 { // cells would multiply along a curve of minimisers
 		nearer = 0.99
 	}
-	return math.Sqrt(squares) < nearer*floats.Distance(s.candidates[s.leader].point, s.start, 2) && s.Class == argmin.Unknown && s.ties < mostTies
+	return math.Sqrt(squares) < nearer*floats.Distance(s.candidates[s.leader].point, s.start, 2)
 }
-
-// apart is the relative distance at which two minimisers are not one that rounding has blurred.
-const apart = 1e-3
 
 // choose takes, among the minimisers that tie, the one nearest the start.
 func (s *searcher) choose() candidate {
@@ -263,7 +245,7 @@ func (s *searcher) choose() candidate {
 	}
 	// A start that ties with a distant minimiser, or with its neighbour, is one itself.
 	distance := s.domain.Distance(chosen.point, s.start)
-	if s.played <= chosen.value && (distance > apart || distance < Resolution && !chosen.open) {
+	if s.played <= chosen.value && (distance > distinct || distance < Resolution && !chosen.open) {
 		return start
 	}
 	return chosen

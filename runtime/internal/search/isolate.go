@@ -48,7 +48,7 @@ func (s *Searcher) Pinned(q Query) []bool {
 func (s *Searcher) Isolated(q Query, pinned []bool, radii []float64) bool {
 	return s.eachBlock(q, func(block *searcher, variables []int) bool {
 		block.played = block.sample(block.start, exactly)
-		for _, share := range [3]float64{1e-2, 1e-4, 1e-6} {
+		for _, share := range isolatingShares {
 			near, covers := block.root(block.start), true
 			for k, x := range block.start {
 				radius := share * block.domain[k].Size(x)

@@ -8,13 +8,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
-// leastRounds is how many rounds a local method gets, however small the budget.
-const leastRounds = 300
-
-// leastFirstRounds replaces it under constraints, until one descent has converged. The method of multipliers
-// makes about ten descents in turn, and one that is cut short ends outside the constraints, with nothing to show.
-const leastFirstRounds = 10 * leastRounds
-
 // descend moves a cell's point to a local minimiser of its piece, sets the weights, and reports
 // whether the method converged. A switch that is not set stands as it does at the best point.
 func (s *searcher) descend(c *cell) (converged bool) {
@@ -24,12 +17,12 @@ func (s *searcher) descend(c *cell) (converged bool) {
 	for k, x := range c.point {
 		c.point[k] = min(max(x, c.box[k].Lo), c.box[k].Hi)
 	}
-	if !s.blind && s.bounds[0].Has(interval.Partial|interval.Infinite) {
+	if !s.unenclosed && s.bounds[0].Has(interval.Partial|interval.Infinite) {
 		s.startWhereFinite(c)
 	}
 
 	s.weights = s.weights[:0]
-	if !s.blind && s.isFlat() {
+	if !s.unenclosed && s.isFlat() {
 		return true
 	}
 	return s.runLocal(c)
@@ -55,17 +48,17 @@ func (s *searcher) startWhereFinite(c *cell) {
 
 func (s *searcher) runLocal(c *cell) (converged bool) {
 	s.weights = s.weights[:0]
-	tied := 0
+	linked := 0
 
 	for k := range s.links {
 		if s.binding[k] && s.isSet(c, k) {
-			tied = 1
+			linked = 1
 		}
 	}
-	if s.descenders[tied] == nil {
-		s.descenders[tied] = s.newDescender(&s.given, tied == 1)
+	if s.descenders[linked] == nil {
+		s.descenders[linked] = s.newDescender(&s.given, linked == 1)
 	}
-	d := s.descenders[tied]
+	d := s.descenders[linked]
 	frame := d.load()
 	copy(frame, c.point)
 	for k := range c.point {
@@ -117,7 +110,7 @@ func (s *searcher) descendFreely(point []float64) {
 	for k := range s.binding {
 		s.binding[k] = true
 	}
-	if s.blind || s.narrow(c) {
+	if s.unenclosed || s.narrow(c) {
 		s.descend(c)
 		found := s.admit(c)
 		copy(point, found.point)
@@ -134,7 +127,7 @@ func (s *searcher) admit(c *cell) candidate {
 	for k, x := range c.point {
 		found.point[k] = s.domain[k].Nearest(x)
 	}
-	var brinks [][2][]float64 // the points just before and across the strict comparisons that it touches
+	var edges [][2][]float64 // the points just before and across the strict comparisons that it touches
 	for k := range s.switches() {
 		state := c.box[s.count()+k]
 		if state.Lo != state.Hi {
@@ -146,19 +139,19 @@ func (s *searcher) admit(c *cell) candidate {
 			s.cross(across, k, 1-state.Lo)
 			before := slices.Clone(across)
 			s.cross(before, k, state.Lo)
-			brinks = append(brinks, [2][]float64{before, across})
+			edges = append(edges, [2][]float64{before, across})
 		}
 		s.cross(found.point, k, state.Lo)
 	}
 	before := s.best.value
 	found.value = s.sample(found.point, s.solved())
 	found.provisional = s.fallsOn(c, found.point)
-	if !found.provisional && found.value < inf && (found.value < before || s.domain.Distance(found.point, s.best.point) < apart) {
+	if !found.provisional && found.value < inf && (found.value < before || s.domain.Distance(found.point, s.best.point) < distinct) {
 		s.best.weights = slices.Clone(s.weights)
 	}
-	for _, brink := range brinks {
-		inside, _ := s.evaluator.at(s.evaluator.program, brink[0])
-		across := s.sample(brink[1], s.solved())
+	for _, edge := range edges {
+		inside, _ := s.evaluator.at(s.evaluator.program, edge[0])
+		across := s.sample(edge[1], s.solved())
 		found.open = found.open || across > max(found.value, inside)+s.margin(slackNoise)
 	}
 	s.best.open = s.best.open || found.open && found.value == s.best.value
@@ -219,7 +212,11 @@ func (s *searcher) cross(point []float64, k int, wanted float64) {
 	}
 	from := slices.Clone(point)
 	excess, scale, step := s.steepest(point, k)
-	for margin := 0.0; margin < 1e3*s.solved() && math.Abs(excess) < 1e3*s.solved()*scale; margin = max(8*margin, 1e-18) {
+	farthest := crossingMargin * s.solved()
+	if !(math.Abs(excess) < farthest*scale) {
+		return
+	}
+	for margin := 0.0; margin < farthest; margin = max(8*margin, leastCrossing) {
 		for _, side := range [2]float64{-1, 1} {
 			for variable, x := range from {
 				to := x + (side*margin*scale-excess)*step[variable]

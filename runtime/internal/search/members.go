@@ -8,9 +8,6 @@ import (
 
 // This file searches discrete variables where the cost has no enclosure.
 
-// mostTried is the most points of a finite domain that are tried one by one.
-const mostTried = 4096
-
 // tryAll proposes each point that the constraints may allow, and reports whether those are few enough.
 func (s *searcher) tryAll() bool {
 	points, few := s.listAllowed()

@@ -8,9 +8,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
-// mostNarrowings limits the passes over a cell, each of which may let the next narrow it more.
-const mostNarrowings = 6
-
 // state is the range of a link's truth in a cell. A constraint's is 1.
 func (s *searcher) state(c *cell, k int) interval.Interval {
 	if k < len(s.Constraints) {

@@ -7,33 +7,36 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// A scan starts with so many cells, and halves at most so many, down to a share of the side's size.
-const (
-	scanCells    = 48
-	mostHalvings = 400
-	finestScan   = 1e-6
-)
+// Scan tries a grid of so many cells on the whole line of each given side, through the best point so far.
+func Scan(f Function, domain Domain, goal Goal, start []float64, sides []int, cells int) Result {
+	e := newExplorer(f, domain, goal)
+	e.try(slices.Clone(start), e.sizes(start, valleyShare))
+	for _, k := range sides {
+		e.scanLine(k, cells, 0)
+	}
+	return e.result()
+}
 
-// scanLine searches one side's whole line through the best point, by Piyavskii's method with a local
-// Lipschitz constant (Sergeyev, 1995). Where a cost jumps its least value often lies at the foot of a
-// jump, in a valley too narrow for samples.
-func (e *explorer) scanLine(k int) {
+// scanLine searches one side's whole line through the best point. It halves cells of the grid by Piyavskii's
+// method with a local Lipschitz constant (Sergeyev, 1995). Where a cost jumps its least value often lies at
+// the foot of a jump, in a valley too narrow for samples.
+func (e *explorer) scanLine(k, cells, halvings int) {
 	side, through := e.domain[k], e.best
 	at := func(x float64) float64 {
 		point := slices.Clone(through.point)
 		point[k] = x
-		return e.try(point, e.sizes(point, 0.1)).value
+		return e.try(point, e.sizes(point, valleyShare)).value
 	}
-	l := &line{side: side, xs: side.grid(through.point[k]), descended: through.point[k]}
+	l := &line{side: side, xs: side.grid(through.point[k], cells), descended: through.point[k]}
 	for _, x := range l.xs {
 		l.values = append(l.values, at(x))
 	}
 	for cell := range len(l.xs) - 1 {
 		l.bounds = append(l.bounds, l.bound(cell))
 	}
-	for halvings := 0; halvings < mostHalvings && l.bounds != nil; halvings++ {
+	for ; halvings > 0 && l.bounds != nil; halvings-- {
 		cell := floats.MinIdx(l.bounds)
-		if !(l.bounds[cell] < e.best.value-10*e.Noise*math.Abs(e.best.value)) {
+		if !(l.bounds[cell] < e.best.value-e.rounding(e.best.value)) {
 			return
 		}
 		l.halve(cell, at(l.middle(cell)))
@@ -41,10 +44,10 @@ func (e *explorer) scanLine(k int) {
 }
 
 // grid lists members all over the window and, if that is wide, as many again at the magnitude of x.
-func (s Side) grid(x float64) (members []float64) {
+func (s Side) grid(x float64, cells int) (members []float64) {
 	cover := func(from, to float64) {
-		for n := range scanCells + 1 {
-			members = append(members, s.Nearest(from+(to-from)*float64(n)/scanCells))
+		for n := range cells + 1 {
+			members = append(members, s.Nearest(from+(to-from)*float64(n)/float64(cells)))
 		}
 	}
 	from, to := s.Window()
@@ -59,7 +62,7 @@ func (s Side) grid(x float64) (members []float64) {
 	}
 	slices.Sort(members)
 	// Between two points that differ by rounding, a slope would be noise.
-	return slices.CompactFunc(members, func(a, b float64) bool { return math.Abs(a-b) <= 1e-12*math.Abs(a) })
+	return slices.CompactFunc(members, func(a, b float64) bool { return math.Abs(a-b) <= samePoint*math.Abs(a) })
 }
 
 // A line holds values at rising points. Cell n lies between points n and n + 1.

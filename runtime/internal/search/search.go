@@ -89,7 +89,8 @@ type tree struct {
 }
 
 func (t *tree) begin(goal Goal) {
-	t.Goal, t.lower, t.work, t.stopped = goal, inf, 0, false
+	t.Goal, t.lower = goal, inf
+	t.work, t.stopped = 0, false
 }
 
 func (t *tree) newCell() *cell {
@@ -109,7 +110,8 @@ func (t *tree) root(start []float64) *cell {
 		z.Lo, z.Hi = side.above(z.Lo), side.below(z.Hi)
 		c.box[k], c.shared[k], c.limiting[k] = z, [2]bool{}, false
 	}
-	c.point, c.lower, c.depth = append(c.point[:0], start...), -inf, 0
+	c.point = append(c.point[:0], start...)
+	c.lower, c.depth = -inf, 0
 	return c
 }
 
@@ -144,9 +146,6 @@ func (t *tree) halves(c *cell) [2]*cell {
 	}
 	return [2]*cell{low, c}
 }
-
-// diveEvery is how often the search follows a cell down to a leaf, which finds good points early.
-const diveEvery = 32
 
 // run examines cells until none is wanted or the budget is spent.
 func (t *tree) run(root *cell, e examiner) {

@@ -61,9 +61,6 @@ func New(p Problem, inputs *graph.Inputs) *Searcher {
 	return s
 }
 
-// leastBlockWork is the budget of a block, however many there are.
-const leastBlockWork = 400_000
-
 // Minimize searches the whole domain. The result's slices are valid until the next call.
 func (s *Searcher) Minimize(q Query) Minimum {
 	if s.variables == nil {
@@ -119,8 +116,8 @@ type searcher struct {
 	given     given
 	evaluator *evaluator
 	opaque    bool
-	// blind says that the search at hand does without enclosures.
-	blind bool
+	// unenclosed says that the search at hand does without enclosures.
+	unenclosed bool
 	// These are made on demand: the descenders without and with the links, and the enclosures.
 	descenders    [2]*descender
 	survey, ratio *enclosure
@@ -130,7 +127,7 @@ type searcher struct {
 	trouble          Status
 	troubleAt        []float64
 	truncated, fades bool
-	// entangled says that the fees cannot be weighed one by one.
+	// entangled says that the charges cannot be weighed one by one.
 	entangled bool
 	// descended says that a local method has converged in this search.
 	descended bool
@@ -155,7 +152,8 @@ func newSearcher(p Problem, inputs *graph.Inputs) *searcher {
 	for range s.switches() {
 		s.domain = append(s.domain, WholeSide(0, 1))
 	}
-	s.survey, s.binding, s.z = s.newSurvey(&s.given), make([]bool, len(s.links)), make([]float64, count)
+	s.survey = s.newSurvey(&s.given)
+	s.binding, s.z = make([]bool, len(s.links)), make([]float64, count)
 	s.spot, s.near = make([]interval.Interval, len(s.domain)), make([]interval.Interval, len(s.domain))
 	return s
 }
@@ -195,14 +193,11 @@ func (s *searcher) load(q Query) bool {
 	}
 	s.begin(q.Goal)
 	s.forget()
-	s.blind, s.descended = s.opaque, false
-	s.trouble, s.truncated, s.fades, s.entangled = Proved, false, false, false
+	s.unenclosed, s.descended = s.opaque, false
+	s.trouble = Proved
+	s.truncated, s.fades, s.entangled = false, false, false
 	return !math.IsNaN(statics[s.evaluator.rest])
 }
-
-// hardShare is the part of a budget that goes to the cells, except for convex pieces of several variables.
-// One variable needs no more. Other cells seldom all close, and descents from samples then find more.
-const hardShare = 8
 
 func (s *searcher) minimize(q Query) Minimum {
 	if !s.load(q) {
@@ -222,12 +217,12 @@ func (s *searcher) minimize(q Query) Minimum {
 		}
 	case s.minimizer != nil && s.closeRatio():
 	case s.outOfReach():
-		s.lower, s.blind = -inf, true
+		s.lower, s.unenclosed = -inf, true
 	case !s.Certify || !s.certifyStart(q.Multipliers):
 		s.seed()
 		s.run(s.root(s.start), s)
 	}
-	repeats := s.Certify && s.sparing() // the search that found the reply
+	repeats := s.Certify && s.skipsEnclosures() // the search that found the reply
 	if !s.closed() && !s.stopped && !repeats && (s.Class == argmin.Unknown || s.opaque) {
 		s.explore()
 	}
@@ -246,12 +241,12 @@ func (s *searcher) trustDescent() bool {
 	for k := range s.binding {
 		s.binding[k] = true
 	}
-	trusted := !s.discrete() && s.runLocal(c)
-	if value := s.sample(c.point, s.solved()); trusted && value < inf {
+	converged := !s.discrete() && s.runLocal(c)
+	value := s.sample(c.point, s.solved())
+	trusted := converged && value < inf
+	if trusted {
 		s.best = candidate{point: append(s.best.point[:0], c.point...), value: value, weights: slices.Clone(s.weights)}
 		s.noise = Resolution * math.Abs(value)
-	} else {
-		trusted = false
 	}
 	c.lower = inf
 	s.close(c)
@@ -270,7 +265,8 @@ func (s *searcher) closed() bool { return s.lower >= s.best.value-s.slack() }
 
 func (s *searcher) fail(status Status, at []float64) {
 	if !s.stopped {
-		s.stopped, s.trouble, s.troubleAt = true, status, append(s.troubleAt[:0], at...)
+		s.stopped, s.trouble = true, status
+		s.troubleAt = append(s.troubleAt[:0], at...)
 	}
 }
 
@@ -283,7 +279,8 @@ func (s *searcher) seed() {
 		for k := range s.z {
 			s.z[k] = s.domain[k].Nearest(place(s.domain[k]))
 		}
-		if value := s.sample(s.z, exactly); s.count() == 1 {
+		value := s.sample(s.z, exactly)
+		if s.count() == 1 {
 			s.propose(candidate{point: s.z, value: value})
 		}
 	}
@@ -298,38 +295,47 @@ func (s Side) highest() float64 { return s.Range().Hi }
 // explore is what is left when the cells do not close: descents from samples, and then a search of
 // each variable's whole line.
 func (s *searcher) explore() {
-	const calls, sweeps = 1500, 20
-	goal, lower, work := s.Goal, s.lower, s.work
-	f := Function{Value: func(point []float64) float64 { return s.sample(point, s.solved()) }, Noise: 1e-15}
-	s.blind = s.blind || s.heavy()
-	// Kinks in the terms of a long loop are too many to price, and can stop a descent on slopes.
-	slopeless := s.opaque || s.blind && !s.Graph.Smooth(s.value, graph.OnOwn)
+	s.unenclosed = s.unenclosed || s.expensive()
+	// Kinks in the terms of a long loop are too many to weigh, and can stop a descent on slopes.
+	slopeless := s.opaque || s.unenclosed && !s.Graph.Smooth(s.value, graph.OnOwn)
+	s.descendFromSamples(slopeless)
+	switch {
+	case slopeless:
+		s.followKinks()
+	case s.unenclosed && s.count() <= mostScanned:
+		s.descendFromLines()
+	case !s.unenclosed && s.count() > 1:
+		s.sweep()
+	}
+}
+
+func (s *searcher) descendFromSamples(slopeless bool) {
+	f := Function{Value: func(point []float64) float64 { return s.sample(point, s.solved()) }, Noise: Resolution}
 	if !slopeless || s.Constraints != nil {
+		limit := s.work + s.Work
 		f.Descend = func(point []float64) {
-			if s.work < work+goal.Work || s.blind {
+			if s.work < limit || s.unenclosed {
 				s.descendFreely(point)
 			}
 		}
 	}
-	affordable := min(calls, 16+goal.Work/s.survey.main.Cost())
-	if s.sparing() { // plain numbers cost a small part of what intervals do
-		affordable = leastBlindCalls
+	calls := min(mostCalls, 16+s.Work/s.survey.main.Cost())
+	if s.skipsEnclosures() { // plain numbers cost a small part of what intervals do
+		calls = leastCalls
 	}
-	f.Descents = min(affordable/40, 16)
-	Minimize(f, s.domain[:s.count()], Goal{Work: affordable, Check: s.Check}, s.start)
-	if slopeless {
-		s.followRidge()
-	} else if s.blind {
-		s.scanLines()
-	}
-	most := s.work + 2*goal.Work
-	goal.Work /= 4 * s.count()
-	work = 0
+	f.Descents = min(calls/40, 16)
+	Minimize(f, s.domain[:s.count()], Goal{Work: calls, Check: s.Check}, s.start)
+}
 
-	for range sweeps {
+// sweep is coordinate descent, by branch and bound on each line. Those bounds say nothing of the whole.
+func (s *searcher) sweep() {
+	goal, lower := s.Goal, s.lower
+	spent, limit := 0, s.work+2*goal.Work
+	goal.Work /= 4 * s.count()
+	for range mostSweeps {
 		before := s.best.value
-		for k := 0; k < s.count() && s.count() > 1 && !s.blind && before < inf && !s.stopped && work < most; k++ {
-			work += s.work
+		for k := 0; k < s.count() && before < inf && !s.stopped && spent < limit; k++ {
+			spent += s.work
 			s.begin(goal)
 			s.run(s.line(k), s)
 		}
@@ -338,7 +344,8 @@ func (s *searcher) explore() {
 		}
 		s.descendFreely(slices.Clone(s.best.point))
 	}
-	s.lower, s.work = lower, work+s.work
+	s.lower = lower
+	s.work += spent
 }
 
 // line is the cell of one variable's whole side, through the best point.
@@ -394,18 +401,17 @@ func (s *searcher) checkEnds(chosen candidate) {
 	}
 	// A smooth cost that fades away seems to reach its least value, by underflowing.
 	for _, end := range s.candidates {
-		if s.count() == 1 && far(end.point[0]) && end.value <= chosen.value && s.Graph.Smooth(s.value, graph.OnOwn) {
-			if s.sample([]float64{s.domain[0].Origin()}, exactly) > end.value {
-				s.fades = s.fades || !s.stopped
-				s.fail(Unbounded, end.point)
-			}
+		level := s.count() == 1 && far(end.point[0]) && end.value <= chosen.value && s.Graph.Smooth(s.value, graph.OnOwn)
+		if level && s.sample([]float64{s.domain[0].Origin()}, exactly) > end.value {
+			s.fades = s.fades || !s.stopped
+			s.fail(Unbounded, end.point)
 		}
 	}
 }
 
 // gain encloses the start's value less the lower bound.
 func (s *searcher) gain() interval.Interval {
-	if s.blind {
+	if s.unenclosed {
 		return interval.Point(inf)
 	}
 	played := s.encloseAt(s.start, 0)[0].Hi

@@ -36,14 +36,13 @@ type fit struct {
 // Fit moves a point to a local minimum within a box, by Gauss–Newton steps with the damping of Levenberg
 // and Marquardt. It reports whether it got there, which it may not on a kink.
 func (s Squares) Fit(domain Domain, point []float64) (arrived bool) {
-	const mostSteps, mostDamping = 200, 1e6
 	residuals := s.Residuals(point)
 	if residuals == nil {
 		return false
 	}
 	f := &fit{Squares: s, domain: domain, point: point, value: floats.Dot(residuals, residuals), scales: make([]float64, len(point))}
-	damping := 1e-4
-	for range mostSteps {
+	damping := firstDamping
+	for range mostFitSteps {
 		if f.value == 0 || s.Known(point) {
 			return true
 		}

@@ -181,8 +181,8 @@ func (t *tuner) explore(starts [][]float64, given []float64) []float64 {
 
 // leavePlateaus scans the whole line of each number that has no slope at a point, such as the cost of a firm
 // that sells nothing, or one that moves only discrete choices. It gives a better point, or nil.
-func (t *tuner) leavePlateaus(point []float64) (better []float64) {
-	const samples, step = 32, 1e-4
+func (t *tuner) leavePlateaus(point []float64) []float64 {
+	const cells, step = 32, 1e-4
 	if point == nil || t.try(point) == math.Inf(1) {
 		return nil
 	}
@@ -197,17 +197,14 @@ func (t *tuner) leavePlateaus(point []float64) (better []float64) {
 		}
 		moved[k] = point[k]
 	}
-	for _, k := range flat {
-		side, kept := t.domain[k], moved[k]
-		for n := range samples + 1 {
-			moved[k] = side.Nearest(side.Lo + (side.Hi-side.Lo)*float64(n)/samples)
-			if value := t.try(moved); value < level-rounding-t.noise {
-				level, kept, better = value, moved[k], moved
-			}
-		}
-		moved[k] = kept
+	if flat == nil {
+		return nil
 	}
-	return better
+	found := search.Scan(search.Function{Value: t.try}, t.domain, t.thorough(), point, flat, cells)
+	if found.Value < level-rounding-t.noise {
+		return found.Point
+	}
+	return nil
 }
 
 // descend gives the best minimum that the starts and samples lead to.

@@ -3,16 +3,17 @@ package search
 import (
 	"slices"
 
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
-// A fee is a plain switch that only adds a fixed amount to the cost, as a start-up cost does. Where the
-// rest curves upward in each variable by itself, every fee can be weighed alone against what its variable
+// A fixed charge is a plain switch that only adds an amount to the cost, as a start-up cost does. Where the
+// rest curves upward in each variable by itself, every charge can be weighed alone against what its variable
 // earns, which bounds all their combinations at once.
 
-// findFees sets the amount of each switch that is a fee, at most one for a variable.
-func (f *formula) findFees() {
+// findCharges sets the amount of each switch that is a charge, at most one for a variable.
+func (f *formula) findCharges() {
 	g, states := f.Graph, f.sideLeaves()[len(f.Variables):]
 	if len(f.Variables) == 1 || !f.convex || states == nil {
 		return
@@ -37,16 +38,16 @@ func (f *formula) findFees() {
 	}
 	for k, amount := range amounts {
 		if l := &f.switches()[k]; amount > 0 && l.direction != 0 && l.op != graph.Equal && !taken[l.reads[0]] {
-			l.fee, taken[l.reads[0]] = amount, true
+			l.charge, taken[l.reads[0]] = amount, true
 		}
 	}
 }
 
-// boundFees bounds a convex cell about its point, with each fee that is not set paid or spared, whichever
+// boundCharges bounds a convex cell about its point, with each charge that is not set paid or spared, whichever
 // is better. It gives −∞ unless the Hessian is diagonally dominant.
-func (s *searcher) boundFees(c *cell) float64 {
+func (s *searcher) boundCharges(c *cell) float64 {
 	count := s.count()
-	if !slices.ContainsFunc(s.switches(), func(l link) bool { return l.fee != 0 }) || s.entangled || !s.encloseHessian(c, c.box) {
+	if !slices.ContainsFunc(s.switches(), func(l link) bool { return l.charge != 0 }) || s.entangled || !s.encloseHessian(c, c.box) {
 		return -inf
 	}
 	curves := make([]float64, count)
@@ -63,16 +64,16 @@ func (s *searcher) boundFees(c *cell) float64 {
 			return -inf
 		}
 	}
-	unset, fees := slices.Clone(c.box[count:]), make([]*link, count)
+	unset, charges := slices.Clone(c.box[count:]), make([]*link, count)
 	for k := range unset {
-		if l := &s.switches()[k]; l.fee != 0 && unset[k].Lo != unset[k].Hi {
-			c.box[count+k], fees[l.reads[0]] = interval.Point(0), l
+		if l := &s.switches()[k]; l.charge != 0 && unset[k].Lo != unset[k].Hi {
+			c.box[count+k], charges[l.reads[0]] = interval.Point(0), l
 		}
 	}
 	at := s.lagrangianAt(c, c.point, true)
 	copy(c.box[count:], unset)
 	lower := at[0]
-	for k, l := range fees {
+	for k, l := range charges {
 		least := func(lo, hi float64) interval.Interval {
 			return parabola(at[1+k], curves[k], c.point[k], max(lo, c.box[k].Lo), min(hi, c.box[k].Hi))
 		}
@@ -101,7 +102,7 @@ func parabola(slope interval.Interval, curve, centre, lo, hi float64) interval.I
 	// By convexity, the tangent at any point will do, and is best at the vertex.
 	vertex := lo
 	if middleOf(slope) < 0 || curve > 0 {
-		vertex = min(max(centre-middleOf(slope)/max(curve, 1e-300), lo), hi)
+		vertex = min(max(centre-middleOf(slope)/max(curve, argmin.Tiny), lo), hi)
 	}
 	at := interval.Action(vertex, vertex)
 	d := interval.Sub(at, interval.Point(centre))

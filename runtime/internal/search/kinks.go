@@ -8,21 +8,20 @@ import (
 	"gonum.org/v1/gonum/optimize"
 )
 
-// followRidge finishes a search that has no formula to place kinks and jumps. A descent stalls on one,
+// followKinks finishes a search that has no formula to place kinks and jumps. A descent stalls on one,
 // although the cost may fall on along it, as a seller's does along the terms that a buyer just accepts.
-func (s *searcher) followRidge() {
+func (s *searcher) followKinks() {
 	if s.best.value == inf || s.stopped {
 		return
 	}
-	value := func(point []float64) float64 { return s.sample(point, exactly) }
-	e := &explorer{Function: Function{Value: value, Noise: 1e-15}, Goal: Goal{Work: math.MaxInt, Check: s.Check}, domain: s.domain[:s.count()]}
-	e.best = trial{slices.Clone(s.best.point), e.sizes(s.best.point, 0.1), s.best.value}
+	e := s.explorerAtBest()
+	gained := func(before float64) bool { return e.best.value < before-leastGain*math.Abs(before) }
 	descended := e.best.value
 	e.exchange()
 	for k := 0; k < s.count() && s.count() <= mostEvolved; k++ {
-		e.scanLine(k)
+		e.scanLine(k, fineCells, mostHalvings)
 	}
-	if e.best.value >= descended-1e-11*math.Abs(descended) && !s.roughAt(e.best.point) {
+	if !gained(descended) && !s.roughAt(e.best.point) {
 		return
 	}
 	for k := range e.domain {
@@ -31,14 +30,22 @@ func (s *searcher) followRidge() {
 	if s.count() == 1 || s.count() > mostEvolved {
 		return
 	}
-	for round := range 6 {
+	for round := range mostEvolutions {
 		before := e.best.value
 		e.redraw(round)
 		e.evolve(round)
-		if e.best.value >= before-1e-11*math.Abs(before) {
+		if !gained(before) {
 			return
 		}
 	}
+}
+
+// explorerAtBest samples the cost from the best point on, with no budget.
+func (s *searcher) explorerAtBest() *explorer {
+	value := func(point []float64) float64 { return s.sample(point, exactly) }
+	e := newExplorer(Function{Value: value, Noise: Resolution}, s.domain[:s.count()], Goal{Work: math.MaxInt, Check: s.Check})
+	e.best = trial{slices.Clone(s.best.point), e.sizes(s.best.point, valleyShare), s.best.value}
+	return e
 }
 
 // roughAt reports whether a kink or jump lies near a point: there second differences do not shrink with the
@@ -53,7 +60,7 @@ func (s *searcher) roughAt(point []float64) bool {
 		return value
 	}
 	for k, side := range s.domain[:s.count()] {
-		h := 1e-3 * min(side.Size(point[k]), side.Hi-side.Lo)
+		h := roughStep * min(side.Size(point[k]), side.Hi-side.Lo)
 		if side.Discrete() || h == 0 {
 			continue
 		}
@@ -61,7 +68,7 @@ func (s *searcher) roughAt(point []float64) bool {
 		middle := at(k, x)
 		long := at(k, x-h) + at(k, x+h) - 2*middle
 		short := at(k, x-h/10) + at(k, x+h/10) - 2*middle
-		if math.Abs(long-100*short) > 0.2*math.Abs(long)+1e-10*math.Abs(middle) {
+		if math.Abs(long-100*short) > math.Abs(long)/5+roughNoise*math.Abs(middle) {
 			return true
 		}
 	}
@@ -77,20 +84,17 @@ func (e *explorer) redraw(seed int) {
 		for _, k := range random.Perm(count)[:2] {
 			point[k] = e.domain[k].Sample(random.Float64())
 		}
-		e.try(point, e.sizes(point, 0.1))
+		e.try(point, e.sizes(point, valleyShare))
 	}
 }
 
-// mostEvolved is the most sides for which the calls of evolve, which grow with their square, are affordable.
-const mostEvolved = 8
-
 // evolve runs the CMA evolution strategy (Hansen and Ostermeier, 2001) from the best point. It learns the
-// direction of a ridge from the order of the values alone, so a jump is no harder than a kink.
+// direction of a kink from the order of the values alone, so a jump is no harder than a kink.
 func (e *explorer) evolve(seed int) {
 	count := len(e.domain)
 	method := &optimize.CmaEsChol{InitStepSize: 1, Population: 4 + 4*count, StopLogDet: math.NaN(), Src: rand.NewPCG(uint64(seed), 1)}
 	e.runGonum(method, &optimize.Settings{
 		FuncEvaluations: 2500 * count,
-		Converger:       &optimize.FunctionConverge{Relative: 1e-15, Iterations: 30 + 10*count},
+		Converger:       &optimize.FunctionConverge{Relative: Resolution, Iterations: 30 + 10*count},
 	})
 }

@@ -1,0 +1,53 @@
+package search
+
+import (
+	"math"
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+)
+
+// This file serves formulas so long that the budget would buy only a few cells.
+
+// expensive reports whether the budget buys only a few cells, of a problem that needs none to be searched.
+func (s *searcher) expensive() bool {
+	return s.links == nil && !s.discrete() && s.Work <= fewestCells*s.survey.main.Cost()
+}
+
+// skipsEnclosures reports whether the search does without enclosures that it could have.
+func (s *searcher) skipsEnclosures() bool { return s.unenclosed && !s.opaque }
+
+// outOfReach reports whether branch and bound is sure to run out of work.
+func (s *searcher) outOfReach() bool {
+	if s.convex || !s.expensive() {
+		return false
+	}
+	if !s.Graph.Smooth(s.value, graph.OnOwn) {
+		return true
+	}
+	for _, place := range []func(Side) float64{Side.lowest, Side.highest} {
+		for k := range s.z {
+			s.z[k] = place(s.domain[k])
+		}
+		end := s.sample(s.z, exactly)
+		for k, x := range s.start {
+			s.z[k] = s.z[k]/2 + x/2
+		}
+		chord := end/2 + s.played/2
+		if s.sample(s.z, exactly) > chord+negligible*math.Abs(chord) {
+			return true
+		}
+	}
+	return false
+}
+
+// descendFromLines scans each variable's line, and descends from what it finds.
+func (s *searcher) descendFromLines() {
+	for k := 0; k < s.count() && s.best.value < inf && !s.stopped; k++ {
+		before := s.best.value
+		s.explorerAtBest().scanLine(k, coarseCells, 0)
+		if s.best.value < before-s.slack() {
+			s.descendFreely(slices.Clone(s.best.point))
+		}
+	}
+}
