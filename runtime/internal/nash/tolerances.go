@@ -17,7 +17,7 @@ const (
 
 // mostLifted is the largest profile of a smooth convex game that is lifted. The factors take a kilobyte for
 // each number, and the method of multipliers half that.
-var mostLifted = threshold.New("lifted", 50_000, 0)
+var mostLifted = threshold.New("lifted", 50_000, 4)
 
 // Starts and budgets.
 const (

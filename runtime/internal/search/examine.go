@@ -150,9 +150,25 @@ func (s *searcher) closeConvex(c *cell) {
 		return
 	}
 	s.boundConvex(c)
-	for k, x := range c.point { // a minimiser between two members is where to split
+	s.aimNearContact(c)
+}
+
+// aimNearContact splits at the point of contact, or close beside it: what keeps a convex cell open
+// is a kink there, a discrete side, or a box so wide that rounding tilts the tangent plane.
+func (s *searcher) aimNearContact(c *cell) {
+	for k, x := range c.point {
 		if s.domain[k].Nearest(x) != x {
 			c.side, c.at = k, x
+			return
+		}
+	}
+	z, x := c.box[c.side], c.point[c.side]
+	if s.domain[c.side].Breadth(z) > 3 {
+		return
+	}
+	for _, at := range [3]float64{x, x + (z.Hi-x)/64, x - (x-z.Lo)/64} {
+		if z.Lo < at && at < z.Hi {
+			c.at = at
 			return
 		}
 	}
