@@ -121,6 +121,9 @@ let discounted(k) = k == 0 ? 0 : p[k] + 0.5*discounted(k - 1)
 	switch kind := random.IntN(8); {
 	case strings.Contains(cost, "logit"):
 		limit = ""
+		if strings.Contains(cost, "sin") { // a price that sells nothing would gain without end
+			g.actions[0].domain = strings.Replace(domain, "inf", "4", 1)
+		}
 	case smooth && kind == 0:
 		g.rough, g.after = true, "option gradients = \"numeric\"\n"
 	case smooth && kind == 1:
@@ -175,7 +178,7 @@ func (g ownedGame) questions(choosers int) (all []question) {
 	}
 	ask(false, "equilibrium.jacobian", "len(equilibria)", "sensitivity(equilibrium.p, a)", "sensitivity(equilibrium.p, c)", "over(a in [5, 7], equilibrium.p)")
 	tolerance = 0.05 // these may be estimates
-	ask(false, "analysis.m", "analysis.L", "analysis.local_rate")
+	ask(false, "analysis.m", "analysis.L", "analysis.L0", "analysis.local_rate")
 	if choosers == g.players { // the bounds count the players
 		ask(false, "run.bounds.tracking_error", "run.bounds.dynamic_regret")
 	}

@@ -33,9 +33,14 @@ func (s *Solver) enumerate() (found []*Point, complete bool) {
 		return nil, false
 	}
 	list := s.judge.Enumerate(s.episode, s.lift().Evaluator)
+	complete = list.Complete && !s.game.Outgrown(s.episode) // the judge goes only so many units out
 	for _, z := range list.Points {
 		x := z[:s.game.Size]
-		if slices.ContainsFunc(found, func(p *Point) bool { return slices.Equal(p.X, x) }) || !s.accept(x) {
+		if slices.ContainsFunc(found, func(p *Point) bool { return slices.Equal(p.X, x) }) {
+			continue
+		}
+		if !s.accept(x) { // only a deviation that is proved better rules it out
+			complete = complete && (s.judge.Obstacle != nil || s.judge.Gap(s.at(x), nil).Better != nil)
 			continue
 		}
 		p := s.accepted
@@ -46,7 +51,7 @@ func (s *Solver) enumerate() (found []*Point, complete bool) {
 		}
 		found = append(found, p)
 	}
-	return found, list.Complete
+	return found, complete
 }
 
 // A collector gathers equilibria from many starts.

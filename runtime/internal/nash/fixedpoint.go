@@ -111,6 +111,19 @@ func (f selfMap) solve(z []float64, accuracy float64, krylov *arnoldi) bool {
 	}
 }
 
+// placeKinks moves an accepted profile onto the kinks that differences have blurred. Replies find them exactly.
+func (s *Solver) placeKinks(x []float64) {
+	gm := s.game
+	if !gm.Numeric || gm.Staged || gm.Discrete() || gm.Constrained() || gm.Smooth() {
+		return
+	}
+	trial := slices.Clone(x)
+	s.fixedPoint(trial, false)
+	if s.accept(trial) {
+		copy(x, trial)
+	}
+}
+
 // fixedPoint goes as far toward one of the replies as it can.
 func (s *Solver) fixedPoint(x []float64, _ bool) bool {
 	searched, replies := s.searched(), s.replyMap()

@@ -27,7 +27,8 @@ type josephy struct {
 	// sizes and forces scale the columns and the rows, and scaled says that the matrix is fit to use again.
 	sizes, forces, pulls []float64
 	scaled               bool
-	trial                []float64
+	// measured holds the forces that were at work where they were last measured.
+	measured, trial, scratch []float64
 	// rough says that the last solution is only as good as steps could make it.
 	rough bool
 	// leaps counts the steps left that may raise the merit.
@@ -43,6 +44,7 @@ func newJosephy(lifted *game.Lifted, original *game.Evaluator) *josephy {
 		n.linear.Allowance += 10 * float64(gr.Size) * math.Pow(float64(gr.Dim()), 3)
 	}
 	n.sizes, n.forces, n.pulls = make([]float64, n.Unknowns), make([]float64, n.Unknowns), make([]float64, n.Unknowns)
+	n.measured, n.scratch = make([]float64, lifted.Size), make([]float64, n.Unknowns)
 	return n
 }
 

@@ -65,6 +65,10 @@ const (
 	insideShare  = 1e-6
 	// mostUnits is how far from its origin a coordinate may lie before rounding alone could make it stationary.
 	mostUnits = 1e6
+	// coarse is how many times its size an action must lie from 0, for its rounding to matter to others. More
+	// players are let go to absorb it mostReleases times.
+	coarse       = 1e3
+	mostReleases = 4
 )
 
 // Newton's method.
@@ -128,6 +132,8 @@ const (
 	nearStep  = 0.01
 	// drift is by how much sizes may change before the matrix is scaled again.
 	drift = 16
+	// mostFaded is the same for a force that falls.
+	mostFaded = 1e3
 )
 
 // Its most steps: in all; in a row without progress; that raise the merit, as a good step may along a curved

@@ -20,7 +20,7 @@ func Scan(f Function, domain Domain, goal Goal, start []float64, sides []int, ce
 // scanLine searches one side's whole line through the best point. It halves cells of the grid by Piyavskii's
 // method with a local Lipschitz constant (Sergeyev, 1995). Where a cost jumps its least value often lies at
 // the foot of a jump, in a valley too narrow for samples.
-func (e *explorer) scanLine(k, cells, halvings int) {
+func (e *explorer) scanLine(k, cells, halvings int) *line {
 	side, through := e.domain[k], e.best
 	at := func(x float64) float64 {
 		point := slices.Clone(through.point)
@@ -37,10 +37,11 @@ func (e *explorer) scanLine(k, cells, halvings int) {
 	for ; halvings > 0 && l.bounds != nil; halvings-- {
 		cell := floats.MinIdx(l.bounds)
 		if !(l.bounds[cell] < e.best.value-e.rounding(e.best.value)) {
-			return
+			break
 		}
 		l.halve(cell, at(l.middle(cell)))
 	}
+	return l
 }
 
 // grid lists members all over the window and, if that is wide, as many again at the magnitude of x.
@@ -73,6 +74,20 @@ type line struct {
 	bounds []float64
 	// descended is where a descent has ended.
 	descended float64
+}
+
+// otherValley is the lowest point in a valley of some depth, but for that where the descent has ended.
+func (l *line) otherValley(depth float64) (x float64, found bool) {
+	lowest := inf
+	for n, value := range l.values {
+		left, right := max(n-1, 0), min(n+1, len(l.xs)-1)
+		valley := value <= min(l.values[left], l.values[right]) && value < max(l.values[left], l.values[right])-depth
+		known := l.xs[left] <= l.descended && l.descended <= l.xs[right]
+		if valley && !known && value < lowest {
+			lowest, x = value, l.xs[n]
+		}
+	}
+	return x, lowest < inf
 }
 
 // around is how many cells on each side tell of a cell's shape.
