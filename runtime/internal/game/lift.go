@@ -17,10 +17,10 @@ type Lifted struct {
 	original *Program
 }
 
-// A Weight is a column of a lifted profile. It has an entry for each member of its price's group or, in
+// A Weight is a column of a lifted profile. It has an entry for each member of its group or, in
 // a loop, for each of their terms in turn.
 type Weight struct {
-	Price
+	Dual
 	Offset, Size int
 
 	// One group of players chooses the weights that are alike in these. No cost reads a weight of its own depth.
@@ -68,8 +68,8 @@ func (l *lifter) weightIn(n graph.Node) int {
 	return l.Aux(n) - len(l.original.ranges)
 }
 
-func (l *lifter) term(p Price) graph.Node {
-	w := Weight{Price: p}
+func (l *lifter) term(p Dual) graph.Node {
+	w := Weight{Dual: p}
 	for _, read := range l.Find([]graph.Node{p.Excess}, graph.OnOthers, func(n graph.Node) bool { return l.weightIn(n) >= 0 }) {
 		w.depth = max(w.depth, l.weights[l.weightIn(read)].depth+1)
 	}
@@ -90,8 +90,8 @@ func (l *lifter) term(p Price) graph.Node {
 
 func (l *lifter) level(group int, formula func(graph.Node) graph.Node) graph.Node {
 	at := len(l.weights)
-	free := Price{argmin.Role{Kink: graph.Kink{Least: -inf, Most: inf}, Constraint: -1}, group}
-	cost := formula(l.add(Weight{Price: free, depth: -1 - at}))
+	free := Dual{argmin.Role{Kink: graph.Kink{Least: -inf, Most: inf}, Constraint: -1}, group}
+	cost := formula(l.add(Weight{Dual: free, depth: -1 - at}))
 	l.weights[at].cost = cost
 	return cost
 }

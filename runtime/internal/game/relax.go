@@ -8,15 +8,15 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
-// A Price is a weight on a constraint or on a convex kink, which each member of a group has.
-type Price struct {
+// A Dual is a weight on a constraint or on a convex kink, which each member of a group has.
+type Dual struct {
 	argmin.Role
 	// Group is −1 for a weight that all players share.
 	Group int
 }
 
 // Index is whose weight a player reads.
-func (p Price) Index(g *graph.Graph) graph.Node {
+func (p Dual) Index(g *graph.Graph) graph.Node {
 	if p.Group < 0 {
 		return g.Const(1)
 	}
@@ -28,7 +28,7 @@ const mostLooped = 1_000_000
 
 // Relax replaces a spec's constraints by terms in the costs and, if asked, its convex kinks too. It gives
 // the sum of the shared constraints' terms, for the caller to add. Level is as in graph.Relaxation.
-func (s *Spec) Relax(kinks bool, term func(Price) graph.Node, level func(group int, formula func(graph.Node) graph.Node) graph.Node) (shared graph.Node) {
+func (s *Spec) Relax(kinks bool, term func(Dual) graph.Node, level func(group int, formula func(graph.Node) graph.Node) graph.Node) (shared graph.Node) {
 	g, firstColumn := s.Graph, 0
 	lagrangian := func(group, size int, wanted func(graph.Node) bool, cost graph.Node, constraints []Constraint) graph.Node {
 		ranges := g.Ranges(func(n graph.Node) (interval.Interval, bool) {
@@ -47,7 +47,7 @@ func (s *Spec) Relax(kinks bool, term func(Price) graph.Node, level func(group i
 		if level != nil {
 			relaxation.Level = func(formula func(graph.Node) graph.Node) graph.Node { return level(group, formula) }
 		}
-		return g.Add(argmin.Lagrangian(g, relaxation, cost, plain, func(r argmin.Role) graph.Node { return term(Price{r, group}) }))
+		return g.Add(argmin.Lagrangian(g, relaxation, cost, plain, func(r argmin.Role) graph.Node { return term(Dual{r, group}) }))
 	}
 	s.Groups = slices.Clone(s.Groups)
 	for k := range s.Groups {

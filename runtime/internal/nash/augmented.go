@@ -33,7 +33,7 @@ type augmented struct {
 
 // A term stands for a constraint or a convex kink. Its slices run over members, or have one entry if it is shared.
 type term struct {
-	game.Price
+	game.Dual
 	weight, penalty []float64 // parts of params
 	excess, size    []float64
 	// compliance is how far the excess falls for a unit of weight, if the players answer that alone.
@@ -67,7 +67,7 @@ func newAugmented(original *game.Evaluator, planner bool) *augmented {
 		}
 	}
 	var weights, penalties []graph.Param
-	shared := spec.Relax(!planner, func(of game.Price) graph.Node {
+	shared := spec.Relax(!planner, func(of game.Dual) graph.Node {
 		ones := []float64{1}
 		if of.Group >= 0 {
 			ones = slices.Repeat(ones, spec.Groups[of.Group].Size)
@@ -76,7 +76,7 @@ func newAugmented(original *game.Evaluator, planner bool) *augmented {
 		penalty := spec.AddParam(ones, 1/widestParam, widestParam)
 		weights = append(weights, weight)
 		penalties = append(penalties, penalty)
-		a.terms = append(a.terms, &term{Price: of, excess: ones, size: slices.Clone(ones), compliance: slices.Clone(ones)})
+		a.terms = append(a.terms, &term{Dual: of, excess: ones, size: slices.Clone(ones), compliance: slices.Clone(ones)})
 		a.hasKinks = a.hasKinks || of.Constraint < 0
 		raised := g.Mul(g.Lookup(strength.Table, g.Const(1)), g.Lookup(penalty.Table, of.Index(g)))
 		value, _ := of.Augmented(g, g.Lookup(weight.Table, of.Index(g)), raised)
