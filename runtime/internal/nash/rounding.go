@@ -5,13 +5,6 @@ import (
 	"slices"
 )
 
-const (
-	// coarse is how many times its size an action must lie from 0, for its rounding to matter to others.
-	coarse = 1e3
-	// mostReleases is how often more players are let go.
-	mostReleases = 4
-)
-
 // absorbRounding mends a proof that fails where some players act far from 0. No float is their exact action,
 // and to a player whose floats lie closer together, the difference is a gain. So the coarser players are held
 // where they are, and the conditions of the rest are solved again.
