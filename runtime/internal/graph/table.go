@@ -110,6 +110,9 @@ func (p Param) Size() int { return p.size }
 // ParamOf is the parameter that n reads, for which IsParam must hold.
 func (g *Graph) ParamOf(n Node) Param { return Param{g.Aux(n), g.Table(n).offset, g.Table(n).size} }
 
+// IsData reports whether n reads a table of AddTable's.
+func (g *Graph) IsData(n Node) bool { return g.Op(n) == Lookup && g.Table(n).source == fromData }
+
 // IsRandom reports whether n reads a table of AddRandom's.
 func (g *Graph) IsRandom(n Node) bool { return g.Op(n) == Lookup && g.Table(n).source == fromChance }
 

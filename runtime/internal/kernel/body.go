@@ -63,6 +63,7 @@ func (s *stager) newBody(l graph.Loop, terms []graph.Node, summed bool) *body {
 		}
 		return start
 	}
+	terms = s.inOrder(l, terms)
 	inner.prepare(terms)
 	if summed {
 		spec := inner.spec(nil, 0)
