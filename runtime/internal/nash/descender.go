@@ -16,6 +16,12 @@ type descender struct {
 	*augmented
 	slopes                game.Symbolic
 	x, costs, ones, slope []float64
+	// evaluations counts those of one descent, and mayFinish says that Newton's method on team may yet end it.
+	evaluations int
+	mayFinish   bool
+	team        *lifted
+	// curvesDown says that the total was seen not to be convex, where Newton's method is slow and drawn to saddles.
+	curvesDown bool
 }
 
 func newDescender(gm *game.Evaluator) *descender {
@@ -42,21 +48,40 @@ func (d *descender) function(episode int, domain search.Domain, cost func([]floa
 	var known []float64 // the last minimum
 	f.Descend = func(point []float64) {
 		at := game.At(episode, append(slices.Clone(point), 0))
-		repeats := false
+		repeats, finished := false, false
+		d.evaluations = 0
+		d.mayFinish = !d.curvesDown && suitsTeam(d.original)
 		progress := d.solve(at, false, proof.Tolerance(d.original.Program)/10, inexactness, func(accuracy float64) bool {
 			repeats = known != nil && domain.Distance(known, at.X) <= sameValley
-			return !repeats && d.descend(at, accuracy)
+			finished = !repeats && d.finish(at)
+			return !repeats && !finished && d.descend(at, accuracy)
 		})
 		if repeats {
 			copy(point, known)
 			return
 		}
 		copy(point, at.X)
-		if progress == argmin.Converged {
+		if finished || progress == argmin.Converged {
 			known = at.X[:len(point)]
 		}
 	}
 	return f
+}
+
+// finish hands a descent that has been slow to Newton's method, once, and reports whether that converged.
+func (d *descender) finish(at game.Point) bool {
+	if !d.mayFinish || d.evaluations < slowDescent {
+		return false
+	}
+	d.mayFinish = false
+	if d.team == nil {
+		d.curvesDown = !d.convexAt(at)
+		if d.curvesDown {
+			return false
+		}
+		d.team = newTeam(d.original)
+	}
+	return d.team.finishDescent(at)
 }
 
 // descend lowers the total from a point, and reports whether it found a minimum.
@@ -72,6 +97,9 @@ func (d *descender) descend(at game.Point, accuracy float64) bool {
 	left := math.MaxInt
 	if d.radiusUnit > 0 { // along kinks a descent crawls, and a finer radius is the quicker way
 		left = max(2_000_000/len(at.X), 200)
+	}
+	if d.mayFinish {
+		left = slowDescent - d.evaluations
 	}
 	last := inf
 	for restart := 0; restart < mostRestarts && left > 0; restart++ {
@@ -96,6 +124,7 @@ func (d *descender) descend(at game.Point, accuracy float64) bool {
 
 // evaluate gives the total, and sets its gradient.
 func (d *descender) evaluate(episode int, x []float64) float64 {
+	d.evaluations++
 	copy(d.x, x)
 	at := game.At(episode, d.x)
 	d.Costs(at, d.costs, nil)

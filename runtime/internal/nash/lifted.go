@@ -24,12 +24,16 @@ type lifted struct {
 	newton  *newton
 }
 
+func newLifted(gm *game.Evaluator) *lifted {
+	l := &lifted{Lifted: gm.Lift(), original: gm}
+	l.z, l.smooth = kernel.Floats(l.Size), l.Smooth()
+	return l
+}
+
 // lift gives those of the solver's game, at its present parameters.
 func (s *Solver) lift() *lifted {
 	if s.lifted == nil {
-		l := &lifted{Lifted: s.game.Lift(), original: s.game.Evaluator}
-		l.z, l.smooth = kernel.Floats(l.Size), l.Smooth()
-		s.lifted = l
+		s.lifted = newLifted(s.game.Evaluator)
 	}
 	s.lifted.SetParams(s.game.Inputs.Params)
 	return s.lifted

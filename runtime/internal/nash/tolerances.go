@@ -223,6 +223,10 @@ const (
 	sameValley = 0.01
 	// plausibleUnits caps the size of a move that measures the welfare's scale.
 	plausibleUnits = 1000
+	// slowDescent is the number of evaluations after which Newton's method may take over.
+	slowDescent = 300
+	// differenceError is what differences may get wrong of a Hessian, relative to its largest entry.
+	differenceError = 1e-5
 	// mostRestarts is how often L-BFGS forgets its memory and goes on, while that gains.
 	mostRestarts = 8
 	// sumRounding is the relative rounding of a sum of costs.
