@@ -52,7 +52,7 @@ func (s *Schedule) adjustPenalty(residual, rate float64) Progress {
 	// Where only one point meets a curved constraint, no multiplier will do, but each raise still helps.
 	capped := s.Strength >= utmostStrength || s.Strength >= mostStrength && !halved
 	// Close to the noise, a higher penalty would spoil the multipliers.
-	blurred := residual <= noiseMargin*s.Noise && halved
+	blurred := residual <= noiseMargin*s.Noise && halved && s.Strength < mostStrength
 	switch {
 	case residual <= s.Accuracy, residual <= s.Noise && !halved:
 		return Converged
