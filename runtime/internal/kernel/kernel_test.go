@@ -7,6 +7,9 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/native"
+	"github.com/bestreply/bestreply/runtime/internal/native/nativetest"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A loop of any length, with a loop inside it, gives what Go's own does, and its enclosure holds that.
@@ -39,4 +42,37 @@ func TestLoopsAgreeWithGo(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Generated code adds up the terms itself, and must leave out the lanes past the last, where they are undefined.
+func TestSumsOfAColumnInGeneratedCode(t *testing.T) {
+	nativetest.EachGenerated(t, func(t *testing.T, isa native.ISA) {
+		for _, length := range []int{1, 7, 8, 17, 255, 256, 257, 1001} {
+			g, matrix := graph.New(), make([]float64, 3*length)
+			for k := range matrix {
+				matrix[k] = math.Sin(float64(k))
+			}
+			x, binder := g.Scratch(), g.Binder(0, 1, float64(length))
+			entry := g.Lookup(g.AddTable(matrix), g.Scale(3, binder))
+			loop := graph.Loop{Binder: binder, First: g.Const(1), Last: g.Const(float64(length))}
+			sums := []graph.Node{
+				g.Reduce(loop.Over(graph.Add, g.Apply(graph.Exp, g.Mul(entry, x)))),
+				g.Reduce(loop.Over(graph.Add, g.Apply(graph.Log, g.Sub(x, binder)))),
+			}
+			anything := func(graph.Node) interval.Interval { return interval.Anything(interval.Moving) }
+			target := kernel.Backend{ISA: isa, Always: true}.For(100)
+			f := kernel.CompileFor(target, g, []graph.Node{x}, sums, 8, anything).Bind(new(graph.Inputs))
+			at := float64(length) + 0.5
+			f.In(0)[0], f.In(0)[1] = 0.5, at
+			f.Run(2)
+			var exponentials, logarithms float64
+			for k := 1; k <= length; k++ {
+				exponentials += math.Exp(matrix[3*k-1] / 2)
+				logarithms += math.Log(at - float64(k))
+			}
+			if got := []float64{f.Out(0)[0], f.Out(1)[1]}; !floats.EqualApprox(got, []float64{exponentials, logarithms}, 1e-13) {
+				t.Errorf("%d terms give %v, want %v and %v", length, got, exponentials, logarithms)
+			}
+		}
+	})
 }
