@@ -92,9 +92,7 @@ func (s *Solver) solveAugmented(x []float64, thorough bool) bool {
 func (s *Solver) byDualNewton(x []float64, warm bool) bool {
 	m, trial := s.multipliers, slices.Clone(x)
 	m.sharedPenalty = negligiblePenalty
-	progress := m.solve(s.at(trial), warm, s.newton.tolerance()/10, inexactness, func(accuracy float64) bool {
-		return m.solveWithShared(s.at(trial), accuracy)
-	})
+	progress := m.solve(s.at(trial), warm, s.newton.tolerance()/10, inexactness, m.withShared(s.at(trial)))
 	if progress != argmin.Converged || !s.accept(trial) {
 		return false
 	}
@@ -102,22 +100,18 @@ func (s *Solver) byDualNewton(x []float64, warm bool) bool {
 	return true
 }
 
-// solveWithShared seeks a fixed point in the profile and the shared multipliers together. Each of those answers
-// the excess that the replies leave, and is measured by how far it moves all the players.
-func (m *multipliers) solveWithShared(at game.Point, accuracy float64) bool {
+// withShared gives a method that seeks a fixed point in the profile and the shared multipliers together. Each of
+// those answers the excess that the replies leave, and is measured by how far it moves all the players.
+func (m *multipliers) withShared(at game.Point) func(accuracy float64) bool {
 	size, crowd := len(at.X), math.Sqrt(float64(m.Players))
 	shared := slices.DeleteFunc(slices.Clone(m.terms), func(t *term) bool { return !t.shared() })
 	unit := func(t *term) float64 { return t.size[0] / t.compliance[0] / crowd }
-	replies := m.inner.replyMap()
-	joint, z := replies, slices.Clip(at.X)
-	joint.Box = game.Box{Lo: slices.Clip(joint.Lo), Hi: slices.Clip(joint.Hi), Units: slices.Clip(joint.Units), Origins: slices.Clip(joint.Origins)}
-	for _, t := range shared {
-		z = append(z, t.weight[0]/unit(t))
-		joint.Lo = append(joint.Lo, t.Least/unit(t))
-		joint.Hi = append(joint.Hi, t.Most/unit(t))
-		joint.Units = append(joint.Units, crowd)
-		joint.Origins = append(joint.Origins, 0)
+	extend := func(v []float64, with float64) []float64 {
+		return slices.Concat(v, slices.Repeat([]float64{with}, len(shared)))
 	}
+	replies := m.inner.replyMap()
+	joint, z := replies, extend(at.X, 0)
+	joint.Box = game.Box{Lo: extend(joint.Lo, 0), Hi: extend(joint.Hi, inf), Units: extend(joint.Units, crowd), Origins: extend(joint.Origins, 0)}
 	setShared := func(z []float64) {
 		for k, t := range shared {
 			t.weight[0] = z[size+k] * unit(t)
@@ -139,10 +133,16 @@ func (m *multipliers) solveWithShared(at game.Point, accuracy float64) bool {
 		}
 		return image
 	}
-	solved := joint.solve(z, accuracy, &m.inner.newton.krylov)
-	setShared(z)
-	copy(at.X, z)
-	return solved
+	return func(accuracy float64) bool {
+		for k, t := range shared {
+			z[size+k] = t.weight[0] / unit(t)
+			joint.Lo[size+k], joint.Hi[size+k] = t.Least/unit(t), t.Most/unit(t)
+		}
+		solved := joint.solve(z, accuracy, &m.inner.newton.krylov)
+		setShared(z)
+		copy(at.X, z)
+		return solved
+	}
 }
 
 // closeIn has x judged, after closing any tiny distance that the weights left to the replies. All may

@@ -101,10 +101,6 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) (Optimum, error) {
 		found = search.Minimize(p.descender.function(episode, domain, cost), domain, goal, starts...)
 	}
 	at := slices.Clone(p.extended(episode, found.Point).X)
-	if gm.Singular && math.Abs(found.Value) < inf && found.Status <= search.Searched {
-		p.stepInside(episode, at[:gm.Size])
-	}
-
 	switch {
 	case found.Status == search.Undefined:
 		p.Welfare(episode, found.Point) // this fails, and names the player
@@ -135,19 +131,6 @@ func (p *Planner) branchAndBound(episode int, start []float64) search.Result {
 	}
 	found.Status = certified.Status
 	return found
-}
-
-// stepInside moves a profile off a singular boundary, if the welfare that the search saw there is only
-// approached from inside.
-func (p *Planner) stepInside(episode int, x []float64) {
-	box, inside := p.original.Box(episode), slices.Clone(x)
-	for k, v := range x {
-		inset := p.original.Inset(box.Side(k))
-		inside[k] = min(max(v, box.Lo[k]+inset[0]/2), box.Hi[k]-inset[1]/2)
-	}
-	if p.Welfare(episode, inside) > p.Welfare(episode, x)+p.Rounding(episode, inside) {
-		copy(x, inside)
-	}
 }
 
 // costScale is how much a modest move from x changes the welfare. The move is shortened while that grows
