@@ -36,7 +36,7 @@ func init() {
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.contract(x) },
 	}
 	jacobi := method{
-		suits:   func(s *Solver, thorough bool) bool { return thorough },
+		suits:   func(_ *Solver, thorough bool) bool { return thorough },
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.jacobi(x) },
 	}
 	newton := method{
@@ -155,7 +155,7 @@ func (s *Solver) mayStay(bool) bool {
 		return true
 	}
 	// An equilibrium of smooth costs is stationary, so Newton's method stays there too.
-	return gm.Worst() == argmin.Unknown && !(s.suitsNewton(true) && gm.Smooth())
+	return gm.Worst() == argmin.Unknown && (!s.suitsNewton(true) || !gm.Smooth())
 }
 
 // stay proposes the start itself. If that will not do, it steps off a singular boundary.
