@@ -2,7 +2,6 @@ package search
 
 import (
 	"math"
-	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
@@ -46,24 +45,4 @@ func (s *searcher) outOfReach() bool {
 		}
 	}
 	return false
-}
-
-// mostScanned is the most variables whose lines are scanned.
-const mostScanned = 100
-
-// scanLines looks along each variable's whole line through the best point, and descends from what it finds.
-func (s *searcher) scanLines() {
-	const samples = 16
-	for k := 0; k < s.count() && s.count() <= mostScanned && s.best.value < inf && !s.stopped; k++ {
-		through, before := slices.Clone(s.best.point), s.best.value
-		from, to := s.domain[k].Window()
-		for n := range samples + 1 {
-			s.Check()
-			through[k] = from + (to-from)*float64(n)/samples
-			s.sample(through, exactly)
-		}
-		if s.best.value < before-s.slack() {
-			s.descendFreely(slices.Clone(s.best.point))
-		}
-	}
 }

@@ -24,7 +24,7 @@ func (e *explorer) scanLine(k int) {
 		point[k] = x
 		return e.try(point, e.sizes(point, 0.1)).value
 	}
-	l := &line{side: side, xs: side.grid(through.point[k]), descended: through.point[k]}
+	l := &line{side: side, xs: side.grid(through.point[k], scanCells), descended: through.point[k]}
 	for _, x := range l.xs {
 		l.values = append(l.values, at(x))
 	}
@@ -41,10 +41,10 @@ func (e *explorer) scanLine(k int) {
 }
 
 // grid lists members all over the window and, if that is wide, as many again at the magnitude of x.
-func (s Side) grid(x float64) (members []float64) {
+func (s Side) grid(x float64, cells int) (members []float64) {
 	cover := func(from, to float64) {
-		for n := range scanCells + 1 {
-			members = append(members, s.Nearest(from+(to-from)*float64(n)/scanCells))
+		for n := range cells + 1 {
+			members = append(members, s.Nearest(from+(to-from)*float64(n)/float64(cells)))
 		}
 	}
 	from, to := s.Window()

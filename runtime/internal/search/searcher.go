@@ -304,10 +304,12 @@ func (s *searcher) explore() {
 	s.blind = s.blind || s.heavy()
 	// Kinks in the terms of a long loop are too many to price, and can stop a descent on slopes.
 	slopeless := s.opaque || s.blind && !s.Graph.Smooth(s.value, graph.OnOwn)
+	var minima [][]float64
 	if !slopeless || s.Constraints != nil {
 		f.Descend = func(point []float64) {
 			if s.work < work+goal.Work || s.blind {
 				s.descendFreely(point)
+				minima = append(minima, slices.Clone(point))
 			}
 		}
 	}
@@ -319,8 +321,8 @@ func (s *searcher) explore() {
 	Minimize(f, s.domain[:s.count()], Goal{Work: affordable, Check: s.Check}, s.start)
 	if slopeless {
 		s.followRidge()
-	} else if s.blind {
-		s.scanLines()
+	} else if s.count() <= mostScanned && s.best.value < inf {
+		s.hopValleys(append(minima, slices.Clone(s.best.point)))
 	}
 	most := s.work + 2*goal.Work
 	goal.Work /= 4 * s.count()
