@@ -35,6 +35,8 @@ type Settings struct {
 	Aim, Extent float64
 	// Staged says that the costs include the equilibrium of later stages.
 	Staged bool
+	// Landmarks, if not nil, gives profiles from which each player's search for a reply also tries their action.
+	Landmarks func(at Point, params []float64) [][]float64
 
 	Tolerance float64
 	Seed      uint64

@@ -37,6 +37,7 @@ type Responder struct {
 	searchers [][]*Searcher // by worker and cohort
 
 	// These are the operands of the Reply in progress.
+	at                                 game.Point
 	from, next, gains, anchor, weights []float64
 	groups                             []bool
 
@@ -120,19 +121,20 @@ func (r *Responder) Reply(at game.Point, next, gains, from []float64) {
 // ReplyOf is Reply for the chosen groups, or for all if that is nil. The others reply only if there are
 // gains, and one of them who has no best reply stays, and gains infinitely much.
 func (r *Responder) ReplyOf(groups []bool, at game.Point, next, gains, from []float64) {
-	r.next, r.gains, r.from, r.groups = next, gains, from, groups
+	r.at, r.groups = at, groups
+	r.next, r.gains, r.from = next, gains, from
 	r.compiled().Each(at, r.work)
-	r.next, r.gains, r.from = nil, nil, nil
+	r.at.X, r.next, r.gains, r.from = nil, nil, nil, nil
 }
 
 func (r *Responder) needs(c *game.Cohort) bool { return r.groups == nil || r.groups[c.Group.Index] }
 
 // ReplyInTurn has the players reply one by one, in the point's own profile.
 func (r *Responder) ReplyInTurn(at game.Point) {
-	r.next, r.gains, r.from, r.groups = at.X, nil, nil, nil
-
+	r.at, r.next, r.groups = at, at.X, nil
+	r.gains, r.from = nil, nil
 	r.compiled().InTurn(at, r.work)
-	r.next = nil
+	r.at.X, r.next = nil, nil
 }
 
 // Doubts names the first player whose reply was not proved global, and the first whose reply is only
@@ -193,9 +195,13 @@ func (r *Responder) search(p *part, l *game.Lanes) {
 	searcher := r.Searcher(l.Worker, c.Index)
 	inputs := make([]float64, fixed)
 	start := r.from
-	query := search.Query{Goal: search.Goal{Work: Work, Check: r.game.Pool.Check}, Start: make([]float64, len(c.Own))}
+	query := search.Query{Goal: search.Goal{Work: Work, Check: r.game.Pool.Check}}
 	if start == nil {
 		start = l.Memory.Inputs.Profile
+	}
+	var landmarks [][]float64
+	if r.game.Landmarks != nil {
+		landmarks = r.game.Landmarks(r.at, l.Memory.Inputs.Params)
 	}
 	*searcher.Inputs = *l.Memory.Inputs
 	for lane, pending := range l.Row(p.pending) {
@@ -211,8 +217,10 @@ func (r *Responder) search(p *part, l *game.Lanes) {
 			query.Given = append(query.Given, interval.Point(l.Row(p.anchor + k)[lane]))
 		}
 		member := c.Member(l.First + lane)
-		for d := range query.Start {
-			query.Start[d] = start[c.Group.Position(d, member)]
+		query.Start = actionOf(query.Start[:0], c.Group, member, start)
+		query.Landmarks = nil
+		for _, profile := range landmarks {
+			query.Landmarks = append(query.Landmarks, actionOf(nil, c.Group, member, profile))
 		}
 		query.Check()
 		m := searcher.reply(query)
@@ -238,6 +246,14 @@ func (r *Responder) search(p *part, l *game.Lanes) {
 		}
 	}
 	searcher.Inputs.Profile = nil
+}
+
+// actionOf appends a member's action in a profile.
+func actionOf(action []float64, gr *game.Group, member int, profile []float64) []float64 {
+	for d := range gr.Dim() {
+		action = append(action, profile[gr.Position(d, member)])
+	}
+	return action
 }
 
 // searchRuns is about how often a search runs its code, which repays generating it for long loops.

@@ -18,6 +18,8 @@ type Query struct {
 	Start []float64
 	// Multipliers, if not nil, is a guess at the constraints' multipliers at the start.
 	Multipliers []float64
+	// Landmarks is as in Function.
+	Landmarks [][]float64
 }
 
 // Minimum is the answer to a Query. Its values leave out the terms that no variable moves.
@@ -229,7 +231,7 @@ func (s *searcher) minimize(q Query) Minimum {
 	}
 	repeats := s.Certify && s.sparing() // the search that found the reply
 	if !s.closed() && !s.stopped && !repeats && (s.Class == argmin.Unknown || s.opaque) {
-		s.explore()
+		s.explore(q.Landmarks)
 	}
 	if s.leader < 0 || s.candidates[s.leader].value > s.best.value+s.margin(TieNoise) {
 		s.finishBest()
@@ -297,10 +299,10 @@ func (s Side) highest() float64 { return s.Range().Hi }
 
 // explore is what is left when the cells do not close: descents from samples, and then a search of
 // each variable's whole line.
-func (s *searcher) explore() {
+func (s *searcher) explore(landmarks [][]float64) {
 	const calls, sweeps = 1500, 20
 	goal, lower, work := s.Goal, s.lower, s.work
-	f := Function{Value: func(point []float64) float64 { return s.sample(point, s.solved()) }, Noise: 1e-15}
+	f := Function{Value: func(point []float64) float64 { return s.sample(point, s.solved()) }, Landmarks: landmarks, Noise: 1e-15}
 	s.blind = s.blind || s.heavy()
 	// Kinks in the terms of a long loop are too many to price, and can stop a descent on slopes.
 	slopeless := s.opaque || s.blind && !s.Graph.Smooth(s.value, graph.OnOwn)

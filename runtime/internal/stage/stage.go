@@ -146,17 +146,23 @@ func (gm *Game) Joint() *reply.Game {
 	return reply.Classified(game.New(spec, gm.Pool).NewEvaluator(gm.Pool))
 }
 
+// formulasOf lists a group's cost, bounds and constraints, the shared ones too.
+func (gm *Game) formulasOf(gr game.GroupSpec) []graph.Node {
+	formulas := []graph.Node{gr.Cost}
+	for _, c := range gr.Columns {
+		formulas = append(formulas, c.Lo, c.Hi)
+	}
+	for _, c := range slices.Concat(gr.Constraints, gm.spec.Shared) {
+		formulas = append(formulas, c.Excess)
+	}
+	return formulas
+}
+
 func (gm *Game) findParams() {
 	g := gm.spec.Graph
 	var roots []graph.Node
 	for _, gr := range gm.spec.Groups {
-		roots = append(roots, gr.Cost)
-		for _, c := range gr.Columns {
-			roots = append(roots, c.Lo, c.Hi)
-		}
-		for _, c := range slices.Concat(gr.Constraints, gm.spec.Shared) {
-			roots = append(roots, c.Excess)
-		}
+		roots = append(roots, gm.formulasOf(gr)...)
 	}
 	for _, n := range g.Find(roots, graph.OnParam, g.IsParam) {
 		if !slices.Contains(gm.params, g.ParamOf(n)) {
@@ -216,6 +222,19 @@ func (gm *Game) stageOf(gr *game.Group, c game.Constraint) int {
 	return stage
 }
 
+// roleIn says what becomes of each column in the game of a stage.
+func roleIn(stage int) func(game.Column) game.Role {
+	return func(c game.Column) game.Role {
+		switch {
+		case c.Stage < stage:
+			return game.Held
+		case c.Stage > stage:
+			return game.Following
+		}
+		return game.Free
+	}
+}
+
 // split gives the game of one of the stages, and what follows it, which is nil for the last.
 func (gm *Game) split(spec game.Spec, index int) (*game.Subgame, *sequel) {
 	stage, last := gm.stages[index], index == len(gm.stages)-1
@@ -227,17 +246,12 @@ func (gm *Game) split(spec game.Spec, index int) (*game.Subgame, *sequel) {
 			spec.Groups[k].Cost = after.cost(spec.Graph, gm.Whole.Groups[k], nil)
 		}
 		spec.Staged = true
+		if !after.finite {
+			spec.Landmarks = gm.landmarks(stage)
+		}
 	}
 	part := gm.Whole.Restrict(spec, game.Restriction{
-		Role: func(c game.Column) game.Role {
-			switch {
-			case c.Stage < stage:
-				return game.Held
-			case c.Stage > stage:
-				return game.Following
-			}
-			return game.Free
-		},
+		Role:  roleIn(stage),
 		Keeps: func(gr *game.Group, c game.Constraint) bool { return gm.stageOf(gr, c) == stage },
 		Follow: func(p *game.Subgame, position graph.Node) graph.Node {
 			return p.Rewrite(after.action(p.Graph, position))

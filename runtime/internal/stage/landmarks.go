@@ -1,0 +1,79 @@
+package stage
+
+import (
+	"slices"
+
+	"github.com/bestreply/bestreply/runtime/internal/game"
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/reply"
+)
+
+// A cost that solves later stages has no formula, and samples of it can miss a narrow peak. But the parts of the
+// script's formulas that read no later action can be searched by branch and bound. Their extremes are the
+// landmarks of a stage: moves that its search tries beside its samples.
+
+// mostLandmarkParts limits the formulas that are searched for landmarks.
+const mostLandmarkParts = 8
+
+// A part is a formula that reads no later action, within the cost, bounds or constraints of a group.
+type part struct {
+	formula graph.Node
+	group   int
+}
+
+// landmarkParts lists those in which a stage's actions meet more than a quadratic, outermost first.
+func (gm *Game) landmarkParts(stage int) (parts []part) {
+	g := gm.spec.Graph
+	degree := g.Degrees(graph.OnOthers)
+	wanted := func(n graph.Node) bool {
+		if g.Open(n) || degree(n) <= 2 || g.Linear(n, graph.OnOthers) && !g.IsSum(n) || g.Opaque(n) {
+			return false
+		}
+		last := slices.MaxFunc(gm.Whole.ColumnsIn(g, n, nil), func(a, b game.Column) int { return a.Stage - b.Stage })
+		return last.Stage == stage
+	}
+	for k, gr := range gm.spec.Groups {
+		for _, n := range g.Find(gm.formulasOf(gr), graph.OnOthers, wanted) {
+			parts = append(parts, part{n, k})
+		}
+	}
+	slices.SortStableFunc(parts, func(a, b part) int { return int(b.formula - a.formula) })
+	return parts[:min(len(parts), mostLandmarkParts)]
+}
+
+// seeking is the game of a stage in which every player minimises a multiple of a part.
+func (gm *Game) seeking(stage int, p part, factor float64) *reply.Game {
+	spec := gm.copySpec()
+	spec.Rounds, spec.Solves = 1, 1
+	g := spec.Graph
+	for k := range spec.Groups {
+		spec.Groups[k].Cost = g.Scale(factor, p.formula)
+		if k != p.group {
+			spec.Groups[k].Cost = g.Replace(spec.Groups[k].Cost, g.Player(), g.Const(1))
+		}
+	}
+	restricted := gm.Whole.Restrict(spec, game.Restriction{
+		Role:  roleIn(stage),
+		Keeps: func(*game.Group, game.Constraint) bool { return false },
+	})
+	return gm.newSolver(restricted.Spec).shaped
+}
+
+// landmarks gives a stage's function for game.Settings.
+func (gm *Game) landmarks(stage int) func(game.Point, []float64) [][]float64 {
+	var seekers []*reply.Game
+	for _, p := range gm.landmarkParts(stage) {
+		seekers = append(seekers, gm.seeking(stage, p, 1), gm.seeking(stage, p, -1))
+	}
+	return func(at game.Point, params []float64) (profiles [][]float64) {
+		for _, seeker := range seekers {
+			seeker.SetParams(params[:len(seeker.Inputs.Params)])
+			extremes := make([]float64, len(at.X))
+			found := game.Attempt(func() { seeker.Best().Reply(at, extremes, nil, nil) }) // a part need not be bounded, or defined
+			if found {
+				profiles = append(profiles, extremes)
+			}
+		}
+		return profiles
+	}
+}
