@@ -127,7 +127,7 @@ func (p *prover) prove(first, last, budget int, margin func([]interval.Interval)
 // proveCondition shows m > L·sqrt(N−1) by putting a threshold between the two: one for all
 // episodes if there is room, and otherwise one for each.
 func (a *Analysis) proveCondition() bool {
-	s, root := a.survey, math.Sqrt(float64(a.game.Players-1))
+	s, root := a.survey, a.survey.rootOfRivals
 	if a.game.Size > mostSearched {
 		return a.boundsShow(func(b bounds) bool { return b.leastM*(1-nearOne) > b.mostL*root })
 	}
@@ -156,7 +156,7 @@ func (a *Analysis) proveCondition() bool {
 
 func (p *prover) separate(first, last, budget int, m, scaledL float64) search.Verdict {
 	s := p.survey
-	root := math.Sqrt(float64(p.game.Players - 1))
+	root := s.rootOfRivals
 	threshold := (min(m, 1e300) + scaledL) / 2
 	everyone := make([]int, p.game.Size)
 	for k := range everyone {

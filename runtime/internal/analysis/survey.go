@@ -42,6 +42,8 @@ type survey struct {
 	thorough bool
 	// probes is how many evaluations the budget of one stage allows.
 	probes int
+	// rootOfRivals is sqrt(N−1).
+	rootOfRivals float64
 
 	x      []float64
 	free   []bool
@@ -71,6 +73,7 @@ func newSurvey(gm *game.Evaluator, compile func(rounds int) game.Symbolic) *surv
 	lo, hi := gm.Bounds(1)
 	s.windowed = slices.Contains(lo, -inf) || slices.Contains(hi, inf)
 	s.family = newFamily(gm)
+	s.rootOfRivals = math.Sqrt(float64(max(choosers(gm)-1, 0)))
 	if s.jacobian.F != nil {
 		if gm.Size <= mostDense {
 			s.dense = make([]float64, gm.Size*gm.Size)
@@ -80,6 +83,22 @@ func newSurvey(gm *game.Evaluator, compile func(rounds int) game.Symbolic) *surv
 		s.pairs = newPairs(s)
 	}
 	return s
+}
+
+// choosers counts the players who may have a choice. One who owns no entry has none.
+func choosers(gm *game.Evaluator) (count int) {
+	lo, hi := gm.Bounds(1)
+	for _, gr := range gm.Groups {
+		for member := range gr.Size {
+			for d := range gr.Dim() {
+				if k := gr.Position(d, member); lo[k] < hi[k] || gm.BoxMoves() {
+					count++
+					break
+				}
+			}
+		}
+	}
+	return count
 }
 
 // evaluate computes the Jacobian at s.x, and reports whether all costs are finite there.
@@ -259,7 +278,7 @@ func (s *survey) rho() (rho float64, episode int) {
 	for t, seen := range s.byEpisode {
 		ratio := inf
 		if m := -seen[monotonicity]; m > 0 && seen[coupling] < inf {
-			ratio = seen[coupling] * math.Sqrt(float64(s.game.Players-1)) / m
+			ratio = seen[coupling] * s.rootOfRivals / m
 		}
 		if ratio > rho || ratio == rho && t < episode {
 			rho, episode = ratio, t

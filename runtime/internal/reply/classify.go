@@ -43,7 +43,9 @@ func Classify(c *game.Formulas) Shape {
 	}
 	if g.Opaque(cost) {
 		c = c.Unrolled()
-		if g.Steps([]graph.Node{cost}, graph.OnOwn) != nil || chordPassesUnder(c, g.Varying(c.Cost, graph.OnOwn)) {
+		// No weight can be put on a kink that is hidden in a Go function, and slopes stall there.
+		needsSearch := func(line chord) bool { return line.passesUnder() || line.kinked() }
+		if g.Steps([]graph.Node{cost}, graph.OnOwn) != nil || anyChord(c, g.Varying(c.Cost, graph.OnOwn), needsSearch) {
 			return Shape{Class: argmin.Unknown}
 		}
 		return Shape{Class: argmin.Smooth}
@@ -108,7 +110,7 @@ func examineHessian(c *game.Formulas, cost, smooth graph.Node, work int) search.
 	enclosure := kernel.NewEnclosure(g, view.Leaves, outputs)
 	at := view.NewSpot()
 	// Where even one enclosure is over the budget, plain numbers have the first word.
-	if enclosure.Cost() > work && !c.ReadsProfile() && someChordPassesUnder(c, smooth, 2) {
+	if enclosure.Cost() > work && !c.ReadsProfile() && anyOfChords(c, smooth, 2, chord.passesUnder) {
 		return search.Refuted
 	}
 	matrix, undefined := make([]float64, dim*dim), false
@@ -179,7 +181,7 @@ func (gm *Game) Convex() search.Verdict {
 func reconsider(c *game.Formulas) search.Verdict {
 	g := c.Game.Graph
 	cost := g.Varying(c.Cost, graph.OnOwn)
-	if chordPassesUnder(c, cost) {
+	if anyChord(c, cost, chord.passesUnder) {
 		return search.Refuted
 	}
 	if g.Opaque(cost) {

@@ -66,7 +66,7 @@ func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, e
 	var failure *dsl.Error
 	size := paramScale(middle, at, evaluate)
 	largest := floats.Norm(middle, math.Inf(1))
-	for h := 1e-3 * size; h > 0.5e-9*min(size, cmp.Or(math.Abs(at), 1)); h /= 10 {
+	for h := size * math.Sqrt(math.Sqrt(noise)); h > 0.5e-9*min(size, cmp.Or(math.Abs(at), 1)); h /= 10 {
 		// One-sided differences of third order, and of second order to tell whether the step is short enough.
 		var rough [2][]float64
 		for side, step := range [2]float64{-h, h} {
@@ -92,15 +92,21 @@ func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, e
 		for n := 0; n < len(slopes) && sides[0] != nil && sides[1] != nil; n++ {
 			slopes[n] = (sides[0][n] + sides[1][n]) / 2
 			rounding := 10 * noise * (math.Abs(middle[n]) + 1e-3*largest) / h
-			agree = agree && math.Abs(sides[0][n]-sides[1][n]) <= (1e-7+1e4*noise)*math.Abs(slopes[n])+rounding
+			agree = agree && math.Abs(sides[0][n]-sides[1][n]) <= (1e-7+1e5*noise)*math.Abs(slopes[n])+rounding
 			for side := range sides {
-				straight = straight && math.Abs(sides[side][n]-rough[side][n]) <= 1e-4*math.Abs(sides[side][n])+rounding
+				straight = straight && math.Abs(sides[side][n]-rough[side][n]) <= max(1e-4, 1e5*noise)*math.Abs(sides[side][n])+rounding
 			}
 		}
 		if agree && straight {
 			return lower.Shaped(centre, slopes)
 		}
-		if straight && h < 1e-5*size { // a shorter step would only hide the kink in rounding
+		// A shorter step would only hide a kink in rounding, or let rounding pass for a slope.
+		drowned := 100*noise*largest/h > 2e-3*max(floats.Norm(slopes, math.Inf(1)), largest/size)
+		if drowned && !straight {
+			lower.Fail(param.Errorf("the derivative of %s in %s is lost in rounding", of.Brief(), param.Name).Of(dsl.NoAnswer).
+				Fix("Compare values of %s that lie further apart, with over or sweep.", param.Name))
+		}
+		if straight && (h < 1e-5*size || drowned && sides[0] != nil && sides[1] != nil) {
 			break
 		}
 	}
