@@ -128,8 +128,12 @@ func (e encoder) number(x float64) {
 func (e encoder) each(brackets string, count int, item func(k int)) {
 	e.put(brackets[:1])
 	for k := range count {
-		if k > 0 {
-			e.put(", ")
+		separator := ", "
+		if k == 0 {
+			separator = ""
+		}
+		if _, err := e.WriteString(separator); err != nil {
+			return
 		}
 		item(k)
 	}

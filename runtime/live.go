@@ -19,12 +19,11 @@ type Live struct {
 
 // Live starts live play. The named params, each a number or a list of numbers, get new values at
 // every Step; those that they have now only say what is typical.
-func (s *Session) Live(ctx context.Context, params ...string) (live *Live, err error) {
-	err = s.do(ctx, func() {
+func (s *Session) Live(ctx context.Context, params ...string) (*Live, error) {
+	return ask(ctx, s, func() *Live {
 		engine := s.workspace.NewLive(s.statements.Model(), params)
-		live = &Live{engine, frameOf(engine.Layout, engine.Frame()), profileOf(engine.Layout, engine.X)}
+		return &Live{engine, frameOf(engine.Layout, engine.Frame()), profileOf(engine.Layout, engine.X)}
 	})
-	return live, err
 }
 
 // Episode is the number of the episode that Step will play, from 1.

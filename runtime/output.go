@@ -1,8 +1,9 @@
 package runtime
 
 import (
+	"context"
+
 	"github.com/bestreply/bestreply/dsl"
-	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 	"github.com/bestreply/bestreply/runtime/output"
 )
@@ -64,7 +65,10 @@ func (s *Session) emit(command string, at dsl.Span, result any) {
 		return
 	}
 	var err error
-	host.Call(func() { err = s.output(Output{command, at, result}) })
+	heard := s.callHost(func() { err = s.output(Output{command, at, result}) })
+	if !heard {
+		pool.Fail(context.Canceled)
+	}
 	if err != nil {
 		pool.Fail(err)
 	}

@@ -155,12 +155,17 @@ type Equilibrium struct {
 // Prove fills in Accuracy, Unique and Later, which can take far longer than solving. It speaks of the
 // game that was solved, whatever the session has declared since.
 func (e *Equilibrium) Prove(ctx context.Context) error {
-	return e.session.do(ctx, func() {
-		e.addEvidence()
-		if e.Listing == nil && e.record.Unique(e.session.workspace) {
-			e.Unique = new(true)
+	proved := *e
+	err := e.session.do(ctx, e.session.apart, func() {
+		proved.addEvidence()
+		if proved.Listing == nil && proved.record.Unique(proved.session.workspace) {
+			proved.Unique = new(true)
 		}
 	})
+	if err == nil {
+		*e = proved
+	}
+	return err
 }
 
 func (e *Equilibrium) addEvidence() {

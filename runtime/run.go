@@ -10,7 +10,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/bestreply/bestreply/runtime/internal/host"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/play"
 	"github.com/bestreply/bestreply/runtime/internal/study"
@@ -107,10 +106,14 @@ func (s *Session) run(record study.Run) *Run {
 // Measure takes all the remaining measures and bounds, however long that takes. Should a measure
 // exceed its bound, which means that an estimate was wrong, it says so in an error.
 func (r *Run) Measure(ctx context.Context) error {
-	var warnings []string
-	err := r.session.do(ctx, func() { warnings = r.measure(true) })
-	if err != nil || warnings == nil {
+	measured := *r
+	warnings, err := ask(ctx, r.session, func() []string { return measured.measure(true) })
+	if err != nil {
 		return err
+	}
+	*r = measured
+	if warnings == nil {
+		return nil
 	}
 	return &Error{Message: warnings[0]}
 }
@@ -203,22 +206,16 @@ type Episode struct {
 // Episodes goes through the run, from memory or by playing again, in constant memory. The loop's
 // body must not use the session. An error ends the sequence.
 func (r *Run) Episodes(ctx context.Context) iter.Seq2[Episode, error] {
-	return func(yield func(Episode, error) bool) {
+	session, record := r.session, r.record
+	return stream(ctx, session, record.Size, func(visit func(Episode) bool) {
 		var actions Profile
-		more := true
-		err := r.session.do(ctx, func() {
-			r.record.EachWithCosts(r.session.workspace, func(f lower.Frame, costs []float64) bool {
-				if actions == nil {
-					actions = frameOf(r.record.Layout, f)
-				} else {
-					actions.fill(f)
-				}
-				host.Call(func() { more = yield(Episode{f.Episode, actions, costs}, nil) })
-				return more
-			})
+		record.EachWithCosts(session.workspace, func(f lower.Frame, costs []float64) bool {
+			if actions == nil {
+				actions = frameOf(record.Layout, f)
+			} else {
+				actions.fill(f)
+			}
+			return visit(Episode{f.Episode, actions, costs})
 		})
-		if err != nil && more {
-			yield(Episode{}, err)
-		}
-	}
+	})
 }

@@ -47,7 +47,7 @@ func (s *Session) Exec(ctx context.Context, name, text string) error {
 // ExecScript runs a script's statements in order. The first that fails ends it, and changes
 // nothing; those before it stand. A script that cannot be parsed does not start.
 func (s *Session) ExecScript(ctx context.Context, script Script) error {
-	return s.do(ctx, func() { s.statements.Exec(script.internal()) })
+	return s.do(ctx, s.apart, func() { s.statements.Exec(script.internal()) })
 }
 
 func (s Script) internal() script.Script {
@@ -70,6 +70,7 @@ type Expression string
 // bool, a string, a slice of those to any depth, or an Expression. Before any script has run, the
 // name is checked by the first Exec.
 func (s *Session) Set(name string, value any) error {
+	s.behind.wait()
 	return host.Guard(dsl.Span{}, func() {
 		if text, ok := value.(Expression); ok {
 			s.statements.SetExpression(name, string(text))
@@ -81,6 +82,7 @@ func (s *Session) Set(name string, value any) error {
 
 // Unset ends an override, so that the script's own value holds again.
 func (s *Session) Unset(name string) error {
+	s.behind.wait()
 	return host.Guard(dsl.Span{}, func() { s.statements.Unset(name) })
 }
 
@@ -88,6 +90,7 @@ func (s *Session) Unset(name string) error {
 // folder dir. A kept result is preceded by the game that it came from. The last sweep's table is
 // no declaration, and is left out.
 func (s *Session) Source(dir string) (text string, err error) {
+	s.behind.wait()
 	err = host.Guard(dsl.Span{}, func() { text = s.statements.Source(dir) })
 	return text, err
 }
@@ -96,5 +99,6 @@ func (s *Session) Source(dir string) (text string, err error) {
 // the name of a kept result. For "" it lists the declared names and the results. It computes
 // nothing, so it can serve for completion.
 func (s *Session) Names(result string) []string {
+	s.behind.wait()
 	return script.Names(s.workspace, s.statements.Model(), result)
 }

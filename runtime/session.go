@@ -11,7 +11,6 @@ package runtime
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io/fs"
 	goruntime "runtime"
 	"sync"
@@ -68,6 +67,10 @@ type Session struct {
 	output     func(Output) error
 	limits     limits
 	copying    sync.Mutex
+	// task is the one that uses the session, or nil for the caller's goroutine.
+	task *task
+	// behind is the last task if its call has left it behind, and otherwise nil. Only callers use this field.
+	behind *task
 }
 
 // limits are those of each call, as in Options.
@@ -105,38 +108,10 @@ func NewSession(options Options) *Session {
 func (s *Session) Copy() *Session {
 	s.copying.Lock()
 	defer s.copying.Unlock()
+	s.behind.wait()
 	copied := &Session{workspace: s.workspace.Copy(s.statements.Model()), output: s.output, limits: s.limits}
 	copied.statements = s.statements.Copy(copied.workspace, command.Host{Export: copied.export, Emit: copied.emit})
 	return copied
-}
-
-// do runs one call of the API. It may be nested, when Output asks for more.
-func (s *Session) do(ctx context.Context, work func()) error {
-	if s.limits.time > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, s.limits.time)
-		defer cancel()
-	}
-	if s.limits.memory >= 0 {
-		budget := pool.WithBudget(ctx, s.limits.memory)
-		defer budget.Release()
-		ctx = budget
-	}
-	leader := s.workspace.Pool
-	outer := leader.Context
-	defer func() { leader.Context = outer }()
-	leader.Context = ctx
-	err := host.Guard(dsl.Span{}, func() {
-		leader.Check()
-		work()
-		for _, warning := range s.workspace.Shortfalls.Take() {
-			s.emit("warning", warning.Span, warning.Error())
-		}
-	})
-	if errors.Is(err, ErrMemoryLimit) {
-		s.workspace.ForgetStudies()
-	}
-	return err
 }
 
 func (s *Session) view(episode int) study.View {
@@ -154,44 +129,39 @@ func parseExpression(text string) (*dsl.Expr, error) {
 
 // Eval gives the value of an expression: a float64, bool, string, nil, []float64, []any, Fields,
 // or an *Analysis, *Equilibrium, *Optimum or *Run.
-func (s *Session) Eval(ctx context.Context, expression string) (value any, err error) {
+func (s *Session) Eval(ctx context.Context, expression string) (any, error) {
 	e, err := parseExpression(expression)
 	if err != nil {
 		return nil, err
 	}
-	err = s.do(ctx, func() {
+	return ask(ctx, s, func() (value any) {
 		host.At(e.Span, func() { value = s.export(s.workspace.Eval(s.statements.Model(), e, nil), e.Span) })
+		return value
 	})
-	return value, err
 }
 
 // Analysis gives the tests of convergence.
-func (s *Session) Analysis(ctx context.Context) (result *Analysis, err error) {
-	err = s.do(ctx, func() { result = s.analysis(s.view(1), true) })
-	return result, err
+func (s *Session) Analysis(ctx context.Context) (*Analysis, error) {
+	return ask(ctx, s, func() *Analysis { return s.analysis(s.view(1), true) })
 }
 
 // Equilibrium gives an equilibrium of an episode, counted from 1, with its gap and basis; see
 // Equilibrium.Prove for the rest of the evidence.
-func (s *Session) Equilibrium(ctx context.Context, episode int) (result *Equilibrium, err error) {
-	err = s.do(ctx, func() { result = s.equilibrium(&study.Equilibrium{View: s.viewAt(episode)}) })
-	return result, err
+func (s *Session) Equilibrium(ctx context.Context, episode int) (*Equilibrium, error) {
+	return ask(ctx, s, func() *Equilibrium { return s.equilibrium(&study.Equilibrium{View: s.viewAt(episode)}) })
 }
 
 // Equilibria gives all the equilibria of episode 1 that are found, with their evidence.
-func (s *Session) Equilibria(ctx context.Context) (result *Equilibria, err error) {
-	err = s.do(ctx, func() { result = s.equilibria(s.view(1)) })
-	return result, err
+func (s *Session) Equilibria(ctx context.Context) (*Equilibria, error) {
+	return ask(ctx, s, func() *Equilibria { return s.equilibria(s.view(1)) })
 }
 
 // Optimum gives the profile of most welfare in an episode, counted from 1.
-func (s *Session) Optimum(ctx context.Context, episode int) (result *Optimum, err error) {
-	err = s.do(ctx, func() { result = s.optimum(study.Optimum{View: s.viewAt(episode)}) })
-	return result, err
+func (s *Session) Optimum(ctx context.Context, episode int) (*Optimum, error) {
+	return ask(ctx, s, func() *Optimum { return s.optimum(study.Optimum{View: s.viewAt(episode)}) })
 }
 
 // Run plays to the horizon, and takes the measures that cost nothing more; see Run.Measure.
-func (s *Session) Run(ctx context.Context) (result *Run, err error) {
-	err = s.do(ctx, func() { result = s.run(study.Run{View: s.view(1)}) })
-	return result, err
+func (s *Session) Run(ctx context.Context) (*Run, error) {
+	return ask(ctx, s, func() *Run { return s.run(study.Run{View: s.view(1)}) })
 }

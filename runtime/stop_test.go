@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/bestreply/bestreply/runtime"
@@ -14,6 +15,8 @@ var longScripts = map[string]string{
 	"solve":     "param N = 1e6\n" + crowd + "solve",
 	"analysis":  "param N = 1e6\n" + crowd + "print analysis.m",
 	"optimum":   "param N = 1e6\n" + crowd + "print optimum.welfare",
+	"millions":  "param N = 1e7\n" + crowd + "play",
+	"save":      "param N = 1e6\n" + crowd + "save run to 'run.csv'",
 	"states":    "param N = 1e6\n" + crowd + "random z[i] = normal(0, 1)\nstate s[i] start 0 next s[i] + z[i]\nrule custom(past(s[i], 3))\nprint sum(run.final.x)",
 	"expect":    "random y = normal(0, 1)\nrandom z = uniform(0, 1)\nplayers 2\naction x in [0, 2]\ncost cvar(abs(x[i] - y*z - x[-i]/2), 0.1)\nsolve",
 	"over":      "param a = 1\nprint sum(over(a in 1..1e6, a^2))",
@@ -28,45 +31,91 @@ var longScripts = map[string]string{
 		"payoff q[i]*(50 - sum(q) + x[i] + r[i]/9) - x[i]^2 - (r[i] - q[i])^2\nsolve",
 }
 
-// A stopwatch is a context that times the longest stretch in which nobody has looked at it. It serves one goroutine.
-type stopwatch struct {
-	context.Context
-	looked  time.Time
-	longest time.Duration
-	// waiting says that the engine is waiting on Done, and so would notice at once.
-	waiting bool
-}
-
-func (s *stopwatch) Err() error {
-	if !s.waiting {
-		s.longest = max(s.longest, time.Since(s.looked))
-	}
-	s.looked, s.waiting = time.Now(), false
-	return s.Context.Err()
-}
-
-func (s *stopwatch) Done() <-chan struct{} {
-	_ = s.Err()
-	s.waiting = true
-	return s.Context.Done()
-}
-
-// BenchmarkStopping reports the longest that a time-out would have gone unnoticed, in a script's first seconds.
+// BenchmarkStopping reports the longest that a call has outlasted its time limit, over limits of up to two seconds.
 func BenchmarkStopping(b *testing.B) {
-	for name, script := range longScripts {
-		b.Run(name, func(b *testing.B) {
-			watch := &stopwatch{}
-			for b.Loop() {
-				ctx, cancel := context.WithTimeout(b.Context(), 5*time.Second)
-				watch.Context, watch.looked = ctx, time.Now()
-				err := runtime.NewSession(runtime.Options{Threads: 1, TimeLimit: -1}).Exec(watch, "long.game", script)
-				_ = watch.Err()
-				cancel()
-				if err != nil && !errors.Is(err, context.DeadlineExceeded) && name != "recursion" {
-					b.Fatal(err)
+	readRows := func(o runtime.Output) error {
+		if save, ok := o.Result.(*runtime.Save); ok {
+			for _, err := range save.Rows {
+				if err != nil {
+					return err
 				}
 			}
-			b.ReportMetric(float64(watch.longest.Milliseconds()), "ms/stop")
+		}
+		return nil
+	}
+	for name, script := range longScripts {
+		b.Run(name, func(b *testing.B) {
+			var longest time.Duration
+			for b.Loop() {
+				for limit := 100 * time.Millisecond; limit < 2*time.Second; limit *= 2 {
+					session := runtime.NewSession(runtime.Options{TimeLimit: limit, Output: readRows})
+					began := time.Now()
+					err := session.Exec(b.Context(), "long.game", script)
+					longest = max(longest, time.Since(began)-limit)
+					if err != nil && !errors.Is(err, context.DeadlineExceeded) && name != "recursion" {
+						b.Fatal(err)
+					}
+					session.Names("") // waits for work that was left behind
+				}
+			}
+			b.ReportMetric(float64(longest.Milliseconds()), "ms/stop")
 		})
 	}
+}
+
+// A Go function that blocks stands for any step that is slow to notice the time limit.
+func TestACallLeavesSlowWorkBehind(t *testing.T) {
+	calls := map[string]func(context.Context, *runtime.Session) error{
+		"keep":  statement("keep a = slow(2)"),
+		"print": statement("print slow(2)"),
+		"sweep": statement("sweep a in [2] show slow(a)"),
+		"Eval": func(ctx context.Context, s *runtime.Session) error {
+			_, err := s.Eval(ctx, "slow(2)")
+			return err
+		},
+	}
+	for name, call := range calls {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				release := make(chan struct{})
+				slow := func(args ...float64) float64 {
+					<-release
+					return args[0]
+				}
+				output := func(o runtime.Output) error {
+					t.Errorf("%s has output after the call has ended", o.Command)
+					return nil
+				}
+				session := hostSession(t, runtime.Options{Threads: 1, Functions: hostFunctions{"slow": slow}, Output: output}, "param a = 1")
+				for range 2 { // the second call waits for the first one's work
+					ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+					err := call(ctx, session)
+					cancel()
+					if !errors.Is(err, context.DeadlineExceeded) {
+						t.Errorf("got %v, want the context's error", err)
+					}
+				}
+				close(release)
+				got, err := session.Eval(t.Context(), "slow(a)")
+				if err != nil || got != 1.0 {
+					t.Errorf("afterwards a is %v (%v), want 1", got, err)
+				}
+			})
+		})
+	}
+}
+
+func TestWideRowsReachTheHostInOrder(t *testing.T) {
+	session := hostSession(t, runtime.Options{}, "horizon 4\nplayers 10000\naction x in [0, 9] start 0\ncost (x[i] - t)^2")
+	run, err := session.Run(t.Context())
+	wantNoError(t, err)
+	var last []float64
+	for episode, err := range run.Episodes(t.Context()) {
+		wantNoError(t, err)
+		last = append(last, episode.Actions.Get("x")[9999])
+		if episode.T == 3 {
+			break
+		}
+	}
+	wantNumbers(t, "the last player's actions", last, 0, 1, 2)
 }

@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -34,8 +33,8 @@ func tableOf(swept *study.Table, at dsl.Span, record func(lower.Record) any) *Ta
 // Sweep evaluates expressions at every combination of values, in parallel, as the sweep command does.
 // Each field of over names a param, T or seed, and holds a slice or an Expression that lists its values;
 // the last varies fastest. The session's own params, and its table, stay as they are.
-func (s *Session) Sweep(ctx context.Context, over Fields, show ...string) (table *Table, err error) {
-	err = s.do(ctx, func() {
+func (s *Session) Sweep(ctx context.Context, over Fields, show ...string) (*Table, error) {
+	return ask(ctx, s, func() *Table {
 		if len(over) == 0 || len(show) == 0 {
 			lower.Fail(dsl.Span{}.Errorf("a sweep needs a param and an expression").Fix("Give at least one of each."))
 		}
@@ -55,9 +54,9 @@ func (s *Session) Sweep(ctx context.Context, over Fields, show ...string) (table
 			statement.Values = append(statement.Values, mustParse(text))
 		}
 		swept := s.workspace.Sweep(s.statements.Model(), statement, lists)
-		table, _ = s.export(swept, dsl.Span{}).(*Table)
+		table, _ := s.export(swept, dsl.Span{}).(*Table)
+		return table
 	})
-	return table, err
 }
 
 func mustParse(expression string) *dsl.Expr {
@@ -70,23 +69,19 @@ func mustParse(expression string) *dsl.Expr {
 
 // Table gives the value of an expression in the rows and columns that save writes to a .csv file. A
 // cell is a float64, bool, string or nil.
-func (s *Session) Table(ctx context.Context, expression string) (table *Table, err error) {
-	err = s.do(ctx, func() {
+func (s *Session) Table(ctx context.Context, expression string) (*Table, error) {
+	return ask(ctx, s, func() (table *Table) {
 		e := mustParse(expression)
 		host.At(e.Span, func() { table = s.table(e) })
+		return table
 	})
-	return table, err
 }
 
 func (s *Session) table(e *dsl.Expr) *Table {
 	sheet := s.statements.Sheet(e)
 	table := &Table{Columns: sheet.Columns, Rows: [][]any{}}
-	var failure error
-	for row, err := range sheet.Rows {
-		failure = cmp.Or(err, s.workspace.Pool.Context.Err())
-		if failure != nil {
-			break // the loop's body is the host's to the engine, so no failure may unwind from it
-		}
+	for row := range sheet.Rows {
+		s.workspace.Pool.Check()
 		cells := slices.Clone(row)
 		for k, cell := range cells {
 			if cell == 0.0 {
@@ -94,9 +89,6 @@ func (s *Session) table(e *dsl.Expr) *Table {
 			}
 		}
 		table.Rows = append(table.Rows, cells)
-	}
-	if failure != nil {
-		pool.Fail(failure)
 	}
 	return table
 }

@@ -39,6 +39,12 @@ func (s *Session) export(value any, at dsl.Span) any {
 		return s.analysis(v.View, false)
 	case command.Tuning:
 		return tuningOf(v)
+	case *command.Save:
+		save := &Save{Target: v.Target, Columns: v.Columns, Value: v.Value}
+		if v.Rows != nil {
+			save.Rows = stream(v.Context, s, len(v.Columns), v.Rows)
+		}
+		return save
 	case *study.Table:
 		return tableOf(v, at, record)
 	}

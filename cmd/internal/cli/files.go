@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -127,7 +126,7 @@ func writeTarget(target *runtime.Target, write func(io.Writer) error) error {
 			name = resolved
 		}
 		err = replaceFile(name, func(to io.Writer) error {
-			if err := write(stoppableWriter{target.Context, to}); err != nil {
+			if err := write(export.Stoppable(target.Context, to)); err != nil {
 				return err
 			}
 			return target.Context.Err()
@@ -142,17 +141,4 @@ func writeTarget(target *runtime.Target, write func(io.Writer) error) error {
 	failure := target.Span.Errorf("cannot write %s: %v", target.Path, err).Fix("Nothing was changed. Check that there is room, and that you may write there.")
 	failure.Cause = err
 	return failure
-}
-
-// A stoppableWriter fails once its context ends, so that an interrupt need not wait for a large file.
-type stoppableWriter struct {
-	ctx context.Context
-	to  io.Writer
-}
-
-func (w stoppableWriter) Write(data []byte) (int, error) {
-	if err := w.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return w.to.Write(data)
 }

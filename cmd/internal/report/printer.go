@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/bestreply/bestreply/cmd/internal/export"
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime"
 )
@@ -17,7 +18,7 @@ type Printer struct {
 	JSON        bool
 	// Brief shortens long lists, for a terminal.
 	Brief bool
-	// Context, if set, stops a long table.
+	// Context, if set, stops long output.
 	Context context.Context
 
 	// apart says that the last thing written was a report, which a blank line should follow.
@@ -32,28 +33,50 @@ func (p *Printer) Print(output runtime.Output) error {
 		return writeError(err)
 	case p.JSON && output.Command == "forecast" || !p.JSON && output.Command == "assert":
 		return nil
-	case p.JSON:
-		return writeError(runtime.WriteJSON(p.Out, output))
 	}
-	t := text{ctx: p.Context}
-	isReport := true
-	if values, ok := output.Result.([]any); ok {
-		isReport = t.values(values, p.Brief)
-	} else if analysis, ok := output.Result.(*runtime.Analysis); ok && output.Command == "forecast" {
-		t.forecast(analysis)
-	} else {
-		isReport = t.report(output.Result, p.Brief)
+	ctx := p.Context
+	if ctx == nil || output.Command == "tune" { // which tells how far it had come
+		ctx = context.Background()
 	}
-	if t.cut {
-		return p.Context.Err()
+	err := p.write(ctx, output)
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
 	}
-	separator := ""
-	if p.written && (p.apart || isReport) && output.Command != "play" {
-		separator = "\n"
-	}
-	p.apart, p.written = isReport, true
-	_, err := io.WriteString(p.Out, separator+t.String())
 	return writeError(err)
+}
+
+func (p *Printer) write(ctx context.Context, output runtime.Output) error {
+	out := export.Stoppable(ctx, p.Out)
+	if p.JSON {
+		return runtime.WriteJSON(out, output)
+	}
+	// Spelling millions of numbers takes seconds, and is left to finish alone if the context ends.
+	var t text
+	composed := make(chan bool, 1)
+	go func() { composed <- t.output(output, p.Brief) }()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case isReport := <-composed:
+		if p.written && (p.apart || isReport) && output.Command != "play" {
+			_, _ = io.WriteString(out, "\n") // the next write reports errors
+		}
+		p.apart, p.written = isReport, true
+		_, err := t.WriteTo(out)
+		return err
+	}
+}
+
+// output writes what a command produced, and says whether that took a report of several lines.
+func (t *text) output(output runtime.Output, brief bool) bool {
+	if values, ok := output.Result.([]any); ok {
+		return t.values(values, brief)
+	}
+	if analysis, ok := output.Result.(*runtime.Analysis); ok && output.Command == "forecast" {
+		t.forecast(analysis)
+		return true
+	}
+	return t.report(output.Result, brief)
 }
 
 // Restart begins a new answer, which needs no blank line above it.

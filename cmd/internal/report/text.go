@@ -1,7 +1,7 @@
 package report
 
 import (
-	"context"
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,18 +11,7 @@ import (
 )
 
 // text is a report in the making.
-type text struct {
-	strings.Builder
-	ctx context.Context
-	// cut says that the context has ended, and left the text incomplete.
-	cut bool
-}
-
-// mayGoOn is asked at each row of a table. Short ones are always finished: they tell how far work had come.
-func (t *text) mayGoOn(row int) bool {
-	t.cut = t.cut || t.ctx != nil && row%10_000 == 9_999 && t.ctx.Err() != nil
-	return !t.cut
-}
+type text struct{ bytes.Buffer }
 
 const (
 	width = 100
@@ -56,10 +45,7 @@ func (t *text) columns(rows [][]string, sides string) {
 			widths[k] = max(widths[k], utf8.RuneCountInString(cell))
 		}
 	}
-	for number, row := range rows {
-		if !t.mayGoOn(number) {
-			return
-		}
+	for _, row := range rows {
 		line := ""
 		for k, cell := range row {
 			if pad := strings.Repeat(" ", widths[k]-utf8.RuneCountInString(cell)); sides[min(k, len(sides)-1)] == 'l' {
@@ -216,9 +202,6 @@ func point(profile runtime.Profile) string {
 func (t *text) sweep(table *runtime.Table, brief bool) {
 	rows := [][]string{table.Columns}
 	for _, k := range shown(len(table.Rows), 2*mostItems(brief)) {
-		if !t.mayGoOn(k) {
-			return
-		}
 		row := []string{"..."}
 		if k >= 0 {
 			row = nil

@@ -3,6 +3,7 @@
 package command
 
 import (
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ import (
 // Host is the API as the statements below it see it.
 type Host struct {
 	// Export turns one of the engine's values into the API's, computing as much of a result as its
-	// report shows. It also takes a *study.Table, a Forecast and a Tuning.
+	// report shows. It also takes a *study.Table, a Forecast, a Tuning and a Save.
 	Export func(value any, at dsl.Span) any
 	// Emit hands over what a command produced.
 	Emit func(command string, at dsl.Span, result any)
@@ -35,6 +36,14 @@ type Tuning struct {
 	// Objective is the value of Expression there.
 	Objective  float64
 	Expression string
+}
+
+// Save is an output.Save whose rows may fail as the engine does.
+type Save struct {
+	output.Target
+	Columns []string
+	Rows    iter.Seq[[]any]
+	Value   any
 }
 
 // Command is one command at work.

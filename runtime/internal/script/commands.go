@@ -82,6 +82,7 @@ func sweep(c *command.Command) {
 	if more := len(table.Failures) - mostFailuresShown; more > 0 {
 		c.Emit("warning", fmt.Sprintf("%d more points of the sweep failed", more))
 	}
+	c.Workspace.Pool.Check() // a caller who has left was told that this failed
 	c.Model.Set(lower.TableKey, &lower.Decl{Kind: lower.Setting, Name: lower.TableKey, Value: table})
 	c.Emit("sweep", c.Export(table))
 }

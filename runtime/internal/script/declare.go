@@ -56,6 +56,7 @@ func (x *execution) define(d *lower.Decl) {
 		d.Kind = lower.Kept
 		d.Value = x.workspace.Eval(&x.model, d.Expr, d.Scope)
 		d.Expr = nil
+		x.workspace.Pool.Check() // a caller who has left was told that this failed
 	case st.Params == nil:
 		d.Kind = lower.Formula
 	default:

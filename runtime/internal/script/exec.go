@@ -91,6 +91,8 @@ func (x *execution) block(statements []*dsl.Statement, scope *lower.Scope) {
 }
 
 func (x *execution) statement(st *dsl.Statement, scope *lower.Scope) {
+	outer := x.running.Swap(st)
+	defer x.running.Store(outer)
 	x.workspace.Pool.Check()
 	if x.Check {
 		replaced := x.check(st, scope)

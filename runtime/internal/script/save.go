@@ -8,12 +8,11 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/sheet"
 	"github.com/bestreply/bestreply/runtime/internal/study"
-	"github.com/bestreply/bestreply/runtime/output"
 )
 
 func save(c *command.Command) {
 	st := c.Statement
-	result := &output.Save{Target: c.Target("csv", "json", "game")}
+	result := &command.Save{Target: c.Target("csv", "json", "game")}
 	switch {
 	case result.Format == "game" && st.Value.Form == dsl.Name && st.Value.Name == "game":
 		result.Value = listing.Source(c.Workspace, c.Model, c.Group, host.Dir(result.Path))
@@ -22,11 +21,11 @@ func save(c *command.Command) {
 	default:
 		saveValue(c, result)
 	}
-	c.Emit("save", result)
+	c.Emit("save", c.Export(result))
 }
 
 // saveValue gives a run or a sweep as rows in either format, and anything else as rows for csv only.
-func saveValue(c *command.Command, result *output.Save) {
+func saveValue(c *command.Command, result *command.Save) {
 	e := c.Statement.Value
 	value := c.Eval(e)
 	run, isRun := value.(study.Run)

@@ -4,6 +4,7 @@ package script
 
 import (
 	"maps"
+	"sync/atomic"
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/command"
@@ -22,6 +23,8 @@ type Session struct {
 	// overrides holds the values that beat a script's own, by the model's key.
 	overrides map[string]*override
 	declarations
+	// running is the statement in hand, which another goroutine may ask for.
+	running atomic.Pointer[dsl.Statement]
 }
 
 // declarations is what a session knows of its declarations, beside the model itself.
@@ -51,11 +54,20 @@ func (s *Session) Copy(workspace *study.Workspace, host command.Host) *Session {
 }
 
 // Sheet lays the value of an expression out as save does for a .csv file.
-func (s *Session) Sheet(e *dsl.Expr) *output.Save {
-	sheet := &output.Save{Target: output.Target{Format: "csv"}}
+func (s *Session) Sheet(e *dsl.Expr) *command.Save {
+	sheet := &command.Save{Target: output.Target{Format: "csv"}}
 	statement := &dsl.Statement{Span: e.Span, Keyword: "save", Value: e}
 	saveValue(&command.Command{Statement: statement, Workspace: s.workspace, Model: &s.model, Group: s.group, Host: s.host}, sheet)
 	return sheet
+}
+
+// Running gives the place of the statement in hand, if any, and whether that has something to report once it is stopped.
+func (s *Session) Running() (at dsl.Span, reports bool) {
+	st := s.running.Load()
+	if st == nil {
+		return dsl.Span{}, false
+	}
+	return st.Span, st.Keyword == "tune"
 }
 
 // Model holds the declarations in force.

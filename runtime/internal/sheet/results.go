@@ -28,10 +28,9 @@ func OfRun(w *study.Workspace, run study.Run) ([]string, Rows) {
 		columns = append(columns, "costs["+index+"]")
 	}
 	numbers := Numbers(run.Layout, final)
-	return columns, func(yield func([]any, error) bool) {
+	return columns, func(yield func([]any) bool) {
 		var cells []any
-		more := true
-		visit := func(f lower.Frame, costs []float64) bool {
+		run.EachWithCosts(w, func(f lower.Frame, costs []float64) bool {
 			cells = append(cells[:0], float64(f.Episode))
 			for _, x := range numbers(f) {
 				cells = append(cells, x)
@@ -39,17 +38,8 @@ func OfRun(w *study.Workspace, run study.Run) ([]string, Rows) {
 			for _, cost := range costs {
 				cells = append(cells, cost)
 			}
-			host.Call(func() { more = yield(cells, nil) })
-			return more
-		}
-		// The host runs this loop, so a failure must not unwind through it.
-		err := host.Guard(dsl.Span{}, func() {
-			w.Pool.Check()
-			run.EachWithCosts(w, visit)
+			return yield(cells)
 		})
-		if err != nil && more {
-			yield(append(cells[:0], 0.0), err)
-		}
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 // Rows yields the cells of each row, in a slice that the next row overwrites.
-type Rows = iter.Seq2[[]any, error]
+type Rows = iter.Seq[[]any]
 
 // layOut takes rows that each have a value for every name, and spreads lists over columns. Labels names the entries
 // of those lists, where they have labels.
@@ -27,14 +27,14 @@ func layOut(leader *pool.Pool, names []string, labels map[int][]string, count in
 		shapes[column].Label(labels[column])
 		columns = append(columns, shapes[column].Columns(name)...)
 	}
-	return columns, func(yield func([]any, error) bool) {
+	return columns, func(yield func([]any) bool) {
 		var cells []any
 		for row := range count {
 			cells = cells[:0]
 			for column := range shapes {
 				cells = shapes[column].Cells(cells, value(row, column))
 			}
-			if !yield(cells, nil) {
+			if !yield(cells) {
 				return
 			}
 		}
