@@ -16,6 +16,7 @@ const mostJumps = 3
 // withoutJumps is the body's mean over one such draw, or 0 if it has none.
 func (t *integral) withoutJumps() graph.Node {
 	g := t.g
+	t.body = t.throughExtremes(t.body)
 	if !t.total(t.body) || !g.Is(t.undefined(t.body), 0) {
 		return 0
 	}
@@ -35,6 +36,51 @@ func (t *integral) withoutJumps() graph.Node {
 		}
 	}
 	return 0
+}
+
+// throughExtremes turns the many jumps of any(j, a[j] < b) into the one of min(j, a[j]) < b. On the graph, any and
+// all compare a count with 0.
+func (t *integral) throughExtremes(n graph.Node) graph.Node {
+	g, zero, one := t.g, t.g.Const(0), t.g.Const(1)
+	return g.Rewriter(func(n graph.Node, _ func(graph.Node) graph.Node) graph.Node {
+		if g.Op(n) != graph.Less || g.Args(n)[0] != zero || !g.IsSum(g.Args(n)[1]) || !t.moves(n) {
+			return 0
+		}
+		l := g.Loop(g.Args(n)[1])
+		counted, skipped := l.Body, zero
+		if own := g.Equal(l.Binder, g.Player()); g.Replace(counted, own, one) == zero {
+			counted, skipped = g.Replace(counted, own, zero), own
+		}
+		op, sides := comparisonIn(g, counted)
+		varies := func(side graph.Node) bool { return g.On(side, graph.OnBinder(g.Level(l.Binder))) }
+		extreme := func(of graph.Op, side graph.Node) graph.Node {
+			return g.Reduce(l.Over(of, g.Select(skipped, g.Const(of.Identity()), side)))
+		}
+		switch {
+		case sides == nil || varies(sides[0]) == varies(sides[1]):
+			return 0
+		case varies(sides[0]):
+			return g.Apply(op, extreme(graph.Min, sides[0]), sides[1])
+		}
+		return g.Apply(op, sides[0], extreme(graph.Max, sides[1]))
+	})(n)
+}
+
+// comparisonIn gives the Less or AtMost that a term counts, with its sides. Those are nil for any other term.
+func comparisonIn(g *graph.Graph, term graph.Node) (op graph.Op, sides []graph.Node) {
+	if g.Op(term) != graph.Select {
+		return 0, nil
+	}
+	condition, zero, one := g.Args(term)[0], g.Const(0), g.Const(1)
+	op, sides = g.Op(condition), g.Args(condition)
+	switch {
+	case op != graph.Less && op != graph.AtMost:
+	case term == g.Select(condition, one, zero):
+		return op, sides
+	case term == g.Select(condition, zero, one):
+		return graph.Less + graph.AtMost - op, []graph.Node{sides[1], sides[0]}
+	}
+	return 0, nil
 }
 
 // mostMembers is the most members of a draw for which positions are compared one by one.
