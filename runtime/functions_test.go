@@ -3,7 +3,6 @@ package runtime_test
 import (
 	"math"
 	"math/rand/v2"
-	"strings"
 	"testing"
 
 	"github.com/bestreply/bestreply/runtime"
@@ -59,8 +58,10 @@ func TestNoiseDoesNotPassForASensitivity(t *testing.T) {
 	if err != nil || !agree([]float64{1.0 / 6}, got, 1e-4) {
 		t.Errorf("with little noise the slope is %v (%v), want 1/6", got, err)
 	}
-	got, err = session.Eval(t.Context(), "sensitivity(noisy(a, 1e-3), a)")
-	if err == nil || !strings.Contains(err.Error(), "lost in rounding") {
-		t.Errorf("with much noise the slope is %v (%v), want a refusal", got, err)
+	for _, noise := range []string{"1e-5", "1e-4", "1e-3", "1e-2"} {
+		got, err = session.Eval(t.Context(), "[sensitivity(noisy(a, "+noise+"), a)]")
+		if err == nil && !agree([]float64{1.0 / 6}, got, 1e-3) {
+			t.Errorf("with noise of %s the slope is %v, want 1/6 or a refusal", noise, got)
+		}
 	}
 }

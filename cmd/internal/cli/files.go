@@ -39,7 +39,8 @@ func (a *app) withFiles(files *disk, show func(runtime.Output) error) func(runti
 		var write func(io.Writer) error
 		switch result := output.Result.(type) {
 		case *runtime.Save:
-			target, write = &result.Target, func(to io.Writer) error { return export.Write(to, result) }
+			target = &result.Target
+			write = func(to io.Writer) error { return export.Write(to, result) }
 		case *runtime.Plot:
 			for _, warning := range plots.Warnings(result) {
 				if err := show(runtime.Output{Command: "warning", Span: output.Span, Result: output.Span.Errorf("%s", warning).Error()}); err != nil {

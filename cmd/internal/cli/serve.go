@@ -45,7 +45,8 @@ func (a *app) serve() error {
 			return err
 		}
 		files.read.Store(absolute, true)
-		script.Dir, script.Mode = filepath.ToSlash(filepath.Dir(absolute)), runtime.DeclarationsOnly
+		script.Dir = filepath.ToSlash(filepath.Dir(absolute))
+		script.Mode = runtime.DeclarationsOnly
 		return session.ExecScript(ctx, script)
 	}
 	signal.Ignore(syscall.SIGPIPE) // so that work which nobody waits for can remove its unfinished files

@@ -24,7 +24,8 @@ func (p *painter) linesPanel() panel {
 	result := panel{size: vg.Point{X: areaWidth, Y: areaHeight}, key: func(vg.Point) vg.Point { return vg.Point{} }}
 	result.x, result.y = lineScales(plot, 0.02, 0.04)
 	if plot.Plane {
-		result.y, result.size = newScale(plot.Y, 0.02), vg.Point{X: squareSide, Y: squareSide}
+		result.y = newScale(plot.Y, 0.02)
+		result.size = vg.Point{X: squareSide, Y: squareSide}
 	}
 	styles := stylesOf(plot, 0.125*p.size)
 	paintLegend := p.placeLegend(&result, styles)

@@ -253,7 +253,8 @@ func framed(area []string, x, y scale, legend []string) string {
 	for _, t := range y.ticks(6) {
 		t.label = plain(t.label)
 		if t.label != "" {
-			labels[rows-1-int(math.Round(t.share*(rows-1)))], width = t.label, max(width, len([]rune(t.label)))
+			labels[rows-1-int(math.Round(t.share*(rows-1)))] = t.label
+			width = max(width, len([]rune(t.label)))
 		}
 	}
 	var out []string

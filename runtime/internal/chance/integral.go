@@ -123,7 +123,8 @@ func (d *Draw) standardLaw() *Law {
 	law := &Law{Scale: 1}
 	for k := range d.Laws {
 		for len(law.values) < len(d.Laws[k].values) {
-			law.values, law.chances = append(law.values, float64(len(law.values)+1)), append(law.chances, 1)
+			law.values = append(law.values, float64(len(law.values)+1))
+			law.chances = append(law.chances, 1)
 		}
 	}
 	return law

@@ -149,7 +149,8 @@ func halton(axes []axis, count int, leader *pool.Pool) rule {
 		for k := range half {
 			leader.CheckAt(k)
 			share := min(max(points.At(k, at), leastShare), 1-leastShare)
-			values[2*k], values[2*k+1] = a.law.quantile(a.kind, share), a.law.quantile(a.kind, 1-share)
+			values[2*k] = a.law.quantile(a.kind, share)
+			values[2*k+1] = a.law.quantile(a.kind, 1-share)
 		}
 		radius := a.law.Scale / math.Sqrt(float64(count)) // blurs kinks, by much less than the rule's error
 		if a.kind == Normal && a.law.Scale > 0 {

@@ -1,6 +1,8 @@
 package game
 
 import (
+	"slices"
+
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
@@ -45,6 +47,25 @@ type Settings struct {
 
 // Estimated reports whether nothing can be proved of the script's game from these formulas.
 func (s Settings) Estimated() bool { return s.Sampled || s.Staged }
+
+// FormulasOf lists a group's cost, bounds and constraints, the shared ones too.
+func (s *Spec) FormulasOf(gr GroupSpec) []graph.Node {
+	formulas := []graph.Node{gr.Cost}
+	for _, c := range gr.Columns {
+		formulas = append(formulas, c.Lo, c.Hi)
+	}
+	for _, c := range slices.Concat(gr.Constraints, s.Shared) {
+		formulas = append(formulas, c.Excess)
+	}
+	return formulas
+}
+
+// ReadsEpisode reports whether any of those formulas depends on t.
+func (s *Spec) ReadsEpisode() bool {
+	return slices.ContainsFunc(s.Groups, func(gr GroupSpec) bool {
+		return slices.ContainsFunc(s.FormulasOf(gr), func(n graph.Node) bool { return s.Graph.On(n, graph.OnEpisode) })
+	})
+}
 
 // AddParam adds a runtime parameter that stays from lo to hi.
 func (s *Spec) AddParam(typical []float64, lo, hi float64) graph.Param {

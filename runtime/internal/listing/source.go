@@ -171,8 +171,9 @@ func (r *replay) drops(s, next *stage) []string {
 	}
 	var names []string // drop looks among these first, so any that hides one of the words must go
 	for _, d := range s.names {
-		stays := d.Kind == lower.Action || d.Kind != lower.State && d.Kind != lower.Random && (r.holds(d) || slices.ContainsFunc(next.names, func(other *lower.Decl) bool { return other.Name == d.Name }))
-
+		isState := d.Kind == lower.State || d.Kind == lower.Random
+		redeclared := slices.ContainsFunc(next.names, func(other *lower.Decl) bool { return other.Name == d.Name })
+		stays := d.Kind == lower.Action || !isState && (r.holds(d) || redeclared)
 		if d.Kind != lower.Setting && (!stays || slices.Contains(words, d.Name)) {
 			names = append(names, d.Name)
 		}

@@ -59,7 +59,7 @@ func (ev *evaluator) numberWhen(list Value, when graph.Node) Value {
 	case never:
 		when = 0
 	case !lazy:
-		s = &sequence{first: 1.0, last: ev.length(list), at: func(k Value) Value { return ev.element(list, k) }}
+		s = ev.asSequence(list)
 	}
 	marked := *s
 	marked.number = when

@@ -1,8 +1,6 @@
 package lower
 
 import (
-	"slices"
-
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/chance"
 	"github.com/bestreply/bestreply/runtime/internal/game"
@@ -91,7 +89,8 @@ func (env *Env) Compile(model *Model, ranges map[string]Range, forPlay *Play) *C
 	for _, d := range structure.Shared {
 		c.Spec.Shared = append(c.Spec.Shared, l.constraint(d, -1)...)
 	}
-	c.Varies, c.Driven = c.varies(), model.StatesIn(true) != nil
+	c.Varies = c.Spec.ReadsEpisode()
+	c.Driven = model.StatesIn(true) != nil
 	l.symbolic.noteSampling(&c.Spec)
 	if len(stage.Numbers(c.Spec)) > 1 {
 		l.split()
@@ -120,22 +119,6 @@ func (c *lowering) probes(spec *game.Spec) func() []chance.Probe {
 		}
 		return probes
 	}
-}
-
-func (c *Compiled) varies() bool {
-	for _, group := range c.Spec.Groups {
-		nodes := []graph.Node{group.Cost}
-		for _, column := range group.Columns {
-			nodes = append(nodes, column.Lo, column.Hi)
-		}
-		for _, constraint := range slices.Concat(group.Constraints, c.Spec.Shared) {
-			nodes = append(nodes, constraint.Excess)
-		}
-		if slices.ContainsFunc(nodes, func(n graph.Node) bool { return c.Spec.Graph.On(n, graph.OnEpisode) }) {
-			return true
-		}
-	}
-	return false
 }
 
 // Welfare lowers a model's welfare on a graph of its game, or returns 0 if it declares none.

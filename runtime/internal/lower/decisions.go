@@ -19,7 +19,7 @@ func (t *turn) hasOwners() bool {
 func (t *turn) decided(a ActionLayout) Value {
 	ev := t.symbolic
 	if a.By == nil {
-		return float64(max(a.Dim, 1))
+		return float64(a.Width())
 	}
 	return ev.countOf(ev.currentPart(ev.holding(a)))
 }
@@ -38,7 +38,7 @@ func (t *turn) asValue(nodes []graph.Node) Value {
 		column := k
 		for next, a := range actions[:len(actions)-1] {
 			beyond := ev.count(ev.scalar(nil, graph.Less, t.decidedBefore(next+1), k))
-			spare := ev.minus(float64(max(a.Dim, 1)), t.decided(a))
+			spare := ev.minus(float64(a.Width()), t.decided(a))
 			column = ev.plus(column, ev.scalar(nil, graph.Mul, beyond, spare))
 		}
 		return ev.element(columns, column)
@@ -63,13 +63,13 @@ func (t *turn) byColumn(e *dsl.Expr, v Value) (columns []Value) {
 	if _, plain := ev.length(v).(float64); plain || !isList(v) {
 		v = NewList(ev.flatten(e, v))
 	}
-	ev.checkKnownLength(e, v)
-	if wanted := t.decidedBefore(len(actions)); wanted != 0.0 && ev.length(v) != wanted {
-		Fail(e.Errorf("%s has length %s, but the player decides %s", e.Brief(), Brief(ev.length(v)), Brief(wanted)).
+	length := ev.knownLength(e, v)
+	if wanted := t.decidedBefore(len(actions)); wanted != 0.0 && length != wanted {
+		Fail(e.Errorf("%s has length %s, but the player decides %s", e.Brief(), Brief(length), Brief(wanted)).
 			Fix("Build it from own, reply and slope, which have the right length. Select from a list by entry with owned."))
 	}
 	for k, a := range actions {
-		for d := range max(a.Dim, 1) {
+		for d := range a.Width() {
 			slot := float64(d + 1)
 			filled := ev.scalar(e, graph.AtMost, slot, t.decided(a))
 			columns = append(columns, ev.elementOr(e, v, ev.plus(t.decidedBefore(k), slot), filled, 0))

@@ -24,7 +24,7 @@ func CheckDraw(e *dsl.Expr) {
 // lawsOf works out a draw.
 func (ev *evaluator) lawsOf(s *StateLayout) {
 	call := s.Expr
-	d := &chance.Draw{Name: s.Name, Kind: drawKinds[call.Name], Members: max(s.Members, 1)}
+	d := &chance.Draw{Name: s.Name, Kind: drawKinds[call.Name], Members: s.Copies()}
 	ev.withoutPlayer = "For a draw of each player, write random " + s.Name + "[i]."
 	ev.eachMember(s, call, func(member int) {
 		var law chance.Law

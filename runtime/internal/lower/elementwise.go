@@ -68,7 +68,7 @@ func (ev *evaluator) beside(list, scalar Value) Value {
 	if _, symbolic := scalar.(graph.Node); !symbolic || len(numbers) < 2 {
 		return list
 	}
-	return &sequence{first: 1.0, last: float64(len(numbers)), at: func(k Value) Value { return ev.element(numbers, k) }}
+	return ev.asSequence(numbers)
 }
 
 // weighs reports whether data meets a long list of formulas, as each row does in a matrix product.
@@ -83,28 +83,19 @@ func matrixWithVector(e *dsl.Expr) *dsl.Error {
 }
 
 func (ev *evaluator) checkSameLength(e *dsl.Expr, a, b Value) {
-	m, n := ev.length(a), ev.length(b)
-	if m == nil || n == nil {
-		filtered(e)
+	m, n := ev.knownLength(e, a), ev.knownLength(e, b)
+	if m == n || !ev.violated(ev.scalar(e, graph.Equal, m, n)) {
+		return
 	}
-	switch same := ev.scalar(e, graph.Equal, m, n).(type) {
-	case condition:
-		if m != n {
-			ev.addFault(ev.g.Not(graph.Node(same)))
-		}
-	case bool:
-		if !same {
-			if m != 0.0 && n != 0.0 && isList(ev.element(a, 1.0)) != isList(ev.element(b, 1.0)) {
-				failUndefined(matrixWithVector(e))
-			}
-			err := e.Errorf("%s combines a list of %s with a list of %s", e.Brief(), Brief(m), Brief(n)).
-				Fix("Lists combine element by element, so give them one length, or pick an element with [i].")
-			if e.Is("+") && len(e.Args) == 2 {
-				err.Remedy += " " + concatRemedy(e)
-			}
-			failUndefined(err)
-		}
+	if m != 0.0 && n != 0.0 && isList(ev.element(a, 1.0)) != isList(ev.element(b, 1.0)) {
+		failUndefined(matrixWithVector(e))
 	}
+	err := e.Errorf("%s combines a list of %s with a list of %s", e.Brief(), Brief(m), Brief(n)).
+		Fix("Lists combine element by element, so give them one length, or pick an element with [i].")
+	if e.Is("+") && len(e.Args) == 2 {
+		err.Remedy += " " + concatRemedy(e)
+	}
+	failUndefined(err)
 }
 
 // each applies f to the elements of a list.

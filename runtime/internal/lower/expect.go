@@ -99,7 +99,7 @@ func (ev *evaluator) integrated(e *dsl.Expr, outcome remembered, share graph.Nod
 	}
 	n := ev.turn.withoutObservations(e, ev.turn.withComingDraws(e, ev.node(value)), share)
 	if ev.drawIn(outcome.fault) != nil {
-		n = ev.spoilt(n, outcome.fault)
+		n = ev.nanWhere(n, outcome.fault)
 	} else {
 		ev.addFault(outcome.fault)
 	}
@@ -177,7 +177,7 @@ func (ev *evaluator) plain(e *dsl.Expr, v Value) Value {
 		}
 		n := ev.node(v)
 		if fault != 0 {
-			n = ev.spoilt(n, fault)
+			n = ev.nanWhere(n, fault)
 		}
 		switch d := ev.drawIn(n); {
 		case ev.g.Open(n):

@@ -71,7 +71,8 @@ func (env *Env) Explain(model *Model, layout *Layout, fault *game.Fault, state [
 		explained.Message += ", " + who
 	}
 	if errors.As(explained, new(errNaN)) && fault.Profile != nil {
-		explained.Kind, explained.Message = dsl.NoAnswer, explained.Message+" at "+Point(layout, fault.Profile, g, fault.Member)
+		explained.Kind = dsl.NoAnswer
+		explained.Message = explained.Message + " at " + Point(layout, fault.Profile, g, fault.Member)
 		explained.Remedy = "A cost must be defined all over the box. Narrow the action's interval, or mark the region with c ? ... : inf."
 	}
 	if errors.As(explained, new(errRange)) && fault.Profile != nil {
@@ -155,8 +156,8 @@ func (ev *evaluator) undefinedCost(layout *Layout, g *GroupLayout) *dsl.Error {
 
 func (ev *evaluator) badInterval(g *GroupLayout, coordinate int) *dsl.Error {
 	for _, a := range g.Actions {
-		if coordinate >= max(a.Dim, 1) {
-			coordinate -= max(a.Dim, 1)
+		if coordinate >= a.Width() {
+			coordinate -= a.Width()
 			continue
 		}
 		s := a.Statement

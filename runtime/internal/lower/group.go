@@ -23,7 +23,8 @@ func (c *lowering) standFor(group int, withActions bool) {
 		return
 	}
 	g := &c.Layout.Groups[group]
-	ev.withoutPlayer, ev.group = "A single player has no i: write the action's name alone.", g
+	ev.withoutPlayer = "A single player has no i: write the action's name alone."
+	ev.group = g
 	if !g.Single() {
 		ev.setPlayer(ev.plus(ev.g.Player(), float64(g.Before)))
 	}
@@ -88,7 +89,7 @@ func (ev *evaluator) oneNumber(what string, e *dsl.Expr, scope *Scope) Value {
 func (c *lowering) columns(k int) (columns []game.Column) {
 	ev, g := c.symbolic, &c.Layout.Groups[k]
 	for _, a := range g.Actions {
-		s, own := a.Statement, make([]game.Column, max(a.Dim, 1))
+		s, own := a.Statement, make([]game.Column, a.Width())
 		lowered := func(e *dsl.Expr, compute func() []Value) []graph.Node {
 			c.standFor(k, false)
 			if e != s.Start {
@@ -189,7 +190,7 @@ func (ev *evaluator) perEntry(g *GroupLayout, a ActionLayout, e *dsl.Expr, v Val
 		ev.indexing = e
 		v = ev.element(v, ev.player)
 	}
-	values := make([]Value, max(a.Dim, 1))
+	values := make([]Value, a.Width())
 	if isList(v) && ev.length(v) != float64(len(values)) {
 		Fail(e.Errorf("%s is a list of %s, but %s has length %d", e.Brief(), Brief(ev.length(v)), a.Name, len(values)).
 			Fix("Give one number, or one for each entry. For a number per player, index the list with [i]."))

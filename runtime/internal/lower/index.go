@@ -33,8 +33,13 @@ func (ev *evaluator) length(list Value) Value {
 	return nil
 }
 
-func filtered(e *dsl.Expr) {
-	Fail(e.Errorf("a list whose filter depends on i, t or actions can only be reduced").Fix("Put the filter in the reduction: sum(j in 1..N and j != i, ...)."))
+// knownLength is length, and refuses a list that has none.
+func (ev *evaluator) knownLength(e *dsl.Expr, list Value) Value {
+	length := ev.length(list)
+	if length == nil {
+		Fail(e.Errorf("a list whose filter depends on i, t or actions can only be reduced").Fix("Put the filter in the reduction: sum(j in 1..N and j != i, ...)."))
+	}
+	return length
 }
 
 // element is the k-th element of a list, for a k that is in range.
@@ -80,12 +85,11 @@ func (ev *evaluator) items(e *dsl.Expr, list Value) []Value {
 		}
 		return items
 	}
-	count, known := ev.length(list).(float64)
-	if ev.length(list) == nil {
-		filtered(e)
-	} else if !known {
-		if ev.byBinder(ev.length(list)) {
-			ev.needPlain(ev.length(list))
+	length := ev.knownLength(e, list)
+	count, known := length.(float64)
+	if !known {
+		if ev.byBinder(length) {
+			ev.needPlain(length)
 		}
 		Fail(e.Errorf("%s needs a list of one length for all players and episodes", e.Brief()).Fix("Reduce it with sum, or use a binder."))
 	}
@@ -146,10 +150,7 @@ func (ev *evaluator) forceIfConcrete(e *dsl.Expr, s *sequence) Value {
 
 // checkIndex fails, or adds a fault, unless k is a whole number from 1 to the list's length.
 func (ev *evaluator) checkIndex(e *dsl.Expr, list, k Value) {
-	length := ev.length(list)
-	if length == nil {
-		filtered(e)
-	}
+	length := ev.knownLength(e, list)
 	at, plain := k.(float64)
 	count, known := length.(float64)
 	name := "v"
@@ -223,9 +224,13 @@ func (ev *evaluator) selector(e *dsl.Expr, scope *Scope) selector {
 // index evaluates base[...], and reports whether the result is a selection.
 func (ev *evaluator) index(e *dsl.Expr, scope *Scope) (result Value, selection bool) {
 	var base Value
-	if inner := e.Args[0]; inner.Form != dsl.Index {
+	inner := e.Args[0]
+	if inner.Form == dsl.Index {
+		base, selection = ev.index(inner, scope)
+	} else {
 		base = ev.indexed(inner, scope)
-	} else if base, selection = ev.index(inner, scope); selection {
+	}
+	if selection {
 		Fail(e.Errorf("%s indexes a selection again, which could mean two things", e.Brief()).
 			Fix("Write %s, %s] for that entry of each selected element. To pick one of them, name the selection with let first.",
 				inner.Text()[:len(inner.Text())-1], e.Args[1].Brief()))

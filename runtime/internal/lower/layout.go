@@ -45,12 +45,15 @@ type ActionLayout struct {
 	By *Ownership
 }
 
+// Width is the number of its columns.
+func (a ActionLayout) Width() int { return max(a.Dim, 1) }
+
 // Discrete reports whether the action is a whole number, or one of some listed values.
 func (a ActionLayout) Discrete() bool { return a.Statement.Whole || a.Statement.Values != nil }
 
 // anyHolds reports whether a column of the game belongs to one of some actions.
 func anyHolds(actions []ActionLayout, column int) bool {
-	return slices.ContainsFunc(actions, func(a ActionLayout) bool { return column >= a.Column && column < a.Column+max(a.Dim, 1) })
+	return slices.ContainsFunc(actions, func(a ActionLayout) bool { return column >= a.Column && column < a.Column+a.Width() })
 }
 
 func (env *Env) layOut(model *Model, structure Structure, reads Reads) *Layout {
@@ -105,7 +108,7 @@ func (l *Layout) place(g GroupLayout) {
 		before := &l.Groups[len(l.Groups)-1]
 		last := before.Actions[len(before.Actions)-1]
 		g.FirstPlayer = before.FirstPlayer + before.Size
-		column = last.Column + max(last.Dim, 1)
+		column = last.Column + last.Width()
 		offset = l.Size()
 	}
 	g.Actions = slices.Clone(g.Actions)
@@ -115,7 +118,8 @@ func (l *Layout) place(g GroupLayout) {
 			a.Dim = a.By.slots(g.Before, g.Size)
 		}
 		a.Group, a.Column, a.Offset = len(l.Groups), column, offset
-		column, offset = column+max(a.Dim, 1), offset+max(a.Dim, 1)*g.Size
+		column += a.Width()
+		offset += a.Width() * g.Size
 		if offset > MaxCoordinates {
 			Fail(a.Span().Errorf("the game has more than %d decisions in all, the limit", MaxCoordinates).Fix("Use fewer players or shorter actions."))
 		}
@@ -203,7 +207,7 @@ func (l *Layout) Size() int {
 	}
 	g := &l.Groups[len(l.Groups)-1]
 	last := g.Actions[len(g.Actions)-1]
-	return last.Offset + max(last.Dim, 1)*g.Size
+	return last.Offset + last.Width()*g.Size
 }
 
 // Positions lists an action's places in a profile as a script sees them: by player and then entry, or by entry
@@ -211,7 +215,7 @@ func (l *Layout) Size() int {
 func (l *Layout) Positions(a ActionLayout) (positions []int) {
 	if a.By == nil {
 		for member, size := 0, l.Groups[a.Group].Size; member < size; member++ {
-			for d := range max(a.Dim, 1) {
+			for d := range a.Width() {
 				positions = append(positions, a.Offset+d*size+member)
 			}
 		}

@@ -67,9 +67,6 @@ func (ev *evaluator) symbolicTerm(e *dsl.Expr, op graph.Op, s *sequence, binder 
 	err = pool.Catch(func() {
 		term.body, term.fault = ev.isolated(func() Value {
 			term.guard = ev.keeps(s, binder)
-			if term.guard == false {
-				return identity(op)
-			}
 			if term.guard != true {
 				return ev.term(e, op, term.guard, func() Value { return s.at(binder) })
 			}
@@ -139,8 +136,5 @@ func (ev *evaluator) padded(e *dsl.Expr, s *sequence, first, last float64) *sequ
 		Fail(e.Errorf("the range of this binder has no fixed end").Fix("Range over a fixed list and filter: sum(j in 1..D and j <= t, ...)."))
 	}
 	ev.unrolled[loopKey{e, first, last}] = true
-	return &sequence{first: first, last: last, at: s.at, keep: func(j Value) Value {
-		inside := ev.scalar(e, graph.And, ev.scalar(e, graph.AtMost, s.first, j), ev.scalar(e, graph.AtMost, j, s.last))
-		return ev.onlyIf(inside, func() Value { return ev.keeps(s, j) })
-	}}
+	return &sequence{first: first, last: last, at: s.at, keep: func(j Value) Value { return ev.spans(s, j) }}
 }

@@ -70,9 +70,8 @@ func (ev *evaluator) matmul(call *dsl.Expr, scope *Scope) Value {
 		return Matrix(&product)
 	}
 	isMatrix := func(list Value) bool { return ev.length(list) != 0.0 && isList(ev.element(list, 1.0)) }
-	if ev.length(left) == nil || ev.length(right) == nil {
-		filtered(call)
-	}
+	ev.knownLength(call, left)
+	ev.knownLength(call, right)
 	inner := func(row, column Value) Value {
 		if !isList(row) || isMatrix(row) || isMatrix(column) {
 			Fail(call.Errorf("matmul needs matrices of numbers").Fix("Write a matrix as [[1, 2], [3, 4]]."))

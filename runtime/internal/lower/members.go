@@ -36,14 +36,15 @@ func (ev *evaluator) attempt(compute func() []Value) (nodes []graph.Node, failur
 	for _, v := range values {
 		n := ev.node(v)
 		if fault != 0 {
-			n = ev.spoilt(n, fault)
+			n = ev.nanWhere(n, fault)
 		}
 		nodes = append(nodes, n)
 	}
 	return nodes, failure
 }
 
-func (ev *evaluator) spoilt(n, when graph.Node) graph.Node {
+// nanWhere makes a formula NaN where a condition holds.
+func (ev *evaluator) nanWhere(n, when graph.Node) graph.Node {
 	return ev.g.Add(n, ev.g.Select(when, ev.g.Const(math.NaN()), ev.g.Const(0)))
 }
 
@@ -80,7 +81,7 @@ func (ev *evaluator) memberByMember(compute func() []Value, refusal *dsl.Error) 
 	}
 	for _, isMember := range undefined { // Explain puts the NaN into words
 		for k, n := range chosen {
-			chosen[k] = ev.spoilt(n, isMember)
+			chosen[k] = ev.nanWhere(n, isMember)
 		}
 	}
 	return chosen

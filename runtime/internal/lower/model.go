@@ -89,10 +89,14 @@ type Structure struct {
 
 // Clone makes a copy that is safe to change.
 func (s Structure) Clone() Structure {
-	s.Groups, s.Shared, s.Common = slices.Clone(s.Groups), slices.Clone(s.Shared), slices.Clone(s.Common)
+	s.Groups = slices.Clone(s.Groups)
+	s.Shared = slices.Clone(s.Shared)
+	s.Common = slices.Clone(s.Common)
 	for k := range s.Groups {
 		g := &s.Groups[k]
-		g.Actions, g.Constraints, g.States = slices.Clone(g.Actions), slices.Clone(g.Constraints), slices.Clone(g.States)
+		g.Actions = slices.Clone(g.Actions)
+		g.Constraints = slices.Clone(g.Constraints)
+		g.States = slices.Clone(g.States)
 	}
 	return s
 }

@@ -184,8 +184,7 @@ func (ev *evaluator) reduceByOwner(e *dsl.Expr, op graph.Op, s *sequence, h *hol
 		if whole {
 			return ev.keeps(s, j)
 		}
-		inside := ev.scalar(e, graph.And, ev.scalar(e, graph.AtMost, s.first, j), ev.scalar(e, graph.AtMost, j, s.last))
-		return ev.onlyIf(inside, func() Value { return ev.keeps(s, j) })
+		return ev.spans(s, j)
 	}
 	over := func(op graph.Op, element func(j Value) Value) Value {
 		upTo := func(count int, at func(Value) Value) Value {
@@ -197,9 +196,6 @@ func (ev *evaluator) reduceByOwner(e *dsl.Expr, op graph.Op, s *sequence, h *hol
 				return upTo(p.slots, func(slot Value) Value {
 					j := ev.entryAt(h, p, member, slot)
 					guard := ev.onlyIf(ev.filled(p, member, slot), func() Value { return reaches(j) })
-					if guard == false {
-						return identity(op)
-					}
 					return ev.term(e, op, guard, func() Value { return element(j) })
 				})
 			}))

@@ -78,7 +78,8 @@ func (ev *evaluator) ownership(g *GroupLayout, d *Decl) *Ownership {
 		if member == 0 {
 			Fail(noOwner(e, g, item, entry))
 		}
-		o.Owners[entry], o.Entries[member-1] = member-1, append(o.Entries[member-1], float64(entry+1))
+		o.Owners[entry] = member - 1
+		o.Entries[member-1] = append(o.Entries[member-1], float64(entry+1))
 		if len(o.Entries[member-1]) > MaxActionSize {
 			Fail(e.Errorf("%s owns more than %d entries of %s, the limit", g.Who(member-1), MaxActionSize, d.Name).Fix("Merge entries that are alike."))
 		}

@@ -72,7 +72,9 @@ func (ev *evaluator) addParams(ranges map[string]Range) (params Params, values [
 		}
 		p := RuntimeParam{ev.g.AddParam(len(numbers), ranges[name].Lo, ranges[name].Hi), ranges[name], isList}
 		at := func(k Value) Value { return ev.g.Lookup(p.Table, ev.node(k)) }
-		params[name], ev.params[name], values = p, at(1.0), append(values, numbers...)
+		params[name] = p
+		ev.params[name] = at(1.0)
+		values = append(values, numbers...)
 		if isList {
 			ev.params[name] = &sequence{first: 1.0, last: float64(len(numbers)), at: at}
 		}

@@ -93,16 +93,7 @@ func (r *recall) value(compute func() Value) Value {
 }
 
 func (r *recall) each(v Value, f func(graph.Node) graph.Node) Value {
-	ev := r.symbolic
-	return ev.deep(ev.force(r.call, v), func(v Value) Value {
-		switch v := v.(type) {
-		case graph.Node:
-			return ev.wrap(f(v), false)
-		case condition:
-			return ev.wrap(f(graph.Node(v)), true)
-		}
-		return v
-	})
+	return r.symbolic.replaced(r.symbolic.force(r.call, v), f)
 }
 
 // node recalls a formula. What has a value of its own is recorded; what a binder indexes, copied whole.
@@ -133,7 +124,9 @@ func (r *recall) ring(key record, size int, u play.Update, nodes []graph.Node, p
 	if !known {
 		r.symbolic.env.Pool.Reserve(r.depth, size)
 		ring = r.addState(make([]float64, r.depth*size), anyRange)
-		r.records[key], u.To, u.Depth = ring, ring, r.depth
+		r.records[key] = ring
+		u.To = ring
+		u.Depth = r.depth
 		r.add(u, nodes, nil)
 	}
 	slot := g.Apply(graph.Mod, r.episode, g.Const(float64(r.depth)))
@@ -167,7 +160,7 @@ func (r *recall) copied(n, position graph.Node) graph.Node {
 		key.table = g.Table(n)
 	}
 	for _, a := range r.Layout.placed() {
-		if entry := g.Aux(n) - a.Column; g.Op(n) == graph.Read && entry >= 0 && entry < max(a.Dim, 1) {
+		if entry := g.Aux(n) - a.Column; g.Op(n) == graph.Read && entry >= 0 && entry < a.Width() {
 			size = r.Layout.Groups[a.Group].Size
 			u.From = a.Offset + entry*size
 			u.InProfile = true

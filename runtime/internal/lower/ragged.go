@@ -23,17 +23,7 @@ func (ev *evaluator) longest(v Value) int {
 
 // elementOr is the k-th number of a list where it has one, and otherwise the filler.
 func (ev *evaluator) elementOr(e *dsl.Expr, list, k, present Value, filler float64) Value {
-	element := func() Value { return ev.number(e, ev.element(list, k)) }
-	c, later := present.(condition)
-	if present == true {
-		return element()
-	}
-	if later {
-		if value, defined := ev.guarded(graph.Node(c), element); defined {
-			return ev.choose(e, graph.Node(c), value, filler)
-		}
-	}
-	return filler
+	return ev.where(e, present, func() Value { return ev.number(e, ev.element(list, k)) }, filler)
 }
 
 // filledOut brings a ragged list to its greatest length.

@@ -153,7 +153,9 @@ func (ev *evaluator) descend(call *dsl.Expr, d *Decl, args []Value, repeated boo
 	if len(ev.guards) > lastGuard {
 		descent.openDepth++
 	}
-	descent.depth, descent.height, descent.lastGuard = depth+1, height+d.Expr.Height, len(ev.guards)
+	descent.depth = depth + 1
+	descent.height = height + d.Expr.Height
+	descent.lastGuard = len(ev.guards)
 	descent.calls++
 	defer func() {
 		descent.depth = depth

@@ -66,21 +66,31 @@ func (ev *evaluator) domain(source *dsl.Expr, scope *Scope) *sequence {
 	if !isList(list) {
 		Fail(source.Errorf("a binder runs over a list, but %s is %s", source.Brief(), Describe(list)).Fix("Write a range as 1..%s.", source.Brief()))
 	}
-	return &sequence{first: 1.0, last: ev.length(list), at: func(k Value) Value { return ev.element(list, k) }}
+	return ev.asSequence(list)
+}
+
+// where is "guard ? compute() : otherwise".
+func (ev *evaluator) where(e *dsl.Expr, guard Value, compute func() Value, otherwise Value) Value {
+	if guard == true {
+		return compute()
+	}
+	if c, later := guard.(condition); later {
+		if value, defined := ev.guarded(graph.Node(c), compute); defined {
+			return ev.choose(e, graph.Node(c), value, otherwise)
+		}
+	}
+	return otherwise
 }
 
 // onlyIf is "guard and compute()".
 func (ev *evaluator) onlyIf(guard Value, compute func() Value) Value {
-	c, later := guard.(condition)
-	if guard == true {
-		return compute()
-	}
-	if later {
-		if value, defined := ev.guarded(graph.Node(c), compute); defined {
-			return ev.choose(nil, graph.Node(c), value, false)
-		}
-	}
-	return false
+	return ev.where(nil, guard, compute, false)
+}
+
+// spans says whether j lies between a sequence's ends, and is one of its elements.
+func (ev *evaluator) spans(s *sequence, j Value) Value {
+	inside := ev.scalar(nil, graph.And, ev.scalar(nil, graph.AtMost, s.first, j), ev.scalar(nil, graph.AtMost, j, s.last))
+	return ev.onlyIf(inside, func() Value { return ev.keeps(s, j) })
 }
 
 // keeps says whether j is one of a sequence's elements.
@@ -157,7 +167,7 @@ func (ev *evaluator) reduce(e *dsl.Expr, op graph.Op, list Value) Value {
 		}
 	}
 	if !lazy {
-		s = &sequence{first: 1.0, last: ev.length(list), at: func(k Value) Value { return ev.element(list, k) }}
+		s = ev.asSequence(list)
 	} else if ev.g != nil {
 		if result := ev.reduceSymbolically(e, op, s); result != nil {
 			return result
@@ -230,7 +240,8 @@ func (ev *evaluator) sumRows(rows List) Vector {
 	var total Vector
 	for k, row := range rows {
 		numbers, _ := row.(Vector)
-		switch ev.tick(len(numbers)); {
+		ev.tick(len(numbers))
+		switch {
 		case len(numbers) == 0 || k > 0 && len(numbers) != len(total):
 			return nil
 		case k == 0:
@@ -266,14 +277,7 @@ func (ev *evaluator) term(e *dsl.Expr, op graph.Op, guard Value, element func() 
 			return ev.operand(e, v)
 		}))
 	}
-	c, later := guard.(condition)
-	if !later {
-		return checked()
-	}
-	if v, defined := ev.guarded(graph.Node(c), checked); defined {
-		return ev.choose(e, graph.Node(c), v, identity(op))
-	}
-	return identity(op)
+	return ev.where(e, guard, checked, identity(op))
 }
 
 func (ev *evaluator) combine(e *dsl.Expr, op graph.Op, a, b Value) Value {

@@ -208,7 +208,8 @@ func (t *turn) stepPrices(rule *Decl) {
 			if !shared[0].Equality {
 				nodes[at] = g.Max(nodes[at], g.Const(0))
 			}
-			t.priced, shared = g.Add(t.priced, g.Mul(price, shared[0].Excess)), shared[1:]
+			t.priced = g.Add(t.priced, g.Mul(price, shared[0].Excess))
+			shared = shared[1:]
 		}
 		t.addNext(k, nodes)
 	}

@@ -54,7 +54,7 @@ func (t *turn) inline(u, input *update) {
 		return
 	}
 	member := g.Const(1)
-	members := max(t.Layout.States[input.Source].Members, 1)
+	members := t.Layout.States[input.Source].Copies()
 	if input.decl.Statement.Each {
 		member = g.Player()
 	}
@@ -106,13 +106,15 @@ func (t *turn) follow() {
 		for _, state := range t.States {
 			copied := u.Kind == play.Copy && !u.InProfile && (u.From == state.Now.Offset() || u.From == state.Next.Offset())
 			if copied || slices.Contains(tables, state.Now) || slices.Contains(tables, state.Next) {
-				t.Noisy, tables = t.Noisy || state.Draw != nil, append(tables, state.Next)
+				t.Noisy = t.Noisy || state.Draw != nil
+				tables = append(tables, state.Next)
 			}
 		}
 		t.Noisy = t.Noisy || t.observesDraws(u)
 		for _, other := range t.updates {
 			if other.Kind != play.NextAction && slices.Contains(tables, other.To) && !slices.Contains(reached, other) {
-				reached, t.Remembers = append(reached, other), true
+				reached = append(reached, other)
+				t.Remembers = true
 			}
 		}
 	}

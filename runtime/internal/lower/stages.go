@@ -54,7 +54,7 @@ func (c *lowering) split() {
 	stages := stage.Numbers(compiled.Spec)
 	for _, a := range c.Layout.Actions() {
 		if a.Stage < stages[len(stages)-1] {
-			early += max(a.Dim, 1) * c.Layout.Groups[a.Group].Size
+			early += a.Width() * c.Layout.Groups[a.Group].Size
 		}
 		if early > stage.MostEarly {
 			Fail(a.Span().Errorf("more than %d numbers are chosen before the last stage, the limit", stage.MostEarly).

@@ -27,14 +27,17 @@ type StateLayout struct {
 	draw   *chance.Draw
 }
 
+// Copies is how many values it has: one for each member, or one.
+func (s *StateLayout) Copies() int { return max(s.Members, 1) }
+
 // Size is how many numbers it has.
-func (s *StateLayout) Size() int { return s.Count * max(s.Members, 1) }
+func (s *StateLayout) Size() int { return s.Count * s.Copies() }
 
 // OfMember is one member's value, given the state's numbers. It is nil where there is none.
 func (s *StateLayout) OfMember(numbers []float64, member int) Value {
 	own := make([]float64, s.Count)
 	for k := range own {
-		own[k] = numbers[k*max(s.Members, 1)+member]
+		own[k] = numbers[k*s.Copies()+member]
 		if math.IsNaN(own[k]) {
 			return nil
 		}
@@ -154,7 +157,7 @@ func checkOwnValue(s *StateLayout, e *dsl.Expr) {
 }
 
 func (ev *evaluator) startsOf(s *StateLayout) {
-	e, members := s.Statement.Start, max(s.Members, 1)
+	e, members := s.Statement.Start, s.Copies()
 	checkOwnValue(s, e)
 	ev.episode, ev.states = 1.0, ev.startOf
 	ev.withoutPlayer = "For a state of each player, write state " + s.Name + "[i]."
@@ -195,12 +198,9 @@ func (ev *evaluator) conformed(s *StateLayout, e *dsl.Expr, value Value) (number
 		}
 		same := Value(isList(shape) == isList(v))
 		if isList(shape) && isList(v) {
-			ev.checkKnownLength(e, v)
-			same = ev.scalar(e, graph.Equal, ev.length(shape), ev.length(v))
+			same = ev.scalar(e, graph.Equal, ev.length(shape), ev.knownLength(e, v))
 		}
-		if c, later := same.(condition); later {
-			ev.addFault(ev.g.Not(graph.Node(c)))
-		} else if same == false {
+		if ev.violated(same) {
 			failUndefined(e.Errorf("the state %s must keep its shape: it starts as %s, but this is %s", s.Name, Describe(shape), Describe(v)).
 				Fix("Give the start and the next one length. zeros(n) starts a list."))
 		}
@@ -214,12 +214,6 @@ func (ev *evaluator) conformed(s *StateLayout, e *dsl.Expr, value Value) (number
 	}
 	visit(s.Shape, value)
 	return numbers
-}
-
-func (ev *evaluator) checkKnownLength(e *dsl.Expr, list Value) {
-	if ev.length(list) == nil {
-		filtered(e)
-	}
 }
 
 // layoutOf is stateOf for what is being evaluated. No runtime parameter may change it.
@@ -260,9 +254,13 @@ func (ev *evaluator) start(d *Decl) Value {
 		return ev.layoutOf(d).Value(s.starts)
 	}
 	ev.lookup(d.Name)
-	inner, e := ev.env.newEvaluator(ev.model, ev.reads), d.Statement.Start
-	inner.symbols, inner.inGame, inner.episode, inner.states = ev.symbols, true, 1.0, ev.startOf
-	members := make(List, max(s.Members, 1))
+	e := d.Statement.Start
+	inner := ev.env.newEvaluator(ev.model, ev.reads)
+	inner.symbols = ev.symbols
+	inner.inGame = true
+	inner.episode = 1.0
+	inner.states = ev.startOf
+	members := make(List, s.Copies())
 	for member := range members {
 		inner.setPlayer(float64(member + 1))
 		members[member] = inner.force(e, inner.eval(e, d.Scope))
@@ -304,7 +302,7 @@ func (ev *evaluator) symbolic(s *StateLayout, at func(position graph.Node) graph
 		entry := 0
 		return ev.deep(s.Shape, func(Value) Value {
 			entry++
-			return at(g.Add(g.Const(float64((entry-1)*max(s.Members, 1))), ev.node(member)))
+			return at(g.Add(g.Const(float64((entry-1)*s.Copies())), ev.node(member)))
 		})
 	}
 	switch numbers, flat := s.Shape.(Vector); {

@@ -93,6 +93,14 @@ func (ev *evaluator) addFault(fault graph.Node) {
 	}
 }
 
+// violated reports whether a requirement plainly fails. Where that is known only later, it adds the fault.
+func (ev *evaluator) violated(requirement Value) bool {
+	if c, later := requirement.(condition); later {
+		ev.addFault(ev.g.Not(graph.Node(c)))
+	}
+	return requirement == false
+}
+
 // isolated gives the fault of a computation by itself.
 func (ev *evaluator) isolated(compute func() Value) (Value, graph.Node) {
 	outer := ev.fault
@@ -154,6 +162,11 @@ func (ev *evaluator) lazy(extent sequence, at func(j Value) Value) *sequence {
 		return r.value
 	}
 	return &extent
+}
+
+// asSequence makes a list one whose elements are read on demand.
+func (ev *evaluator) asSequence(list Value) *sequence {
+	return &sequence{first: 1.0, last: ev.length(list), at: func(k Value) Value { return ev.element(list, k) }}
 }
 
 type listKey struct {
@@ -238,7 +251,8 @@ func (ev *evaluator) prepareRows(rows List) *tabled {
 	lengths := make([]float64, len(rows))
 	for k, row := range rows {
 		numbers, _ := row.(Vector)
-		starts[k], lengths[k], flat = float64(len(flat)), float64(len(numbers)), append(flat, numbers...)
+		starts[k], lengths[k] = float64(len(flat)), float64(len(numbers))
+		flat = append(flat, numbers...)
 	}
 	if total == 0 {
 		flat = []float64{1}

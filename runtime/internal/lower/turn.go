@@ -305,7 +305,8 @@ func (t *turn) finish() {
 	t.lowerNexts()
 	for k := range spec.Groups {
 		t.standFor(k)
-		t.observed, spec.Groups[k].Reply = map[graph.Node]*game.Observation{}, t.variables(len(spec.Groups[k].Columns))
+		t.observed = map[graph.Node]*game.Observation{}
+		spec.Groups[k].Reply = t.variables(len(spec.Groups[k].Columns))
 		t.lowerNexts()
 		rule := ev.model.RuleOf(t.Layout.Groups[k].Name, ev.reads)
 		t.add(play.Update{Kind: play.NextAction, Group: k, Source: -1}, t.rule(rule), rule)
@@ -336,7 +337,8 @@ func (t *turn) keepObservations() {
 	}
 	for _, cost := range slices.Sorted(maps.Keys(t.observed)) {
 		if o := t.observed[cost]; isRead(o.Value) || slices.ContainsFunc(o.Slopes, isRead) {
-			spec.Watched, spec.Observed = append(spec.Watched, t.realise(cost)), append(spec.Observed, *o)
+			spec.Watched = append(spec.Watched, t.realise(cost))
+			spec.Observed = append(spec.Observed, *o)
 		}
 	}
 	t.Replying = append(t.Replying, t.Rules[t.group] == play.BestResponse || slices.ContainsFunc(spec.Reply, isRead))

@@ -91,8 +91,12 @@ func (env *Env) CheckNames(model *Model, s *dsl.Statement, scope *Scope) {
 				}
 			}
 			_, isConstant := predefined[name.Name]
-			special := slices.Contains([]string{"i", "t", "T", "seed", "replies", "game", "next", "choice"}, name.Name) || slices.Contains(ObservedNames, name.Name) && s.IsDeclaration() || slices.Contains(ResultNames, name.Name)
-			if !isConstant && !special && !isBuiltin(name.Name) && env.Functions[name.Name] == nil && model.Get(name.Name) == nil && inner.find(name.Name) == nil {
+			isWord := slices.Contains([]string{"i", "t", "T", "seed", "replies", "game", "next", "choice"}, name.Name)
+			isObserved := slices.Contains(ObservedNames, name.Name) && s.IsDeclaration()
+			isResult := slices.Contains(ResultNames, name.Name)
+			isFunction := isBuiltin(name.Name) || env.Functions[name.Name] != nil
+			isDeclared := model.Get(name.Name) != nil || inner.find(name.Name) != nil
+			if !isConstant && !isWord && !isObserved && !isResult && !isFunction && !isDeclared {
 				Fail(unknownName(env, model, name, inner))
 			}
 		})

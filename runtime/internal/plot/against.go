@@ -18,7 +18,7 @@ func (p *plotting) drawAgainst(items []plotItem) {
 	for _, item := range items {
 		switch {
 		case item.value == nil:
-			p.warn("%s is nil, so the plot leaves it out", item.expr.Brief())
+			p.leaveOutNil(item)
 			continue
 		case item.against == nil && (isNumber(item.value) || p.isByPlayer(item)):
 			levels = append(levels, item)
@@ -35,9 +35,7 @@ func (p *plotting) drawAgainst(items []plotItem) {
 			drawings = append(drawings, p.pairUp(item, x, len(items) > 1))
 		}
 	}
-	if drawings == nil && levels != nil {
-		lower.Fail(levels[0].expr.Errorf("%s is one number, not a series", levels[0].expr.Brief()).Fix("Put a series beside it, and it becomes a level line."))
-	}
+	checkLevels(levels, drawings)
 	span := p.X
 	if fit(&span, numbers...) {
 		for _, item := range levels {

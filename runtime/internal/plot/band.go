@@ -69,7 +69,9 @@ func (p *plotting) newBand(item plotItem, rows any, count int, position func(int
 		lower.Fail(item.expr.Errorf("%s would make %d bands, and the limit is %d", item.expr.Brief(), len(b.names), mostNamed).Fix("Pick some of the columns, or take their mean."))
 	}
 	p.hasBand = true
-	b.mean, b.low, b.high = make([]thinner, len(b.names)), make([]thinner, len(b.names)), make([]thinner, len(b.names))
+	b.mean = make([]thinner, len(b.names))
+	b.low = make([]thinner, len(b.names))
+	b.high = make([]thinner, len(b.names))
 	order := risingOrder(count, position)
 	stripes := p.newStripes(ends(len(order), func(k int) float64 { return position(order[k]) }))
 	read := item.rowReader(&s)

@@ -33,7 +33,7 @@ func (p *plotting) drawSeries(items []plotItem) {
 	for _, item := range items {
 		switch v := item.value.(type) {
 		case nil:
-			p.warn("%s is nil, so the plot leaves it out", item.expr.Brief())
+			p.leaveOutNil(item)
 		case float64:
 			levels = append(levels, item)
 		case study.Run:
@@ -55,9 +55,7 @@ func (p *plotting) drawSeries(items []plotItem) {
 			refuse(item.expr, v)
 		}
 	}
-	if families == nil && levels != nil {
-		lower.Fail(levels[0].expr.Errorf("%s is one number, not a series", levels[0].expr.Brief()).Fix("Put a series beside it, and it becomes a level line."))
-	}
+	checkLevels(levels, families)
 	for _, item := range levels {
 		families = append(families, p.levelFamily(item, 1, float64(max(longest, 1))))
 	}
@@ -77,6 +75,18 @@ func (p *plotting) drawSeries(items []plotItem) {
 	}
 	if _, isRun := items[0].value.(study.Run); !isRun && len(items) == 1 {
 		p.Y.Label = items[0].name
+	}
+}
+
+func (p *plotting) leaveOutNil(item plotItem) {
+	p.warn("%s is nil, so the plot leaves it out", item.expr.Brief())
+}
+
+// checkLevels refuses level lines that have no series to cross.
+func checkLevels(levels []plotItem, drawings []drawing) {
+	if drawings == nil && levels != nil {
+		e := levels[0].expr
+		lower.Fail(e.Errorf("%s is one number, not a series", e.Brief()).Fix("Put a series beside it, and it becomes a level line."))
 	}
 }
 

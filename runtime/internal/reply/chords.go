@@ -112,7 +112,8 @@ func (gm *Game) chordAtProfile(c *game.Formulas) bool {
 		episode, reach := 1+random.IntN(gm.Episodes), random.Float64()
 		box := gm.Box(episode)
 		for k := range from {
-			from[k], to[k] = box.Side(k).Sample(reach*random.Float64()), box.Side(k).Sample(reach*random.Float64())
+			from[k] = box.Side(k).Sample(reach * random.Float64())
+			to[k] = box.Side(k).Sample(reach * random.Float64())
 		}
 		for l := range points {
 			for k, x := range from {

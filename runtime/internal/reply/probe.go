@@ -40,18 +40,19 @@ func (gm *Game) probeEpisodes() {
 			continue
 		}
 		enclosure := kernel.NewEnclosure(g, c.Inputs[:2], []graph.Node{total})
-		var search func(first, last int)
-		search = func(first, last int) {
-			switch gm.Pool.Check(); {
+		var bisect func(first, last int)
+		bisect = func(first, last int) {
+			gm.Pool.Check()
+			switch {
 			case !enclosure.Over([]interval.Interval{c.Ranges(g.Player()), interval.Whole(first, last)})[0].Has(interval.Undefined):
 			case first == last:
 				gm.Project(first, x)
 				gm.Costs(game.At(first, x), costs, nil)
 			default:
-				search(first, (first+last)/2)
-				search((first+last)/2+1, last)
+				bisect(first, (first+last)/2)
+				bisect((first+last)/2+1, last)
 			}
 		}
-		search(1, gm.Episodes)
+		bisect(1, gm.Episodes)
 	}
 }

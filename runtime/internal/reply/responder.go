@@ -124,7 +124,8 @@ func (r *Responder) ReplyOf(groups []bool, at game.Point, next, gains, from []fl
 	r.at, r.groups = at, groups
 	r.next, r.gains, r.from = next, gains, from
 	r.compiled().Each(at, r.work)
-	r.at.X, r.next, r.gains, r.from = nil, nil, nil, nil
+	r.at.X, r.next = nil, nil
+	r.gains, r.from = nil, nil
 }
 
 func (r *Responder) needs(c *game.Cohort) bool { return r.groups == nil || r.groups[c.Group.Index] }
@@ -302,7 +303,8 @@ func (s *Searcher) reply(q search.Query) search.Minimum {
 			p.Cost = g.Add(p.Cost, g.Power(c.Breach(g), 2))
 		}
 		p.Constraints, p.Exact, p.Class = nil, 0, argmin.Unknown
-		s.least, s.relaxed = search.New(p, s.Inputs), search.New(relaxed(s.problem), s.Inputs)
+		s.least = search.New(p, s.Inputs)
+		s.relaxed = search.New(relaxed(s.problem), s.Inputs)
 	}
 	nearest := q
 	nearest.Work /= 10

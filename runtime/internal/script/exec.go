@@ -153,7 +153,8 @@ func (x *execution) include(st *dsl.Statement, scope *lower.Scope) {
 	if len(x.including) >= maxIncludeDepth {
 		lower.Fail(st.Errorf("files are included more than %d deep, the limit", maxIncludeDepth).Fix("Include them side by side."))
 	}
-	outer, source := x.including, &dsl.Source{Name: name, Text: text, Dir: host.Dir(name)}
+	outer := x.including
+	source := &dsl.Source{Name: name, Text: text, Dir: host.Dir(name)}
 	defer func() { x.including = outer }()
 	x.including = append(x.including, source)
 	x.block(x.parse(source), nil)

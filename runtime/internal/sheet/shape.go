@@ -120,8 +120,8 @@ func (s *Shape) appendColumns(names []string, name string) []string {
 func (s *Shape) Cells(row []any, value any) []any {
 	numbers, isNumbers := value.([]float64)
 	list, isList := value.([]any)
-	fields, isrecord := value.(record)
-	if isNumbers || isList || isrecord {
+	fields, isRecord := value.(record)
+	if isNumbers || isList || isRecord {
 		value = nil
 	}
 	if s.hasCell() {
@@ -196,9 +196,8 @@ func Parts(leader *pool.Pool, layout *lower.Layout, f lower.Frame) (parts []Part
 func Numbers(layout *lower.Layout, like lower.Frame) func(lower.Frame) []float64 {
 	positions := layout.ScriptOrder()
 	for _, s := range like.States {
-		members := max(s.Members, 1)
 		for k := range s.Size() {
-			positions = append(positions, len(like.X)+s.Offset+k%s.Count*members+k/s.Count)
+			positions = append(positions, len(like.X)+s.Offset+k%s.Count*s.Copies()+k/s.Count)
 		}
 	}
 	var all []float64

@@ -33,7 +33,7 @@ func (gm *Game) landmarkParts(stage int) (parts []part) {
 		return last.Stage == stage
 	}
 	for k, gr := range gm.spec.Groups {
-		for _, n := range g.Find(gm.formulasOf(gr), graph.OnOthers, wanted) {
+		for _, n := range g.Find(gm.spec.FormulasOf(gr), graph.OnOthers, wanted) {
 			parts = append(parts, part{n, k})
 		}
 	}

@@ -58,7 +58,8 @@ func (gm *Game) newSequel(index int) *sequel {
 		s.width = max(s.width, len(s.chosen(gr)))
 		for d, column := range gr.Columns {
 			for member := 0; member < gr.Size && column.Stage <= gm.stages[index]; member++ {
-				s.known, s.finite = append(s.known, gr.Position(d, member)), s.finite && column.Discrete()
+				s.known = append(s.known, gr.Position(d, member))
+				s.finite = s.finite && column.Discrete()
 			}
 		}
 	}
@@ -92,7 +93,7 @@ func (s *sequel) action(g *graph.Graph, position graph.Node) graph.Node {
 
 func (s *sequel) call(g *graph.Graph, asked, deviator graph.Node, own *game.Group) graph.Node {
 	args := append([]graph.Node{asked, deviator, g.Const(1)}, slices.Repeat([]graph.Node{g.Const(0)}, s.width)...)
-	if s.game.varies() {
+	if s.game.spec.ReadsEpisode() {
 		args[episodeArg] = g.Episode()
 	}
 	if own != nil {

@@ -74,7 +74,9 @@ func New(spec game.Spec, leader *pool.Pool) *Game {
 
 func (gm *Game) copySpec() game.Spec {
 	spec := gm.spec
-	spec.Graph, spec.Groups, spec.Params = spec.Graph.Clone(), slices.Clone(spec.Groups), slices.Clone(spec.Params)
+	spec.Graph = spec.Graph.Clone()
+	spec.Groups = slices.Clone(spec.Groups)
+	spec.Params = slices.Clone(spec.Params)
 	return spec
 }
 
@@ -146,36 +148,17 @@ func (gm *Game) Joint() *reply.Game {
 	return reply.Classified(game.New(spec, gm.Pool).NewEvaluator(gm.Pool))
 }
 
-// formulasOf lists a group's cost, bounds and constraints, the shared ones too.
-func (gm *Game) formulasOf(gr game.GroupSpec) []graph.Node {
-	formulas := []graph.Node{gr.Cost}
-	for _, c := range gr.Columns {
-		formulas = append(formulas, c.Lo, c.Hi)
-	}
-	for _, c := range slices.Concat(gr.Constraints, gm.spec.Shared) {
-		formulas = append(formulas, c.Excess)
-	}
-	return formulas
-}
-
 func (gm *Game) findParams() {
 	g := gm.spec.Graph
 	var roots []graph.Node
 	for _, gr := range gm.spec.Groups {
-		roots = append(roots, gm.formulasOf(gr)...)
+		roots = append(roots, gm.spec.FormulasOf(gr)...)
 	}
 	for _, n := range g.Find(roots, graph.OnParam, g.IsParam) {
 		if !slices.Contains(gm.params, g.ParamOf(n)) {
 			gm.params = append(gm.params, g.ParamOf(n))
 		}
 	}
-}
-
-func (gm *Game) varies() bool {
-	g := gm.spec.Graph
-	return gm.Whole.Varies() || slices.ContainsFunc(gm.spec.Groups, func(gr game.GroupSpec) bool {
-		return slices.ContainsFunc(gr.Columns, func(c game.Column) bool { return g.On(c.Lo, graph.OnEpisode) || g.On(c.Hi, graph.OnEpisode) })
-	})
 }
 
 // measureSpreads takes the median size of each cost over a few profiles, which no pole misleads.

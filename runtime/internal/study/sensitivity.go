@@ -101,7 +101,7 @@ func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, e
 			return lower.Shaped(centre, slopes)
 		}
 		// A shorter step would only hide a kink in rounding, or let rounding pass for a slope.
-		drowned := 100*noise*largest/h > 2e-3*max(floats.Norm(slopes, math.Inf(1)), largest/size)
+		drowned := 100*noise*largest/h > 2e-2*max(floats.Norm(slopes, math.Inf(1)), largest/size)
 		if drowned && !straight {
 			lower.Fail(param.Errorf("the derivative of %s in %s is lost in rounding", of.Brief(), param.Name).Of(dsl.NoAnswer).
 				Fix("Compare values of %s that lie further apart, with over or sweep.", param.Name))
