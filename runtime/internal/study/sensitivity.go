@@ -65,8 +65,9 @@ func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, e
 	var sides [2][]float64
 	var failure *dsl.Error
 	size := paramScale(middle, at, evaluate)
+	ownSize := min(size, cmp.Or(math.Abs(at), 1))
 	largest := floats.Norm(middle, math.Inf(1))
-	for h := size * math.Sqrt(math.Sqrt(noise)); h > 0.5e-9*min(size, cmp.Or(math.Abs(at), 1)); h /= 10 {
+	for h := size * math.Sqrt(math.Sqrt(noise)); h > 0.5e-9*ownSize; h /= 10 {
 		// One-sided differences of third order, and of second order to tell whether the step is short enough.
 		var rough [2][]float64
 		for side, step := range [2]float64{-h, h} {
@@ -101,7 +102,7 @@ func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, e
 			return lower.Shaped(centre, slopes)
 		}
 		// A shorter step would only hide a kink in rounding, or let rounding pass for a slope.
-		drowned := 100*noise*largest/h > 2e-2*max(floats.Norm(slopes, math.Inf(1)), largest/size)
+		drowned := 100*noise*largest/h > 2e-2*max(floats.Norm(slopes, math.Inf(1)), largest/ownSize)
 		if drowned && !straight {
 			lower.Fail(param.Errorf("the derivative of %s in %s is lost in rounding", of.Brief(), param.Name).Of(dsl.NoAnswer).
 				Fix("Compare values of %s that lie further apart, with over or sweep.", param.Name))
