@@ -38,7 +38,8 @@ func NewRatio(p Problem, plan *kernel.Plan) *Local {
 	falls := g.Less(value, level)
 	judge.Set(level, g.Select(falls, value, level))
 	judge.Store(gain, g.Max(g.Sub(played, value), g.Const(0)))
-	unsettled := g.Or(falls, g.Not(g.Finite(played)))
+	finite := g.Finite(g.Add(played, g.Fold(graph.Add, leaves...))) // a step may lead to the end of an open side
+	unsettled := g.Or(falls, g.Not(finite))
 	judge.Store(pending, unsettled)
 	judge.Flag(unsettled)
 

@@ -30,7 +30,7 @@ func (g *Graph) RatioMinimizer(n, level Node, variables []Bounded, ranges Ranges
 			return nil
 		}
 		slope := b.derive(moving)
-		if len(slope) != 1 || !(ranges(slope[0].Slope).Lo >= 0) || !ranges(v.Lo).Finite() || !ranges(v.Hi).Finite() {
+		if len(slope) != 1 || !(ranges(slope[0].Slope).Lo >= 0) {
 			return nil
 		}
 		rise, pull := slope[0].Slope, g.Sub(g.Mul(level, still), atZero(moving))
