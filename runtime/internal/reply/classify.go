@@ -98,7 +98,7 @@ func examineHessian(c *game.Formulas, cost, smooth graph.Node, work int) search.
 	if dim > mostConstantHessian || dim > mostHessian && g.Degrees(graph.OnOwn)(smooth) > 2 {
 		return search.Undecided
 	}
-	if outgrows(c, smooth, work) && anyOfChords(c, smooth, 2, chord.passesUnder) {
+	if outgrows(c, smooth, work) && anyOfChords(c, smooth, 8+2*dim, chord.passesUnder) {
 		return search.Refuted
 	}
 	derive := g.Exact(graph.Leaves(c.Own))
