@@ -97,7 +97,9 @@ func (ev *evaluator) worthALoop(binder graph.Node, body Value) bool {
 	if span := g.Span(binder); isLong(span.Hi-span.Lo+1) && deps&^bound != 0 {
 		return true
 	}
-	return g.Find(terms, bound, func(n graph.Node) bool { return g.Op(n) == graph.Read }) != nil
+	// Spelt out, the others' draws could not be told from the player's own.
+	overOthers := g.Find(terms, bound, func(n graph.Node) bool { return g.Op(n) == graph.Equal && g.On(n, graph.OnPlayer) }) != nil
+	return g.Find(terms, bound, func(n graph.Node) bool { return g.Op(n) == graph.Read || overOthers && g.IsRandom(n) }) != nil
 }
 
 // closeLoop makes a loop for each number in the term, and for its faults.
