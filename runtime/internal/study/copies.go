@@ -8,10 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
-	"github.com/bestreply/bestreply/runtime/internal/reply"
 )
 
 // A family holds what the copies of one model compile for each other. Which compilation serves a copy
@@ -143,9 +141,8 @@ func (f *family) adjusted(w *Workspace, exact *compilation, model *lower.Model) 
 			ranges[o.name] = o.Range
 		}
 		m := fork.compile(&typical, ranges, nil, 0, 10_000)
-		original := reply.Game{Shapes: exact.shapes}
-		if m.Stages != nil || m.shaped.Worst() == argmin.Unknown && original.Worst() != argmin.Unknown {
-			return nil // what is convex at the original values may be so at the new ones, if not over the whole range
+		if m.Stages != nil || m.losesConvexity(func() *machine { return exact.newMachine(fork.Pool) }) {
+			return nil
 		}
 		return m.compilation
 	})

@@ -30,8 +30,7 @@ func (w *Workspace) compileAdjustable(model *lower.Model, ranges map[string]lowe
 			return
 		}
 		m = w.compile(model, ranges, nil, 0, 10_000)
-		// Convexity that holds only at some values of the params is worth a compilation for each.
-		if parts := m.convexParts(); parts < 2 && parts < w.compile(model, nil, nil, 0, 1).convexParts() {
+		if m.losesConvexity(func() *machine { return w.compile(model, nil, nil, 0, 1) }) {
 			m = nil
 			return
 		}
@@ -125,6 +124,13 @@ func (w *Workspace) valuesFor(c *compilation, model *lower.Model, reads lower.Re
 		copy(p.In(params), numbers)
 	}
 	return params, true
+}
+
+// losesConvexity reports whether less is shown convex over the ranges of the runtime parameters than at exact
+// values. Convexity is worth a compilation for each value.
+func (m *machine) losesConvexity(exact func() *machine) bool {
+	parts := m.convexParts()
+	return parts < 2 && parts < exact().convexParts()
 }
 
 // convexParts counts which of the costs and the feasible sets are shown convex.
