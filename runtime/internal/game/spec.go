@@ -38,6 +38,7 @@ type Settings struct {
 	// Staged says that the costs include the equilibrium of later stages.
 	Staged bool
 	// Landmarks, if not nil, gives profiles from which each player's search for a reply also tries their action.
+	// They have NaN for the coordinates that do not matter.
 	Landmarks func(at Point, params []float64) [][]float64
 
 	Tolerance float64

@@ -19,7 +19,8 @@ type Function struct {
 	Near func() func(point []float64) float64
 	// Descents is the most valleys that are descended, beside the starts.
 	Descents int
-	// Landmarks are sampled too, as they may lie in valleys that are too narrow to be met by chance.
+	// Landmarks are sampled too, as they may lie in valleys that are too narrow to be met by chance. A coordinate
+	// that is NaN is taken from the best sample.
 	Landmarks [][]float64
 
 	// Noise is the relative rounding of the values.
@@ -135,8 +136,14 @@ func (e *explorer) sample() (trials []trial) {
 			return shares[k%classes]
 		})
 	}
-	for _, point := range e.Landmarks {
-		trials = append(trials, e.try(slices.Clone(point), e.sizes(point, 0.01)))
+	for _, landmark := range e.Landmarks {
+		point := slices.Clone(e.best.point)
+		for k, x := range landmark {
+			if !math.IsNaN(x) {
+				point[k] = x
+			}
+		}
+		trials = append(trials, e.try(point, e.sizes(point, 0.01)))
 	}
 	return append(trials, e.plateauEnds(trials)...)
 }

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"math"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
@@ -26,11 +27,8 @@ func (gm *Game) landmarkParts(stage int) (parts []part) {
 	g := gm.spec.Graph
 	degree := g.Degrees(graph.OnOthers)
 	wanted := func(n graph.Node) bool {
-		if g.Open(n) || degree(n) <= 2 || g.Linear(n, graph.OnOthers) && !g.IsSum(n) || g.Opaque(n) {
-			return false
-		}
-		last := slices.MaxFunc(gm.Whole.ColumnsIn(g, n, nil), func(a, b game.Column) int { return a.Stage - b.Stage })
-		return last.Stage == stage
+		curved := degree(n) > 2 && (!g.Linear(n, graph.OnOthers) || g.IsSum(n))
+		return curved && !g.Open(n) && !g.Opaque(n) && gm.lastStageIn(n) == stage
 	}
 	for k, gr := range gm.spec.Groups {
 		for _, n := range g.Find(gm.spec.FormulasOf(gr), graph.OnOthers, wanted) {
@@ -41,7 +39,16 @@ func (gm *Game) landmarkParts(stage int) (parts []part) {
 	return parts[:min(len(parts), mostLandmarkParts)]
 }
 
-// seeking is the game of a stage in which every player minimises a multiple of a part.
+// lastStageIn is the last stage whose actions a formula reads, or 0.
+func (gm *Game) lastStageIn(n graph.Node) (stage int) {
+	for _, column := range gm.Whole.ColumnsIn(gm.spec.Graph, n, nil) {
+		stage = max(stage, column.Stage)
+	}
+	return stage
+}
+
+// seeking is the game of a stage in which every player minimises a multiple of a part, within the constraints that
+// read no later action.
 func (gm *Game) seeking(stage int, p part, factor float64) *reply.Game {
 	spec := gm.copySpec()
 	spec.Rounds, spec.Solves = 1, 1
@@ -54,7 +61,7 @@ func (gm *Game) seeking(stage int, p part, factor float64) *reply.Game {
 	}
 	restricted := gm.Whole.Restrict(spec, game.Restriction{
 		Role:  roleIn(stage),
-		Keeps: func(*game.Group, game.Constraint) bool { return false },
+		Keeps: func(_ *game.Group, c game.Constraint) bool { return gm.lastStageIn(c.Excess) == stage },
 	})
 	return gm.newSolver(restricted.Spec).shaped
 }
@@ -70,9 +77,15 @@ func (gm *Game) landmarks(stage int) func(game.Point, []float64) [][]float64 {
 			seeker.SetParams(params[:len(seeker.Inputs.Params)])
 			extremes := make([]float64, len(at.X))
 			found := game.Attempt(func() { seeker.Best().Reply(at, extremes, nil, nil) }) // a part need not be bounded, or defined
-			if found {
-				profiles = append(profiles, extremes)
+			if !found {
+				continue
 			}
+			for k, x := range at.X {
+				if extremes[k] == x {
+					extremes[k] = math.NaN()
+				}
+			}
+			profiles = append(profiles, extremes)
 		}
 		return profiles
 	}
