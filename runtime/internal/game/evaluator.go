@@ -28,6 +28,7 @@ type Evaluator struct {
 	version int
 	episode int
 	moving  movingBox
+	growth  growth
 	sums    []sums // by aggregate
 	// aims holds the positions of the roaming ports, which are those of aimedAt.
 	aims     map[*port]*aim
@@ -37,6 +38,7 @@ type Evaluator struct {
 
 	prober                               *prober
 	breaches                             *breachMeter
+	priceTests                           *Outputs
 	costs, varying, field, jacobi, spots *Outputs
 	fieldTo                              []float64
 	storeField                           func(l *Lanes, first int)

@@ -280,6 +280,10 @@ func (s *Solver) accept(x []float64) bool {
 	if s.accepted != nil && slices.Equal(s.accepted.X, x) {
 		return true
 	}
+	if s.box.Remote(x) && s.game.Outgrown(s.episode) {
+		s.newton.aim(s.episode)
+		s.box = s.newton.Box
+	}
 	if passed, decided := s.judgeByWeights(x); decided {
 		return passed
 	}
@@ -332,6 +336,7 @@ func (s *Solver) finish(x []float64) *Point {
 	if s.game.Constrained() && !s.game.Discrete() && !s.lifted.solvedAt(s.episode, x) {
 		s.polish(x)
 	}
+	s.placeKinks(x)
 	p, field := s.accepted, s.newton.work
 	switch {
 	case s.game.Discrete():
@@ -357,5 +362,6 @@ func (s *Solver) finish(x []float64) *Point {
 			p.Residual = r
 		}
 	}
+	s.absorbRounding(p)
 	return p
 }
