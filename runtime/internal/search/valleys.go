@@ -6,12 +6,6 @@ import (
 	"slices"
 )
 
-// Lines are scanned for at most so many variables, and through so many of the lowest local minima.
-const (
-	mostScanned       = 100
-	mostScannedMinima = 3
-)
-
 // hopValleys improves the lowest few local minima by moving one variable at a time to another valley.
 func (s *searcher) hopValleys(minima [][]float64) {
 	var all []candidate
@@ -23,40 +17,31 @@ func (s *searcher) hopValleys(minima [][]float64) {
 	for _, c := range all[:min(len(all), mostScannedMinima)] {
 		for k, fruitless := 0, 0; fruitless < s.count() && c.value < inf && !s.stopped; k = (k + 1) % s.count() {
 			fruitless++
-			for _, point := range s.otherValleys(c, k) {
-				s.descendFreely(point)
-				if value := s.sample(point, s.solved()); value < c.value-s.slack() {
-					c, fruitless = candidate{point: point, value: value}, 0
-				}
+			if reached := s.hop(c, k); reached.value < c.value-s.slack() {
+				c, fruitless = reached, 0
 			}
 		}
 	}
 }
 
-// otherValleys gives a point in each valley on a variable's whole line through a point, except the point's own.
-// One that is higher there may be lower once the other variables have followed.
-func (s *searcher) otherValleys(through candidate, k int) (valleys [][]float64) {
-	cells := scanCells
-	if s.sparing() {
-		cells /= 4
+// hop scans a variable's whole line through a point, and descends from a better point or else from the lowest
+// other valley on it. That need not be lower until the other variables have followed.
+func (s *searcher) hop(from candidate, k int) candidate {
+	cells := fineCells
+	if s.unenclosed {
+		cells = coarseCells
 	}
-	point := slices.Clone(through.point)
-	own := point[k]
-	xs := s.domain[k].grid(own, cells)
-	values := []float64{inf} // with a wall at each end
-	for _, x := range xs {
-		s.Check()
-		point[k] = x
-		values = append(values, s.sample(point, exactly))
+	e := s.explorerAt(from)
+	valley, found := e.scanLine(k, cells, 0).otherValley(s.slack())
+	point := slices.Clone(from.point)
+	switch {
+	case e.best.value < from.value-s.slack():
+		point[k] = e.best.point[k]
+	case found:
+		point[k] = valley
+	default:
+		return from
 	}
-	values = append(values, inf)
-	for n, x := range xs {
-		before, value, after := values[n], values[n+1], values[n+2]
-		known := xs[max(n-1, 0)] <= own && own <= xs[min(n+1, len(xs)-1)] && value >= through.value-s.slack()
-		if !known && value < before-s.slack() && value <= after {
-			point[k] = x
-			valleys = append(valleys, slices.Clone(point))
-		}
-	}
-	return valleys
+	s.descendFreely(point)
+	return candidate{point: point, value: s.sample(point, s.solved())}
 }

@@ -108,15 +108,19 @@ func (t *tuner) try(point []float64) float64 {
 	return x
 }
 
-// linearized gives a workspace in which the equilibria of the last try move along their tangents.
-func (t *tuner) linearized() *Workspace {
-	t.nearby.followTangents(t.open, t.Workspace, t.last, t.last)
-	return t.nearby
+// newNearby makes a workspace for points near the last try.
+func (t *tuner) newNearby(threads int) *Workspace {
+	w := t.Fork(threads)
+	w.settled, w.skimming = true, true
+	if t.open == nil && t.adjustable != nil {
+		w.expect(t.adjustable.compilation)
+	}
+	return w
 }
 
 func (t *tuner) near() func([]float64) float64 {
-	w := t.linearized()
-	return func(point []float64) float64 { return t.objective(w, t.modelAt(point)) }
+	t.nearby.followTangents(t.open, t.Workspace, t.last, t.last)
+	return func(point []float64) float64 { return t.objective(t.nearby, t.modelAt(point)) }
 }
 
 // mostProvedSides is the most numbers for which branch and bound is worth a try.
@@ -158,13 +162,12 @@ func (t *tuner) explore(starts [][]float64, given []float64) []float64 {
 	if t.open == nil {
 		t.open = t.compileTangents(&t.base, t.ranges)
 	}
-	t.nearby = t.Fork(t.Pool.Threads)
-	t.nearby.settled, t.nearby.skimming, t.skimming = true, true, true
+	t.skimming = true
 	count := len(t.domain)
 	if t.adjustable != nil && t.open.Layout.Size() > cheapTangents*count { // a few more solves cost less than a factorisation
-		t.nearby.expect(t.open)
 		t.open = nil
 	}
+	t.nearby = t.newNearby(t.Pool.Threads)
 	if count > fewSides { // samples say little here, and the script's own values more
 		starts = append(starts, given)
 	}
@@ -181,8 +184,8 @@ func (t *tuner) explore(starts [][]float64, given []float64) []float64 {
 
 // leavePlateaus scans the whole line of each number that has no slope at a point, such as the cost of a firm
 // that sells nothing, or one that moves only discrete choices. It gives a better point, or nil.
-func (t *tuner) leavePlateaus(point []float64) (better []float64) {
-	const samples, step = 32, 1e-4
+func (t *tuner) leavePlateaus(point []float64) []float64 {
+	const cells, step = 32, 1e-4
 	if point == nil || t.try(point) == math.Inf(1) {
 		return nil
 	}
@@ -197,17 +200,14 @@ func (t *tuner) leavePlateaus(point []float64) (better []float64) {
 		}
 		moved[k] = point[k]
 	}
-	for _, k := range flat {
-		side, kept := t.domain[k], moved[k]
-		for n := range samples + 1 {
-			moved[k] = side.Nearest(side.Lo + (side.Hi-side.Lo)*float64(n)/samples)
-			if value := t.try(moved); value < level-rounding-t.noise {
-				level, kept, better = value, moved[k], moved
-			}
-		}
-		moved[k] = kept
+	if flat == nil {
+		return nil
 	}
-	return better
+	found := search.Scan(search.Function{Value: t.try}, t.domain, t.thorough(), point, flat, cells)
+	if found.Value < level-rounding-t.noise {
+		return found.Point
+	}
+	return nil
 }
 
 // descend gives the best minimum that the starts and samples lead to.

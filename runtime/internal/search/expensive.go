@@ -8,24 +8,17 @@ import (
 
 // This file serves formulas so long that the budget would buy only a few cells.
 
-const (
-	// fewestCells is the least with which cells might close around a cost that is not convex.
-	fewestCells = 32
-	// leastBlindCalls is the budget for samples, and sets the number of descents.
-	leastBlindCalls = 80
-)
-
-// heavy reports whether the budget buys only a few cells, of a problem that needs none to be searched.
-func (s *searcher) heavy() bool {
+// expensive reports whether the budget buys only a few cells, of a problem that needs none to be searched.
+func (s *searcher) expensive() bool {
 	return s.links == nil && !s.discrete() && s.Work <= fewestCells*s.survey.main.Cost()
 }
 
-// sparing reports whether the search does without enclosures that it could have.
-func (s *searcher) sparing() bool { return s.blind && !s.opaque }
+// skipsEnclosures reports whether the search does without enclosures that it could have.
+func (s *searcher) skipsEnclosures() bool { return s.unenclosed && !s.opaque }
 
 // outOfReach reports whether branch and bound is sure to run out of work.
 func (s *searcher) outOfReach() bool {
-	if s.convex || !s.heavy() {
+	if s.convex || !s.expensive() {
 		return false
 	}
 	if !s.Graph.Smooth(s.value, graph.OnOwn) {
@@ -40,7 +33,7 @@ func (s *searcher) outOfReach() bool {
 			s.z[k] = s.z[k]/2 + x/2
 		}
 		chord := end/2 + s.played/2
-		if s.sample(s.z, exactly) > chord+1e-9*math.Abs(chord) {
+		if s.sample(s.z, exactly) > chord+negligible*math.Abs(chord) {
 			return true
 		}
 	}
