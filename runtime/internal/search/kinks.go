@@ -40,7 +40,7 @@ func (s *searcher) followKinks() {
 	}
 }
 
-// explorerAt samples the cost from the best point on, with no budget.
+// explorerAt samples the cost from a point on, with no budget.
 func (s *searcher) explorerAt(c candidate) *explorer {
 	value := func(point []float64) float64 { return s.sample(point, exactly) }
 	e := newExplorer(Function{Value: value, Noise: Resolution}, s.domain[:s.count()], Goal{Work: math.MaxInt, Check: s.Check})
