@@ -67,9 +67,6 @@ func (ev *evaluator) symbolicTerm(e *dsl.Expr, op graph.Op, s *sequence, binder 
 	err = pool.Catch(func() {
 		term.body, term.fault = ev.isolated(func() Value {
 			term.guard = ev.keeps(s, binder)
-			if term.guard == false {
-				return identity(op)
-			}
 			if term.guard != true {
 				return ev.term(e, op, term.guard, func() Value { return s.at(binder) })
 			}
@@ -100,7 +97,9 @@ func (ev *evaluator) worthALoop(binder graph.Node, body Value) bool {
 	if span := g.Span(binder); isLong(span.Hi-span.Lo+1) && deps&^bound != 0 {
 		return true
 	}
-	return g.Find(terms, bound, func(n graph.Node) bool { return g.Op(n) == graph.Read }) != nil
+	// Spelt out, the others' draws could not be told from the player's own.
+	overOthers := g.Find(terms, bound, func(n graph.Node) bool { return g.Op(n) == graph.Equal && g.On(n, graph.OnPlayer) }) != nil
+	return g.Find(terms, bound, func(n graph.Node) bool { return g.Op(n) == graph.Read || overOthers && g.IsRandom(n) }) != nil
 }
 
 // closeLoop makes a loop for each number in the term, and for its faults.
@@ -139,8 +138,5 @@ func (ev *evaluator) padded(e *dsl.Expr, s *sequence, first, last float64) *sequ
 		Fail(e.Errorf("the range of this binder has no fixed end").Fix("Range over a fixed list and filter: sum(j in 1..D and j <= t, ...)."))
 	}
 	ev.unrolled[loopKey{e, first, last}] = true
-	return &sequence{first: first, last: last, at: s.at, keep: func(j Value) Value {
-		inside := ev.scalar(e, graph.And, ev.scalar(e, graph.AtMost, s.first, j), ev.scalar(e, graph.AtMost, j, s.last))
-		return ev.onlyIf(inside, func() Value { return ev.keeps(s, j) })
-	}}
+	return &sequence{first: first, last: last, at: s.at, keep: func(j Value) Value { return ev.spans(s, j) }}
 }

@@ -2,7 +2,6 @@ package search
 
 import (
 	"math"
-	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
@@ -39,19 +38,4 @@ func (s *searcher) outOfReach() bool {
 		}
 	}
 	return false
-}
-
-// descendFromLines scans each variable's line, and descends from a better point or else from the lowest other
-// valley on it. That need not be lower than the best point until the other variables have moved.
-func (s *searcher) descendFromLines() {
-	for k := 0; k < s.count() && s.best.value < inf && !s.stopped; k++ {
-		through, before := slices.Clone(s.best.point), s.best.value
-		l := s.explorerAtBest().scanLine(k, coarseCells, 0)
-		if s.best.value < before-s.slack() {
-			s.descendFreely(slices.Clone(s.best.point))
-		} else if valley, found := l.otherValley(s.slack()); found {
-			through[k] = valley
-			s.descendFreely(through)
-		}
-	}
 }

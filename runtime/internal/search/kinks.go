@@ -14,7 +14,7 @@ func (s *searcher) followKinks() {
 	if s.best.value == inf || s.stopped {
 		return
 	}
-	e := s.explorerAtBest()
+	e := s.explorerAt(s.best)
 	gained := func(before float64) bool { return e.best.value < before-leastGain*math.Abs(before) }
 	descended := e.best.value
 	e.exchange()
@@ -40,11 +40,11 @@ func (s *searcher) followKinks() {
 	}
 }
 
-// explorerAtBest samples the cost from the best point on, with no budget.
-func (s *searcher) explorerAtBest() *explorer {
+// explorerAt samples the cost from a point on, with no budget.
+func (s *searcher) explorerAt(c candidate) *explorer {
 	value := func(point []float64) float64 { return s.sample(point, exactly) }
 	e := newExplorer(Function{Value: value, Noise: Resolution}, s.domain[:s.count()], Goal{Work: math.MaxInt, Check: s.Check})
-	e.best = trial{slices.Clone(s.best.point), e.sizes(s.best.point, valleyShare), s.best.value}
+	e.best = trial{slices.Clone(c.point), e.sizes(c.point, valleyShare), c.value}
 	return e
 }
 

@@ -18,6 +18,8 @@ type Query struct {
 	Start []float64
 	// Multipliers, if not nil, is a guess at the constraints' multipliers at the start.
 	Multipliers []float64
+	// Landmarks is as in Function.
+	Landmarks [][]float64
 }
 
 // Minimum is the answer to a Query. Its values leave out the terms that no variable moves.
@@ -224,7 +226,7 @@ func (s *searcher) minimize(q Query) Minimum {
 	}
 	repeats := s.Certify && s.skipsEnclosures() // the search that found the reply
 	if !s.closed() && !s.stopped && !repeats && (s.Class == argmin.Unknown || s.opaque) {
-		s.explore()
+		s.explore(q.Landmarks)
 	}
 	if s.leader < 0 || s.candidates[s.leader].value > s.best.value+s.margin(TieNoise) {
 		s.finishBest()
@@ -317,28 +319,32 @@ func (s Side) highest() float64 { return s.Range().Hi }
 
 // explore is what is left when the cells do not close: descents from samples, and then a search of
 // each variable's whole line.
-func (s *searcher) explore() {
+func (s *searcher) explore(landmarks [][]float64) {
 	s.unenclosed = s.unenclosed || s.expensive()
 	// Kinks in the terms of a long loop are too many to weigh, and can stop a descent on slopes.
 	slopeless := s.opaque || s.unenclosed && !s.Graph.Smooth(s.value, graph.OnOwn)
-	s.descendFromSamples(slopeless)
-	switch {
-	case slopeless:
+	minima := s.descendFromSamples(landmarks, slopeless)
+	if slopeless {
 		s.followKinks()
-	case s.unenclosed && s.count() <= mostScanned:
-		s.descendFromLines()
-	case !s.unenclosed && s.count() > 1:
+		return
+	}
+	if s.count() <= mostScanned && s.best.value < inf {
+		s.hopValleys(append(minima, slices.Clone(s.best.point)))
+	}
+	if !s.unenclosed && s.count() > 1 {
 		s.sweep()
 	}
 }
 
-func (s *searcher) descendFromSamples(slopeless bool) {
-	f := Function{Value: func(point []float64) float64 { return s.sample(point, s.solved()) }, Noise: Resolution}
+// descendFromSamples gives the ends of its descents on slopes.
+func (s *searcher) descendFromSamples(landmarks [][]float64, slopeless bool) (minima [][]float64) {
+	f := Function{Value: func(point []float64) float64 { return s.sample(point, s.solved()) }, Landmarks: landmarks, Noise: Resolution}
 	if !slopeless || s.Constraints != nil {
 		limit := s.work + s.Work
 		f.Descend = func(point []float64) {
 			if s.work < limit || s.unenclosed {
 				s.descendFreely(point)
+				minima = append(minima, slices.Clone(point))
 			}
 		}
 	}
@@ -348,6 +354,7 @@ func (s *searcher) descendFromSamples(slopeless bool) {
 	}
 	f.Descents = min(calls/40, 16)
 	Minimize(f, s.domain[:s.count()], Goal{Work: calls, Check: s.Check}, s.start)
+	return minima
 }
 
 // sweep is coordinate descent, by branch and bound on each line. Those bounds say nothing of the whole.

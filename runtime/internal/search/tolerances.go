@@ -95,13 +95,17 @@ const (
 	mostSweeps = 20
 	// valleyShare of a side's size is how far a valley is taken to reach.
 	valleyShare = 0.1
+	// landmarkShare is the same for a landmark, whose valley may be narrow.
+	landmarkShare = 0.01
 	// mostSampledApart is the most sides that samples move one by one. Beyond, random points all have
 	// middling averages, and the sides move in a few classes.
 	mostSampledApart = 32
 	// mostTried is the most points of a finite domain that are tried one by one.
 	mostTried = 4096
-	// The lines of up to mostScanned variables of an expensive formula get coarseCells. Where a cost may jump, a
-	// line gets fineCells, which are halved mostHalvings times, down to finestScan of its size.
+	// Lines through mostScannedMinima local minima are scanned, for up to mostScanned variables.
+	mostScannedMinima = 3
+	// A line gets fineCells, or coarseCells if the formula is expensive. Where a cost may jump, they are halved
+	// mostHalvings times, down to finestScan of its size.
 	mostScanned  = 100
 	coarseCells  = 16
 	fineCells    = 48
