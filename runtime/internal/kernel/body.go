@@ -71,7 +71,8 @@ func (s *stager) newBody(l graph.Loop, terms []graph.Node, summed bool) *body {
 		b.adder = native.Compile(spec, s.ranges, target.isa())
 	}
 	if b.adder != nil {
-		b.program = append(inner.stages, generated{b.adder})
+		inner.stages = append(inner.stages, generated{b.adder})
+		b.program = inner.stages
 		return b
 	}
 	inner.provide(terms)

@@ -121,6 +121,7 @@ func (j *Judge) gainer(at game.Point, near float64) int {
 			}
 		}
 	}
+	j.markOtherWells(at, far)
 	for player, gain := range j.Gains { // a loss is what the action earns by breaking a constraint
 		j.Gains[player] = math.Abs(gain)
 	}
