@@ -134,6 +134,11 @@ func (c *Compiler) Partial() bool {
 	return slices.ContainsFunc(c.Cohorts, func(f *Formulas) bool { return f.Ranges(f.Cost).Has(interval.Partial) })
 }
 
+// FiniteCosts reports whether every cost is surely a finite number all over the box.
+func (c *Compiler) FiniteCosts() bool {
+	return !c.Singular && !slices.ContainsFunc(c.Cohorts, func(f *Formulas) bool { return !f.Ranges(f.Cost).Finite() })
+}
+
 // Jumps reports whether the cost of the player who chooses a position may jump in their own action.
 func (c *Compiler) Jumps(position int) bool {
 	gr, _, _ := c.Locate(position)

@@ -33,16 +33,18 @@ func (s *Solver) contract(start []float64) bool {
 	})
 }
 
-// jacobi is the Jacobi–Newton method, which needs no Jacobian. It serves a smooth game where that is large.
-func (s *Solver) jacobi(start []float64) bool {
+// findSuitsJacobi reports whether the game is smooth and unconstrained, with a large Jacobian.
+func (s *Solver) findSuitsJacobi() bool {
 	gm := s.game
-	if gm.Constrained() || gm.Singular || gm.Numeric || gm.Staged || !gm.DenselyCoupled() || !gm.Smooth() {
-		return false
-	}
-	next := kernel.Floats(gm.Size)
+	tame := !gm.Constrained() && !gm.Singular && !gm.Numeric && !gm.Staged
+	return tame && gm.DenselyCoupled() && gm.Smooth()
+}
+
+// jacobi is the Jacobi–Newton method, which needs no Jacobian.
+func (s *Solver) jacobi(start []float64, _ bool) bool {
 	return s.accelerate(start, jacobiPatience, func(x []float64) []float64 {
-		gm.JacobiStep(s.at(x), next)
-		return next
+		s.game.JacobiStep(s.at(x), s.newton.trial, s.newton.work)
+		return s.newton.trial
 	})
 }
 

@@ -36,8 +36,8 @@ func init() {
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.contract(x) },
 	}
 	jacobi := method{
-		suits:   func(_ *Solver, thorough bool) bool { return thorough },
-		propose: func(s *Solver, x []float64, _ bool) bool { return s.jacobi(x) },
+		suits:   func(s *Solver, thorough bool) bool { return thorough && s.suitsJacobi() },
+		propose: (*Solver).jacobi,
 	}
 	newton := method{
 		suits:   (*Solver).suitsNewton,

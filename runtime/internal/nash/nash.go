@@ -72,7 +72,7 @@ type Solver struct {
 	obstacle error
 
 	// These take a while to find.
-	convexSets, hasLongPlans, hasLargeBlocks func() bool
+	convexSets, hasLongPlans, hasLargeBlocks, suitsJacobi func() bool
 
 	contraction contraction
 	// These are made on demand.
@@ -86,6 +86,7 @@ func New(gm *reply.Game) *Solver {
 	s := &Solver{game: gm, judge: proof.NewJudge(gm), newton: newNewton(gm.Evaluator, mostDense)}
 	s.convexSets = lazily(gm.ConvexSets)
 	s.hasLongPlans = lazily(s.findLongPlans)
+	s.suitsJacobi = lazily(s.findSuitsJacobi)
 	s.hasLargeBlocks = lazily(s.findLargeBlocks)
 	return s
 }
@@ -360,6 +361,8 @@ func (s *Solver) finish(x []float64) *Point {
 	case s.game.Constrained():
 		copy(field, x)
 		floats.Sub(field, p.Replies)
+	case s.suitsJacobi():
+		s.game.JacobiStep(s.at(x), s.newton.trial, field)
 	case s.newton.jacobian != nil:
 		s.newton.evaluate(x)
 		field = s.newton.jacobian.F

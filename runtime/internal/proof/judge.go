@@ -206,6 +206,9 @@ func (j *Judge) costScales(at game.Point, reach []float64) []float64 {
 		}
 		walled = walled && slices.Contains(costScales, 0)
 	}
+	if !gm.Constrained() && gm.FiniteCosts() {
+		return costScales
+	}
 	gm.Costs(at, held, nil)
 	for player, cost := range held {
 		if math.IsInf(cost, 0) {
