@@ -313,14 +313,17 @@ func relaxed(p search.Problem) search.Problem {
 		point[d] = g.Variable(graph.OnOthers)
 	}
 	atPoint := g.Replacer(graph.Leaves(p.Variables), point)
-	p.Inputs, p.Constraints = slices.Concat(p.Inputs, point), slices.Clone(p.Constraints)
-	for k, c := range p.Constraints {
-		allowed := c.Breach(g)
+	var loosened []argmin.Constraint
+	for _, c := range p.Constraints {
+		// The point lies on the edge of what is left, and without some room, rounding may leave nothing.
+		room := g.Scale(p.Tolerance/20, g.ScaleOf(c.Excess, p.Variables, p.Numeric))
+		allowed := atPoint(g.Add(c.Breach(g), room))
+		loosened = append(loosened, argmin.Constraint{Excess: g.Sub(c.Excess, allowed)})
 		if c.Equality {
-			allowed = c.Excess
+			loosened = append(loosened, argmin.Constraint{Excess: g.Sub(g.Neg(c.Excess), allowed)})
 		}
-		p.Constraints[k].Excess = g.Sub(c.Excess, atPoint(allowed))
 	}
+	p.Inputs, p.Constraints = slices.Concat(p.Inputs, point), loosened
 	return p
 }
 
