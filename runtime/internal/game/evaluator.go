@@ -35,6 +35,7 @@ type Evaluator struct {
 	totaler  totaler
 	symbolic Symbolic
 
+	prober                               *prober
 	breaches                             *breachMeter
 	priceTests                           *Outputs
 	costs, varying, field, jacobi, spots *Outputs
