@@ -48,11 +48,16 @@ func Minimize(f Function, domain Domain, goal Goal, starts ...[]float64) Result 
 	for _, start := range starts {
 		trials = append(trials, e.try(slices.Clone(start), e.sizes(start, 0.1)))
 	}
-	for _, t := range append(trials, e.valleys(e.sample())...) {
-		if (t.value < inf || f.Descend != nil) && e.calls < goal.Work+f.Descents {
+	trials = append(trials, e.valleys(e.sample())...)
+	if f.Descend == nil { // descents crawl along a kink, and must leave the polish some calls
+		e.Work -= goal.Work / 10
+	}
+	for _, t := range trials {
+		if (t.value < inf || f.Descend != nil) && e.calls < e.Work+f.Descents {
 			e.descend(t)
 		}
 	}
+	e.Work = goal.Work
 	if e.best.value < inf && f.Descend == nil {
 		e.polish()
 	}

@@ -70,3 +70,12 @@ func TestMinimizeCallsOnlyMembers(t *testing.T) {
 		}
 	})
 }
+
+func TestDescentsAlongKinksLeaveCallsForThePolish(t *testing.T) {
+	side := search.Side{Lo: -2, Hi: 2, Unit: 1}
+	value := func(x []float64) float64 { return blackBoxes["kinks"](x[0]+0.991, x[1]-0.778) }
+	found := search.Minimize(search.Function{Value: value, Descents: 6, Noise: 1e-15}, search.Domain{side, side}, goal(3000), []float64{0, 0})
+	if !(found.Value <= 1e-6) {
+		t.Errorf("the least value is %v at %v, want 0", found.Value, found.Point)
+	}
+}

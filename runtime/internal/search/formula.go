@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
@@ -78,7 +79,7 @@ func newFormula(p Problem) *formula {
 	f.piece = f.value
 
 	for _, c := range p.Constraints {
-		l := link{excess: c.Excess, op: graph.AtMost}
+		l := link{excess: withoutOddPowers(g, c.Excess), op: graph.AtMost}
 		if c.Equality {
 			l.op = graph.Equal
 		}
@@ -113,6 +114,21 @@ func newFormula(p Problem) *formula {
 	}
 	f.findFees()
 	return f
+}
+
+// withoutOddPowers gives an excess of the same sign. An odd power has no slope where it crosses 0, so no
+// descent could settle there.
+func withoutOddPowers(g *graph.Graph, excess graph.Node) graph.Node {
+	args := g.Args(excess)
+	switch op := g.Op(excess); op {
+	case graph.Pow:
+		if power, fixed := g.Value(args[1]); fixed && math.Mod(power, 2) == 1 {
+			return withoutOddPowers(g, args[0])
+		}
+	case graph.Min, graph.Max:
+		return g.Apply(op, withoutOddPowers(g, args[0]), withoutOddPowers(g, args[1]))
+	}
+	return excess
 }
 
 func (p Problem) discrete() bool { return slices.ContainsFunc(p.Variables, graph.Bounded.Discrete) }
