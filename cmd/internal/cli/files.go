@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -40,7 +39,8 @@ func (a *app) withFiles(files *disk, show func(runtime.Output) error) func(runti
 		var write func(io.Writer) error
 		switch result := output.Result.(type) {
 		case *runtime.Save:
-			target, write = &result.Target, func(to io.Writer) error { return export.Write(to, result) }
+			target = &result.Target
+			write = func(to io.Writer) error { return export.Write(to, result) }
 		case *runtime.Plot:
 			for _, warning := range plots.Warnings(result) {
 				if err := show(runtime.Output{Command: "warning", Span: output.Span, Result: output.Span.Errorf("%s", warning).Error()}); err != nil {
@@ -127,7 +127,7 @@ func writeTarget(target *runtime.Target, write func(io.Writer) error) error {
 			name = resolved
 		}
 		err = replaceFile(name, func(to io.Writer) error {
-			if err := write(stoppableWriter{target.Context, to}); err != nil {
+			if err := write(export.Stoppable(target.Context, to)); err != nil {
 				return err
 			}
 			return target.Context.Err()
@@ -142,17 +142,4 @@ func writeTarget(target *runtime.Target, write func(io.Writer) error) error {
 	failure := target.Span.Errorf("cannot write %s: %v", target.Path, err).Fix("Nothing was changed. Check that there is room, and that you may write there.")
 	failure.Cause = err
 	return failure
-}
-
-// A stoppableWriter fails once its context ends, so that an interrupt need not wait for a large file.
-type stoppableWriter struct {
-	ctx context.Context
-	to  io.Writer
-}
-
-func (w stoppableWriter) Write(data []byte) (int, error) {
-	if err := w.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return w.to.Write(data)
 }

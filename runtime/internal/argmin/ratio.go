@@ -6,9 +6,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-// MostRatioSteps is enough for a level that must work its way through every magnitude of an exponential.
-const MostRatioSteps = 400
-
 // NewRatio finds the global minimiser of a quotient by Dinkelbach's method: it moves to the point that does
 // best against the present value, until that is no better. It returns nil unless graph.RatioMinimizer serves.
 func NewRatio(p Problem, plan *kernel.Plan) *Local {
@@ -38,7 +35,8 @@ func NewRatio(p Problem, plan *kernel.Plan) *Local {
 	falls := g.Less(value, level)
 	judge.Set(level, g.Select(falls, value, level))
 	judge.Store(gain, g.Max(g.Sub(played, value), g.Const(0)))
-	unsettled := g.Or(falls, g.Not(g.Finite(played)))
+	finite := g.Finite(g.Add(played, g.Fold(graph.Add, leaves...))) // a step may lead to the end of an open side
+	unsettled := g.Or(falls, g.Not(finite))
 	judge.Store(pending, unsettled)
 	judge.Flag(unsettled)
 

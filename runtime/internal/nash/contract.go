@@ -10,17 +10,6 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
 )
 
-const (
-	// slowestContraction is the least gain a round at which replying beats Newton's method.
-	slowestContraction = 0.6
-	// mixedContraction is the least gain a round at which the last two show the slowest mode.
-	mixedContraction = 0.9
-	// cheapNewton is the number of entries in the players' own blocks up to which it never does.
-	cheapNewton = 2000
-	// jacobiPatience is how many Jacobi steps may be slow, as they are from a distant start.
-	jacobiPatience = 60
-)
-
 // contraction is the memory of accelerate: the current point, and the last round's image and moves.
 type contraction struct {
 	x, image, moves []float64
@@ -31,7 +20,9 @@ type contraction struct {
 // a small part of a Newton step.
 func (s *Solver) contract(start []float64) bool {
 	gm := s.game
-	if gm.Size*(gm.Size/gm.Players) <= cheapNewton || gm.Worst() > argmin.Smooth || gm.Singular || gm.Stiff || gm.Numeric {
+	large := gm.Size*(gm.Size/gm.Players) > cheapNewton
+	tame := gm.Worst() <= argmin.Smooth && !gm.Singular && !gm.Stiff && !gm.Numeric
+	if !large || !tame {
 		return false
 	}
 	return s.accelerate(start, 0, func(x []float64) []float64 {
@@ -59,7 +50,7 @@ func (s *Solver) jacobi(start []float64) bool {
 // so many rounds of patience it gives up as soon as progress is slow. It moves start only on success.
 func (s *Solver) accelerate(start []float64, patience int, mapping func(x []float64) []float64) bool {
 	c := &s.contraction
-	if c.failures >= 3 {
+	if c.failures >= mostFailedContractions {
 		return false
 	}
 	if c.x == nil {
@@ -104,12 +95,14 @@ func (c *contraction) compare(image []float64, box game.Box) (apart, weight floa
 	for k, x := range c.x {
 		move := image[k] - x
 		change := move - c.moves[k]
-		c.moves[k], along, squares = move, along+move*change, squares+change*change
+		c.moves[k] = move
+		along += move * change
+		squares += change * change
 		if size := box.Fine(k, x); math.Abs(move) > apart*size {
 			apart = math.Abs(move) / size
 		}
 	}
-	return apart, along / (squares + 1e-300)
+	return apart, along / (squares + argmin.Tiny)
 }
 
 func (c *contraction) mix(image []float64, weight float64, lo, hi []float64) {

@@ -43,7 +43,9 @@ func Classify(c *game.Formulas) Shape {
 	}
 	if g.Opaque(cost) {
 		c = c.Unrolled()
-		if g.Steps([]graph.Node{cost}, graph.OnOwn) != nil || chordPassesUnder(c, g.Varying(c.Cost, graph.OnOwn)) {
+		// No weight can be put on a kink that is hidden in a Go function, and slopes stall there.
+		needsSearch := func(line chord) bool { return line.passesUnder() || line.kinked() }
+		if g.Steps([]graph.Node{cost}, graph.OnOwn) != nil || anyChord(c, g.Varying(c.Cost, graph.OnOwn), needsSearch) {
 			return Shape{Class: argmin.Unknown}
 		}
 		return Shape{Class: argmin.Smooth}
@@ -96,7 +98,7 @@ func examineHessian(c *game.Formulas, cost, smooth graph.Node, work int) search.
 	if dim > mostConstantHessian || dim > mostHessian && g.Degrees(graph.OnOwn)(smooth) > 2 {
 		return search.Undecided
 	}
-	if outgrows(c, smooth, work) && someChordPassesUnder(c, smooth, 8+2*dim) {
+	if outgrows(c, smooth, work) && anyOfChords(c, smooth, 8+2*dim, chord.passesUnder) {
 		return search.Refuted
 	}
 	derive := g.Exact(graph.Leaves(c.Own))
@@ -189,7 +191,7 @@ func (gm *Game) Convex() search.Verdict {
 func reconsider(c *game.Formulas) search.Verdict {
 	g := c.Game.Graph
 	cost := g.Varying(c.Cost, graph.OnOwn)
-	if chordPassesUnder(c, cost) {
+	if anyChord(c, cost, chord.passesUnder) {
 		return search.Refuted
 	}
 	if g.Opaque(cost) {
