@@ -30,11 +30,14 @@ type roots struct {
 	shape   Value
 }
 
-// spelt replaces the name of a formula, or a call of the script's own function, by its definition.
+// spelt replaces the name of a formula, or a call of the script's own function, by its definition. It drops
+// a plus sign.
 func (ev *evaluator) spelt(e *dsl.Expr, scope *Scope) (*dsl.Expr, *Scope) {
 	for range MaxCallDepth {
 		d := ev.lookup(e.Name)
 		switch {
+		case e.Form == dsl.Unary && e.Is("+"):
+			e = e.Args[0]
 		case d != nil && d.Kind == Formula && e.Form == dsl.Name && scope.find(e.Name) == nil:
 			e, scope = d.Expr, d.Scope
 		case d != nil && d.Kind == Function && e.Form == dsl.Call && len(e.Args) == len(d.Statement.Params) && !ev.callsItself(d):
@@ -73,7 +76,7 @@ func (ev *evaluator) roots(e *dsl.Expr, scope *Scope) roots {
 			return roots{numbers: ev.rootsIn(e, ev.eval(base.Args[0], scope)).numbers}
 		}
 		return ev.rootsIn(e, ev.eval(base, scope))
-	case e.Is("+"):
+	case e.Form == dsl.Binary && e.Is("+"):
 		return ev.added(ev.roots(e.Args[0], scope), ev.roots(e.Args[1], scope))
 	case e.Is("*") || e.Is("/"):
 		if found := ev.roots(e.Args[0], scope); found.numbers != nil {
