@@ -52,7 +52,7 @@ func Typical(g *graph.Graph, p Problem, n graph.Node) graph.Node {
 	for _, share := range []float64{0.31, 0.13} {
 		elsewhere := make([]graph.Node, len(p.Variables))
 		for d, v := range p.Variables {
-			reach := g.Scale(share, g.Reach(v))
+			reach := g.Scale(share, g.Min(g.Add(g.Abs(g.Sub(v.Node, g.Origin(v))), v.Unit), g.Sub(v.Hi, v.Lo)))
 			elsewhere[d] = g.Select(g.Less(g.Sub(v.Node, reach), v.Lo), g.Add(v.Node, reach), g.Sub(v.Node, reach))
 		}
 		moved := g.Replacer(graph.Leaves(p.Variables), elsewhere)(here)

@@ -51,7 +51,7 @@ func newProber(e *Evaluator) *prober {
 
 // away is a point at a distance from an origin, and at least so far that rounding does not hide the side.
 func away(origin, distance float64) float64 {
-	return origin + math.Copysign(max(math.Abs(distance), 1e-12*math.Abs(origin)), distance)
+	return origin + math.Copysign(max(math.Abs(distance), grain*math.Abs(origin)), distance)
 }
 
 // pull sets the slopes with the chosen coordinates at a distance from their origin. The others stand
@@ -226,18 +226,23 @@ func (e *Evaluator) probe() (centres, units []float64) {
 		return nil, nil
 	}
 	p := newProber(e)
-	if !e.wide() && !p.inSpeck() {
-		return nil, nil
+	centres, units = slices.Clone(p.origin), slices.Clone(e.Units())
+	changed := (e.wide() || p.inSpeck()) && p.fit(centres, units)
+	if p.locate(centres, units) || changed {
+		return centres, units
 	}
-	start := e.Start()
+	return nil, nil
+}
+
+// fit changes the units and centres that are far off, and reports whether there are any.
+func (p *prober) fit(centres, units []float64) (changed bool) {
+	start := p.Start()
 	for k := range start {
-		if gr, d, _ := e.Locate(k); gr.Columns[d].Start == 0 {
+		if gr, d, _ := p.Locate(k); gr.Columns[d].Start == 0 {
 			start[k] = p.origin[k]
 		}
 	}
 	p.findTurns(start)
-	centres, units = slices.Clone(p.origin), slices.Clone(e.Units())
-	changed := false
 	for k, guess := range units {
 		measured := math.Abs(cmp.Or(p.turns[k], start[k]-p.origin[k]))
 		if p.turns[k] == 0 && p.doubles[k] > 0 && p.doubles[k] < p.hi[k]-p.lo[k] {
@@ -248,13 +253,7 @@ func (e *Evaluator) probe() (centres, units []float64) {
 			units[k], changed = measured, true
 		}
 	}
-	if e.wide() && p.recentre(start, centres, units) {
-		changed = true
-	}
-	if !changed {
-		return nil, nil
-	}
-	return centres, units
+	return p.wide() && p.recentre(start, centres, units) || changed
 }
 
 // recentre measures from a distant start, or from the one end of an open interval, the coordinates

@@ -12,7 +12,7 @@ import (
 
 // This file owns scale. Each coordinate has an origin, as a rule the point of its interval nearest 0,
 // and a unit, which is about how far from there the game draws it. Solvers take their steps and tolerances
-// from these, so neither the script's units nor a wide box changes an answer. No proof rests on them.
+// from these, so neither the script's units nor a wide box changes an answer. No bound that is proved rests on them.
 
 const (
 	// snug is by how much a box may differ from the sizes at which the game happens, and still tell them.

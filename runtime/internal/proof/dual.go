@@ -23,7 +23,7 @@ const (
 func (j *Judge) DualBounds(at game.Point, multipliers [][]float64) []float64 {
 	gm := j.game
 	bounds := slices.Repeat([]float64{math.NaN()}, gm.Players)
-	var costScales []float64
+	var allowances []float64
 	var around *game.Surroundings
 	for _, c := range gm.Cohorts {
 		dim := len(c.Own)
@@ -35,7 +35,7 @@ func (j *Judge) DualBounds(at game.Point, multipliers [][]float64) []float64 {
 			continue
 		}
 		if around == nil {
-			costScales, around = j.costScales(at, nil), gm.Surround(at, nil)
+			allowances, around = j.allowances(at), gm.Surround(at, nil)
 		}
 		l.inputs = around.Inputs
 		hints, box := hintsFor(c, multipliers), gm.Box(at.Episode)
@@ -53,7 +53,7 @@ func (j *Judge) DualBounds(at game.Point, multipliers [][]float64) []float64 {
 				position := c.Group.Position(d, member)
 				action[d], sides[d] = interval.Action(at.X[position], at.X[position]), interval.Action(box.Lo[position], box.Hi[position])
 			}
-			if gain := l.gain(given, action, sides); gain <= negligible*costScales[player] {
+			if gain := l.gain(given, action, sides); gain <= allowances[player] {
 				bounds[player] = max(gain, 0)
 			}
 		}

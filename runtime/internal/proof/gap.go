@@ -1,7 +1,10 @@
 package proof
 
 import (
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/reply"
@@ -58,7 +61,7 @@ func stretches(c *game.Cohort) int { return (c.Count + stretchLength - 1) / stre
 // plane. The multipliers, in the order of the game's constraints, are only hints.
 func (j *Judge) Gap(at game.Point, multipliers [][]float64) Gap {
 	gm := j.game
-	costScales := j.costScales(at, nil)
+	allowances := j.allowances(at)
 	around := j.game.Surround(at, nil)
 	all := Gap{Unproved: -1}
 	for _, c := range gm.Cohorts {
@@ -66,13 +69,13 @@ func (j *Judge) Gap(at game.Point, multipliers [][]float64) Gap {
 		hints := hintsFor(c, multipliers)
 		j.eachPlayer(c.Cohort, at, around, func(s *reply.Searcher, q search.Query, stretch, member int) bool {
 			gap, player := &gaps[stretch], c.Group.FirstPlayer+member
-			allowed := negligible * costScales[player]
+			allowed := allowances[player]
 			q.Gap = allowed / 2
 			for _, hint := range hints {
 				q.Multipliers = append(q.Multipliers, hint[min(member, len(hint)-1)])
 			}
 			m := s.Minimize(q)
-			allowed += search.TieNoise * 2 * m.Rounding
+			allowed += 2 * m.Rounding
 			if gain := s.Gain(); m.Status < search.Undefined && gain <= allowed {
 				gap.Bound, gap.Truncated = max(gap.Bound, gain), gap.Truncated || m.Truncated
 				return true
@@ -94,6 +97,28 @@ func (j *Judge) Gap(at game.Point, multipliers [][]float64) Gap {
 		}
 	}
 	return all
+}
+
+// allowances gives each player's negligible gain. A cost scale that dwarfs the cost itself may come of an overrated
+// size, and counts for no more than mostUnits times what about one stride is worth.
+func (j *Judge) allowances(at game.Point) []float64 {
+	const ordinary = 1 / nearby
+	allowed, box := j.costScales(at, inf, nil), j.game.Box(at.Episode)
+	large := false
+	for k, x := range at.X {
+		large = large || box.Plausible(k, x, mostUnits) > ordinary*box.Side(k).Stride()
+	}
+	if large {
+		costs := make([]float64, len(allowed))
+		j.game.Varying(at, costs, nil)
+		for player, near := range j.costScales(at, ordinary, nil) {
+			if allowed[player] > mostUnits*math.Abs(costs[player]) {
+				allowed[player] = min(allowed[player], mostUnits*near)
+			}
+		}
+	}
+	floats.Scale(negligible, allowed)
+	return allowed
 }
 
 // hintsFor picks the multipliers of the constraints that a cohort's players can do something about.

@@ -28,6 +28,8 @@ const (
 	// units that this size counts for: large numbers do not make a gain small.
 	nearby    = 0.05
 	mostUnits = 1e3
+	// grain is the share of a number that spans a few floats.
+	grain = 1e-15
 	// coarsest is the most units by which a reply may differ from an action and count as the same.
 	coarsest = 1e-3
 )
@@ -108,7 +110,7 @@ func (j *Judge) gainer(at game.Point, near float64) int {
 
 	for k, x := range at.X {
 		// Where neighbouring numbers lie far apart, a reply equals the action only by rounding.
-		blur := max(math.Abs(x-j.Replies[k]), 1e-15*math.Abs(x-box.Origins[k])*inside(box, k, x))
+		blur := max(math.Abs(x-j.Replies[k]), grain*math.Abs(x-box.Origins[k])*inside(box, k, x))
 		same := blur <= min(spread*near*box.Fine(k, x), max(coarsest, near)*box.Plausible(k, x, 1))
 		if box.Members != nil && box.Members[k].Discrete() {
 			same = x == j.Replies[k]
@@ -121,7 +123,6 @@ func (j *Judge) gainer(at game.Point, near float64) int {
 			}
 		}
 	}
-	j.markOtherWells(at, far)
 	for player, gain := range j.Gains { // a loss is what the action earns by breaking a constraint
 		j.Gains[player] = math.Abs(gain)
 	}
@@ -139,7 +140,7 @@ func (j *Judge) gainer(at game.Point, near float64) int {
 			reach[k] = math.Abs(x - j.Replies[k])
 		}
 	}
-	for player, costScale := range j.costScales(at, reach) {
+	for player, costScale := range j.costScales(at, inf, reach) {
 		allowed := 10 * min(spread*near, coarsest)
 		if far[player] {
 			allowed = tied * near / 1e-7
@@ -162,8 +163,9 @@ func inside(box game.Box, k int, x float64) float64 {
 	return 1
 }
 
-// costScales is by player, and NaN for one whose cost is infinite. Reach, if not nil, limits their own moves.
-func (j *Judge) costScales(at game.Point, reach []float64) []float64 {
+// costScales is by player, and NaN for one whose cost is infinite. No size counts for more than so many strides.
+// Reach, if not nil, limits their own moves.
+func (j *Judge) costScales(at game.Point, strides float64, reach []float64) []float64 {
 	gm, box := j.game, j.game.Box(at.Episode)
 	costScales := make([]float64, gm.Players)
 	held := make([]float64, gm.Players)
@@ -189,7 +191,7 @@ func (j *Judge) costScales(at game.Point, reach []float64) []float64 {
 		for _, side := range [2]float64{-1, 1} {
 			for k, x := range at.X {
 				gm.Pool.CheckAt(k)
-				size := box.Plausible(k, x, mostUnits)
+				size := min(box.Plausible(k, x, mostUnits), max(strides*box.Side(k).Stride(), grain*math.Abs(x)/nearby))
 				moved[k] = x + side*scale*(1+math.Abs(math.Sin(float64(k+1))))*size
 				if box.Members != nil && box.Members[k].Discrete() {
 					moved[k] = box.Side(k).Beside(x, side)

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -47,6 +48,10 @@ func (s Side) Origin() float64 { return min(max(s.Centre, s.Lo), s.Hi) }
 
 // Size is what a change at x is measured against.
 func (s Side) Size(x float64) float64 { return graph.SizeAt(x, s.Origin(), s.Unit) }
+
+// Stride is a move that surely counts. A unit is only measured, and a time stamp may pass for one, so this is
+// at most the script's own.
+func (s Side) Stride() float64 { return min(cmp.Or(s.Unit, 1), 1) }
 
 // Range is the side as an interval, with an open end brought in to argmin.Far.
 func (s Side) Range() interval.Interval {

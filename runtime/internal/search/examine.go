@@ -121,7 +121,7 @@ func (s *searcher) probe(c *cell) {
 
 	before, value := s.best.value, s.bounds[0]
 	found := s.sample(c.point, exactly)
-	if value.Hi-value.Lo <= s.margin(TieNoise) && found < inf {
+	if value.Hi-value.Lo <= s.margin(tieNoise) && found < inf {
 		kinked := slices.ContainsFunc(s.bounds[:1+s.count()], func(z interval.Interval) bool { return z.Has(interval.Broken) })
 		if kinked {
 			s.propose(candidate{point: c.point, value: found})

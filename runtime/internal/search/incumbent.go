@@ -59,7 +59,8 @@ func (s *searcher) solved() float64 {
 func (s *searcher) encloseAt(point []float64, share float64) []interval.Interval {
 	for k, x := range point {
 		side := s.domain[k]
-		room := min(share*math.Abs(x), (x-side.Lo)*negligible, (side.Hi-x)*negligible)
+		inset := min(x-side.Lo, side.Hi-x) // a bound may be singular
+		room := min(share*math.Abs(x), max(negligible*inset, min(oneFloat*math.Abs(x), inset/100)))
 		s.spot[k] = interval.Action(x-room, x+room)
 	}
 	if len(s.switches()) > 0 {
@@ -78,7 +79,7 @@ func (s *searcher) roundingOf(c candidate) float64 {
 	if s.skipsEnclosures() {
 		return noise
 	}
-	for _, share := range [2]float64{Resolution, 0} {
+	for _, share := range [2]float64{max(Resolution*min(s.headroom(c.point), 1), oneFloat), 0} {
 		if z := s.encloseAt(c.point, share)[0]; z.Finite() && !z.Has(interval.Broken) {
 			return noise + (z.Hi - z.Lo)
 		}
@@ -94,11 +95,25 @@ func (s *searcher) rounding() float64 {
 	return s.noise
 }
 
-// margin is so many times the rounding, as long as that is small for this cost.
+// headroom is how many times its rounding a point may move, before that is a move in earnest.
+func (s *searcher) headroom(point []float64) float64 {
+	times := inf
+	for k, x := range point {
+		times = min(times, mostBlur*s.domain[k].Stride()/(Resolution*math.Abs(x)))
+	}
+	return times
+}
+
+// excuse is so many times the rounding, and fewer far from 0, where a few floats span a well.
+func (s *searcher) excuse(times float64) float64 {
+	return min(times, max(s.headroom(s.best.point), 1)) * s.rounding()
+}
+
+// margin is excuse, as long as that is small for this cost.
 func (s *searcher) margin(times float64) float64 {
-	noise := s.rounding()
-	if times*noise <= negligible*math.Abs(s.best.value) || s.skipsEnclosures() {
-		return times * noise
+	excuse := s.excuse(times)
+	if excuse <= negligible*math.Abs(s.best.value) || s.skipsEnclosures() {
+		return excuse
 	}
 	if math.IsNaN(s.spread) {
 		for k, side := range s.domain {
@@ -111,21 +126,21 @@ func (s *searcher) margin(times float64) float64 {
 		whole := s.survey.over(s.spot, nil)[0]
 		s.spread = whole.Hi - whole.Lo
 	}
-	return min(times*noise, mostSlack*s.spread)
+	return min(excuse, mostSlack*s.spread)
 }
 
 // tied reports whether rounding explains the difference between two candidates' values.
 func (s *searcher) tied(a, b candidate) bool {
 	apart := math.Abs(a.value - b.value)
-	if apart == 0 || apart <= s.margin(TieNoise) {
+	if apart == 0 || apart <= s.margin(tieNoise) {
 		return true
 	}
-	return apart <= vanishing*math.Abs(s.played) && apart <= TieNoise*(s.roundingOf(a)+s.roundingOf(b))
+	return apart <= vanishing*math.Abs(s.played) && apart <= tieNoise*(s.roundingOf(a)+s.roundingOf(b))
 }
 
 func (s *searcher) slack() float64 {
 	if s.Certify {
-		return max(s.Gap, s.margin(TieNoise))
+		return max(s.Gap, s.margin(tieNoise))
 	}
 	return max(s.Gap, s.margin(slackNoise))
 }
@@ -197,7 +212,7 @@ func (s *searcher) prefers(a, b candidate) bool {
 
 // wanted implements examiner.
 func (s *searcher) wanted(c *cell) bool {
-	if c.lower == inf || c.lower > max(s.best.value, s.ceiling) && c.lower > s.best.value+s.margin(TieNoise) {
+	if c.lower == inf || c.lower > max(s.best.value, s.ceiling) && c.lower > s.best.value+s.margin(tieNoise) {
 		return false
 	}
 	if s.best.value == inf {

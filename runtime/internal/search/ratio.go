@@ -26,7 +26,7 @@ func (s *searcher) closeRatio() bool {
 	if s.best.value == inf {
 		return false
 	}
-	level := s.best.value - s.margin(TieNoise)/2
+	level := s.best.value - s.margin(tieNoise)/2
 	for k, z := range against(level) {
 		s.spot[k] = interval.Action(z.Lo, z.Hi)
 	}

@@ -26,7 +26,7 @@ type Query struct {
 type Minimum struct {
 	Result
 	// Played is the value at the start, even where that breaks a constraint, and Rounding how far
-	// rounding may move the values.
+	// apart values may tie.
 	Played, Rounding float64
 	// Constant is the terms left out.
 	Constant float64
@@ -228,7 +228,7 @@ func (s *searcher) minimize(q Query) Minimum {
 	if !s.closed() && !s.stopped && !repeats && (s.Class == argmin.Unknown || s.opaque) {
 		s.explore(q.Landmarks)
 	}
-	if s.leader < 0 || s.candidates[s.leader].value > s.best.value+s.margin(TieNoise) {
+	if s.leader < 0 || s.candidates[s.leader].value > s.best.value+s.margin(tieNoise) {
 		s.finishBest()
 	}
 	m := s.conclude()
@@ -394,7 +394,10 @@ func (s *searcher) conclude() Minimum {
 	s.checkEnds(chosen)
 	m := Minimum{
 		Result:   Result{Point: chosen.point, Value: chosen.value, Lower: min(s.lower, chosen.value), Work: s.work},
-		Rounding: s.rounding(), Open: chosen.open, Truncated: s.truncated, Fades: s.fades, Constant: s.evaluator.memory.Uniform[s.evaluator.rest],
+		Rounding: s.excuse(tieNoise), Open: chosen.open, Truncated: s.truncated, Fades: s.fades, Constant: s.evaluator.memory.Uniform[s.evaluator.rest],
+	}
+	if s.headroom(chosen.point) < leastHeadroom {
+		m.Rounding = 0
 	}
 	if s.Constraints != nil {
 		m.Multipliers = make([]float64, len(s.Constraints))
@@ -441,9 +444,23 @@ func (s *searcher) checkEnds(chosen candidate) {
 
 // gain encloses the start's value less the lower bound.
 func (s *searcher) gain() interval.Interval {
-	if s.unenclosed {
+	if s.unenclosed || s.trespasses() {
 		return interval.Point(inf)
 	}
 	played := s.encloseAt(s.start, 0)[0].Hi
 	return interval.Sub(interval.Point(played), interval.Point(min(s.lower, played)))
+}
+
+// trespasses reports whether a start far from 0, where a solver's tolerance is wide, is clearly not allowed.
+func (s *searcher) trespasses() bool {
+	if s.Constraints == nil || s.headroom(s.start) > slackNoise {
+		return false
+	}
+	s.encloseAt(s.start, 0) // for the switches
+	for k, x := range s.start {
+		reach := max(100*mostBlur*s.domain[k].Stride(), 3*oneFloat*math.Abs(x))
+		s.spot[k] = interval.Action(x-reach, x+reach)
+	}
+	bounds := s.survey.over(s.spot, nil)
+	return slices.ContainsFunc(s.links[:len(s.Constraints)], func(l link) bool { return l.op.Enclose(bounds[l.first], interval.Point(0)).Hi == 0 })
 }

@@ -6,8 +6,13 @@ import "github.com/bestreply/bestreply/runtime/internal/argmin"
 const (
 	// Resolution is the share of a number by which a local method's rounding may leave it off.
 	Resolution = 1e-15
-	// TieNoise times their rounding is how far apart values may tie. A cell closes within slackNoise times.
-	TieNoise   = 32
+	// oneFloat is the share that reaches the next number. Rounding excuses no longer move than that, or than mostBlur strides.
+	oneFloat = 1.2e-16
+	mostBlur = 1e-6
+	// Below leastHeadroom, floats lie a hundredth of a stride apart, and their rounding is no tie.
+	leastHeadroom = 1e-5
+	// tieNoise times their rounding is how far apart values may tie. A cell closes within slackNoise times.
+	tieNoise   = 32
 	slackNoise = 1e4
 	// mostSlack is the share of the values' spread that rounding may excuse. Beyond it, floats cannot tell the least.
 	mostSlack = 1e-5
