@@ -16,7 +16,7 @@ const mostJumps = 3
 // withoutJumps is the body's mean over one such draw, or 0 if it has none.
 func (t *integral) withoutJumps() graph.Node {
 	g := t.g
-	t.body = t.throughExtremes(t.body)
+	t.body = t.throughExtremes(t.againstRivals(t.body))
 	if !t.total(t.body) || !g.Is(t.undefined(t.body), 0) {
 		return 0
 	}
