@@ -71,17 +71,20 @@ func (p *prober) grownUnits() []float64 {
 }
 
 // turnsBetween reports whether some pull turns round or dies away between two distances, in units, on either side.
-func (p *prober) turnsBetween(near, far float64) bool {
+func (p *prober) turnsBetween(near, far float64) bool { return !p.allBetween(near, far, goesOn) }
+
+// allBetween reports whether each pull at two distances, on either side, passes a test.
+func (p *prober) allBetween(near, far float64, passes func(near, far float64) bool) bool {
 	units := p.Units()
 	for _, side := range [2]float64{-1, 1} {
 		p.pull(nil, everyCoordinate, func(k int) float64 { return side * near * units[k] })
 		copy(p.signs, p.slopes)
 		p.pull(nil, everyCoordinate, func(k int) float64 { return side * far * units[k] })
-		if !slices.EqualFunc(p.signs, p.slopes, goesOn) {
-			return true
+		if !slices.EqualFunc(p.signs, p.slopes, passes) {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
 func goesOn(near, far float64) bool {

@@ -42,9 +42,9 @@ func (gm *Game) NewProximal() *Anchored { return gm.newAnchored("proximal", true
 // Minimize writes each player's minimiser, against a point, into next. Their weight is their first entry in
 // a profile. Groups is as for Responder.ReplyOf.
 func (a *Anchored) Minimize(at game.Point, next, anchor, weights []float64, groups []bool) {
-	r := a.responder
+	r := a.responder.suited(at)
 	r.anchor, r.weights = anchor, weights
-	r.ReplyOf(groups, at, next, nil, nil)
+	r.reply(groups, at, next, nil, nil)
 	r.anchor, r.weights = nil, nil
 }
 
@@ -84,6 +84,7 @@ func (gm *Game) Admit(episode int, x []float64) {
 		gm.Project(episode, x)
 		return
 	}
+	gm = gm.Shrunk(game.At(episode, x))
 	if gm.inBox == nil {
 		gm.inBox = kernel.Floats(gm.Size)
 	}

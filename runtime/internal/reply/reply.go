@@ -24,6 +24,7 @@ type Game struct {
 
 	convex *search.Verdict
 	best   *Responder
+	shrunk map[*game.Program]*Game
 
 	nearest, nearestOwn, admit *Anchored
 	// inBox is Admit's scratch memory.
@@ -53,6 +54,27 @@ func Examine(gm *game.Evaluator) *Game {
 		examined.probeEpisodes()
 	}
 	return examined
+}
+
+// Shrunk is the game in the units that suit a point, which as a rule is itself; see game.Evaluator.Shrunk.
+func (gm *Game) Shrunk(at game.Point) *Game {
+	if gm.Stiff {
+		return gm
+	}
+	program := gm.Evaluator.Shrunk(at)
+	if program == nil {
+		return gm
+	}
+	if gm.shrunk == nil {
+		gm.shrunk = map[*game.Program]*Game{}
+	}
+	if gm.shrunk[program] == nil {
+		gm.shrunk[program] = &Game{Evaluator: program.NewEvaluator(gm.Pool), Shapes: gm.Shapes}
+	}
+	smaller := gm.shrunk[program]
+	smaller.Seed = gm.Seed
+	smaller.SetParams(gm.Inputs.Params)
+	return smaller
 }
 
 // Worst is the hardest class among the costs.

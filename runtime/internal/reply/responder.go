@@ -41,7 +41,13 @@ type Responder struct {
 	from, next, gains, anchor, weights []float64
 	groups                             []bool
 
-	work     func(*game.Lanes)
+	work func(*game.Lanes)
+	// shrunk holds the responders of the game in smaller units, which share the tally.
+	shrunk map[*Game]*Responder
+	*tally
+}
+
+type tally struct {
 	searched atomic.Int64
 	// unproved and open each hold a player, as in Doubts.
 	unproved, open firstPlayer
@@ -49,9 +55,25 @@ type Responder struct {
 
 // NewResponder prepares the minimisation of the objective that goes by the given name.
 func (gm *Game) NewResponder(name string, of func(*game.Formulas) Objective) *Responder {
-	r := &Responder{game: gm, name: name, objective: of, searchers: make([][]*Searcher, gm.Pool.Threads)}
+	r := &Responder{game: gm, name: name, objective: of, searchers: make([][]*Searcher, gm.Pool.Threads), tally: new(tally)}
 	r.work = r.respond
 	return r
+}
+
+// suited is the responder whose units suit a point.
+func (r *Responder) suited(at game.Point) *Responder {
+	gm := r.game.Shrunk(at)
+	if gm == r.game {
+		return r
+	}
+	if r.shrunk == nil {
+		r.shrunk = map[*Game]*Responder{}
+	}
+	if r.shrunk[gm] == nil {
+		r.shrunk[gm] = gm.NewResponder(r.name, r.objective)
+		r.shrunk[gm].tally = r.tally
+	}
+	return r.shrunk[gm]
 }
 
 // compiled makes the code when the first reply is wanted.
@@ -121,6 +143,10 @@ func (r *Responder) Reply(at game.Point, next, gains, from []float64) {
 // ReplyOf is Reply for the chosen groups, or for all if that is nil. The others reply only if there are
 // gains, and one of them who has no best reply stays, and gains infinitely much.
 func (r *Responder) ReplyOf(groups []bool, at game.Point, next, gains, from []float64) {
+	r.suited(at).reply(groups, at, next, gains, from)
+}
+
+func (r *Responder) reply(groups []bool, at game.Point, next, gains, from []float64) {
 	r.at, r.groups = at, groups
 	r.next, r.gains, r.from = next, gains, from
 	r.compiled().Each(at, r.work)
@@ -132,6 +158,7 @@ func (r *Responder) needs(c *game.Cohort) bool { return r.groups == nil || r.gro
 
 // ReplyInTurn has the players reply one by one, in the point's own profile.
 func (r *Responder) ReplyInTurn(at game.Point) {
+	r = r.suited(at)
 	r.at, r.next, r.groups = at, at.X, nil
 	r.gains, r.from = nil, nil
 	r.compiled().InTurn(at, r.work)
