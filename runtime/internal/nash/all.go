@@ -173,7 +173,7 @@ func (c *collector) tryFrom(x []float64, k, starts int) {
 
 // tryReplies leads into the wells that are global. Rivals who replied at once might keep entering together.
 func (c *collector) tryReplies(x []float64) {
-	arrived := c.iterate(x, false, (*Solver).letSomeReply)
+	arrived := c.iterate(x, false, (*Solver).replyApart)
 	if !arrived && !c.game.Smooth() {
 		arrived = c.fixedPoint(x, false)
 	}

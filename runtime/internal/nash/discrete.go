@@ -29,17 +29,31 @@ func discreteMethods() []method {
 			if trial := slices.Clone(x); s.newton.finish(trial) {
 				copy(x, trial)
 			}
-			s.game.Project(s.episode, x)
-			return s.iterate(x, false, (*Solver).letSomeReply)
+			s.roundTogether(x)
+			return s.iterate(x, false, (*Solver).replyApart)
 		},
 	}
 	finite := func(s *Solver, _ bool) bool { return s.game.Finite() }
 	return []method{
 		{mixed, alternating((*Solver).replyTogether), false},
 		{finite, iterating((*Solver).replyTogether), false},
-		{mixed, alternating((*Solver).letSomeReply), true},
-		{unshared, iterating((*Solver).letSomeReply), true},
+		{mixed, alternating((*Solver).replyApart), true},
+		{unshared, iterating((*Solver).replyApart), true},
 		relaxed,
+	}
+}
+
+// roundTogether moves a profile to members, and carries each player's error on to the next. Totals then stay
+// as they were, which leaves no one much to answer.
+func (s *Solver) roundTogether(x []float64) {
+	carry := 0.0
+	for k, v := range x {
+		if _, _, member := s.game.Locate(k); member == 0 {
+			carry = 0
+		}
+		side := s.box.Side(k)
+		x[k] = side.Nearest(v + carry)
+		carry += min(max(v, side.Lo), side.Hi) - x[k]
 	}
 }
 

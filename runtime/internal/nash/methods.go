@@ -22,8 +22,9 @@ type method struct {
 var methods, methodsIfDiscrete []method
 
 func init() {
-	// Replies find an equilibrium under shared constraints too, but not the one with a common multiplier.
-	unshared := func(s *Solver, _ bool) bool { return len(s.game.Shared) == 0 && !s.hopeless() }
+	// Replies find an equilibrium under shared constraints too, but among several players not the one with a
+	// common multiplier.
+	unshared := func(s *Solver, _ bool) bool { return (len(s.game.Shared) == 0 || s.game.Players == 1) && !s.hopeless() }
 	replies := func(move step) method { return method{unshared, iterating(move), true} }
 	fixedPoint := method{suits: unshared, propose: (*Solver).fixedPoint}
 	stay := method{(*Solver).mayStay, (*Solver).stay, true}
@@ -43,16 +44,14 @@ func init() {
 		suits:   (*Solver).suitsNewton,
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.finish(x) },
 	}
-	// In a large game that is not convex, its rounds cost more than replies and promise less, so it comes late.
-	proximal := func(late bool) method {
-		return method{
-			suits: func(s *Solver, thorough bool) bool {
-				unpromising := s.game.Worst() == argmin.Unknown && s.game.Size > fewCoordinates
-				affordable := !s.game.Staged && (thorough || s.game.Worst() <= argmin.Smooth)
-				return s.suitsNewton(thorough) && affordable && unpromising == late
-			},
-			propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.proximal(x) },
-		}
+	proximal := method{
+		suits: func(s *Solver, thorough bool) bool {
+			// In a large game that is not convex, its rounds cost more than replies and promise less.
+			unpromising := s.game.Worst() == argmin.Unknown && s.game.Size > fewCoordinates
+			affordable := !s.game.Staged && (thorough || s.game.Worst() <= argmin.Smooth)
+			return s.suitsNewton(thorough) && affordable && !unpromising
+		},
+		propose: func(s *Solver, x []float64, _ bool) bool { return s.newton.proximal(x) },
 	}
 	penalties := method{
 		suits: func(s *Solver, _ bool) bool { return s.game.Constrained() || s.hasVectorKinks() },
@@ -74,7 +73,7 @@ func init() {
 	acrossPieces := method{
 		suits: func(s *Solver, _ bool) bool { return len(s.game.Shared) > 0 && !s.convexSets() && !s.hopeless() },
 		propose: func(s *Solver, x []float64, thorough bool) bool {
-			s.iterate(x, false, (*Solver).letSomeReply)
+			s.iterate(x, false, (*Solver).replyApart)
 			return s.weighted() && s.followLeads(x, thorough) || penalties.propose(s, x, thorough)
 		},
 	}
@@ -87,11 +86,10 @@ func init() {
 	}
 	methodsIfDiscrete = discreteMethods()
 	methods = []method{
-		jacobi, stay, joint, contraction, newton, proximal(false), penalties,
-		replies((*Solver).replyTogether), newton, fixedPoint,
-		replies((*Solver).replyHalfway), newton, fixedPoint,
-		replies((*Solver).letSomeReply), newton, fixedPoint,
-		proximal(true), jointOnKinks, acrossPieces, globalPenalties,
+		jacobi, stay, joint, contraction, newton, proximal, penalties,
+		replies((*Solver).replyTogether), fixedPoint,
+		replies((*Solver).replyHalfway), replies((*Solver).replyApart), newton, fixedPoint,
+		jointOnKinks, acrossPieces, globalPenalties,
 	}
 }
 
@@ -223,16 +221,14 @@ func (s *Solver) replyTogether(x []float64, _ int) { copy(x, s.judge.Replies) }
 
 func (s *Solver) replyHalfway(x []float64, round int) { mix(x, s.judge.Replies, 1/float64(2+round/4)) }
 
-// letSomeReply moves the player who gains most and, in a large game, a scattered few others.
-func (s *Solver) letSomeReply(x []float64, round int) {
-	keenest := floats.MaxIdx(s.judge.Gains)
-	for player := range s.game.Players {
-		oneInEight := (player*2654435761+round*40503)>>7%8 == 0
-		if player == keenest || s.game.Players > 50 && oneInEight {
-			gr, member := s.game.Member(player)
-			for d := range gr.Dim() {
-				x[gr.Position(d, member)] = s.judge.Replies[gr.Position(d, member)]
-			}
-		}
+// replyApart moves the player who gains most or, among many, each in turn. Neither overshoots, as a crowd does.
+func (s *Solver) replyApart(x []float64, _ int) {
+	if s.game.Players > fewCoordinates {
+		game.Attempt(func() { s.game.Best().ReplyInTurn(s.at(x)) })
+		return
+	}
+	gr, member := s.game.Member(floats.MaxIdx(s.judge.Gains))
+	for d := range gr.Dim() {
+		x[gr.Position(d, member)] = s.judge.Replies[gr.Position(d, member)]
 	}
 }

@@ -79,6 +79,7 @@ type Solver struct {
 	multipliers *multipliers
 	lifted      *lifted
 	continuous  *continuous
+	shrunk      map[*reply.Game]*Solver
 }
 
 // New makes a solver.
@@ -118,6 +119,32 @@ func (s *Solver) at(x []float64) game.Point { return game.At(s.episode, x) }
 // Solve finds an equilibrium of an episode, near start if it can. Its error is a *NotFound, or the
 // *game.Fault that stood in the way.
 func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
+	found, err := s.solve(episode, start)
+	if err != nil {
+		return nil, err
+	}
+	if smaller := s.suited(episode, found.X); smaller != s {
+		return smaller.Solve(episode, found.X)
+	}
+	return found, nil
+}
+
+// suited is the solver whose units suit a profile.
+func (s *Solver) suited(episode int, x []float64) *Solver {
+	gm := s.game.Shrunk(game.At(episode, x))
+	if gm == s.game {
+		return s
+	}
+	if s.shrunk == nil {
+		s.shrunk = map[*reply.Game]*Solver{}
+	}
+	if s.shrunk[gm] == nil {
+		s.shrunk[gm] = New(gm)
+	}
+	return s.shrunk[gm]
+}
+
+func (s *Solver) solve(episode int, start []float64) (*Point, error) {
 	s.aim(episode)
 	x := kernel.Floats(len(start))
 	copy(x, start)
@@ -136,6 +163,10 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 		}
 		if s.attempt(x, k == 0) {
 			return s.finish(x), nil
+		}
+		if s.withinQuadrature() {
+			s.accepted = s.closest
+			return s.finish(s.closest.X), nil
 		}
 		if k == 0 {
 			s.checkFeasible()
@@ -163,6 +194,21 @@ func (s *Solver) Solve(episode int, start []float64) (*Point, error) {
 	return nil, &NotFound{s.closest, starts, none && !s.game.Estimated()}
 }
 
+// withinQuadrature reports whether the closest profile is as good as rough means can tell. Those ripple, so that
+// each reply may find a slightly better trough nearby.
+func (s *Solver) withinQuadrature() bool {
+	gm, p := s.game, s.closest
+	if gm.Aim < roughAim || p == nil || gm.Constrained() || gm.Discrete() {
+		return false
+	}
+	for k, x := range p.X {
+		if math.Abs(x-p.Replies[k]) > math.Sqrt(gm.Aim)*s.box.Plausible(k, x, 1) {
+			return false
+		}
+	}
+	return floats.Max(p.Gains) <= gm.Aim*gm.Extent
+}
+
 // searched counts the operations of global replies so far, also those in the augmented game.
 func (s *Solver) searched() int64 {
 	if s.multipliers == nil {
@@ -174,6 +220,7 @@ func (s *Solver) searched() int64 {
 // Follow moves an equilibrium of one episode to one of the next, in place, and gives its multipliers. Its
 // error is as for Solve.
 func (s *Solver) Follow(episode int, x []float64) (multipliers [][]float64, err error) {
+	s = s.suited(episode, x)
 	s.aim(episode)
 	s.game.Project(episode, x)
 	warm := s.multipliers != nil && s.multipliers.solution != nil
@@ -219,6 +266,9 @@ func (s *Solver) Nearby(episode int, x []float64, share float64) bool {
 
 // Forget drops the warm start that Follow keeps, so that the same calls give the same digits again.
 func (s *Solver) Forget() {
+	for _, smaller := range s.shrunk {
+		smaller.Forget()
+	}
 	s.contraction.failures = 0
 	if s.lifted != nil {
 		s.lifted.solved = false
@@ -323,6 +373,7 @@ func (s *Solver) judged(x []float64) *Point {
 // Gap is what the judge proves of the gains at an equilibrium.
 func (s *Solver) Gap(p *Point) proof.Gap {
 	if p.gap == nil {
+		s = s.suited(p.Episode, p.X)
 		p.gap = new(s.judge.Gap(game.At(p.Episode, p.X), p.Multipliers))
 		if p.unreplied && !p.gap.Proved() && s.judge.Reply(game.At(p.Episode, p.X), nil) {
 			p.Replies = slices.Clone(s.judge.Replies)
