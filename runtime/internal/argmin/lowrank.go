@@ -28,7 +28,8 @@ func (n *vectorNewton) totals() (totals []graph.Node, ok bool) {
 		}
 		inside.Set(v, nested)
 		if separable(v) {
-			totals, ok = append(totals, v), ok && couples(v)
+			totals = append(totals, v)
+			ok = ok && couples(v) && !n.Open(v) // within a loop, it stands for a total in each term
 			return
 		}
 		for _, arg := range n.Args(v) {
