@@ -34,6 +34,8 @@ type Cohort struct {
 	ports    []*port
 	// looped says that a long reduction stays a loop.
 	looped bool
+	// written holds Cost and Excess with the terms that cancel, whose rounding the script's own arithmetic has.
+	written []graph.Node
 }
 
 // Member is the place in the group of the cohort's k-th player.

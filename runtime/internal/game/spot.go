@@ -76,7 +76,7 @@ func (e *Evaluator) Agrees(at Point, s Spot, k int, other float64) bool {
 	if value := s.Values[k]; value == other || math.Abs(value-other) <= roundingShare*min(math.Abs(value), math.Abs(other)) {
 		return true
 	}
-	c, g := e.Cohorts[s.cohort.Index], e.Graph
+	c, g := e.Cohorts[s.cohort.Index].asWritten(), e.Graph
 	blur := g.Scratch()
 	blurred := g.Rewriter(func(n graph.Node, blurred func(graph.Node) graph.Node) graph.Node {
 		term := func(n graph.Node) graph.Node {
@@ -99,6 +99,13 @@ func (e *Evaluator) Agrees(at Point, s Spot, k int, other float64) bool {
 	enclosure := kernel.NewEnclosure(g, leaves, []graph.Node{g.Mul(blur, blurred(spotValues(c)[k]))})
 	box := append(e.blurredLeaves(at, s), interval.Action(1-roundingShare, 1+roundingShare))
 	return enclosure.Bind(&graph.Inputs{Params: e.Inputs.Params, Profile: at.X}).Over(box)[0].Contains(other)
+}
+
+func (c *Formulas) asWritten() *Formulas {
+	cohort, formulas := *c.Cohort, *c
+	cohort.Cost, cohort.Excess = c.written[0], c.written[1:]
+	formulas.Cohort = &cohort
+	return &formulas
 }
 
 // blurredLeaves encloses a spot's leaves, with room for the rounding of its aggregates.

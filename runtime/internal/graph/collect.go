@@ -75,15 +75,15 @@ func collect(terms combination) combination {
 }
 
 // split takes the constant factors out of n.
-func (c *collector) split(n Node) term {
-	if value, ok := c.Value(n); ok && moderateWeight(value) {
-		return term{value, c.Const(1)}
+func (g *Graph) split(n Node) term {
+	if value, ok := g.Value(n); ok && moderateWeight(value) {
+		return term{value, g.Const(1)}
 	}
-	if c.Op(n) == Neg {
-		t := c.split(c.Args(n)[0])
+	if g.Op(n) == Neg {
+		t := g.split(g.Args(n)[0])
 		return term{-t.weight, t.node}
 	}
-	if factor, rest := c.Factor(n); moderateWeight(factor) {
+	if factor, rest := g.Factor(n); moderateWeight(factor) {
 		return term{factor, rest}
 	}
 	return term{1, n}
