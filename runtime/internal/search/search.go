@@ -86,11 +86,27 @@ type tree struct {
 	lower   float64
 	work    int
 	stopped bool
+
+	// open is the share of the tree that has not closed, where each cell counts half its parent. Once the
+	// work reaches review, unless that is 0, it is compared with its value at the last review.
+	open, openBefore float64
+	review           int
+	stalled          bool
 }
 
 func (t *tree) begin(goal Goal) {
 	t.Goal, t.lower = goal, inf
 	t.work, t.stopped = 0, false
+	t.review = 0
+}
+
+// spent reports whether the budget is, or whether twice the work has closed next to none of what was open.
+func (t *tree) spent() bool {
+	if t.review > 0 && t.work >= t.review && !t.stalled {
+		t.stalled = t.open > max(stalledShare*t.openBefore, 1-stalledShare)
+		t.openBefore, t.review = t.open, 2*t.work
+	}
+	return t.stalled || t.work > t.Work
 }
 
 func (t *tree) newCell() *cell {
@@ -116,6 +132,7 @@ func (t *tree) root(start []float64) *cell {
 }
 
 func (t *tree) close(c *cell) {
+	t.open -= math.Ldexp(1, -c.depth)
 	t.lower = min(t.lower, c.lower)
 	t.spare = append(t.spare, c)
 }
@@ -149,9 +166,9 @@ func (t *tree) halves(c *cell) [2]*cell {
 
 // run examines cells until none is wanted or the budget is spent.
 func (t *tree) run(root *cell, e examiner) {
+	t.open, t.openBefore, t.stalled = 1, inf, false
 	t.Check()
 	e.examine(root)
-
 	t.keep(root, e)
 	for pops := 0; t.queues[0].Len()+t.queues[1].Len() > 0; pops++ {
 		// Cells may never get a bound, as where floats overflow, and must not starve the others.
@@ -161,7 +178,7 @@ func (t *tree) run(root *cell, e examiner) {
 		}
 		_, c := t.queues[turn].Pop()
 		for c != nil {
-			if t.stopped || t.work > t.Work || !e.wanted(c) {
+			if t.stopped || t.spent() || !e.wanted(c) {
 				t.close(c)
 				break
 			}

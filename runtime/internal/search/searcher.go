@@ -222,6 +222,9 @@ func (s *searcher) minimize(q Query) Minimum {
 		s.lower, s.unenclosed = -inf, true
 	case !s.Certify || !s.certifyStart(q.Multipliers):
 		s.seed()
+		if !s.convex && s.count() >= fewestStalling {
+			s.review = s.Work / firstReview
+		}
 		s.run(s.root(s.start), s)
 	}
 	repeats := s.Certify && s.skipsEnclosures() // the search that found the reply

@@ -61,6 +61,11 @@ const (
 	hardShare = 8
 	// fewestCells is the least with which cells might close around a cost that is not convex.
 	fewestCells = 32
+	// From fewestStalling variables, cells that have not begun to close never do. Progress is reviewed from one
+	// part in firstReview of the budget, and has stalled if stalledShare of what was open still is.
+	fewestStalling = 4
+	firstReview    = 32
+	stalledShare   = 0.98
 	// diveEvery is how often the search follows a cell down to a leaf, which finds good points early.
 	diveEvery = 32
 	// doubtedDepth is how deep a cell is kept, however high it lies, while it may hold an undefined point.
