@@ -10,13 +10,14 @@ import (
 // sign of the second derivative for smooth pieces of one coordinate.
 type classifier struct {
 	*Graph
-	ranges        Ranges
-	degree        func(Node) int
-	coordinate    func(Node) int
-	derive        func(Node) Gradient
-	done          Memo[shape]
-	forms         Memo[Node]
-	logs, smooths Memo[bool]
+	ranges     Ranges
+	degree     func(Node) int
+	coordinate func(Node) int
+	derive     func(Node) Gradient
+	done, logs Memo[shape]
+	forms      Memo[Node]
+	radicals   Memo[radical]
+	smooths    Memo[bool]
 }
 
 const affine = convex | concave
@@ -164,19 +165,21 @@ func (b *classifier) byRules(n Node) shape {
 	case op == Mul && !b.On(x, OnOwn):
 		return signed(b.curvature(y), b.ranges(x))
 	case op == Div && !b.On(x, OnOwn):
-		return signed(b.power(y, iv.Point(-1)), b.ranges(x))
+		return signed(b.power(y, b.Const(-1)), b.ranges(x))
 	case op == Mul:
-		return b.affineTimes(x, y) | b.affineTimes(y, x) | b.monomial(n)
+		return b.affineTimes(x, y) | b.affineTimes(y, x) | b.monomial(n) | convex&b.logCurvature(n)
 	case op == Div:
-		return b.affineTimesPower(x, y, -1) | b.share(x, y) | b.meanExcess(n)
+		return b.affineTimesPower(x, y, -1) | b.share(x, y) | b.meanExcess(n) | b.overLinear(x, y) | convex&b.logCurvature(n)
 	case op == Select && !b.On(x, OnOwn):
 		return b.curvature(args[1]) & b.curvature(y)
 	case op == Pow && !b.On(y, OnOwn):
-		return b.power(x, b.ranges(y))
-	case op == Norm && b.squares(x):
-		return convex
-	case (op == Log || op == Log2 || op == Log10 || op == Log1p) && b.logConvex(x):
-		return convex
+		return b.power(x, y)
+	case op == Norm:
+		return b.power(x, b.Const(0.5))
+	case op == Log || op == Log2 || op == Log10:
+		return b.logCurvature(x) | concave&b.curvature(x)
+	case op == Log1p:
+		return convex&b.logCurvature(x) | concave&b.curvature(x)
 	case own&rising != 0:
 		return own & b.curvature(x) & b.curvature(y) & affine
 	case op == Abs || op == Huber && !b.On(y, OnOwn):
@@ -187,46 +190,20 @@ func (b *classifier) byRules(n Node) shape {
 	return 0
 }
 
-// logConvex reports whether n is built, by sums and products, of exponentials of convex terms.
-func (b *classifier) logConvex(n Node) bool {
-	if known, ok := b.logs.Get(n); ok {
-		return known
+// power is the curvature of base^exponent.
+func (b *classifier) power(base, exponent Node) shape {
+	p := b.ranges(exponent)
+	var s shape
+	if r := b.raised(base, exponent); r.root != 0 {
+		s = powerOf(r.root, b.ranges(r.exponent))
 	}
-	is := false
-	switch op, args := b.Op(n), b.Args(n); {
-	case !b.On(n, OnOwn):
-		is = b.ranges(n).Lo >= 0
-	case op == Exp:
-		is = b.curvature(args[0])&convex != 0
-	case op == Add || op == Mul:
-		is = b.logConvex(args[0]) && b.logConvex(args[1])
-	case op == Div && !b.On(args[1], OnOwn):
-		is = b.logConvex(args[0]) && b.ranges(args[1]).Lo >= 0
-	case b.IsSum(n):
-		is = b.logConvex(args[2])
+	if s == 0 && (b.ranges(base).Lo >= 0 || p.Lo == 1 && p.Hi == 1) {
+		s = powerOf(b.curvature(base), p)
 	}
-	return b.logs.Set(n, is)
-}
-
-func (b *classifier) power(base Node, p iv.Interval) shape {
-	inner, x := b.curvature(base), b.ranges(base)
-	switch even := p.Lo == p.Hi && p.Lo > 0 && Mod.Evaluate(p.Lo, 2) == 0; {
-	case p.Lo == 0 && p.Hi == 0:
-		return affine
-	case p.Lo == 1 && p.Hi == 1:
-		return inner
-	case even:
-		return compose(convex, x, inner)
-	case p.Lo >= 0.5 && (b.squares(base) || b.semidefinite(base)):
-		return convex
-	case x.Lo < 0:
-		return 0
-	case p.Lo >= 1 || p.Hi <= 0:
-		return compose(convex, p, inner)
-	case p.Lo >= 0 && p.Hi <= 1:
-		return compose(concave, p, inner)
+	if s == 0 && p.Lo >= 0.5 && b.semidefinite(base) {
+		s = convex
 	}
-	return 0
+	return s
 }
 
 // monomial finds a product of powers of concave terms, such as a Cobb–Douglas utility, concave if the
@@ -279,7 +256,7 @@ func (b *classifier) affineTimes(a, n Node) shape {
 	return b.affineTimesPower(a, n, 1) | b.affineTimesLog(a, n)
 }
 
-// affineTimesPower is the curvature of a·n^p, where a and a positive u are affine in one coordinate and n
+// affineTimesPower is the curvature of a·n^p, where a and a positive u are affine in one coordinate or total, and n
 // is a multiple of a power of u, as in a share x/(x + others). Writing a as α·u + γ leaves two powers.
 func (b *classifier) affineTimesPower(a, n Node, p float64) shape {
 	u, exponent := b.asPower(n, iv.Point(p))
@@ -287,7 +264,7 @@ func (b *classifier) affineTimesPower(a, n Node, p float64) shape {
 	if !ok {
 		return 0
 	}
-	return signed(b.power(u, iv.Add(exponent, iv.Point(1))), alpha) & signed(b.power(u, exponent), gamma)
+	return signed(powerOf(affine, iv.Add(exponent, iv.Point(1))), alpha) & signed(powerOf(affine, exponent), gamma)
 }
 
 // affineTimesLog is the same for a·log u, as in an entropy: u·log u is convex, and log u concave.
@@ -302,12 +279,22 @@ func (b *classifier) affineTimesLog(a, n Node) shape {
 	return signed(convex, alpha) & signed(concave, gamma)
 }
 
-// inTermsOf writes a as α·u + γ, if both are affine in one coordinate.
+// inTermsOf writes a as α·u + γ, if both are affine and their gradients are in proportion.
 func (b *classifier) inTermsOf(a, u Node) (slope, offset iv.Interval, ok bool) {
-	if u == 0 || b.degree(a) != 1 || b.coordinate(a) == Several || b.coordinate(a) != b.coordinate(u) || len(b.derive(a))*len(b.derive(u)) != 1 {
+	if u == 0 || b.degree(a) != 1 || b.coordinate(a) != b.coordinate(u) || len(b.derive(a)) == 0 || len(b.derive(u)) == 0 {
 		return slope, offset, false
 	}
-	alpha := b.Div(b.derive(a)[0].Slope, b.derive(u)[0].Slope)
+	above, below := b.derive(a)[0].Slope, b.derive(u)[0].Slope
+	inProportion := func(x, y Partial) bool {
+		return x.Var == y.Var && (x.Slope == above && y.Slope == below || x.Slope == y.Slope && above == below)
+	}
+	if !slices.EqualFunc(b.derive(a), b.derive(u), inProportion) {
+		return slope, offset, false
+	}
+	alpha := b.Div(above, below)
+	if above == below {
+		alpha = b.Const(1)
+	}
 	atZero := b.atZero()
 	slope = b.ranges(alpha)
 	offset = b.ranges(b.Sub(atZero(a), b.Mul(alpha, atZero(u))))
@@ -374,22 +361,6 @@ func (b *classifier) semidefinite(n Node) bool {
 		matrix[(size-1)*size+r] = matrix[r*size+size-1]
 	}
 	return iv.Semidefinite(matrix, size)
-}
-
-// squares reports whether n is a sum of squares of affine terms, so that its root is a norm.
-func (b *classifier) squares(n Node) bool {
-	switch op, args := b.Op(n), b.Args(n); {
-	case !b.On(n, OnOwn):
-		return b.ranges(n).Lo >= 0
-	case op == Add || op == Mul && b.degree(args[0])*b.degree(args[1]) == 0:
-		return b.squares(args[0]) && b.squares(args[1])
-	case b.IsSum(n):
-		return b.squares(args[2])
-	case op == Select && !b.On(args[0], OnOwn):
-		return b.squares(args[1]) && b.squares(args[2])
-	default:
-		return op == Pow && b.Is(args[1], 2) && b.degree(args[0]) <= 1
-	}
 }
 
 // WithinWalls drops from a sum the walls of infinite cost that leave a convex set, so that n is convex

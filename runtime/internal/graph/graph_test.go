@@ -167,10 +167,11 @@ func (tr *trial) checkChords(t *testing.T, seed uint64) bool {
 	return true
 }
 
-// share is a random (a + b·x)·(c + d·x)^p, in one of the ways that people write it.
+// share is a random (a + b·x)·(c + d·y)^p, in one of the ways that people write it. Often y is x.
 func (tr *trial) share() graph.Node {
 	number := func() graph.Node { return tr.Const(math.Round(8*tr.random.NormFloat64()) / 4) }
-	line := func() graph.Node { return tr.Add(number(), tr.Mul(number(), tr.variables[0])) }
+	totals := []graph.Node{tr.variables[0], tr.Add(tr.variables[0], tr.variables[1]), tr.Add(tr.variables[0], tr.Scale(2, tr.variables[1]))}
+	line := func() graph.Node { return tr.Add(number(), tr.Mul(number(), totals[tr.random.IntN(5)%3])) }
 	switch power := tr.Apply(graph.Pow, line(), number()); tr.random.IntN(3) {
 	case 0:
 		return tr.Mul(line(), power)
@@ -180,18 +181,50 @@ func (tr *trial) share() graph.Node {
 	return tr.Mul(tr.Apply(graph.Pow, tr.Div(number(), line()), number()), line())
 }
 
+// mean is a random power of a sum of powers, which is often a power mean.
+func (tr *trial) mean() graph.Node {
+	exponents := []float64{-2, -1, -0.3, 0.3, 0.6, 1, 1.5, 2, 3, 4}
+	exponent := func() float64 { return exponents[tr.random.IntN(len(exponents))] }
+	p := exponent()
+	term := func(k int) graph.Node {
+		base := []graph.Node{tr.variables[k], tr.Abs(tr.variables[k]), tr.expression(1), tr.Add(tr.Const(6), tr.variables[k])}[tr.random.IntN(4)]
+		return tr.Scale(tr.random.NormFloat64()+1.5, tr.Power(base, []float64{p, p, p, exponent()}[tr.random.IntN(4)]))
+	}
+	sum := tr.Fold(graph.Add, term(0), term(1), tr.Const(float64(tr.random.IntN(4)-1)))
+	if tr.random.IntN(5) == 0 {
+		return tr.Div(sum, tr.Add(tr.Const(3), tr.expression(2)))
+	}
+	return tr.Power(sum, []float64{1 / p, exponent() / p, exponent()}[tr.random.IntN(3)])
+}
+
+// likelihood is a random product of factors whose logarithms are convex or concave, or the logarithm of that.
+func (tr *trial) likelihood() graph.Node {
+	factor := func() graph.Node {
+		op := []graph.Op{graph.Exp, graph.Sigmoid, graph.Erfc, graph.Abs}[tr.random.IntN(4)]
+		return tr.Add(tr.Const(float64(tr.random.IntN(2))), tr.Apply(op, tr.expression(1)))
+	}
+	product := tr.Apply(graph.Mul+graph.Op(tr.random.IntN(2)), factor(), tr.Power(factor(), float64(tr.random.IntN(7)-3)/2))
+	return []graph.Node{product, tr.Apply(graph.Log, product), tr.Apply(graph.Log1p, product)}[tr.random.IntN(3)]
+}
+
 func TestWhatIsProvedConvexLiesUnderItsChords(t *testing.T) {
-	proved, shares := 0, 0
-	eachTrial(func(seed uint64, tr *trial) {
-		if tr.checkChords(t, seed) {
-			proved++
+	families := map[string]func(*trial) graph.Node{
+		"expressions": func(tr *trial) graph.Node { return tr.root },
+		"shares":      (*trial).share, "means": (*trial).mean, "likelihoods": (*trial).likelihood,
+	}
+	for name, family := range families {
+		proved := 0
+		eachTrial(func(seed uint64, tr *trial) {
+			root := family(tr)
+			for _, sign := range []float64{1, -1} {
+				tr.root = tr.Scale(sign, root)
+				if tr.checkChords(t, seed) {
+					proved++
+				}
+			}
+		})
+		if proved < 1000 {
+			t.Errorf("only %d %s were proved convex", proved, name)
 		}
-		tr.root = tr.share()
-		if tr.checkChords(t, seed) {
-			shares++
-		}
-	})
-	if proved < 1000 || shares < 1000 {
-		t.Errorf("only %d expressions and %d shares were proved convex", proved, shares)
 	}
 }
