@@ -253,7 +253,20 @@ func (b *classifier) affineTimes(a, n Node) shape {
 	case op == Sub && !b.On(args[0], OnOwn):
 		return flip(b.affineTimes(a, args[1])) | b.affineTimesPower(a, n, 1)
 	}
-	return b.affineTimesPower(a, n, 1) | b.affineTimesLog(a, n)
+	return b.affineTimesPower(a, n, 1) | b.affineTimesLog(a, n) | b.affineTimesMonotone(a, n)
+}
+
+// affineTimesMonotone serves one coordinate, as in a flow times a rising price. The two terms of
+// (a·n)″ = 2a′·n′ + a·n″ may have one sign, which then holds at kinks too.
+func (b *classifier) affineTimesMonotone(a, n Node) shape {
+	if b.coordinate(a) == Several || b.coordinate(a) != b.coordinate(n) {
+		return 0
+	}
+	s := signed(b.curvature(n), b.ranges(a))
+	if s == 0 || len(b.derive(a)) != 1 || len(b.derive(n)) != 1 {
+		return 0
+	}
+	return s & signed(convex, iv.Mul(b.ranges(b.derive(a)[0].Slope), b.ranges(b.derive(n)[0].Slope)))
 }
 
 // affineTimesPower is the curvature of a·n^p, where a and a positive u are affine in one coordinate or total, and n

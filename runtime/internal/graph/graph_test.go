@@ -172,11 +172,13 @@ func (tr *trial) share() graph.Node {
 	number := func() graph.Node { return tr.Const(math.Round(8*tr.random.NormFloat64()) / 4) }
 	totals := []graph.Node{tr.variables[0], tr.Add(tr.variables[0], tr.variables[1]), tr.Add(tr.variables[0], tr.Scale(2, tr.variables[1]))}
 	line := func() graph.Node { return tr.Add(number(), tr.Mul(number(), totals[tr.random.IntN(5)%3])) }
-	switch power := tr.Apply(graph.Pow, line(), number()); tr.random.IntN(3) {
+	switch power := tr.Apply(graph.Pow, line(), number()); tr.random.IntN(4) {
 	case 0:
 		return tr.Mul(line(), power)
 	case 1:
 		return tr.Div(line(), power)
+	case 2:
+		return tr.Mul(line(), tr.Apply(graph.Min+graph.Op(tr.random.IntN(2)), line(), power))
 	}
 	return tr.Mul(tr.Apply(graph.Pow, tr.Div(number(), line()), number()), line())
 }
