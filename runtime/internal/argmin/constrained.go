@@ -39,10 +39,28 @@ func Lagrangian(g *graph.Graph, kinks graph.Relaxation, cost graph.Node, constra
 	return relaxed, g.Fold(graph.Add, each...)
 }
 
-// Lagrangian is that of the problem. Newton's method copes with the kinks of one variable by itself.
+// Lagrangian is that of the problem. Newton's method copes with the kinks of one variable by itself. A limit
+// on a max or an abs is a limit on each branch, and its multiplier is the sum of their weights.
 func (p Problem) Lagrangian(g *graph.Graph, ranges graph.Ranges, term func(Role) graph.Node) (relaxed, terms graph.Node) {
+	var limits []Constraint
+	var origins []int
+	for k, c := range p.Constraints {
+		branches := []graph.Node{c.Excess}
+		if !c.Equality {
+			branches = g.Branches(c.Excess, graph.OnOwn)
+		}
+		for _, branch := range branches {
+			limits = append(limits, Constraint{branch, c.Equality})
+			origins = append(origins, k)
+		}
+	}
 	kinks := graph.Relaxation{Deps: graph.OnOwn, Ranges: ranges, Wanted: func(graph.Node) bool { return len(p.Variables) > 1 }}
-	return Lagrangian(g, kinks, p.Cost, p.Constraints, term)
+	return Lagrangian(g, kinks, p.Cost, limits, func(role Role) graph.Node {
+		if role.Constraint >= 0 {
+			role.Constraint = origins[role.Constraint]
+		}
+		return term(role)
+	})
 }
 
 // Typical is the size of an expression's changes, seen from the current point and two others: at

@@ -31,6 +31,22 @@ func (g *Graph) Convex(n Node, variables []Node, ranges Ranges) bool {
 	return len(variables) > 1 && !ranges(n).Has(iv.Rough) && b.curvature(b.regrouped(n))&convex != 0
 }
 
+// ConvexExcess is Convex for a constraint, whose Hessian no search will examine. It does so for a quadratic.
+func (g *Graph) ConvexExcess(n Node, variables []Node, ranges Ranges) bool {
+	if g.Convex(n, variables, ranges) {
+		return true
+	}
+	matrix, size := g.newClassifier(variables, ranges).quadraticForm(n)
+	if matrix == nil {
+		return false
+	}
+	var hessian []iv.Interval
+	for r := range size - 1 {
+		hessian = append(hessian, matrix[r*size:][:size-1]...)
+	}
+	return iv.Semidefinite(hessian, size-1)
+}
+
 func (g *Graph) newClassifier(variables []Node, ranges Ranges) *classifier {
 	return &classifier{Graph: g, ranges: ranges, degree: g.Degrees(OnOwn), coordinate: g.Coordinates(), derive: g.Exact(variables)}
 }
@@ -352,18 +368,23 @@ const mostInForm = 500
 
 // semidefinite reports whether n is a quadratic that is nowhere below 0, so that its root is a norm.
 func (b *classifier) semidefinite(n Node) bool {
+	matrix, size := b.quadraticForm(n)
+	return matrix != nil && iv.Semidefinite(matrix, size)
+}
+
+// quadraticForm encloses the matrix of n as a form in (x, 1), or gives nil.
+func (b *classifier) quadraticForm(n Node) (matrix []iv.Interval, size int) {
 	if b.degree(n) != 2 || b.Open(n) || len(b.derive(n)) >= mostInForm {
-		return false
+		return nil, 0
 	}
 	n = b.unrolled(n, mostInForm)
 	slopes := b.derive(n)
-	size := len(slopes) + 1
+	size = len(slopes) + 1
 	if size == 1 {
-		return false
+		return nil, 0
 	}
-
 	atZero := b.atZero()
-	matrix := make([]iv.Interval, size*size) // of the form in (x, 1)
+	matrix = make([]iv.Interval, size*size)
 	matrix[size*size-1] = iv.Mul(iv.Point(2), b.ranges(atZero(n)))
 	for r, slope := range slopes {
 		second := b.Dense(b.derive(slope.Slope), int(slopes[size-2].Var)+1)
@@ -373,7 +394,7 @@ func (b *classifier) semidefinite(n Node) bool {
 		matrix[r*size+size-1] = b.ranges(atZero(slope.Slope))
 		matrix[(size-1)*size+r] = matrix[r*size+size-1]
 	}
-	return iv.Semidefinite(matrix, size)
+	return matrix, size
 }
 
 // WithinWalls drops from a sum the walls of infinite cost that leave a convex set, so that n is convex

@@ -144,6 +144,39 @@ func (g *Graph) Relaxer(r Relaxation, term func(Kink) Node) func(Node) Node {
 	return func(n Node) Node { return relax(n, true) }
 }
 
+// Branches lists formulas of which n is the largest, as a − c and b − c are for max(a, b) − c.
+func (g *Graph) Branches(n Node, deps Deps) []Node {
+	spell := g.KinkSpeller(deps)
+	// Of a largest, or else of a least.
+	var branches func(n Node, largest bool) []Node
+	branches = func(n Node, largest bool) []Node {
+		extreme := [2]Op{Min, Max}[int(Truth(largest))]
+		switch op, args := g.Op(n), g.Args(n); {
+		case !g.On(n, deps):
+		case op == extreme:
+			var all []Node
+			for _, operand := range g.operands(n) {
+				all = append(all, branches(operand, largest)...)
+			}
+			return all
+		case op == Reduce && g.Loop(n).Op == extreme:
+			if spelt := spell(n); spelt != 0 {
+				return branches(spelt, largest)
+			}
+		case op == Abs && largest:
+			return []Node{args[0], g.Neg(args[0])}
+		case op == Neg:
+			return Map(branches(args[0], !largest), g.Neg)
+		case (op == Add || op == Sub) && !g.On(args[1], deps):
+			return Map(branches(args[0], largest), func(branch Node) Node { return g.Apply(op, branch, args[1]) })
+		case (op == Add || op == Sub) && !g.On(args[0], deps):
+			return Map(branches(args[1], largest == (op == Add)), func(branch Node) Node { return g.Apply(op, args[0], branch) })
+		}
+		return []Node{n}
+	}
+	return branches(n, true)
+}
+
 // mostNested is the most operands of a max whose kinks are taken two by two. That needs no level, but
 // multiplies weights by weights.
 const mostNested = 4

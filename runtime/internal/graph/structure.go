@@ -227,6 +227,8 @@ func (g *Graph) Terms(n Node, deps Deps) (terms []Node) {
 			split(args[1], g.Mul(factor, args[0]))
 		case op == Mul && !g.On(args[1], deps) && g.isSumOf(args[0], deps):
 			split(args[0], g.Mul(factor, args[1]))
+		case op == Div && !g.On(args[1], deps) && g.isSumOf(args[0], deps):
+			split(args[0], g.Div(factor, args[1]))
 		default:
 			terms = append(terms, g.Mul(factor, n))
 		}

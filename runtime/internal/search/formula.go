@@ -250,7 +250,7 @@ func (f *formula) describe(l *link) {
 	affine := g.Degrees(graph.OnOwn)(l.excess) <= 1
 	l.convex = [2]bool{true, affine}
 	if l.op != graph.Equal && !affine {
-		l.convex = [2]bool{g.Convex(g.Neg(l.excess), f.leaves(), f.Ranges), g.Convex(l.excess, f.leaves(), f.Ranges)}
+		l.convex = [2]bool{g.ConvexExcess(g.Neg(l.excess), f.leaves(), f.Ranges), g.ConvexExcess(l.excess, f.leaves(), f.Ranges)}
 	}
 }
 

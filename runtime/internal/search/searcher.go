@@ -407,7 +407,7 @@ func (s *searcher) conclude() Minimum {
 	}
 	for k, weight := range chosen.weights {
 		if at := s.lagrangian.roles[k].Constraint; at >= 0 && at < len(s.Constraints) {
-			m.Multipliers[at] = weight
+			m.Multipliers[at] += weight
 		}
 	}
 	switch {
