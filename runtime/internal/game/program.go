@@ -78,6 +78,7 @@ func New(spec Spec, leader *pool.Pool) *Program {
 	c := p.newCompiler(p.graph, leader)
 	c.compileBox()
 	c.unrollArrays()
+	c.joinPieces()
 	c.stabilize()
 	c.layOut()
 	if c.singular() {

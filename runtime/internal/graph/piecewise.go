@@ -1,0 +1,286 @@
+package graph
+
+import (
+	"math"
+	"slices"
+
+	iv "github.com/bestreply/bestreply/runtime/internal/interval"
+)
+
+// These keep the work in proportion to a formula's length: the most kinks of a sum that are compared, cases
+// that nest, and operations in one case.
+const (
+	mostKinks  = 1000
+	mostTiers  = 12
+	mostInCase = 100
+)
+
+type joiner struct {
+	*Graph
+	ranges Ranges
+	// kinks lists the kinks of a sum, and terms all its parts.
+	kinks, terms *spreader
+	places       Memo[term]
+}
+
+// Joiner returns a function that writes a continuous piecewise formula as the largest or the least of its pieces.
+// A price to buy and a lower one to sell then make one convex kink, and not a switch or two opposed kinks,
+// whose cases a search would go through.
+func (g *Graph) Joiner(ranges Ranges) func(Node) Node {
+	isKink := func(n Node) bool {
+		op := g.Op(n)
+		return (op == Max || op == Min || op == Abs) && g.On(n, OnActions)
+	}
+	j := &joiner{
+		Graph: g, ranges: ranges,
+		kinks: &spreader{Graph: g, deps: OnActions, wanted: isKink, most: mostKinks},
+		terms: &spreader{Graph: g, deps: ^Deps(0), wanted: func(Node) bool { return true }, most: mostTerms},
+	}
+	return g.Rewriter(func(n Node, join func(Node) Node) Node {
+		if !g.On(n, OnActions) {
+			return n
+		}
+		if joined := j.joinCases(n); joined != 0 {
+			return g.Rebuild(joined, join)
+		}
+		n = g.Rebuild(n, join)
+		if j.kinks.joins(n) {
+			return j.joinKinks(n)
+		}
+		return n
+	})
+}
+
+func (j *joiner) isDefined(n Node) bool { return !j.ranges(n).Has(iv.Partial | iv.Infinite) }
+
+// extreme is Max where the slope rises by each of the steps, Min where it falls, and else none.
+func (j *joiner) extreme(steps ...Node) Op {
+	rises, falls := true, true
+	for _, step := range steps {
+		z := j.ranges(j.sumOf(j.collected(step), 1))
+		rises = rises && z.Lo >= 0
+		falls = falls && z.Hi <= 0
+	}
+	switch {
+	case rises:
+		return Max
+	case falls:
+		return Min
+	}
+	return none
+}
+
+// collected lists the terms of a sum in a fixed order, with like ones merged.
+func (j *joiner) collected(sum Node) (terms combination) {
+	for _, p := range j.terms.parts(sum) {
+		if t := j.split(j.Mul(p.factor, p.node)); !j.Is(t.node, 0) {
+			terms = append(terms, term{p.weight * t.weight, t.node})
+		}
+	}
+	return collect(terms)
+}
+
+func (j *joiner) sumOf(terms combination, sign float64) Node {
+	sum := j.Const(0)
+	for _, t := range terms {
+		sum = j.Add(sum, j.Scale(sign*t.weight, t.node))
+	}
+	return sum
+}
+
+// cases reads n as "subject < at ? below : above". A factor that is chosen so counts too.
+func (j *joiner) cases(n Node) (subject, at, below, above Node) {
+	args := j.Args(n)
+	if j.Op(n) == Mul {
+		for k, chosen := range args {
+			if j.Op(chosen) == Select && !j.On(j.Args(chosen)[1], OnActions) && !j.On(j.Args(chosen)[2], OnActions) {
+				subject, at, below, above = j.cases(chosen)
+				if subject != 0 {
+					return subject, at, j.Mul(below, args[1-k]), j.Mul(above, args[1-k])
+				}
+			}
+		}
+	}
+	if j.Op(n) != Select || j.Op(args[0]) != Less && j.Op(args[0]) != AtMost || !j.On(args[0], OnActions) {
+		return 0, 0, 0, 0
+	}
+	sides := j.Args(args[0])
+	if j.On(sides[0], OnActions) {
+		return sides[0], sides[1], args[1], args[2]
+	}
+	return sides[1], sides[0], args[2], args[1]
+}
+
+// tiers lists the formulas of a chain of cases in one subject, and the breaks between them.
+func (j *joiner) tiers(n, subject Node, depth int) (formulas, breaks []Node) {
+	tested, at, below, above := j.cases(n)
+	if tested != subject || depth == mostTiers {
+		return []Node{n}, nil
+	}
+	lower, lowerBreaks := j.tiers(below, subject, depth+1)
+	upper, upperBreaks := j.tiers(above, subject, depth+1)
+	return slices.Concat(lower, upper), slices.Concat(lowerBreaks, []Node{at}, upperBreaks)
+}
+
+// A jet is a formula's value, slope and half its second derivative at a break.
+type jet struct{ value, slope, square Node }
+
+// jetAt gives a value of 0 unless the formula is at most quadratic in the subject.
+func (j *joiner) jetAt(formula, subject, at Node) jet {
+	variable, left := j.Scratch(), mostInCase
+	formula = j.Rewriter(func(n Node, _ func(Node) Node) Node {
+		left--
+		switch {
+		case n == subject:
+			return variable
+		case left < 0 || !j.On(n, OnActions):
+			return n
+		}
+		return 0
+	})(formula)
+	if left < 0 || j.Degrees(OnScratch)(formula) > 2 {
+		return jet{}
+	}
+	derive := j.Exact([]Node{variable})
+	slope := j.Dense(derive(formula), 1)[0]
+	atBreak := j.Rewriter(func(n Node, atBreak func(Node) Node) Node {
+		switch args := j.Args(n); {
+		case n == variable:
+			return at
+		case !j.On(n, OnScratch):
+			return n
+		case j.Op(n) == Sub && atBreak(args[0]) == atBreak(args[1]):
+			return j.Const(0)
+		}
+		return 0
+	})
+	return jet{atBreak(formula), atBreak(slope), j.Scale(0.5, j.Dense(derive(slope), 1)[0])}
+}
+
+// meet reports whether two values are the same, but for the rounding of a constant such as 3*0.1.
+func (j *joiner) meet(a, b Node) bool {
+	x, fixedA := j.Value(a)
+	y, fixedB := j.Value(b)
+	return a != 0 && a == b || a != 0 && b != 0 && fixedA && fixedB && math.Abs(x-y) <= 0x1p-51*math.Abs(x)
+}
+
+// joinCases serves straight pieces, and two that are quadratic. It gives 0 for any other n.
+func (j *joiner) joinCases(n Node) Node {
+	subject, _, _, _ := j.cases(n)
+	if subject == 0 {
+		return 0
+	}
+	formulas, breaks := j.tiers(n, subject, 0)
+	var steps, squares []Node
+	for k, at := range breaks {
+		if !j.isDefined(at) || !j.isDefined(formulas[k]) || !j.isDefined(formulas[k+1]) || k > 0 && j.ranges(j.Sub(at, breaks[k-1])).Lo < 0 {
+			return 0
+		}
+		jets := [2]jet{j.jetAt(formulas[k], subject, at), j.jetAt(formulas[k+1], subject, at)}
+		if !j.meet(jets[0].value, jets[1].value) {
+			return 0
+		}
+		if jets[0].slope != jets[1].slope {
+			steps = append(steps, j.Sub(jets[1].slope, jets[0].slope))
+		}
+		for side, piece := range jets {
+			if j.Is(piece.square, 0) {
+				continue
+			}
+			if len(breaks) > 1 {
+				return 0
+			}
+			beyond := j.Sub(subject, at)
+			formulas[side] = j.Add(piece.value, j.Mul(piece.slope, beyond))
+			hinge := j.Max(j.Scale(float64(2*side-1), beyond), j.Const(0))
+			squares = append(squares, j.Mul(piece.square, j.Power(hinge, 2)))
+		}
+	}
+	if steps == nil {
+		formulas = formulas[:1]
+	}
+	op := j.extreme(steps...)
+	if op == none {
+		return 0
+	}
+	return j.Fold(Add, append(squares, j.Fold(op, formulas...))...)
+}
+
+// branches gives what a kink is where its argument is negative, and where that is positive.
+func (j *joiner) branches(kink Node) (argument, negative, positive Node) {
+	args := j.Args(kink)
+	switch j.Op(kink) {
+	case Abs:
+		return args[0], j.Neg(args[0]), args[0]
+	case Max:
+		return j.Sub(args[0], args[1]), args[1], args[0]
+	}
+	return j.Sub(args[0], args[1]), args[0], args[1]
+}
+
+// place gives one node for all the ways to write a kink's argument or its negative, and 1 or −1 for which it is.
+func (j *joiner) place(kink Node) term {
+	if known, ok := j.places.Get(kink); ok {
+		return known
+	}
+	argument, _, _ := j.branches(kink)
+	terms, sign := j.collected(argument), 1.0
+	if len(terms) > 0 && terms[0].weight < 0 {
+		sign = -1
+	}
+	return j.places.Set(kink, term{sign, j.sumOf(terms, sign)})
+}
+
+// joinKinks makes one of the kinks of a sum that lie at one place, where some curve up and others down.
+func (j *joiner) joinKinks(sum Node) Node {
+	var places []Node
+	alike := map[Node][]part{}
+	for _, p := range j.kinks.parts(sum) {
+		place := j.place(p.node).node
+		if alike[place] == nil {
+			places = append(places, place)
+		}
+		alike[place] = append(alike[place], p)
+	}
+	var gone, joined []Node
+	for _, place := range places {
+		if kink := j.joinAt(alike[place]); kink != 0 {
+			joined = append(joined, kink)
+			for _, p := range alike[place] {
+				gone = append(gone, p.node)
+			}
+		}
+	}
+	if gone == nil {
+		return sum
+	}
+	return j.Add(j.kinks.without(sum, gone), j.Fold(Add, joined...))
+}
+
+// stepOf is by how much the slope in a kink's argument changes there.
+var stepOf = [opCount]float64{Max: 1, Min: -1, Abs: 2}
+
+func (j *joiner) joinAt(kinks []part) Node {
+	if len(kinks) == 1 {
+		return 0
+	}
+	var steps, below, above []Node
+	for _, p := range kinks {
+		factor := j.Scale(p.weight, p.factor)
+		if !j.isDefined(factor) || !j.isDefined(p.node) {
+			return 0
+		}
+		_, negative, positive := j.branches(p.node)
+		if j.place(p.node).weight < 0 {
+			negative, positive = positive, negative
+		}
+		below = append(below, j.Mul(factor, negative))
+		above = append(above, j.Mul(factor, positive))
+		steps = append(steps, j.Scale(stepOf[j.Op(p.node)], factor))
+	}
+	op := j.extreme(j.Fold(Add, steps...))
+	if op == none || j.extreme(steps...) != none {
+		return 0
+	}
+	return j.Apply(op, j.Fold(Add, below...), j.Fold(Add, above...))
+}
