@@ -122,11 +122,11 @@ func (j *joiner) tiers(n, subject Node, depth int) (formulas, breaks []Node) {
 	return slices.Concat(lower, upper), slices.Concat(lowerBreaks, []Node{at}, upperBreaks)
 }
 
-// A jet is a formula's value, slope and half its second derivative at a break.
-type jet struct{ value, slope, square Node }
+// A curve is a formula with a variable in place of its subject.
+type curve struct{ formula, variable Node }
 
-// jetAt gives a value of 0 unless the formula is at most quadratic in the subject.
-func (j *joiner) jetAt(formula, subject, at Node) jet {
+// curveOf gives a formula of 0 where that is long.
+func (j *joiner) curveOf(formula, subject Node) curve {
 	variable, left := j.Scratch(), mostInCase
 	formula = j.Rewriter(func(n Node, _ func(Node) Node) Node {
 		left--
@@ -138,72 +138,101 @@ func (j *joiner) jetAt(formula, subject, at Node) jet {
 		}
 		return 0
 	})(formula)
-	if left < 0 || j.Degrees(OnScratch)(formula) > 2 {
-		return jet{}
+	if left < 0 {
+		return curve{}
 	}
-	derive := j.Exact([]Node{variable})
-	slope := j.Dense(derive(formula), 1)[0]
-	atBreak := j.Rewriter(func(n Node, atBreak func(Node) Node) Node {
+	return curve{formula, variable}
+}
+
+func (j *joiner) valueAt(c curve, at Node) Node {
+	return j.Rewriter(func(n Node, valueOf func(Node) Node) Node {
 		switch args := j.Args(n); {
-		case n == variable:
+		case n == c.variable:
 			return at
 		case !j.On(n, OnScratch):
 			return n
-		case j.Op(n) == Sub && atBreak(args[0]) == atBreak(args[1]):
+		case j.Op(n) == Sub && valueOf(args[0]) == valueOf(args[1]):
 			return j.Const(0)
 		}
 		return 0
-	})
-	return jet{atBreak(formula), atBreak(slope), j.Scale(0.5, j.Dense(derive(slope), 1)[0])}
+	})(c.formula)
+}
+
+func (j *joiner) slopeOf(c curve) curve {
+	return curve{j.Dense(j.Exact([]Node{c.variable})(c.formula), 1)[0], c.variable}
 }
 
 // meet reports whether two values are the same, but for the rounding of a constant such as 3*0.1.
 func (j *joiner) meet(a, b Node) bool {
 	x, fixedA := j.Value(a)
 	y, fixedB := j.Value(b)
-	return a != 0 && a == b || a != 0 && b != 0 && fixedA && fixedB && math.Abs(x-y) <= 0x1p-51*math.Abs(x)
+	return a == b || fixedA && fixedB && math.Abs(x-y) <= 0x1p-51*math.Abs(x)
 }
 
-// joinCases serves straight pieces, and two that are quadratic. It gives 0 for any other n.
+// joinCases serves straight pieces, or two parabolas, that are seen to meet. It gives 0 for any other n.
 func (j *joiner) joinCases(n Node) Node {
 	subject, _, _, _ := j.cases(n)
-	if subject == 0 {
+	if subject == 0 || !j.isDefined(subject) {
 		return 0
 	}
 	formulas, breaks := j.tiers(n, subject, 0)
-	var steps, squares []Node
+	curves, degree := make([]curve, len(formulas)), 0
+	for k, formula := range formulas {
+		curves[k] = j.curveOf(formula, subject)
+		if curves[k].formula == 0 || !j.isDefined(formula) {
+			return 0
+		}
+		degree = max(degree, j.Degrees(OnScratch)(curves[k].formula))
+	}
 	for k, at := range breaks {
-		if !j.isDefined(at) || !j.isDefined(formulas[k]) || !j.isDefined(formulas[k+1]) || k > 0 && j.ranges(j.Sub(at, breaks[k-1])).Lo < 0 {
+		ordered := k == 0 || j.ranges(j.Sub(at, breaks[k-1])).Lo >= 0
+		if !ordered || !j.isDefined(at) || !j.meet(j.valueAt(curves[k], at), j.valueAt(curves[k+1], at)) {
 			return 0
 		}
-		jets := [2]jet{j.jetAt(formulas[k], subject, at), j.jetAt(formulas[k+1], subject, at)}
-		if !j.meet(jets[0].value, jets[1].value) {
-			return 0
-		}
-		if jets[0].slope != jets[1].slope {
-			steps = append(steps, j.Sub(jets[1].slope, jets[0].slope))
-		}
-		for side, piece := range jets {
-			if j.Is(piece.square, 0) {
-				continue
-			}
-			if len(breaks) > 1 {
-				return 0
-			}
-			beyond := j.Sub(subject, at)
-			formulas[side] = j.Add(piece.value, j.Mul(piece.slope, beyond))
-			hinge := j.Max(j.Scale(float64(2*side-1), beyond), j.Const(0))
-			squares = append(squares, j.Mul(piece.square, j.Power(hinge, 2)))
+	}
+	switch {
+	case degree <= 1:
+		return j.joinTangents(formulas, curves, breaks)
+	case degree == 2 && len(breaks) == 1:
+		return j.joinParabolas(curves, subject, breaks[0])
+	}
+	return 0
+}
+
+// joinTangents gives the largest or least of the lines that touch the curves at the breaks, or 0 if it is neither.
+func (j *joiner) joinTangents(lines []Node, curves []curve, breaks []Node) Node {
+	var steps []Node
+	for k, at := range breaks {
+		below := j.valueAt(j.slopeOf(curves[k]), at)
+		above := j.valueAt(j.slopeOf(curves[k+1]), at)
+		if below != above {
+			steps = append(steps, j.Sub(above, below))
 		}
 	}
 	if steps == nil {
-		formulas = formulas[:1]
+		return lines[0]
 	}
-	op := j.extreme(steps...)
-	if op == none {
+	if op := j.extreme(steps...); op != none {
+		return j.Fold(op, lines...)
+	}
+	return 0
+}
+
+// joinParabolas adds to the kink of their tangents the square of each on its own side.
+func (j *joiner) joinParabolas(curves []curve, subject, at Node) Node {
+	var lines, squares []Node
+	beyond := j.Sub(subject, at)
+	for side, c := range curves {
+		slope := j.slopeOf(c)
+		hinge := j.Max(j.Scale(float64(2*side-1), beyond), j.Const(0))
+		lines = append(lines, j.Add(j.valueAt(c, at), j.Mul(j.valueAt(slope, at), beyond)))
+		squares = append(squares, j.Mul(j.Scale(0.5, j.slopeOf(slope).formula), j.Power(hinge, 2)))
+	}
+	kink := j.joinTangents(lines, curves, []Node{at})
+	if kink == 0 {
 		return 0
 	}
-	return j.Fold(Add, append(squares, j.Fold(op, formulas...))...)
+	return j.Add(kink, j.Fold(Add, squares...))
 }
 
 // branches gives what a kink is where its argument is negative, and where that is positive.

@@ -26,7 +26,8 @@ func (tr *trial) tariff(v graph.Node, depth int) graph.Node {
 			return tr.tariff(v, depth-1)
 		}
 		straight := tr.Mul(tr.pick(tr.number(), tr.number(), tr.variables[1]), tr.pick(beyond, beyond, v))
-		return tr.pick(straight, straight, tr.Add(straight, tr.Mul(tr.number(), tr.Power(beyond, 2))), tr.Const(0), tr.number())
+		curved := tr.Mul(tr.number(), tr.Power(beyond, []float64{2, 2, 1.5, 3}[tr.random.IntN(4)]))
+		return tr.pick(straight, straight, tr.Add(straight, curved), curved, tr.Const(0), tr.number())
 	}
 	condition := tr.pick(tr.Less(v, at), tr.AtMost(v, at), tr.Less(at, v), tr.Not(tr.Less(at, v)))
 	return tr.pick(tr.Select(condition, piece(), piece()), tr.Mul(tr.Select(condition, tr.number(), tr.number()), piece()))
@@ -78,13 +79,14 @@ func TestRewritingKeepsValues(t *testing.T) {
 		changed := 0
 		eachTrial(func(seed uint64, tr *trial) {
 			before, after := rewriting(tr)
-			if before == after || tr.ranges()(before).Magnitude() > 1e4 {
+			if before == after {
 				return
 			}
 			changed++
 			f := tr.sample(before, after)
 			for l, want := range f.Out(0) {
-				if got := f.Out(1)[l]; !(math.Abs(got-want) <= 1e-9) && !math.IsNaN(want) {
+				got := f.Out(1)[l]
+				if math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > 1e-9*(1+math.Abs(want)) {
 					t.Fatalf("%s, seed %d: got %v, want %v", name, seed, got, want)
 				}
 			}
