@@ -48,7 +48,7 @@ func (tr *trial) kinks(v graph.Node) graph.Node {
 
 // likeTerms is a sum in which some terms cancel.
 func (tr *trial) likeTerms() graph.Node {
-	terms := []graph.Node{tr.variables[0], tr.variables[1], tr.expression(2), tr.Const(1)}
+	terms := []graph.Node{tr.variables[0], tr.variables[1], tr.Apply(graph.Log, tr.variables[1]), tr.Mul(tr.variables[0], tr.variables[1]), tr.Const(1)}
 	sum := tr.pick(terms...)
 	for range 4 {
 		sum = tr.Apply(graph.Add+graph.Op(tr.random.IntN(2)), tr.pick(sum, sum, tr.Neg(sum), tr.Scale(2, sum)), tr.pick(terms...))
