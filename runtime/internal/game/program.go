@@ -119,7 +119,7 @@ func (p *Program) placeGroups(specs []GroupSpec) {
 // Spec gives a copy of what the program was made from, to derive another game.
 func (p *Program) Spec() Spec {
 	spec := Spec{Settings: p.Settings, Scaled: true, Graph: p.graph.Clone(), Shared: p.Shared, Params: slices.Clone(p.params)}
-	spec.Landmarks = nil // a game that is made from this one may have other profiles
+	spec.Landmarks, spec.Proposal = nil, nil // a game that is made from this one may have other profiles
 	for _, gr := range p.Groups {
 		spec.Groups = append(spec.Groups, gr.GroupSpec)
 	}

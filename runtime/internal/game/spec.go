@@ -6,6 +6,7 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
 // Spec is a game as the language describes it. Costs are expressions of i, t, and Read nodes
@@ -40,6 +41,9 @@ type Settings struct {
 	// Landmarks, if not nil, gives profiles from which each player's search for a reply also tries their action.
 	// They have NaN for the coordinates that do not matter.
 	Landmarks func(at Point, params []float64) [][]float64
+	// Proposal, if not nil, gives what another method holds to be a player's best reply, or nil. It has a multiplier
+	// for each constraint on the player.
+	Proposal func(at Point, params []float64, player int) *search.Proposal
 
 	Tolerance float64
 	Seed      uint64

@@ -59,6 +59,7 @@ func (s *Solver) ownMultipliers(x []float64) (all [][]float64) {
 			for d := range c.Own {
 				query.Start = append(query.Start, x[c.Group.Position(d, c.Member(k))])
 			}
+			query.Proposal = gm.Proposed(s.at(x), c.Cohort, c.Member(k))
 			found := searcher.Minimize(query).Multipliers
 			for at := range c.Excess {
 				if c.Moves(at) {

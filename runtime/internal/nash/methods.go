@@ -27,6 +27,11 @@ func init() {
 	replies := func(move step) method { return method{unshared, iterating(move), true} }
 	fixedPoint := method{suits: unshared, propose: (*Solver).fixedPoint}
 	stay := method{(*Solver).mayStay, (*Solver).stay, true}
+	// Where replies are proposed, costs jump, and slopes lead nowhere.
+	proposed := replies((*Solver).replyTogether)
+	proposed.suits = func(s *Solver, thorough bool) bool {
+		return s.game.Proposal != nil && (s.game.Players == 1 || unshared(s, thorough))
+	}
 	joint := method{
 		suits:   func(s *Solver, _ bool) bool { return s.weighted() },
 		propose: (*Solver).followLeads,
@@ -87,7 +92,7 @@ func init() {
 	}
 	methodsIfDiscrete = discreteMethods()
 	methods = []method{
-		jacobi, stay, joint, contraction, newton, proximal(false), penalties,
+		proposed, jacobi, stay, joint, contraction, newton, proximal(false), penalties,
 		replies((*Solver).replyTogether), newton, fixedPoint,
 		replies((*Solver).replyHalfway), newton, fixedPoint,
 		replies((*Solver).letSomeReply), newton, fixedPoint,

@@ -223,6 +223,9 @@ func (r *Responder) search(p *part, l *game.Lanes) {
 		for _, profile := range landmarks {
 			query.Landmarks = append(query.Landmarks, actionOf(nil, c.Group, member, profile))
 		}
+		if r == r.game.best {
+			query.Proposal = r.game.Proposed(r.at, c, member)
+		}
 		query.Check()
 		m := searcher.reply(query)
 		r.searched.Add(int64(m.Work))
@@ -247,6 +250,25 @@ func (r *Responder) search(p *part, l *game.Lanes) {
 		}
 	}
 	searcher.Inputs.Profile = nil
+}
+
+// Proposed is the game's proposal for a member of a cohort, with the multipliers that their search has, or nil.
+func (gm *Game) Proposed(at game.Point, c *game.Cohort, member int) *search.Proposal {
+	if gm.Proposal == nil {
+		return nil
+	}
+	given := gm.Proposal(at, gm.Inputs.Params, c.Group.FirstPlayer+member)
+	if given == nil {
+		return nil
+	}
+	proposal := new(*given)
+	proposal.Multipliers = nil
+	for k, multiplier := range given.Multipliers {
+		if gm.Cohorts[c.Index].Moves(k) {
+			proposal.Multipliers = append(proposal.Multipliers, multiplier)
+		}
+	}
+	return proposal
 }
 
 // actionOf appends a member's action in a profile.

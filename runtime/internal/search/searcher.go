@@ -20,6 +20,8 @@ type Query struct {
 	Multipliers []float64
 	// Landmarks is as in Function.
 	Landmarks [][]float64
+	// Proposal may be nil.
+	Proposal *Proposal
 }
 
 // Minimum is the answer to a Query. Its values leave out the terms that no variable moves.
@@ -225,14 +227,17 @@ func (s *searcher) minimize(q Query) Minimum {
 		s.run(s.root(s.start), s)
 	}
 	repeats := s.Certify && s.skipsEnclosures() // the search that found the reply
-	if !s.closed() && !s.stopped && !repeats && (s.Class == argmin.Unknown || s.opaque) {
+	confirmed := q.Proposal != nil && s.confirms(q)
+	if !s.closed() && !s.stopped && !repeats && !confirmed && (s.Class == argmin.Unknown || s.opaque) {
 		s.explore(q.Landmarks)
 	}
 	if s.leader < 0 || s.candidates[s.leader].value > s.best.value+s.margin(TieNoise) {
 		s.finishBest()
 	}
 	m := s.conclude()
-
+	if confirmed {
+		m.Multipliers = q.Proposal.Multipliers
+	}
 	m.Played = played
 	return m
 }

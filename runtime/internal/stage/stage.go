@@ -69,6 +69,7 @@ func New(spec game.Spec, leader *pool.Pool) *Game {
 	gm.findParams()
 	gm.measureSpreads()
 	gm.First, gm.after = gm.split(spec, 0)
+	gm.First.Proposal = gm.proposals()
 	return gm
 }
 
