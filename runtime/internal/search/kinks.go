@@ -18,8 +18,12 @@ func (s *searcher) followKinks() {
 	gained := func(before float64) bool { return e.best.value < before-leastGain*math.Abs(before) }
 	descended := e.best.value
 	e.exchange()
-	for k := 0; k < s.count() && s.count() <= mostEvolved; k++ {
-		e.scanLine(k, fineCells, mostHalvings)
+	halvings := mostHalvings
+	if s.count() > mostEvolved { // enough to find another valley, though not the foot of a jump
+		halvings /= s.count()
+	}
+	for k := 0; k < s.count() && s.count() <= mostScanned; k++ {
+		e.scanLine(k, fineCells, halvings)
 	}
 	if !gained(descended) && !s.roughAt(e.best.point) {
 		return
