@@ -116,6 +116,9 @@ func (p *Program) placeGroups(specs []GroupSpec) {
 	p.deps |= p.boxDeps
 }
 
+// Links counts the pairs of players that sums take one by one.
+func (p *Program) Links() int { return p.links }
+
 // Spec gives a copy of what the program was made from, to derive another game.
 func (p *Program) Spec() Spec {
 	spec := Spec{Settings: p.Settings, Scaled: true, Graph: p.graph.Clone(), Shared: p.Shared, Params: slices.Clone(p.params)}

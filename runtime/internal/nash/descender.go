@@ -22,6 +22,8 @@ type descender struct {
 	team        *lifted
 	// curvesDown says that the total was seen not to be convex, where Newton's method is slow and drawn to saddles.
 	curvesDown bool
+	// holding keeps discrete actions where they are. Otherwise a descent takes them as continuous.
+	holding bool
 }
 
 func newDescender(gm *game.Evaluator) *descender {
@@ -41,18 +43,14 @@ func (d *descender) function(episode int, domain search.Domain, cost func([]floa
 	if d.radiusUnit > 0 {
 		f.Descents = 1
 	}
-	if d.original.Discrete() { // a descent would leave the members
-		f.Noise = search.Resolution
-		return f
-	}
 	var known []float64 // the last minimum
 	f.Descend = func(point []float64) {
 		at := game.At(episode, append(slices.Clone(point), 0))
 		repeats, finished := false, false
 		d.evaluations = 0
-		d.mayFinish = !d.curvesDown && suitsTeam(d.original)
+		d.mayFinish = !d.curvesDown && !d.original.Discrete() && suitsTeam(d.original)
 		progress := d.solve(at, false, proof.Tolerance(d.original.Program)/10, inexactness, func(accuracy float64) bool {
-			repeats = known != nil && domain.Distance(known, at.X) <= sameValley
+			repeats = !d.holding && known != nil && domain.Distance(known, at.X) <= sameValley
 			finished = !repeats && d.finish(at)
 			return !repeats && !finished && d.descend(at, accuracy)
 		})
@@ -61,7 +59,7 @@ func (d *descender) function(episode int, domain search.Domain, cost func([]floa
 			return
 		}
 		copy(point, at.X)
-		if finished || progress == argmin.Converged {
+		if !d.holding && (finished || progress == argmin.Converged) {
 			known = at.X[:len(point)]
 		}
 	}
@@ -93,6 +91,11 @@ func (d *descender) descend(at game.Point, accuracy float64) bool {
 	copy(descent.Hi, box.Hi)
 	copy(descent.Unit, box.Units)
 	copy(descent.Origin, box.Origins)
+	for k, x := range at.X {
+		if d.holding && box.Side(k).Discrete() {
+			descent.Lo[k], descent.Hi[k] = x, x
+		}
+	}
 
 	left := math.MaxInt
 	if d.radiusUnit > 0 { // along kinks a descent crawls, and a finer radius is the quicker way

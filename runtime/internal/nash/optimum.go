@@ -98,7 +98,13 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) (Optimum, error) {
 			domain[k] = box.Side(k)
 		}
 		goal := search.Goal{Work: min(max(sampledNumbers/gm.Size, 24), 600), Check: gm.Pool.Check}
-		found = search.Minimize(p.descender.function(episode, domain, cost), domain, goal, starts...)
+		f := p.descender.function(episode, domain, cost)
+		if gm.Discrete() { // differences between members come first, as they need no relaxation
+			stepped := search.Function{Value: cost, Descents: f.Descents, Noise: search.Resolution}
+			starts = [][]float64{search.Minimize(stepped, domain, goal, starts...).Point}
+			f.Descend = p.newRounder(f, episode, domain).descend
+		}
+		found = search.Minimize(f, domain, goal, starts...)
 	}
 	at := slices.Clone(p.extended(episode, found.Point).X)
 	switch {
