@@ -22,7 +22,8 @@ type descender struct {
 	team        *lifted
 	// curvesDown says that the total was seen not to be convex, where Newton's method is slow and drawn to saddles.
 	curvesDown bool
-	// holding keeps discrete actions where they are. Otherwise a descent takes them as continuous.
+	// holding keeps discrete actions where they are, which a descent otherwise takes as continuous. It also keeps those
+	// on a bound if costs may jump, as a fixed cost does there.
 	holding bool
 }
 
@@ -91,8 +92,9 @@ func (d *descender) descend(at game.Point, accuracy float64) bool {
 	copy(descent.Hi, box.Hi)
 	copy(descent.Unit, box.Units)
 	copy(descent.Origin, box.Origins)
+	rough := d.holding && !d.original.Smooth()
 	for k, x := range at.X {
-		if d.holding && box.Side(k).Discrete() {
+		if d.holding && box.Side(k).Discrete() || rough && (x == box.Lo[k] || x == box.Hi[k]) {
 			descent.Lo[k], descent.Hi[k] = x, x
 		}
 	}

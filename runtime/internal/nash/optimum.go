@@ -102,9 +102,12 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) (Optimum, error) {
 		if gm.Discrete() { // differences between members come first, as they need no relaxation
 			stepped := search.Function{Value: cost, Descents: f.Descents, Noise: search.Resolution}
 			starts = [][]float64{search.Minimize(stepped, domain, goal, starts...).Point}
-			f.Descend = p.newRounder(f, episode, domain).descend
+			f.Descend = p.newStepper(f, episode, domain).descend
 		}
 		found = search.Minimize(f, domain, goal, starts...)
+		if !gm.Discrete() && gm.Worst() == argmin.Unknown { // as with fixed costs, where no descent changes who takes part
+			p.newStepper(f, episode, domain).improve(found.Point)
+		}
 	}
 	at := slices.Clone(p.extended(episode, found.Point).X)
 	switch {

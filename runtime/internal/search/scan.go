@@ -27,7 +27,7 @@ func (e *explorer) scanLine(k, cells, halvings int) *line {
 		point[k] = x
 		return e.try(point, e.sizes(point, valleyShare)).value
 	}
-	l := &line{side: side, xs: side.grid(through.point[k], cells), descended: through.point[k]}
+	l := &line{side: side, xs: side.Grid(through.point[k], cells), descended: through.point[k]}
 	for _, x := range l.xs {
 		l.values = append(l.values, at(x))
 	}
@@ -44,8 +44,8 @@ func (e *explorer) scanLine(k, cells, halvings int) *line {
 	return l
 }
 
-// grid lists members all over the window and, if that is wide, as many again at the magnitude of x.
-func (s Side) grid(x float64, cells int) (members []float64) {
+// Grid lists members all over the window and, if that is wide, as many again at the magnitude of x.
+func (s Side) Grid(x float64, cells int) (members []float64) {
 	cover := func(from, to float64) {
 		for n := range cells + 1 {
 			members = append(members, s.Nearest(from+(to-from)*float64(n)/float64(cells)))
