@@ -89,7 +89,11 @@ func (c crossing) jumps() bool {
 	return slices.ContainsFunc(c.changes, func(change float64) bool { return change != 0 })
 }
 
-const linePoints = 32
+const (
+	linePoints = 32
+	// scanWork limits the lines, times the operations at one point.
+	scanWork = 400_000
+)
 
 // scan looks along lines through the box for flips of the switches in outputs, which it returns.
 func scan(c *game.Formulas, outputs []graph.Node, visit func(crossing)) []graph.Node {
@@ -109,6 +113,9 @@ func scan(c *game.Formulas, outputs []graph.Node, visit func(crossing)) []graph.
 	s := &scanner{g: g, f: c.Game.Function(view.Leaves, slices.Concat(outputs, watched), linePoints), outputs: len(outputs), steps: switches}
 	point, variables := make([]float64, len(view.Leaves)), len(view.Leaves)-2
 	lines, line := min(max(20_000/len(steps), 24), 800), 0
+	if c.Game.Sampled { // a point costs a loop over scenarios
+		lines = min(lines, max(scanWork/kernel.NewEnclosure(g, view.Leaves, outputs).Cost(), 2))
+	}
 	view.Explore(point, lines, func() {
 		for range min(len(view.Used), 3) {
 			k := view.Used[line%len(view.Used)]
