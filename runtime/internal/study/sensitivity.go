@@ -9,7 +9,11 @@ import (
 
 	"github.com/bestreply/bestreply/dsl"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
+	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
+
+// roughAim parts the quadrature of smooth formulas from the rest.
+const roughAim = 1e-6
 
 // Sensitivity implements lower.Host. It takes differences of the expression on both sides of the param,
 // and refuses where their slopes differ. An equilibrium moves along its tangent, and is solved for
@@ -35,12 +39,24 @@ func (w *Workspace) Sensitivity(_ *lower.Env, model *lower.Model, of, param *dsl
 	ranges := map[string]lower.Range{param.Name: {Lo: r.Lo - room, Hi: r.Hi + room}}
 	forked.followTangents(forked.compileTangents(&base, ranges), w, model, &base)
 	centre := forked.Eval(&base, of, scope)
+	var solving *Workspace
+	if w.rippled(model) {
+		solving = w.Fork(w.Pool.Threads)
+	}
 	slope := func(at float64, with func(float64) lower.Value) lower.Value {
-		return differentiate(of, param, centre, at, noise, func(x float64) (lower.Value, *dsl.Error) {
-			derived := base
-			Assign(&derived, param.Name, with(x))
-			return forked.attempt(&derived, of, scope)
-		})
+		in := func(w *Workspace) func(float64) (lower.Value, *dsl.Error) {
+			return func(x float64) (lower.Value, *dsl.Error) {
+				derived := base
+				Assign(&derived, param.Name, with(x))
+				return w.attempt(&derived, of, scope)
+			}
+		}
+		if solving != nil {
+			if slopes := secant(centre, at, in(solving)); slopes != nil {
+				return slopes
+			}
+		}
+		return differentiate(of, param, centre, at, noise, in(forked))
 	}
 	numbers, isList := value.(lower.Vector)
 	if x, _ := value.(float64); !isList {
@@ -55,6 +71,46 @@ func (w *Workspace) Sensitivity(_ *lower.Env, model *lower.Model, of, param *dsl
 		})
 	}
 	return lower.NewList(slopes)
+}
+
+// rippled reports whether a game may have kinks or jumps in a mean over scenarios. Its curvature at a point then depends
+// on the few scenarios that happen to lie there.
+func (w *Workspace) rippled(model *lower.Model) (rough bool) {
+	_ = pool.Catch(func() { // there need be no game
+		view := w.View(model, 1)
+		view.briefly(w, func(m *machine, _ *results) {
+			rough = m.game.Aim > roughAim && (!m.game.Smooth() || m.game.Constrained())
+		})
+	})
+	w.Pool.Check()
+	return rough
+}
+
+// secant is a central difference whose step spans many scenarios. It is nil unless both sides slope nearly alike.
+func secant(centre lower.Value, at float64, evaluate func(float64) (lower.Value, *dsl.Error)) lower.Value {
+	const longest, shortest, alike = 0.08, 0.001, 0.15
+	middle, ok := lower.Numbers(centre)
+	if !ok {
+		return nil
+	}
+	size := paramScale(middle, at, evaluate)
+	for h := longest * size; h > shortest*size; h /= 2 {
+		var sides [][]float64
+		for _, step := range [2]float64{-h, h} {
+			value, err := evaluate(at + step)
+			if numbers, _ := lower.Numbers(value); err == nil && len(numbers) == len(middle) {
+				change := floats.SubTo(make([]float64, len(middle)), numbers, middle)
+				floats.Scale(1/step, change)
+				sides = append(sides, change)
+			}
+		}
+		if len(sides) == 2 && floats.Distance(sides[0], sides[1], 2) < alike*floats.Norm(sides[0], 2) {
+			floats.Add(sides[0], sides[1])
+			floats.Scale(0.5, sides[0])
+			return lower.Shaped(centre, sides[0])
+		}
+	}
+	return nil
 }
 
 func differentiate(of, param *dsl.Expr, centre lower.Value, at, noise float64, evaluate func(float64) (lower.Value, *dsl.Error)) lower.Value {

@@ -142,7 +142,7 @@ func noEquilibrium(compiled *lower.Compiled, failure *nash.NotFound) *dsl.Error 
 		layout = layout.FirstStage()
 	}
 	advice := "The game may have none in pure strategies, as happens when a cost is not convex or jumps. Try play to see what the players do."
-	if compiled.Spec.Aim > 1e-6 {
+	if compiled.Spec.Aim > roughAim {
 		advice += "\nA jump in several draws is also sampled too roughly for solving, unless it compares one of them linearly with the rest."
 	}
 	if failure.Proved {
