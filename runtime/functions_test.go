@@ -47,6 +47,23 @@ players 2
 	}
 }
 
+// A fixed cost is a jump on the boundary. Firm i would earn 1/400 at q = 1/20, and pays a rent of i/600.
+func TestAGoFunctionSeesTheBoundItself(t *testing.T) {
+	rent := func(args ...float64) float64 {
+		if args[0] > 0 {
+			return args[1]
+		}
+		return 0
+	}
+	session := hostSession(t, runtime.Options{Functions: hostFunctions{"rent": rent}}, `players 2
+  action q in [0, 1]
+  payoff q[i]*(0.1 - q[i]) - rent(q[i], i/600)`)
+	got, err := session.Eval(t.Context(), "equilibrium.q")
+	if want := []float64{0.05, 0}; err != nil || !agree(want, got, 1e-6) {
+		t.Errorf("got %v (%v), want %v", got, err, want)
+	}
+}
+
 // A search that has only values leaves noise like this in an equilibrium.
 func TestNoiseDoesNotPassForASensitivity(t *testing.T) {
 	noisy := func(args ...float64) float64 {

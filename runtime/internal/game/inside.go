@@ -2,6 +2,7 @@ package game
 
 import (
 	"math"
+	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/search"
@@ -38,20 +39,41 @@ func (gm *Compiler) inside(action graph.Node, column Column) graph.Node {
 }
 
 // Inward rewrites the actions in an expression to stay inside the box, except where a condition
-// reads them: "x > 0" must still see 0.
+// reads them: "x > 0" must still see 0. So must a Go function, which may hide such a condition.
 func (gm *Compiler) Inward(root graph.Node) graph.Node {
 	g := gm.Graph
 	if !gm.Singular {
 		return root
 	}
-	return g.Rewriter(func(n graph.Node, _ func(graph.Node) graph.Node) graph.Node {
+	retried := map[*graph.Function]*graph.Function{}
+	return g.Rewriter(func(n graph.Node, inward func(graph.Node) graph.Node) graph.Node {
 		switch op := g.Op(n); {
 		case g.TestsForNaN(n): // what is 0/0 on the boundary is approached from inside, too
 		case !g.On(n, graph.OnOthers) || op.IsCondition() || op == graph.Floor || op == graph.Mod || op == graph.Lookup:
 			return n
 		case op == graph.Read:
 			return gm.inside(n, gm.columnOf(g.Aux(n), g.Args(n)[0]))
+		case g.IsHostCall(n):
+			f := g.Function(n)
+			if retried[f] == nil {
+				retried[f] = retrying(f)
+			}
+			return g.Call(retried[f], slices.Concat(g.Args(n), graph.Map(g.Args(n), inward)))
 		}
 		return 0
 	})(root)
+}
+
+// retrying applies a function to the first half of its arguments and, unless all that is finite, to the second.
+func retrying(f *graph.Function) *graph.Function {
+	broken := func(x float64) bool { return !(math.Abs(x) < inf) }
+	return &graph.Function{Name: f.Name, Apply: func(args []float64) float64 {
+		half := len(args) / 2
+		if exact := args[:half:half]; !slices.ContainsFunc(exact, broken) {
+			if value := f.Apply(exact); !broken(value) {
+				return value
+			}
+		}
+		return f.Apply(args[half:])
+	}}
 }

@@ -30,6 +30,9 @@ func (values chord) kinked() bool {
 	lowest, highest := floats.Min(whole), floats.Max(whole)
 	for range zooms {
 		v := values(from, to)
+		if bulges(v) { // a jump that the curvature hid, perhaps on the boundary
+			return true
+		}
 		step := (to - from) / float64(len(v)-1)
 		floor := leastJump*(highest-lowest)*step + rounding*max(-lowest, highest)
 		second := func(l int) float64 { return v[l-1] - 2*v[l] + v[l+1] }
