@@ -12,8 +12,12 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
-// roughAim parts the quadrature of smooth formulas from the rest.
-const roughAim = 1e-6
+const (
+	// roughAim parts the quadrature of smooth formulas from the rest.
+	roughAim = 1e-6
+	// secantError is how far a secant may be off. A local slope that comes so close to it is likely the better.
+	secantError = 0.01
+)
 
 // Sensitivity implements lower.Host. It takes differences of the expression on both sides of the param,
 // and refuses where their slopes differ. An equilibrium moves along its tangent, and is solved for
@@ -51,12 +55,20 @@ func (w *Workspace) Sensitivity(_ *lower.Env, model *lower.Model, of, param *dsl
 				return w.attempt(&derived, of, scope)
 			}
 		}
+		var wide []float64
 		if solving != nil {
-			if slopes := secant(centre, at, in(solving)); slopes != nil {
-				return slopes
-			}
+			wide = secant(centre, at, in(solving))
 		}
-		return differentiate(of, param, centre, at, noise, in(forked))
+		if wide == nil {
+			return differentiate(of, param, centre, at, noise, in(forked))
+		}
+		var local []float64
+		_ = pool.Catch(func() { local, _ = lower.Numbers(differentiate(of, param, centre, at, noise, in(forked))) })
+		w.Pool.Check()
+		if local != nil && floats.Distance(local, wide, 2) <= secantError*floats.Norm(wide, 2) {
+			return lower.Shaped(centre, local)
+		}
+		return lower.Shaped(centre, wide)
 	}
 	numbers, isList := value.(lower.Vector)
 	if x, _ := value.(float64); !isList {
@@ -87,7 +99,7 @@ func (w *Workspace) rippled(model *lower.Model) (rough bool) {
 }
 
 // secant is a central difference whose step spans many scenarios. It is nil unless both sides slope nearly alike.
-func secant(centre lower.Value, at float64, evaluate func(float64) (lower.Value, *dsl.Error)) lower.Value {
+func secant(centre lower.Value, at float64, evaluate func(float64) (lower.Value, *dsl.Error)) []float64 {
 	const longest, shortest, alike = 0.08, 0.001, 0.15
 	middle, ok := lower.Numbers(centre)
 	if !ok {
@@ -107,7 +119,7 @@ func secant(centre lower.Value, at float64, evaluate func(float64) (lower.Value,
 		if len(sides) == 2 && floats.Distance(sides[0], sides[1], 2) < alike*floats.Norm(sides[0], 2) {
 			floats.Add(sides[0], sides[1])
 			floats.Scale(0.5, sides[0])
-			return lower.Shaped(centre, sides[0])
+			return sides[0]
 		}
 	}
 	return nil
