@@ -100,6 +100,9 @@ func (s *Solver) discreteMultipliers(x []float64) [][]float64 {
 	if s.game.Finite() || !s.game.Constrained() {
 		return s.game.NoMultipliers()
 	}
+	if s.game.Proposal != nil && s.game.Shared == nil { // it holds them, with the discrete actions as they are
+		return s.ownMultipliers(x)
+	}
 	if s.continuous == nil || !slices.Equal(s.continuous.solution, x) {
 		s.solveContinuous(slices.Clone(x))
 	}

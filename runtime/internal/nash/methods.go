@@ -90,7 +90,7 @@ func init() {
 		},
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.byMultipliers(x, true, false) },
 	}
-	methodsIfDiscrete = discreteMethods()
+	methodsIfDiscrete = append([]method{proposed}, discreteMethods()...)
 	methods = []method{
 		proposed, jacobi, stay, joint, contraction, newton, proximal(false), penalties,
 		replies((*Solver).replyTogether), newton, fixedPoint,
