@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/argmin"
@@ -21,16 +22,15 @@ const (
 	mostInProgram = 64
 	// mostAlternatives is the most discrete choices of one follower that are all compared.
 	mostAlternatives = 256
-	// programWork is the budget of operations to show that no move is better, by the share programGap of the spread.
+	// programWork is the budget of operations to show that no move is better, by the share programGap of its cost's scale.
 	programWork = 150_000_000
 	programGap  = 1e-5
-	// priceOfSpite is how much more than the spite a leader's cost may rise by it, as a share of its spread.
-	priceOfSpite = 100
+	// The best move leaves followers indifferent, and rounding may tip them the wrong way. Then the program is solved
+	// again for followers who slightly wish the leader harm: what even those choose, the real ones strictly prefer.
+	// That spite grows until it works, or costs the leader more than the share sameCost.
+	leastSpite, mostSpite = 1e-9, 100.0
+	sameCost              = 1e-6
 )
-
-// The best move leaves followers indifferent, and rounding may tip them the wrong way. Then the program is solved again
-// for followers who slightly wish the leader harm. What even those choose, the real ones strictly prefer.
-var spites = []float64{0, 1e-8, 1e-7, 1e-6, 1e-5}
 
 // An mpec is one leader's program, as a game of one player.
 type mpec struct {
@@ -96,7 +96,6 @@ func (gm *Game) proposals() func(game.Point, []float64, int) *search.Proposal {
 
 // propose gives the best move of a program, or nil if the later stage's own answer to it costs the leader more.
 func (gm *Game) propose(p *mpec, episode int, params, x []float64) *search.Proposal {
-	spread := gm.spreads[p.leader]
 	query := search.Query{Given: []interval.Interval{interval.Whole(episode, episode)}, Start: p.Start()}
 	solve := func(spite float64, goal search.Goal) search.Minimum {
 		p.spite.In(params)[0] = spite
@@ -107,27 +106,27 @@ func (gm *Game) propose(p *mpec, episode int, params, x []float64) *search.Propo
 		query.Start = found.Point
 		return found
 	}
-	solve(0, search.Goal{Work: reply.Work})
-	best := solve(0, search.Goal{Work: programWork, Gap: programGap * spread, Certify: true})
-	found := best
-	for _, spite := range spites {
-		if spite > 0 {
-			found = solve(spite, search.Goal{Work: reply.Work / 10})
-		}
-		if found.Value == inf || found.Status > search.Searched { // the program need not be bounded, or defined
-			return nil
+	// On an open box the spread may be overrated, unlike what the variables change in the cost at a good move.
+	scaleAt := func(m search.Minimum) float64 {
+		return min(gm.spreads[p.leader], cmp.Or(m.Rounding/search.Resolution, inf))
+	}
+	first := solve(0, search.Goal{Work: reply.Work})
+	best := solve(0, search.Goal{Work: programWork, Gap: programGap * scaleAt(first), Certify: true})
+	scale := scaleAt(best)
+	found, allowed := best, sameCost*scale
+	for spite := leastSpite; spite <= mostSpite; spite *= 10 {
+		if !(found.Value <= best.Value+allowed) || found.Value == inf || found.Status > search.Searched {
+			break // the program need not be feasible, bounded or defined
 		}
 		for k, position := range p.own {
 			x[position] = found.Point[k]
 		}
-		cost := gm.after.answer(episode, params, x).Costs[p.leader]
-		allowed := (firstConcern + priceOfSpite*spite) * spread
-		if cost <= best.Value+best.Constant+allowed {
+		if gm.after.answer(episode, params, x).Costs[p.leader] <= found.Value+found.Constant+firstConcern*scale {
 			return &search.Proposal{
-				Point: found.Point[:len(p.own)], Multipliers: best.Multipliers[:p.limits],
-				Gap: allowed + firstConcern*spread, Proved: best.Status == search.Proved,
+				Point: found.Point[:len(p.own)], Multipliers: best.Multipliers[:p.limits], Gap: allowed, Proved: best.Status == search.Proved,
 			}
 		}
+		found = solve(spite, search.Goal{Work: reply.Work / 10})
 	}
 	return nil
 }
@@ -168,7 +167,7 @@ func (gm *Game) newMPEC(leader int) *mpec {
 	spec := c.game.Spec()
 	spec.Graph = c.g
 	g := spec.Graph
-	p.spite = spec.AddParam([]float64{0}, 0, slices.Max(spites))
+	p.spite = spec.AddParam([]float64{0}, 0, mostSpite)
 	harm := g.Mul(g.Lookup(p.spite.Table, g.Const(1)), c.joint.Costs[leader])
 	c.all = gm.constraintsIn(c.joint, leader, gm.stages[0])
 	p.limits = len(c.all)
