@@ -73,7 +73,11 @@ func (ev *evaluator) needList(call *dsl.Expr, args []*dsl.Expr, values []Value) 
 		ev.requireList(v)
 		if !isList(v) {
 			err := args[k].Errorf("%s needs a list, but %s is %s", call.Name, args[k].Brief(), Describe(v))
-			Fail(err.Fix("Pass the whole list: sum(x) is over all players, and sum(x[-i]) over the others."))
+			remedy := "Pass the whole list: sum(x) is over all players, and sum(x[-i]) over the others."
+			if call.Name == "mean" || call.Name == "var" || call.Name == "std" {
+				remedy += "\nOver random draws, the mean of y is expect(y), and its variance expect(y^2) - expect(y)^2."
+			}
+			Fail(err.Fix("%s", remedy))
 		}
 	}
 	return values
@@ -251,7 +255,7 @@ func resultAt(name string) builtin {
 func (ev *evaluator) sensitivity(call *dsl.Expr, scope *Scope) Value {
 	ev.checkResultsInReach(call)
 	if len(call.Args) != 2 || call.Args[1].Form != dsl.Name {
-		Fail(call.Errorf("sensitivity takes a result and the name of a param").Fix("Write sensitivity(equilibrium.x, a)."))
+		Fail(call.Errorf("sensitivity takes a result and the name of a param").Fix("Write sensitivity(equilibrium.x, a), or sensitivity(equilibrium.x, a)[k] for one entry of a list a."))
 	}
 
 	return ev.env.Host.Sensitivity(ev.env, ev.model, call.Args[0], call.Args[1], ev.plainScope(call, scope))

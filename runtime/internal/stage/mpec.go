@@ -64,7 +64,9 @@ func (gm *Game) proposals() func(game.Point, []float64, int) *search.Proposal {
 		if len(continuous) < 2 || gm.after.level().strict {
 			continue
 		}
-		if p := gm.newMPEC(leader); p != nil {
+		var p *mpec
+		game.Attempt(func() { p = gm.newMPEC(leader) }) // a fault is for the game itself to explain
+		if p != nil {
 			programs[mover] = p
 		}
 	}
