@@ -120,7 +120,7 @@ func (p *parser) action(s *Statement) {
 		s.Size = p.expr()
 		if t := p.peek(); t.kind == comma {
 			panic(t.Errorf("an action is a number or a vector, not a matrix").
-				Fix("Lay its rows end to end: with C columns, row r and column c are %s[i, (r - 1)*C + c].", s.Name.Name))
+				Fix("Lay its rows end to end in one vector, or declare an action for each row."))
 		}
 		p.expect("]")
 	}

@@ -65,7 +65,9 @@ func (s *stepper) improve(point []float64) {
 		s.takeGaining(steps)
 		if s.value < before {
 			s.offer(s.settled(slices.Clone(point)))
-		} else if !s.planner.original.Finite() {
+		} else if s.planner.original.Finite() {
+			s.takePairs(steps)
+		} else {
 			s.takeSettled(steps)
 		}
 	}
@@ -170,6 +172,18 @@ func (s *stepper) takeGaining(steps []move) {
 				partners = slices.Delete(partners, k, k+1)
 				break
 			}
+		}
+	}
+}
+
+// takePairs tries all pairs of steps, if the budget allows. Two may help where each alone hurts, as at a quorum.
+func (s *stepper) takePairs(steps []move) {
+	if len(steps)*len(steps)/2 > s.left {
+		return
+	}
+	for k, step := range steps {
+		for _, other := range steps[:k] {
+			s.offer(s.after(step, other))
 		}
 	}
 }

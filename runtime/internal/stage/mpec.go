@@ -290,6 +290,9 @@ func (c *conditions) addIncentives(p argmin.Problem) {
 	for _, choice := range c.alternatives(p.Variables) {
 		instead := g.Replacer(graph.Leaves(p.Variables), choice)
 		allowed := g.Const(1)
+		if c.joint.Ranges(p.Cost).Has(interval.Infinite) {
+			allowed = g.Less(instead(p.Cost), g.Const(inf))
+		}
 		for _, constraint := range p.Constraints {
 			if c.reads(constraint.Excess, p.Variables) {
 				allowed = g.And(allowed, g.AtMost(instead(constraint.Breach(g)), g.Const(0)))
