@@ -63,11 +63,12 @@ func (s *stepper) improve(point []float64) {
 		before = s.value
 		steps := s.steps()
 		s.takeGaining(steps)
-		if s.value < before {
+		switch {
+		case s.value < before:
 			s.offer(s.settled(slices.Clone(point)))
-		} else if s.planner.original.Finite() {
+		case s.planner.original.Finite():
 			s.takePairs(steps)
-		} else {
+		default:
 			s.takeSettled(steps)
 		}
 	}
