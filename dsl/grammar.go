@@ -118,6 +118,10 @@ func (p *parser) action(s *Statement) {
 	s.Name = p.name()
 	if p.accept("[") {
 		s.Size = p.expr()
+		if t := p.peek(); t.kind == comma {
+			panic(t.Errorf("an action is a number or a vector, not a matrix").
+				Fix("Lay its rows end to end in one vector, or declare an action for each row."))
+		}
 		p.expect("]")
 	}
 	p.expect("in")
