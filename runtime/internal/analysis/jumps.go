@@ -194,12 +194,38 @@ func (s *scanner) alongLine(point []float64, variable int, from, to float64, vis
 			continue
 		}
 		at := crossing{variable, int(point[len(point)-2]) - 1, int(point[len(point)-1]), s.g.On(s.steps[step], graph.OnOwn), sizes}
+		before, after := s.bracket(variable, lane, from, to)
 		for k, size := range sizes {
-			at.changes[k] = s.f.Out(k)[lane] - s.f.Out(k)[lane-1]
+			at.changes[k] = s.f.Out(k)[after] - s.f.Out(k)[before]
 			if !(math.Abs(at.changes[k]) > 1e-6*size) {
 				at.changes[k] = 0
 			}
 		}
 		visit(at)
 	}
+}
+
+// coincident is the share of a line's numbers within which switches differ only by rounding.
+const coincident = 0x1p-47
+
+// bracket gives the lanes on both sides of the flip before a lane, and of any that coincide with it. Alone,
+// each of two kinks at one place would show a jump that the other takes back.
+func (s *scanner) bracket(variable, lane int, from, to float64) (before, after int) {
+	line := s.f.In(variable)
+	left, right := line[lane-1], line[lane]
+	margin := coincident * (math.Abs(left) + to - from)
+	copy(line, []float64{max(left-margin, from), left, right, min(right+margin, to)})
+	s.f.Run(4)
+	before, after = 1, 2
+	for step := range s.steps {
+		values := s.f.Out(s.outputs + step)
+		near, far := values[1] != values[2], values[0] != values[3]
+		if near && !far { // as an equality flips, and flips back
+			return 1, 2
+		}
+		if far && !near {
+			before, after = 0, 3
+		}
+	}
+	return before, after
 }
