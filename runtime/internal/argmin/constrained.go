@@ -46,7 +46,7 @@ func (p Problem) Lagrangian(g *graph.Graph, ranges graph.Ranges, term func(Role)
 	var origins []int
 	for k, c := range p.Constraints {
 		branches := []graph.Node{c.Excess}
-		if !c.Equality {
+		if !c.Equality && !g.On(c.Excess, graph.OnOthers) { // others can break it, and the least breach is of the whole
 			branches = g.Branches(c.Excess, graph.OnOwn)
 		}
 		for _, branch := range branches {

@@ -41,7 +41,7 @@ func (g *Graph) Joiner(ranges Ranges) func(Node) Node {
 			return n
 		}
 		if joined := j.joinCases(n); joined != 0 {
-			return g.Rebuild(joined, join)
+			return join(joined)
 		}
 		n = g.Rebuild(n, join)
 		if j.kinks.joins(n) {
@@ -190,7 +190,11 @@ func (j *joiner) joinCases(n Node) Node {
 			return 0
 		}
 	}
-	switch {
+	switch first, last := j.ranges(j.Sub(subject, breaks[0])), j.ranges(j.Sub(subject, breaks[len(breaks)-1])); {
+	case first.Hi <= 0:
+		return formulas[0]
+	case last.Lo >= 0:
+		return formulas[len(breaks)]
 	case degree <= 1:
 		return j.joinTangents(formulas, curves, breaks)
 	case degree == 2 && len(breaks) == 1:
@@ -299,7 +303,10 @@ func (j *joiner) joinAt(kinks []part) Node {
 		if !j.isDefined(factor) || !j.isDefined(p.node) {
 			return 0
 		}
-		_, negative, positive := j.branches(p.node)
+		argument, negative, positive := j.branches(p.node)
+		if z := j.ranges(argument); z.Lo >= 0 || z.Hi <= 0 { // Settler will remove them
+			return 0
+		}
 		if j.place(p.node).weight < 0 {
 			negative, positive = positive, negative
 		}
