@@ -1,6 +1,7 @@
 package chance
 
 import (
+	"math"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
@@ -132,6 +133,25 @@ func (in *Integrator) Expect(n graph.Node) graph.Node {
 			return g.Apply(graph.Exp, g.Add(expect(args[0]), g.Scale(0.5, t.covariance(t.body, t.body))))
 		}
 		return in.newIntegral(n).mean()
+	})(in.joined(n))
+}
+
+// joined makes one kink of the pieces that a draw chooses among, before a mean parts them. Cases in several
+// continuous draws stay, as withoutJumps integrates them more closely.
+func (in *Integrator) joined(n graph.Node) graph.Node {
+	g := in.Graph
+	ranges := g.Ranges(func(n graph.Node) (interval.Interval, bool) {
+		switch g.Op(n) {
+		case graph.Player, graph.Episode:
+			return interval.Whole(1, math.MaxInt32), true
+		case graph.Read:
+			return interval.Action(-inf, inf), true
+		}
+		return interval.Interval{}, false
+	})
+	return g.Joiner(ranges, func(place, joined graph.Node) bool {
+		several := len(g.Find([]graph.Node{joined}, graph.OnParam, g.IsRandom)) > 1 && slices.ContainsFunc(in.Reads(joined), isContinuous)
+		return in.Reads(place) != nil && !several
 	})(n)
 }
 
@@ -142,7 +162,7 @@ func (in *Integrator) CVaR(n, share graph.Node) graph.Node {
 	if in.Reads(n) == nil || g.Is(share, 1) {
 		return in.Expect(n)
 	}
-	sure, random := g.SplitTerms(n, func(term graph.Node) bool { return in.Reads(term) != nil })
+	sure, random := g.SplitTerms(in.joined(n), func(term graph.Node) bool { return in.Reads(term) != nil })
 	return g.Add(sure, in.newIntegral(random).tail(share))
 }
 

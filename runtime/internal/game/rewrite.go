@@ -19,10 +19,10 @@ func (c *Compiler) stabilize() {
 // joinPieces rewrites the continuous piecewise formulas in costs and constraints as kinks.
 func (c *Compiler) joinPieces() {
 	for _, gr := range c.Groups {
-		join := c.Graph.Joiner(c.signedRanges(gr.Size))
+		join := c.Graph.Joiner(c.signedRanges(gr.Size), nil)
 		gr.Cost, gr.Constraints = join(gr.Cost), rewritten(gr.Constraints, join)
 	}
-	c.Shared = rewritten(c.Shared, c.Graph.Joiner(c.signedRanges(1)))
+	c.Shared = rewritten(c.Shared, c.Graph.Joiner(c.signedRanges(1), nil))
 }
 
 // mostTabulated is the most pairs of a player and an episode that are gone through for the sign of some data.

@@ -18,6 +18,7 @@ const (
 type joiner struct {
 	*Graph
 	ranges Ranges
+	wanted func(place, joined Node) bool
 	// kinks lists the kinks of a sum, and terms all its parts.
 	kinks, terms *spreader
 	places       Memo[term]
@@ -25,14 +26,15 @@ type joiner struct {
 
 // Joiner returns a function that writes a continuous piecewise formula as the largest or the least of its pieces.
 // A price to buy and a lower one to sell then make one convex kink, and not a switch or two opposed kinks,
-// whose cases a search would go through.
-func (g *Graph) Joiner(ranges Ranges) func(Node) Node {
+// whose cases a search would go through. Wanted, unless it is nil, may turn a joined formula down; its kink
+// lies where place is 0.
+func (g *Graph) Joiner(ranges Ranges, wanted func(place, joined Node) bool) func(Node) Node {
 	isKink := func(n Node) bool {
 		op := g.Op(n)
 		return (op == Max || op == Min || op == Abs) && g.On(n, OnActions)
 	}
 	j := &joiner{
-		Graph: g, ranges: ranges,
+		Graph: g, ranges: ranges, wanted: wanted,
 		kinks: &spreader{Graph: g, deps: OnActions, wanted: isKink, most: mostKinks},
 		terms: &spreader{Graph: g, deps: ^Deps(0), wanted: func(Node) bool { return true }, most: mostTerms},
 	}
@@ -41,7 +43,10 @@ func (g *Graph) Joiner(ranges Ranges) func(Node) Node {
 			return n
 		}
 		if joined := j.joinCases(n); joined != 0 {
-			return join(joined)
+			subject, at, _, _ := j.cases(n)
+			if j.wants(g.Sub(subject, at), joined) {
+				return join(joined)
+			}
 		}
 		n = g.Rebuild(n, join)
 		if j.kinks.joins(n) {
@@ -50,6 +55,8 @@ func (g *Graph) Joiner(ranges Ranges) func(Node) Node {
 		return n
 	})
 }
+
+func (j *joiner) wants(place, joined Node) bool { return j.wanted == nil || j.wanted(place, joined) }
 
 func (j *joiner) isDefined(n Node) bool { return !j.ranges(n).Has(iv.Partial | iv.Infinite) }
 
@@ -277,7 +284,7 @@ func (j *joiner) joinKinks(sum Node) Node {
 	}
 	var gone, joined []Node
 	for _, place := range places {
-		if kink := j.joinAt(alike[place]); kink != 0 {
+		if kink := j.joinAt(alike[place]); kink != 0 && j.wants(place, kink) {
 			joined = append(joined, kink)
 			for _, p := range alike[place] {
 				gone = append(gone, p.node)

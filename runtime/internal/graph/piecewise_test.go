@@ -60,11 +60,11 @@ func TestRewritingKeepsValues(t *testing.T) {
 	rewritings := map[string]func(tr *trial) (before, after graph.Node){
 		"cases": func(tr *trial) (before, after graph.Node) {
 			before = tr.tariff(tr.subject(), 2)
-			return before, tr.Joiner(tr.ranges())(before)
+			return before, tr.Joiner(tr.ranges(), nil)(before)
 		},
 		"kinks": func(tr *trial) (before, after graph.Node) {
 			before = tr.kinks(tr.subject())
-			return before, tr.Joiner(tr.ranges())(before)
+			return before, tr.Joiner(tr.ranges(), nil)(before)
 		},
 		"like terms": func(tr *trial) (before, after graph.Node) {
 			before = tr.likeTerms()
