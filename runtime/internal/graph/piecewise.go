@@ -10,7 +10,7 @@ import (
 // These keep the work in proportion to a formula's length: the most kinks of a sum that are compared, cases
 // that nest, and operations in one case.
 const (
-	mostKinks  = 1000
+	mostKinks  = 400
 	mostTiers  = 12
 	mostInCase = 100
 )
@@ -273,20 +273,20 @@ func (j *joiner) place(kink Node) term {
 
 // joinKinks makes one of the kinks of a sum that lie at one place, where some curve up and others down.
 func (j *joiner) joinKinks(sum Node) Node {
-	var places []Node
-	alike := map[Node][]part{}
-	for _, p := range j.kinks.parts(sum) {
-		place := j.place(p.node).node
-		if alike[place] == nil {
-			places = append(places, place)
-		}
-		alike[place] = append(alike[place], p)
-	}
+	// Each operand has been seen to, so a place must occur in both.
+	fewer := slices.MinFunc(j.Args(sum), func(a, b Node) int { return len(j.kinks.parts(a)) - len(j.kinks.parts(b)) })
 	var gone, joined []Node
-	for _, place := range places {
-		if kink := j.joinAt(alike[place]); kink != 0 && j.wants(place, kink) {
-			joined = append(joined, kink)
-			for _, p := range alike[place] {
+	for _, kink := range j.kinks.parts(fewer) {
+		place := j.place(kink.node).node
+		var alike []part
+		for _, p := range j.kinks.parts(sum) {
+			if j.place(p.node).node == place && !slices.Contains(gone, p.node) {
+				alike = append(alike, p)
+			}
+		}
+		if one := j.joinAt(alike); one != 0 && j.wants(place, one) {
+			joined = append(joined, one)
+			for _, p := range alike {
 				gone = append(gone, p.node)
 			}
 		}
@@ -301,7 +301,7 @@ func (j *joiner) joinKinks(sum Node) Node {
 var stepOf = [opCount]float64{Max: 1, Min: -1, Abs: 2}
 
 func (j *joiner) joinAt(kinks []part) Node {
-	if len(kinks) == 1 {
+	if len(kinks) < 2 {
 		return 0
 	}
 	var steps, below, above []Node
