@@ -78,6 +78,7 @@ func New(spec Spec, leader *pool.Pool) *Program {
 	c := p.newCompiler(p.graph, leader)
 	c.compileBox()
 	c.unrollArrays()
+	c.joinPieces()
 	c.stabilize()
 	c.layOut()
 	if c.singular() {
@@ -116,10 +117,13 @@ func (p *Program) placeGroups(specs []GroupSpec) {
 	p.deps |= p.boxDeps
 }
 
+// Links counts the pairs of players that sums take one by one.
+func (p *Program) Links() int { return p.links }
+
 // Spec gives a copy of what the program was made from, to derive another game.
 func (p *Program) Spec() Spec {
 	spec := Spec{Settings: p.Settings, Scaled: true, Graph: p.graph.Clone(), Shared: p.Shared, Params: slices.Clone(p.params)}
-	spec.Landmarks = nil // a game that is made from this one may have other profiles
+	spec.Landmarks, spec.Proposal = nil, nil // a game that is made from this one may have other profiles
 	for _, gr := range p.Groups {
 		spec.Groups = append(spec.Groups, gr.GroupSpec)
 	}

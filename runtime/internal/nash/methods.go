@@ -28,6 +28,11 @@ func init() {
 	replies := func(move step) method { return method{unshared, iterating(move), true} }
 	fixedPoint := method{suits: unshared, propose: (*Solver).fixedPoint}
 	stay := method{(*Solver).mayStay, (*Solver).stay, true}
+	// Where replies are proposed, costs jump, and slopes lead nowhere.
+	proposed := replies((*Solver).replyTogether)
+	proposed.suits = func(s *Solver, thorough bool) bool {
+		return s.game.Proposal != nil && (s.game.Players == 1 || unshared(s, thorough))
+	}
 	joint := method{
 		suits:   func(s *Solver, _ bool) bool { return s.weighted() },
 		propose: (*Solver).followLeads,
@@ -84,9 +89,9 @@ func init() {
 		},
 		propose: func(s *Solver, x []float64, _ bool) bool { return s.byMultipliers(x, true, false) },
 	}
-	methodsIfDiscrete = discreteMethods()
+	methodsIfDiscrete = append([]method{proposed}, discreteMethods()...)
 	methods = []method{
-		jacobi, stay, joint, contraction, newton, proximal, penalties,
+		proposed, jacobi, stay, joint, contraction, newton, proximal, penalties,
 		replies((*Solver).replyTogether), fixedPoint,
 		replies((*Solver).replyHalfway), replies((*Solver).replyApart), newton, fixedPoint,
 		jointOnKinks, acrossPieces, globalPenalties,
