@@ -345,6 +345,23 @@ func (b *classifier) atZero() func(Node) Node {
 	})
 }
 
+// rangeAtZero encloses n where the own action is 0. Folding its constants would round the 1 out of (x − 1e9)² − 1.
+func (b *classifier) rangeAtZero(n Node) iv.Interval {
+	var enclose Ranges
+	enclose = b.Ranges(func(n Node) (iv.Interval, bool) {
+		switch op := b.Op(n); {
+		case !b.On(n, OnOwn):
+			return b.ranges(n), true
+		case op == Own:
+			return iv.Action(0, 0), true
+		case op == Above || op == Below:
+			return enclose(b.Args(n)[0]), true
+		}
+		return iv.Interval{}, false
+	})
+	return enclose(n)
+}
+
 // asPower writes n^p as a multiple of a power of an affine base, none of them negative, or gives 0.
 func (b *classifier) asPower(n Node, p iv.Interval) (base Node, exponent iv.Interval) {
 	switch op, args := b.Op(n), b.Args(n); {
@@ -385,7 +402,7 @@ func (b *classifier) quadraticForm(n Node) (matrix []iv.Interval, size int) {
 	}
 	atZero := b.atZero()
 	matrix = make([]iv.Interval, size*size)
-	matrix[size*size-1] = iv.Mul(iv.Point(2), b.ranges(atZero(n)))
+	matrix[size*size-1] = iv.Mul(iv.Point(2), b.rangeAtZero(n))
 	for r, slope := range slopes {
 		second := b.Dense(b.derive(slope.Slope), int(slopes[size-2].Var)+1)
 		for k, other := range slopes {
