@@ -31,7 +31,7 @@ func (p *prober) locate(centres, units []float64) (changed bool) {
 	if p.Constrained() {
 		far = remoteConstrained
 	}
-	expensive := p.Size > mostProbed || p.Numeric
+	expensive := p.Size > mostProbed || p.Numeric || slices.ContainsFunc(p.cohorts, func(c *Cohort) bool { return c.looped })
 	if expensive && slices.Max(units) < far/rung || !p.Constrained() && !slices.ContainsFunc(p.Groups, curved) {
 		return false
 	}

@@ -22,7 +22,8 @@ const (
 // Shrunk gives the program in smaller units, if both a profile and the game itself lie far within the present
 // ones. Otherwise it gives nil.
 func (e *Evaluator) Shrunk(at Point) *Program {
-	if !e.Varies() && !e.ReadsParams() || e.Staged {
+	asMeasured := (at.Episode == 1 || !e.Varies()) && !e.ReadsParams()
+	if asMeasured || e.Staged {
 		return nil
 	}
 	// A curved constraint loses accuracy by the square, and its solver costs far more than a look at the pulls.

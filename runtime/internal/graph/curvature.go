@@ -324,9 +324,10 @@ func (b *classifier) inTermsOf(a, u Node) (slope, offset iv.Interval, ok bool) {
 	if above == below {
 		alpha = b.Const(1)
 	}
-	atZero := b.atZero()
 	slope = b.ranges(alpha)
-	offset = b.ranges(b.Sub(atZero(a), b.Mul(alpha, atZero(u))))
+	if a != u {
+		offset = Sub.EncloseExactly(b.rangeAtZero(a), Mul.EncloseExactly(slope, b.rangeAtZero(u)))
+	}
 	return slope, offset, slope.Finite() && !offset.Has(iv.Partial|iv.Infinite)
 }
 
