@@ -1,6 +1,7 @@
 package game
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -78,11 +79,7 @@ type weightCode struct {
 func fieldRows(c *Formulas) []graph.Node { return c.Slopes(c.Cost) }
 
 func (c *Compiler) compileField(rounds int) *derivatives {
-	step := graph.SecondStep
-	if c.Staged { // the slopes are differences already, of costs that were solved for
-		step *= 10
-	}
-	return c.compileInto(&derivatives{isField: true}, rounds, fieldRows, step)
+	return c.compileInto(&derivatives{isField: true}, rounds, fieldRows, cmp.Or(c.JacobianStep, graph.SecondStep))
 }
 
 func (c *Compiler) compileInto(d *derivatives, rounds int, rowsOf func(*Formulas) []graph.Node, step float64) *derivatives {

@@ -38,6 +38,8 @@ type Settings struct {
 	Aim, Extent float64
 	// Staged says that the costs include the equilibrium of later stages.
 	Staged bool
+	// JacobianStep, unless it is 0, replaces graph.SecondStep where slopes have fewer digits than usual.
+	JacobianStep float64
 	// Landmarks, if not nil, gives profiles from which each player's search for a reply also tries their action.
 	// They have NaN for the coordinates that do not matter.
 	Landmarks func(at Point, params []float64) [][]float64

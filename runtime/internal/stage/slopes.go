@@ -22,6 +22,14 @@ const (
 	kinked = 1e-4
 )
 
+// jacobianStep is the step by which those slopes are differenced. A Go function leaves them two digits fewer.
+func (gm *Game) jacobianStep() float64 {
+	if gm.Whole.Numeric {
+		return 100 * graph.SecondStep
+	}
+	return 10 * graph.SecondStep
+}
+
 // A stencil gives a slope from values at whole steps from a point.
 type stencil struct {
 	steps, weights []float64

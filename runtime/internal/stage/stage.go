@@ -230,6 +230,7 @@ func (gm *Game) split(spec game.Spec, index int) (*game.Subgame, *sequel) {
 			spec.Groups[k].Cost = after.cost(spec.Graph, gm.Whole.Groups[k], nil)
 		}
 		spec.Staged = true
+		spec.JacobianStep = gm.jacobianStep()
 		if !after.finite {
 			spec.Landmarks = gm.landmarks(stage)
 		}
