@@ -2,6 +2,7 @@ package chance
 
 import (
 	"context"
+	"flag"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -69,21 +70,25 @@ func (tr *trial) at(n graph.Node) float64 {
 	return f.Out(0)[0]
 }
 
-// grid stands for a law by many evenly spaced points, or by a choice's own.
-func (tr *trial) grid(a axis) rule {
-	if a.kind == Choice {
-		return a.exact()
+// grid stands for up to two continuous laws by a lattice, whose rows follow no axis, or for choices by their own values.
+func grid(axes []axis) (r rule) {
+	if axes[0].kind == Choice {
+		return tensor(axes, axis.exact)
 	}
-	count := [...]int{1: 100_000, 2: 500}[tr.draw.Members]
-	nodes, weights := make([]float64, count), slices.Repeat([]float64{1}, count)
-	for k := range nodes {
-		nodes[k] = (float64(k) + 0.5) / float64(count)
-		if a.kind == Normal {
-			nodes[k] = 16*nodes[k] - 8
-			weights[k] = distuv.UnitNormal.Prob(nodes[k])
+	const count, step = 196418, 121393 // Fibonacci numbers
+	r.weights = slices.Repeat([]float64{1}, count)
+	for at, a := range axes {
+		nodes := make([]float64, count)
+		for k := range nodes {
+			nodes[k] = (float64(k*[2]int{1, step}[at]%count) + 0.5) / count
+			if a.kind == Normal {
+				nodes[k] = 16*nodes[k] - 8
+				r.weights[k] *= distuv.UnitNormal.Prob(nodes[k])
+			}
 		}
+		r.addAxis(a.scaled(nodes, r.weights).values[0])
 	}
-	return a.scaled(nodes, weights, 0)
+	return r
 }
 
 // bruteForce gives a formula's mean, the mean of its highest share, and the mean of its size.
@@ -92,7 +97,7 @@ func (tr *trial) bruteForce(n graph.Node, share float64) (mean, tail, size float
 	for k := range tr.draw.Laws {
 		axes = append(axes, axis{tr.draw.Kind, &tr.draw.Laws[k]})
 	}
-	r, drawn := tensor(axes, tr.grid), tr.g.AddParam(len(axes), -inf, inf)
+	r, drawn := grid(axes), tr.g.AddParam(len(axes), -inf, inf)
 	inputs := &graph.Inputs{Params: make([]float64, len(axes))}
 	code := kernel.Compile(tr.g, []graph.Node{tr.action}, []graph.Node{tr.Realiser(func(*Draw) int { return drawn.Table })(n)}, 1)
 	f, values := code.Bind(inputs), make([]float64, len(r.weights))
@@ -144,6 +149,39 @@ func TestContinuousDrawsMeetTheirAim(t *testing.T) {
 	}
 	for seed := range count {
 		newTrial(seed, Kind(seed%2), 1+int(seed/2%2)).check(t, seed, 2, 2*roughAim)
+	}
+}
+
+// rough is a random kink or jump between curved functions of the draw.
+func (tr *trial) rough() graph.Node {
+	g := tr.g
+	side := func() graph.Node {
+		read := tr.formula(0, nil)
+		curved := []graph.Node{read, g.Apply(graph.Exp, g.Scale(0.5, read)), g.Power(read, 2), g.Apply(graph.Log1p, g.Power(read, 2))}
+		if tr.draw.Kind == Uniform {
+			curved = append(curved, g.Apply(graph.Log, g.Add(read, g.Const(3))), g.Power(g.Add(read, g.Const(3)), -1.5))
+		}
+		return g.Add(g.Scale(tr.random.NormFloat64(), curved[tr.random.IntN(len(curved))]), g.Const(tr.random.NormFloat64()/4))
+	}
+	jump := func(taken graph.Node) graph.Node { return g.Select(g.Less(side(), side()), taken, side()) }
+	kink := func(n graph.Node) graph.Node { return g.Apply(graph.Min+graph.Op(tr.random.IntN(2)), n, side()) }
+	return []graph.Node{jump(side()), jump(jump(side())), kink(side()), kink(kink(side())), g.Abs(g.Add(side(), side())), jump(kink(side()))}[tr.random.IntN(6)]
+}
+
+var roughTrials = flag.Uint64("formulas", 24, "random kinks and jumps whose means are held to brute force")
+
+func TestKinksAndJumpsMeetTheirAim(t *testing.T) {
+	count := *roughTrials
+	if testing.Short() {
+		count = 4
+	}
+	for seed := range count {
+		tr := newTrial(seed, Kind(seed%2), 1+int(seed/2%2))
+		n := tr.rough()
+		want, _, size := tr.bruteForce(n, 1)
+		if got := tr.at(tr.Expect(n)); !(math.Abs(got-want) <= 2*roughAim*size) {
+			t.Errorf("seed %d: the mean is %v, want %v", seed, got, want)
+		}
 	}
 }
 

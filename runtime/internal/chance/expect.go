@@ -6,13 +6,15 @@ import (
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
 // Integrator takes the draws out of formulas on one graph.
 type Integrator struct {
-	Graph *graph.Graph
-	Pool  *pool.Pool
+	Graph   *graph.Graph
+	Pool    *pool.Pool
+	Backend kernel.Backend
 	// Samples, unless it is 0, is how many points stand for continuous draws.
 	Samples int
 	// Probes gives points at which to test a rule, for a formula that depends on more than draws.
@@ -34,6 +36,8 @@ type Accuracy struct {
 	Aim, Size float64
 	// Missed is the largest relative error of a number that missed its aim, or 0.
 	Missed float64
+	// Rippled says that scattered points resolve a kink or a jump, so that curvature depends on how they happen to lie.
+	Rippled bool
 }
 
 // Probe is a point at which formulas have values.
@@ -132,7 +136,11 @@ func (in *Integrator) Expect(n graph.Node) graph.Node {
 			t := in.newIntegral(args[0])
 			return g.Apply(graph.Exp, g.Add(expect(args[0]), g.Scale(0.5, t.covariance(t.body, t.body))))
 		}
-		return in.newIntegral(n).mean()
+		t := in.newIntegral(n)
+		if mean := t.withoutKink(expect); mean != 0 {
+			return mean
+		}
+		return t.mean()
 	})(in.joined(n))
 }
 
@@ -140,19 +148,22 @@ func (in *Integrator) Expect(n graph.Node) graph.Node {
 // continuous draws stay, as withoutJumps integrates them more closely.
 func (in *Integrator) joined(n graph.Node) graph.Node {
 	g := in.Graph
-	ranges := g.Ranges(func(n graph.Node) (interval.Interval, bool) {
-		switch g.Op(n) {
-		case graph.Player, graph.Episode:
-			return interval.Whole(1, math.MaxInt32), true
-		case graph.Read:
-			return interval.Action(-inf, inf), true
-		}
-		return interval.Interval{}, false
-	})
+	ranges := g.Ranges(func(n graph.Node) (interval.Interval, bool) { return anyPlay(g, n) })
 	return g.Joiner(ranges, func(place, joined graph.Node) bool {
 		several := len(g.Find([]graph.Node{joined}, graph.OnParam, g.IsRandom)) > 1 && slices.ContainsFunc(in.Reads(joined), isContinuous)
 		return in.Reads(place) != nil && !several
 	})(n)
+}
+
+// anyPlay bounds the leaves of a formula whose game is not known yet.
+func anyPlay(g *graph.Graph, n graph.Node) (interval.Interval, bool) {
+	switch g.Op(n) {
+	case graph.Player, graph.Episode:
+		return interval.Whole(1, math.MaxInt32), true
+	case graph.Read:
+		return interval.Action(-inf, inf), true
+	}
+	return interval.Interval{}, false
 }
 
 // CVaR is the mean of a formula's highest outcomes, which make up the given share of all.

@@ -1,7 +1,6 @@
 package chance
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"math/bits"
@@ -177,22 +176,29 @@ type sample struct {
 	from, to, weight graph.Node
 }
 
-// reader returns a function that gives a leaf's number in a scenario, from a column for each axis.
-func (t *integral) reader(columns [][]float64) func(leaf, position graph.Node) graph.Node {
+// reader returns a function that gives a leaf's number in a scenario, from a column for each axis. An empty
+// column holds zeros.
+func (t *integral) reader(columns [][]float64, count int) func(leaf, position graph.Node) graph.Node {
 	g, tables := t.g, map[int]int{}
 	return func(leaf, position graph.Node) graph.Node {
 		first, width := t.leaves[leaf], 1
 		index := t.scenario
 		if at, whole := t.wholes[t.drawAt(leaf)]; whole {
 			first, width = at, t.drawAt(leaf).Size()
-			index = g.Add(g.Scale(float64(len(columns[0])), g.Sub(position, g.Const(1))), index)
+			index = g.Add(g.Scale(float64(count), g.Sub(position, g.Const(1))), index)
 		}
 		if _, known := tables[first]; !known {
 			var numbers []float64
 			for at := first; at < first+width; at++ {
-				numbers = append(numbers, columns[slices.Index(t.order, at)]...)
+				if column := columns[slices.Index(t.order, at)]; len(column) > 0 {
+					numbers = append(numbers, make([]float64, (at-first)*count-len(numbers))...)
+					numbers = append(numbers, column...)
+				}
 			}
-			tables[first] = g.AddTable(numbers)
+			if numbers == nil {
+				return g.Const(0)
+			}
+			tables[first] = g.AddTable(append(numbers, make([]float64, width*count-len(numbers))...))
 		}
 		return g.Lookup(tables[first], index)
 	}
@@ -214,21 +220,21 @@ func (t *integral) ofChoice(leaf, number graph.Node, list func(*Law) []float64, 
 	return g.Lookup(g.AddTable(numbers), g.Add(g.Scale(float64(width), g.Sub(g.Args(leaf)[0], g.Const(1))), number))
 }
 
-// under puts a rule's scenarios in place of the draws in a formula, which is given how far any part of the
-// body moves within one. A spread sample reads it at both ends of each scenario, and any other in the middle.
-func (t *integral) under(continuous rule, spread bool, formula func(radius func(graph.Node) graph.Node) graph.Node) sample {
+// under puts a rule's scenarios in place of the draws in a formula, which is given the blur of any part of the
+// body. A spread sample reads it at both ends of each scenario, and any other in the middle.
+func (t *integral) under(continuous rule, spread bool, formula func(blur func(graph.Node) graph.Node) graph.Node) sample {
 	g, r := t.g, tensor(t.axesAt(t.listed), axis.exact).times(continuous)
 	s := sample{count: len(r.weights), weight: g.Lookup(g.AddTable(r.weights), t.scenario)}
-	middle := t.reader(r.values)
+	middle := t.reader(r.values, s.count)
 	for _, leaf := range t.open {
 		if t.drawAt(leaf).Kind == Choice {
 			s.weight = g.Mul(s.weight, t.ofChoice(leaf, middle(leaf, 0), func(law *Law) []float64 { return law.chances }, func(*Law) float64 { return 0 }))
 		}
 	}
-	body := formula(t.radius(t.reader(r.radii)))
+	body := formula(t.blur(r))
 	if spread {
-		s.from = t.placed(body, t.reader(r.ends(-1)))
-		s.to = t.placed(body, t.reader(r.ends(1)))
+		s.from = t.placed(body, t.reader(r.ends(-1), s.count))
+		s.to = t.placed(body, t.reader(r.ends(1), s.count))
 	} else {
 		s.from = t.placed(body, middle)
 		s.to = s.from
@@ -259,21 +265,48 @@ func (t *integral) placed(n graph.Node, value func(leaf, position graph.Node) gr
 	})(n)
 }
 
-// radius returns a function that gives how far a formula moves, to first order, as its draws move by what a reader gives.
-func (t *integral) radius(ofLeaf func(leaf, position graph.Node) graph.Node) func(graph.Node) graph.Node {
+// blur returns a function that gives a formula's standard deviation, to first order, under a rule's blurs.
+func (t *integral) blur(r rule) func(graph.Node) graph.Node {
 	g := t.g
-	change := g.Forward(graph.OnParam, func(n graph.Node) (graph.Gradient, bool) {
+	var readers []func(leaf, position graph.Node) graph.Node
+	for _, columns := range r.blurs {
+		readers = append(readers, t.reader(columns, len(r.weights)))
+	}
+	var change func(graph.Node) graph.Gradient
+	change = g.Forward(graph.OnParam, func(n graph.Node) (gradient graph.Gradient, known bool) {
 		switch d := t.drawAt(n); {
+		case g.Op(n) == graph.NormalExcess: // the change of an inner blur is of second order, and long
+			centre, spread := g.Args(n)[0], g.Args(n)[1]
+			for _, part := range change(centre) {
+				gradient = append(gradient, graph.Partial{Var: part.Var, Slope: g.Mul(g.NormalChance(g.InSpreads(centre, spread)), part.Slope)})
+			}
+			return gradient, true
 		case t.Reads(n) == nil || g.Op(n) == graph.Reduce && g.Loop(n).Op == graph.Mul || d != nil && d.Kind == Choice:
 			return nil, true
 		case d == nil:
 			return nil, false
-		case slices.Contains(t.open, n):
-			return graph.Gradient{{Slope: g.Mul(t.scaleOf(n), ofLeaf(n, 0))}}, true
 		}
-		return graph.Gradient{{Slope: ofLeaf(n, g.Args(n)[0])}}, true
+		for direction, read := range readers {
+			slope := read(n, g.Args(n)[0])
+			if slices.Contains(t.open, n) {
+				slope = g.Mul(t.scaleOf(n), slope)
+			}
+			if !g.Is(slope, 0) {
+				gradient = append(gradient, graph.Partial{Var: int32(direction), Slope: slope})
+			}
+		}
+		return gradient, true
 	})
-	return func(n graph.Node) graph.Node { return g.Abs(g.Dense(change(n), 1)[0]) }
+	return func(n graph.Node) graph.Node {
+		if len(change(n)) == 1 {
+			return g.Abs(change(n)[0].Slope)
+		}
+		variance := g.Const(0)
+		for _, part := range change(n) {
+			variance = g.Add(variance, g.Power(part.Slope, 2))
+		}
+		return g.Apply(graph.Norm, variance)
+	}
 }
 
 // sum is a loop at the integral's own level, from 1 to count.
@@ -303,13 +336,15 @@ func (t *integral) guarded(result graph.Node) graph.Node {
 }
 
 func (t *integral) mean() graph.Node {
-	if len(t.g.Find([]graph.Node{t.body}, graph.OnParam, t.g.IsRandom)) > 1 {
-		t.body = cmp.Or(t.withoutJumps(), t.body)
+	rest := t
+	if smoother := t.withoutJumps(); smoother != 0 {
+		rest = t.newIntegral(smoother)
+		rest.findAxes()
 	}
 	t.findAxes()
-	s, number := t.refine(0)
+	s, number := rest.refine(0)
 	if number == 0 {
-		number = t.overScenarios(s, t.g.Mul(s.weight, s.from))
+		number = rest.overScenarios(s, t.g.Mul(s.weight, s.from))
 	}
 	return t.guarded(number)
 }

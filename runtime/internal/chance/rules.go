@@ -19,12 +19,19 @@ type axis struct {
 	law  *Law
 }
 
-// A rule is a quadrature rule: a list of scenarios with their weights. By axis it has each scenario's
-// value, and how far to either side of that the outcomes reach which the scenario stands for.
+// A rule is a quadrature rule: a list of scenarios with their weights. The rest has a column for each axis.
 type rule struct {
-	weights       []float64
-	values, radii [][]float64
+	weights []float64
+	values  [][]float64
+	// radii say how far to either side of its value the outcomes reach which a scenario stands for.
+	radii [][]float64
+	// blurs are the standard deviations by which kinks and jumps are smoothed, in independent directions. An empty
+	// column has none.
+	blurs [directions][][]float64
 }
+
+// directions is how many a blur has. Up to that many axes have one each.
+const directions = 3
 
 // ends gives, by axis, the ends of the scenarios on one side, −1 or +1.
 func (a rule) ends(side float64) (columns [][]float64) {
@@ -34,8 +41,27 @@ func (a rule) ends(side float64) (columns [][]float64) {
 	return columns
 }
 
+// addAxis adds one whose scenarios are single points.
+func (a *rule) addAxis(values []float64) {
+	a.values = append(a.values, values)
+	a.radii = append(a.radii, make([]float64, len(values)))
+	for k := range a.blurs {
+		a.blurs[k] = append(a.blurs[k], nil)
+	}
+}
+
+// pointRule is a rule of one axis.
+func pointRule(values, weights []float64) rule {
+	r := rule{weights: weights}
+	r.addAxis(values)
+	return r
+}
+
 // times is the rule over the axes of two.
 func (a rule) times(b rule) (product rule) {
+	if a.values == nil {
+		return b
+	}
 	for _, weight := range a.weights {
 		for _, other := range b.weights {
 			product.weights = append(product.weights, weight*other)
@@ -43,7 +69,7 @@ func (a rule) times(b rule) (product rule) {
 	}
 	spread := func(first, second [][]float64) (all [][]float64) {
 		for _, column := range first {
-			repeated := make([]float64, len(product.weights))
+			repeated := make([]float64, len(column)*len(b.weights))
 			for k := range repeated {
 				repeated[k] = column[k/len(b.weights)]
 			}
@@ -56,6 +82,9 @@ func (a rule) times(b rule) (product rule) {
 	}
 	product.values = spread(a.values, b.values)
 	product.radii = spread(a.radii, b.radii)
+	for k := range product.blurs {
+		product.blurs[k] = spread(a.blurs[k], b.blurs[k])
+	}
 	return product
 }
 
@@ -68,28 +97,23 @@ func tensor(axes []axis, of func(axis) rule) rule {
 }
 
 // scaled makes a rule of one axis from standard values.
-func (a axis) scaled(standard, weights []float64, radius float64) rule {
+func (a axis) scaled(standard, weights []float64) rule {
 	floats.Scale(a.law.Scale, standard)
 	floats.AddConst(a.law.Shift, standard)
 	floats.Scale(1/floats.Sum(weights), weights)
-	return rule{weights, [][]float64{standard}, [][]float64{a.radii(standard, radius*a.law.Scale)}}
+	return pointRule(standard, weights)
 }
 
-// radii gives values a radius, or less where that would reach an end of the axis: a formula may be singular there.
-func (a axis) radii(values []float64, radius float64) []float64 {
-	radii := slices.Repeat([]float64{radius}, len(values))
-	for k, value := range values {
-		if a.kind == Uniform {
-			radii[k] = min(radius, (value-a.extreme(-1))/2, (a.extreme(1)-value)/2)
-		}
+// within shortens a radius that would reach an end of the axis, where a formula may be singular.
+func (a axis) within(value, radius float64) float64 {
+	if a.kind != Uniform {
+		return radius
 	}
-	return radii
+	return min(radius, (value-a.extreme(-1))/2, (a.extreme(1)-value)/2)
 }
 
 // exact lists a choice's values.
-func (a axis) exact() rule {
-	return rule{a.law.chances, [][]float64{a.law.values}, [][]float64{make([]float64, len(a.law.values))}}
-}
+func (a axis) exact() rule { return pointRule(a.law.values, a.law.chances) }
 
 // leastWeight drops the far nodes of a Gauss–Hermite rule, where an overflow could only do harm.
 const leastWeight = 1e-200
@@ -99,32 +123,56 @@ func (a axis) gauss(count int) rule {
 	nodes, weights := make([]float64, count), make([]float64, count)
 	if a.kind == Uniform {
 		quad.Legendre{}.FixedLocations(nodes, weights, 0, 1)
-		return a.scaled(nodes, weights, 0)
+		return a.scaled(nodes, weights)
 	}
 	quad.Hermite{}.FixedLocations(nodes, weights, -inf, inf)
 	floats.Scale(math.Sqrt2, nodes)
 	far := slices.IndexFunc(weights, func(weight float64) bool { return weight > leastWeight })
-	return a.scaled(nodes[far:count-far], weights[far:count-far], 0)
+	return a.scaled(nodes[far:count-far], weights[far:count-far])
 }
 
 // normalReach is how many standard deviations the midpoint rule covers.
 const normalReach = 9
 
-// midpoints cuts the axis into equal cells, which no kink misleads.
-func (a axis) midpoints(count int) rule {
-	nodes := make([]float64, count)
-	weights := slices.Repeat([]float64{1}, count)
-	from, width := 0.0, 1/float64(count)
-	if a.kind == Normal {
-		from, width = -normalReach, 2*normalReach/float64(count)
-	}
-	for k := range nodes {
-		nodes[k] = from + (float64(k)+0.5)*width
+// evenReach is how many of them have cells of about one width. Further out the cells grow.
+const evenReach = 1.5
+
+// The blur of a cell, in widths. Neighbours add up to a density that ripples by 2e-7, so that even its slope is
+// steady. A tail spreads each outcome over its cell, and needs less.
+const (
+	cellBlur = 0.9
+	tailBlur = 0.5
+)
+
+// midpoints cuts the axis into cells, which no kink misleads. They narrow towards a uniform axis's ends, so that
+// blurs do not reach past those.
+func (a axis) midpoints(count int, blur float64) rule {
+	edge := func(k int) float64 {
+		share := float64(k) / float64(count)
 		if a.kind == Normal {
-			weights[k] = math.Exp(-nodes[k] * nodes[k] / 2)
+			return evenReach * math.Sinh((2*share-1)*math.Asinh(normalReach/evenReach))
+		}
+		return (1 - math.Cos(math.Pi*share)) / 2
+	}
+	nodes, widths := make([]float64, count), make([]float64, count)
+	for k := range nodes {
+		nodes[k] = (edge(k) + edge(k+1)) / 2
+		widths[k] = edge(k+1) - edge(k)
+	}
+	weights := slices.Clone(widths)
+	for k, node := range nodes {
+		if a.kind == Normal {
+			weights[k] *= math.Exp(-node * node / 2)
 		}
 	}
-	return a.scaled(nodes, weights, width/2)
+	r := a.scaled(nodes, weights)
+	r.radii[0] = make([]float64, count)
+	for k, width := range widths {
+		r.radii[0][k] = a.within(nodes[k], width*a.law.Scale/2)
+	}
+	floats.Scale(blur*a.law.Scale, widths)
+	r.blurs[0][0] = widths
+	return r
 }
 
 // mostAxes is the most that gonum's Halton sequence has.
@@ -133,13 +181,20 @@ const mostAxes = 1000
 // haltonWork is about the operations that one of its coordinates takes.
 const haltonWork = 200
 
+// pointBlur is the blur of one of many points, in standard deviations. More would bias the mean, and less
+// would let its curvature ripple, the more so the more axes there are.
+func pointBlur(axes, count int) float64 { return 2 * math.Sqrt(float64(min(axes, 9))/float64(count)) }
+
 // halton is a quasi-Monte Carlo rule: scrambled Halton points, each with its mirror image. Normal
 // axes are scaled to their true variance.
 func halton(axes []axis, count int, leader *pool.Pool) rule {
-	leader.Reserve(2*len(axes)+1, count)
+	if axes == nil {
+		return rule{weights: []float64{1}}
+	}
+	leader.Reserve((2+directions)*len(axes)+1, count)
 	half := max(count/2, 1)
 	points := mat.NewDense(half, len(axes), nil)
-	signs := rand.New(rand.NewPCG(1, 2))
+	random := rand.New(rand.NewPCG(1, 2))
 	sequence := samplemv.Halton{Kind: samplemv.Owen, Q: distmv.NewUnitUniform(len(axes), nil), Src: rand.NewPCG(3, 4)}
 	leader.Await(haltonWork*half*len(axes), func() { sequence.Sample(points) })
 	r := rule{weights: slices.Repeat([]float64{0.5 / float64(half)}, 2*half)}
@@ -152,20 +207,45 @@ func halton(axes []axis, count int, leader *pool.Pool) rule {
 			values[2*k] = a.law.quantile(a.kind, share)
 			values[2*k+1] = a.law.quantile(a.kind, 1-share)
 		}
-		radius := a.law.Scale / math.Sqrt(float64(count)) // blurs kinks, by much less than the rule's error
 		if a.kind == Normal && a.law.Scale > 0 {
 			floats.AddConst(-a.law.Shift, values)
 			floats.Scale(a.law.Scale*math.Sqrt(float64(len(values)))/floats.Norm(values, 2), values)
 			floats.AddConst(a.law.Shift, values)
-			radius *= 2
 		}
-		radii := a.radii(values, radius)
-		for k := range radii {
-			radii[k] *= float64(1 - 2*signs.IntN(2))
+		r.addAxis(values)
+	}
+	for at, a := range axes {
+		leader.Check()
+		if a.kind != Choice {
+			r.blurAxis(at, a, random)
 		}
-		r.values, r.radii = append(r.values, values), append(r.radii, radii)
 	}
 	return r
+}
+
+// blurAxis gives scattered points their radii and blurs along an axis.
+func (a *rule) blurAxis(at int, along axis, random *rand.Rand) {
+	axes, values := len(a.values), a.values[at]
+	blurs := slices.Repeat([]float64{pointBlur(axes, len(values)) * math.Sqrt(along.law.variance(along.kind))}, len(values))
+	a.radii[at] = make([]float64, len(values))
+	for k, value := range values {
+		if along.kind == Uniform && along.law.Scale > 0 { // it narrows as cells do
+			share := min(max((value-along.law.Shift)/along.law.Scale, 0), 1)
+			blurs[k] *= 2.5 * math.Sqrt(share*(1-share))
+		}
+		a.radii[at][k] = along.within(value, blurs[k]) * float64(1-2*random.IntN(2))
+	}
+	if axes <= directions {
+		a.blurs[at][at] = blurs
+		return
+	}
+	// Random shares give a sum of many draws the right blur on average, and seldom none.
+	for direction := range a.blurs {
+		a.blurs[direction][at] = make([]float64, len(values))
+		for k, blur := range blurs {
+			a.blurs[direction][at][k] = blur * random.NormFloat64() / math.Sqrt(directions)
+		}
+	}
 }
 
 // extreme is the end of an axis on one side, −1 or +1, or its middle for 0.
@@ -182,7 +262,7 @@ func extremes(axes []axis) rule {
 	const few, some = 3, 16
 	if len(axes) <= few {
 		return tensor(axes, func(a axis) rule {
-			return rule{[]float64{1, 1, 1}, [][]float64{{a.extreme(-1), a.extreme(0), a.extreme(1)}}, [][]float64{{0, 0, 0}}}
+			return pointRule([]float64{a.extreme(-1), a.extreme(0), a.extreme(1)}, []float64{1, 1, 1})
 		})
 	}
 	count := 2 * (min(len(axes), some) + 1)
@@ -196,7 +276,7 @@ func extremes(axes []axis) rule {
 			}
 			values[k] = a.extreme(side)
 		}
-		r.values, r.radii = append(r.values, values), append(r.radii, make([]float64, count))
+		r.addAxis(values)
 	}
 	return r
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
 // This file looks at how a body depends on its continuous draws.
@@ -21,6 +22,13 @@ func (t *integral) smooth() bool {
 // undefined is the condition that a logarithm or a power leaves its domain.
 func (t *integral) undefined(n graph.Node) graph.Node {
 	g, zero := t.g, t.g.Const(0)
+	ranges := g.Ranges(func(n graph.Node) (interval.Interval, bool) { return anyPlay(g, n) })
+	below := func(n graph.Node, least float64) graph.Node {
+		if ranges(n).Lo >= least {
+			return zero
+		}
+		return g.Less(n, g.Const(least))
+	}
 	return g.Rewriter(func(n graph.Node, undefined func(graph.Node) graph.Node) graph.Node {
 		if !t.moves(n) {
 			return zero
@@ -34,27 +42,58 @@ func (t *integral) undefined(n graph.Node) graph.Node {
 		case graph.Reduce:
 			return g.Less(zero, g.Reduce(g.Loop(n).Over(graph.Add, undefined(args[2]))))
 		case graph.Log, graph.Log2, graph.Log10, graph.XLogX:
-			here = g.Less(args[0], zero)
+			here = below(args[0], 0)
 		case graph.Log1p:
-			here = g.Less(args[0], g.Const(-1))
+			here = below(args[0], -1)
 		case graph.Pow:
-			here = g.And(g.Less(args[0], zero), g.Less(g.Apply(graph.Floor, args[1]), args[1]))
+			here = g.And(below(args[0], 0), g.Less(g.Apply(graph.Floor, args[1]), args[1]))
 		}
 		return g.Or(append(graph.Map(args, undefined), here)...)
 	})(n)
 }
 
-// leastRadius keeps a scenario's width from being 0, so that it can divide.
-const leastRadius = 1e-30
+func isKink(op graph.Op) bool { return op == graph.Abs || op == graph.Min || op == graph.Max }
 
-// averaged replaces each kink and jump by its mean over the outcomes that a scenario stands for. Slopes
-// are then as accurate as values, and a reply moves smoothly with the params.
-func (t *integral) averaged(radiusOf func(graph.Node) graph.Node) graph.Node {
+// farCap is the size of a constant that would leave no digits of an operand that is subtracted from it.
+const farCap = 1e10
+
+// throughExcess writes the mean of a kink from that of its operands, and of max(a − b, 0).
+func (in *Integrator) throughExcess(kink graph.Node, mean func(graph.Node) graph.Node, excess func(a, b graph.Node) graph.Node) graph.Node {
+	g := in.Graph
+	op, args := g.Op(kink), g.Args(kink)
+	if op == graph.Abs {
+		return g.Add(excess(args[0], g.Const(0)), excess(g.Const(0), args[0]))
+	}
+	// The rules of convexity see furthest from the operand of lower degree.
+	base, other := args[0], args[1]
+	degree := g.Degrees(graph.OnActions)
+	if degree(other) < degree(base) || degree(other) == degree(base) && in.Reads(other) == nil {
+		base, other = other, base
+	}
+	if number, fixed := g.Value(base); fixed && math.Abs(number) > farCap {
+		base, other = other, base
+	}
+	if op == graph.Max {
+		return g.Add(mean(base), excess(other, base))
+	}
+	return g.Sub(mean(base), excess(base, other))
+}
+
+// averaged replaces each kink and jump by its mean under a normal blur. The sum over scenarios is then
+// smooth, and its slopes and curvature follow those of the true mean.
+func (t *integral) averaged(blur func(graph.Node) graph.Node) graph.Node {
 	g, zero, one := t.g, t.g.Const(0), t.g.Const(1)
-	radius := func(n graph.Node) graph.Node { return g.Add(radiusOf(n), g.Const(leastRadius)) }
 	var average func(graph.Node) graph.Node
-	excess := func(a, b graph.Node) graph.Node {
-		return g.MeanExcess(g.Sub(average(a), average(b)), radius(g.Sub(a, b)))
+	kink := func(n graph.Node) graph.Node {
+		return t.throughExcess(n, average, func(a, b graph.Node) graph.Node {
+			room := g.Sub(average(a), average(b))
+			spread := blur(room)
+			// A wide blur would carry a clamp past its other bound, where what reads it may be undefined.
+			if width := t.clampWidth(n); width > 0 {
+				spread = g.Div(spread, g.Add(one, g.Scale(10/width, spread)))
+			}
+			return g.Apply(graph.NormalExcess, room, spread)
+		})
 	}
 	var chance func(condition graph.Node) graph.Node
 	chance = func(condition graph.Node) graph.Node {
@@ -67,8 +106,8 @@ func (t *integral) averaged(radiusOf func(graph.Node) graph.Node) graph.Node {
 			return g.Sub(one, g.Mul(g.Sub(one, chance(args[0])), g.Sub(one, chance(args[1]))))
 		case (op == graph.Less || op == graph.AtMost) && t.moves(condition) && t.total(args[0]) && t.total(args[1]):
 			room := g.Sub(args[1], args[0])
-			ramp := g.Clamp(g.Add(g.Const(0.5), g.Div(g.Scale(0.5, room), radius(room))), zero, one)
-			return g.Select(g.Less(zero, radiusOf(room)), ramp, g.Select(condition, one, zero))
+			blurred := t.step(room, blur(room))
+			return g.Select(g.Less(zero, blur(room)), blurred, g.Select(condition, one, zero))
 		}
 		return g.Select(condition, one, zero)
 	}
@@ -77,27 +116,69 @@ func (t *integral) averaged(radiusOf func(graph.Node) graph.Node) graph.Node {
 		switch {
 		case !t.moves(n) || op == graph.Lookup || op.IsCondition():
 			return n
-		case op != graph.Abs && op != graph.Min && op != graph.Max && op != graph.Select || !t.total(n):
-			return 0
-		case op == graph.Abs:
-			return g.Add(excess(args[0], zero), excess(zero, args[0]))
+		case isKink(op) && t.total(n):
+			return kink(n)
+		case op == graph.Reduce && isKink(g.Loop(n).Op) && g.On(n, graph.OnActions) && !t.leavesOneOut(g.Loop(n)) && t.total(n):
+			return t.softExtreme(g.Loop(n).Over(g.Loop(n).Op, average(args[2])), blur)
 		case op == graph.Select && t.moves(args[0]):
 			p := chance(args[0])
-			return g.Add(g.Mul(p, average(args[1])), g.Mul(g.Sub(one, p), average(args[2])))
-		case op == graph.Select:
-			return 0
+			first := t.extended(args[0], args[1], args[2], average)
+			second := t.extended(g.Not(args[0]), args[2], args[1], average)
+			return g.Add(g.Mul(p, first), g.Mul(g.Sub(one, p), second))
 		}
-		// The rules of convexity see furthest from the operand of lower degree.
-		base, other := args[0], args[1]
-		if degree := g.Degrees(graph.OnActions); degree(other) < degree(base) {
-			base, other = other, base
-		}
-		if op == graph.Max {
-			return g.Add(average(base), excess(other, base))
-		}
-		return g.Sub(average(base), excess(base, other))
+		return 0
 	})
 	return average(t.body)
+}
+
+// clampWidth is the distance between the constants that a kink and the one within it clamp to, or 0.
+func (t *integral) clampWidth(kink graph.Node) float64 {
+	g, args := t.g, t.g.Args(kink)
+	outer, fixed := g.Value(args[0])
+	if !fixed || g.Op(args[1]) != graph.Min+graph.Max-g.Op(kink) {
+		return 0
+	}
+	if inner, fixed := g.Value(g.Args(args[1])[0]); fixed {
+		return math.Abs(outer - inner)
+	}
+	return 0
+}
+
+// softExtreme is the mean of a loop's least or largest term, when each has a Gumbel blur.
+func (t *integral) softExtreme(l graph.Loop, blur func(graph.Node) graph.Node) graph.Node {
+	g := t.g
+	deviation := g.Add(g.Reduce(l.Over(graph.Max, blur(l.Body))), g.Const(graph.LeastSpread))
+	scale := g.Scale(math.Sqrt(6)/math.Pi, deviation)
+	if l.Op == graph.Min {
+		scale = g.Neg(scale)
+	}
+	return g.Mul(scale, g.Reduce(l.Over(graph.LogAddExp, g.Div(l.Body, scale))))
+}
+
+// step is the chance that a blurred room is above 0. The slope of a jump that moves is a kink's curvature, so
+// scattered points need a wider blur for it. A kernel of fourth order keeps that from biasing the mean.
+func (t *integral) step(room, blur graph.Node) graph.Node {
+	const wider = 4
+	g := t.g
+	u := g.InSpreads(room, blur)
+	if len(t.sampled()) == 1 || !g.On(room, graph.OnActions|graph.OnScratch) && !t.readsParams(room) {
+		return g.NormalChance(u)
+	}
+	u = g.Scale(1.0/wider, u)
+	return g.Add(g.NormalChance(u), g.Mul(g.Scale(0.5, u), g.NormalDensity(u)))
+}
+
+func (t *integral) readsParams(n graph.Node) bool {
+	return t.g.Find([]graph.Node{n}, graph.OnParam, t.g.IsParam) != nil
+}
+
+// extended is the average of a branch. Where it is not taken and has no value, the other branch stands in.
+func (t *integral) extended(taken, branch, other graph.Node, average func(graph.Node) graph.Node) graph.Node {
+	g := t.g
+	if t.total(branch) && !t.partial(branch) {
+		return average(branch)
+	}
+	return g.Select(g.Or(taken, g.Finite(average(branch))), average(branch), average(other))
 }
 
 // total reports whether a formula is finite on both sides of its switches, so that they can be averaged.

@@ -7,8 +7,8 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
 
-// An equality hides its jumps from quadrature. This file writes the two that pick a winner, a[i] == max(a)
-// and argmax(a) == i, as comparisons of the own term with the others' extreme.
+// This file writes the ways to pick a winner, all(a[i] > a[-i]), a[i] == max(a) and argmax(a) == i, as comparisons
+// of the own term with the others' extreme. That leaves few jumps, and none hidden in an equality.
 
 // outOfRunning stands for a term that is left out, where infinity would spoil the slopes.
 const outOfRunning = 1e100
@@ -112,4 +112,49 @@ func (t *integral) term(items []graph.Node, index graph.Node) graph.Node {
 		terms[arg] = term
 	}
 	return g.Rebuild(first, func(arg graph.Node) graph.Node { return terms[arg] })
+}
+
+// throughExtremes turns the many jumps of any(j, a[j] < b) into the one of min(j, a[j]) < b. On the graph, any and
+// all compare a count with 0.
+func (t *integral) throughExtremes(n graph.Node) graph.Node {
+	g, zero, one := t.g, t.g.Const(0), t.g.Const(1)
+	return g.Rewriter(func(n graph.Node, _ func(graph.Node) graph.Node) graph.Node {
+		if g.Op(n) != graph.Less || g.Args(n)[0] != zero || !g.IsSum(g.Args(n)[1]) || !t.moves(n) {
+			return 0
+		}
+		l := g.Loop(g.Args(n)[1])
+		counted, skipped := l.Body, zero
+		if own := g.Equal(l.Binder, g.Player()); g.Replace(counted, own, one) == zero {
+			counted, skipped = g.Replace(counted, own, zero), own
+		}
+		op, sides := comparisonIn(g, counted)
+		varies := func(side graph.Node) bool { return g.On(side, graph.OnBinder(g.Level(l.Binder))) }
+		extreme := func(of graph.Op, side graph.Node) graph.Node {
+			return g.Reduce(l.Over(of, g.Select(skipped, g.Const(of.Identity()), side)))
+		}
+		switch {
+		case sides == nil || varies(sides[0]) == varies(sides[1]):
+			return 0
+		case varies(sides[0]):
+			return g.Apply(op, extreme(graph.Min, sides[0]), sides[1])
+		}
+		return g.Apply(op, sides[0], extreme(graph.Max, sides[1]))
+	})(n)
+}
+
+// comparisonIn gives the Less or AtMost that a term counts, with its sides. Those are nil for any other term.
+func comparisonIn(g *graph.Graph, term graph.Node) (op graph.Op, sides []graph.Node) {
+	if g.Op(term) != graph.Select {
+		return 0, nil
+	}
+	condition, zero, one := g.Args(term)[0], g.Const(0), g.Const(1)
+	op, sides = g.Op(condition), g.Args(condition)
+	switch {
+	case op != graph.Less && op != graph.AtMost:
+	case term == g.Select(condition, one, zero):
+		return op, sides
+	case term == g.Select(condition, zero, one):
+		return graph.Less + graph.AtMost - op, []graph.Node{sides[1], sides[0]}
+	}
+	return 0, nil
 }

@@ -146,3 +146,18 @@ func Huber(x, delta float64) float64 {
 	inner := min(math.Abs(x), delta)
 	return inner * (math.Abs(x) - inner/2)
 }
+
+// UniformExcess is the mean of max(x, 0) for an x spread evenly within a radius of a centre.
+func UniformExcess(centre, radius float64) float64 {
+	beyond := max(1-math.Abs(centre)/(radius+SmallestNormal), 0)
+	return max(centre, 0) + radius*beyond*beyond/4
+}
+
+// NormalReach is the most standard deviations that NormalExcess tells apart. Beyond it the density underflows.
+const NormalReach = 37
+
+// NormalExcess is the same for a normal x. Its standard deviation sets the size of the error.
+func NormalExcess(centre, deviation float64) float64 {
+	u := min(math.Abs(centre)/(deviation+SmallestNormal), NormalReach) / math.Sqrt2
+	return max(centre, 0) + deviation*(math.Exp(-u*u)/math.SqrtPi-u*math.Erfc(u))/math.Sqrt2
+}

@@ -36,6 +36,8 @@ type Settings struct {
 	Sampled bool
 	// Aim is the largest relative error at which the quadrature in those aims, and Extent their largest mean size.
 	Aim, Extent float64
+	// Rippled is as in chance.Accuracy.
+	Rippled bool
 	// Staged says that the costs include the equilibrium of later stages.
 	Staged bool
 	// JacobianStep, unless it is 0, replaces graph.SecondStep where slopes have fewer digits than usual.

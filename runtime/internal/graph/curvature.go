@@ -185,7 +185,7 @@ func (b *classifier) byRules(n Node) shape {
 	case op == Mul:
 		return b.affineTimes(x, y) | b.affineTimes(y, x) | b.monomial(n) | convex&b.logCurvature(n)
 	case op == Div:
-		return b.affineTimesPower(x, y, -1) | b.share(x, y) | b.meanExcess(n) | b.overLinear(x, y) | convex&b.logCurvature(n)
+		return b.affineTimesPower(x, y, -1) | b.share(x, y) | b.overLinear(x, y) | convex&b.logCurvature(n)
 	case op == Select && !b.On(x, OnOwn):
 		return b.curvature(args[1]) & b.curvature(y)
 	case op == Pow && !b.On(y, OnOwn):

@@ -1,30 +1,49 @@
 package graph
 
-// MeanExcess is the mean of max(x, 0) for an x spread evenly within a radius of a centre. The radius must be
-// above 0. The mean is convex in both, and rises with them.
-func (g *Graph) MeanExcess(centre, radius Node) Node {
-	width := g.Scale(2, radius)
-	return g.Div(g.Apply(Huber, g.Max(g.Add(centre, radius), g.Const(0)), width), width)
+import (
+	"math"
+
+	"github.com/bestreply/bestreply/runtime/internal/elementary"
+	iv "github.com/bestreply/bestreply/runtime/internal/interval"
+)
+
+// defineExcesses defines the means of a kink. They are convex and rise in both operands, which their formulas
+// would not show.
+func defineExcesses() {
+	operations[UniformExcess] = operation{
+		arity: 2, value: elementary.UniformExcess, enclose: iv.Excess(elementary.UniformExcess), shape: convex | rising | kinked,
+		slope: func(g *Graph, _, centre, radius Node, k int) Node {
+			one := g.Const(1)
+			u := g.Clamp(g.InSpreads(centre, radius), g.Neg(one), one)
+			if k == 0 {
+				return g.Scale(0.5, g.Add(one, u))
+			}
+			return g.Scale(0.25, g.Sub(one, g.Power(u, 2)))
+		},
+	}
+	operations[NormalExcess] = operation{
+		arity: 2, value: elementary.NormalExcess, enclose: iv.Excess(elementary.NormalExcess), shape: convex | rising,
+		slope: func(g *Graph, _, centre, deviation Node, k int) Node {
+			if k == 0 {
+				return g.NormalChance(g.InSpreads(centre, deviation))
+			}
+			return g.NormalDensity(g.InSpreads(centre, deviation))
+		},
+	}
 }
 
-// meanExcess is the curvature of a quotient that MeanExcess would make, which that of its parts does not show.
-func (b *classifier) meanExcess(n Node) shape {
-	huber, width := b.Args(n)[0], b.Args(n)[1]
-	if b.Op(huber) != Huber || b.Op(b.Args(huber)[0]) != Max {
-		return 0
-	}
-	_, radius := b.Factor(width)
-	withoutRadius := func(term Node) Node {
-		if term == radius {
-			return b.Const(0)
-		}
-		return term
-	}
-	for _, top := range b.Args(b.Args(huber)[0]) {
-		centre := b.Rebuild(top, withoutRadius)
-		if b.MeanExcess(centre, radius) == n && b.ranges(radius).Lo > 0 {
-			return convex & b.curvature(centre) & b.curvature(radius)
-		}
-	}
-	return 0
+// LeastSpread keeps a spread from being 0, so that it can divide.
+const LeastSpread = 1e-30
+
+// InSpreads measures a number in a spread that may be 0.
+func (g *Graph) InSpreads(n, spread Node) Node { return g.Div(n, g.Add(spread, g.Const(LeastSpread))) }
+
+// NormalChance is the chance that a standard normal draw is below a number.
+func (g *Graph) NormalChance(below Node) Node {
+	return g.Scale(0.5, g.Apply(Erfc, g.Scale(-1/math.Sqrt2, below)))
+}
+
+// NormalDensity is the derivative of NormalChance.
+func (g *Graph) NormalDensity(at Node) Node {
+	return g.Scale(1/math.Sqrt(2*math.Pi), g.Apply(Exp, g.Scale(-0.5, g.Power(at, 2))))
 }

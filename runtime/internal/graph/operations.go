@@ -67,6 +67,10 @@ const (
 	XLogX
 	Huber
 
+	// UniformExcess and NormalExcess are the mean of max(x, 0) for a random x, from its centre and its spread.
+	UniformExcess
+	NormalExcess
+
 	// Above and Below keep an action just inside its box, and count as the identity otherwise.
 	Above
 	Below
@@ -143,6 +147,7 @@ func init() {
 	defineSwitches()
 	defineFunctions()
 	defineCostShapes()
+	defineExcesses()
 }
 
 func defineArithmetic() {

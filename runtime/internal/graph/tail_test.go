@@ -131,15 +131,3 @@ func TestTheNormalTail(t *testing.T) {
 		}
 	}
 }
-
-func TestAMeanExcessIsCalledConvexOnlyWhenItIs(t *testing.T) {
-	eachTail(func(seed uint64, tr *trial) {
-		line := tr.Args(tr.root)[0]
-		centre := []graph.Node{line, tr.Neg(tr.Power(line, 2)), tr.Power(line, 2)}[seed%3]
-		radius := tr.Add(tr.Abs(tr.variables[0]), tr.Const(0.1))
-		tr.root = tr.MeanExcess(centre, radius)
-		if got, want := tr.Convex(tr.root, tr.variables, tr.ranges()), seed%3 != 1; got != want {
-			t.Errorf("seed %d: convex is %t, want %t", seed, got, want)
-		}
-	})
-}

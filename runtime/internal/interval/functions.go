@@ -194,3 +194,20 @@ func waveAt(f func(float64) float64, angle, widest float64) Interval {
 	}
 	return Interval{Lo: down(value, libraryUlps) - reduction, Hi: up(value, libraryUlps) + reduction}
 }
+
+// Excess returns the enclosure of a mean excess, which rises in a centre and in a spread that is not negative.
+func Excess(mean func(centre, spread float64) float64) func(centre, spread Interval) Interval {
+	return func(centre, spread Interval) Interval {
+		z := Max(centre, Point(0))
+		spread = Abs(spread)
+		z.Flags |= spread.Flags | Fractional
+		if !spread.Finite() {
+			return Hull(z, Interval{z.Lo, inf, spread.Flags})
+		}
+		lo := sumDown(mean(centre.Lo, spread.Lo), -spread.Lo*libraryUlps*ulp)
+		hi := sumUp(mean(centre.Hi, spread.Hi), spread.Hi*libraryUlps*ulp)
+		z.Lo = larger(z.Lo, down(lo, libraryUlps))
+		z.Hi = up(hi, libraryUlps)
+		return z
+	}
+}

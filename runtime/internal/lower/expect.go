@@ -30,7 +30,7 @@ func (ev *evaluator) integrator() *chance.Integrator {
 		if ev.g == nil {
 			ev.useGraph(graph.New())
 		}
-		ev.chance = &chance.Integrator{Graph: ev.g, Pool: ev.env.Pool, Samples: ev.env.samples(ev.model, ev.reads), Probes: ev.probes}
+		ev.chance = &chance.Integrator{Graph: ev.g, Pool: ev.env.Pool, Backend: ev.env.Backend, Samples: ev.env.samples(ev.model, ev.reads), Probes: ev.probes}
 		if ev.probes == nil {
 			ev.chance.Probes = func() []chance.Probe { return []chance.Probe{{Share: 0}, {Share: 0.5}, {Share: 1}} }
 		}
@@ -43,6 +43,7 @@ func (ev *evaluator) integrator() *chance.Integrator {
 func (ev *evaluator) noteSampling(spec *game.Spec) {
 	if in := ev.chance; in != nil {
 		spec.Sampled = spec.Sampled || in.Estimated
+		spec.Rippled = spec.Rippled || in.Rippled
 		spec.Aim, spec.Extent = max(spec.Aim, in.Aim), max(spec.Extent, in.Size)
 	}
 }

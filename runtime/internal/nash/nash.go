@@ -194,11 +194,11 @@ func (s *Solver) solve(episode int, start []float64) (*Point, error) {
 	return nil, &NotFound{s.closest, starts, none && !s.game.Estimated()}
 }
 
-// withinQuadrature reports whether the closest profile is as good as rough means can tell. Those ripple, so that
+// withinQuadrature reports whether the closest profile is as good as means that ripple can tell. There
 // each reply may find a slightly better trough nearby.
 func (s *Solver) withinQuadrature() bool {
 	gm, p := s.game, s.closest
-	if gm.Aim < roughAim || p == nil || gm.Constrained() || gm.Discrete() {
+	if !gm.Rippled || p == nil || gm.Constrained() || gm.Discrete() {
 		return false
 	}
 	for k, x := range p.X {

@@ -56,8 +56,6 @@ const (
 	sameEquilibrium = 1e-6
 	// nearReply is how far a solver's error, or a tie that rounding broke, may put a reply from the action.
 	nearReply = 1e-4
-	// roughAim is the error of quadrature from which its ripples may hold a reply.
-	roughAim = 1e-4
 	// stagedStillness is the accuracy of a search that compares solved costs, which has half their digits.
 	stagedStillness = 1e-7
 	// Within onBoundShare a coordinate stands on its bound, and within nearBoundary a singularity there may hold

@@ -230,6 +230,10 @@ func (e *expander) function(n graph.Node, x, y ref) ref {
 		return e.pick(e.equal(x, e.k(0)), e.k(0), e.mul(x, e.log(x, normal(argument(0)))))
 	case graph.Huber:
 		return e.huber(x, y)
+	case graph.UniformExcess:
+		return e.uniformExcess(x, y)
+	case graph.NormalExcess:
+		return e.normalExcess(x, y)
 	}
 	e.unsupported = true
 	return x

@@ -3,6 +3,7 @@ package native
 import (
 	"math"
 
+	"github.com/bestreply/bestreply/runtime/internal/elementary"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
 )
 
@@ -191,6 +192,19 @@ func (b *builder) logAddExp(x, y ref) ref {
 func (b *builder) huber(x, delta ref) ref {
 	inner := b.op(lesser, b.abs(x), delta)
 	return b.pick(b.less(delta, b.k(0)), b.k(math.NaN()), b.mul(inner, b.fnma(inner, b.k(0.5), b.abs(x))))
+}
+
+func (b *builder) uniformExcess(centre, radius ref) ref {
+	u := b.div(b.abs(centre), b.add(radius, b.k(elementary.SmallestNormal)))
+	beyond := b.op(greater, b.k(0), b.sub(b.k(1), u))
+	return b.fma(b.mul(radius, b.k(0.25)), b.mul(beyond, beyond), b.op(greater, b.k(0), centre))
+}
+
+func (b *builder) normalExcess(centre, deviation ref) ref {
+	u := b.div(b.abs(centre), b.add(deviation, b.k(elementary.SmallestNormal)))
+	u = b.mul(b.op(lesser, b.k(elementary.NormalReach), u), b.k(1/math.Sqrt2))
+	bell := b.mul(b.exp(b.neg(b.mul(u, u)), true), b.k(1/math.SqrtPi))
+	return b.fma(b.mul(deviation, b.k(1/math.Sqrt2)), b.fnma(u, b.erfc(u), bell), b.op(greater, b.k(0), centre))
 }
 
 // reciprocalRoot refines the processor's 14-bit estimate. x must be positive and normal.

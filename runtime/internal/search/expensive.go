@@ -10,7 +10,7 @@ import (
 
 // expensive reports whether the budget buys only a few cells, of a problem that needs none to be searched.
 func (s *searcher) expensive() bool {
-	return s.links == nil && !s.discrete() && s.Work <= fewestCells*s.survey.main.Cost()
+	return s.Constraints == nil && !s.discrete() && s.Work <= fewestCells*s.survey.main.Cost()
 }
 
 // skipsEnclosures reports whether the search does without enclosures that it could have.

@@ -12,12 +12,8 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
-const (
-	// roughAim parts the quadrature of smooth formulas from the rest.
-	roughAim = 1e-6
-	// secantError is how far a secant may be off. A local slope that comes so close to it is likely the better.
-	secantError = 0.01
-)
+// secantError is how far a secant may be off. A local slope that comes so close to it is likely the better.
+const secantError = 0.01
 
 // Sensitivity implements lower.Host. It takes differences of the expression on both sides of the param,
 // and refuses where their slopes differ. An equilibrium moves along its tangent, and is solved for
@@ -85,13 +81,11 @@ func (w *Workspace) Sensitivity(_ *lower.Env, model *lower.Model, of, param *dsl
 	return lower.NewList(slopes)
 }
 
-// rippled reports whether a game may have kinks or jumps in a mean over scenarios. Its curvature at a point then depends
-// on the few scenarios that happen to lie there.
 func (w *Workspace) rippled(model *lower.Model) (rough bool) {
 	_ = pool.Catch(func() { // there need be no game
 		view := w.View(model, 1)
 		view.briefly(w, func(m *machine, _ *results) {
-			rough = m.game.Aim > roughAim && (!m.game.Smooth() || m.game.Constrained())
+			rough = m.game.Rippled
 		})
 	})
 	w.Pool.Check()

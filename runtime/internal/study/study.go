@@ -142,9 +142,6 @@ func noEquilibrium(compiled *lower.Compiled, failure *nash.NotFound) *dsl.Error 
 		layout = layout.FirstStage()
 	}
 	advice := "The game may have none in pure strategies, as happens when a cost is not convex or jumps. Try play to see what the players do."
-	if compiled.Spec.Aim > roughAim {
-		advice += "\nA jump in several draws is also sampled too roughly for solving, unless it compares one of them linearly with the rest."
-	}
 	if failure.Proved {
 		err.Message = "there is no equilibrium in pure strategies, which is proved"
 		advice = "That happens when a cost is not convex or jumps, or a box is open. Try play to see what the players do."
