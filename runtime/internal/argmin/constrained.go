@@ -66,16 +66,39 @@ func (p Problem) Lagrangian(g *graph.Graph, ranges graph.Ranges, term func(Role)
 // Typical is the size of an expression's changes, seen from the current point and two others: at
 // any one a slope may happen to vanish, and on a bound it may be huge.
 func Typical(g *graph.Graph, p Problem, n graph.Node) graph.Node {
-	here, there := g.ScaleOf(n, p.Variables, p.Numeric), g.Const(0)
+	here := g.ScaleOf(n, p.Variables, p.Numeric)
+	there := largestNearby(g, p.Variables, here)
+	size := g.Select(singular(g, here, there), there, g.Max(here, there))
+	return g.Select(g.And(g.Less(g.Const(0), size), g.Finite(size)), size, g.Const(1))
+}
+
+// Scale is what a breach is measured against: the change of the excess as the variables move by their own size. Beside
+// a singularity, as that of log(x) ≥ 1 at 0, the slope holds for no distance and would excuse any breach.
+func (c Constraint) Scale(g *graph.Graph, variables []graph.Bounded, numeric bool) graph.Node {
+	here := g.ScaleOf(c.Excess, variables, numeric)
+	if g.Degrees(graph.OnOwn)(c.Excess) != graph.NotPolynomial {
+		return here
+	}
+	there := largestNearby(g, variables, here)
+	return g.Select(singular(g, here, there), g.Scale(steepness, there), here)
+}
+
+// singular compares the size of a slope with that nearby.
+func singular(g *graph.Graph, here, there graph.Node) graph.Node {
+	return g.Not(g.Or(g.Less(here, g.Scale(steepness, there)), g.Equal(there, g.Const(0))))
+}
+
+// largestNearby is the larger finite value of a size at two other points, or 0.
+func largestNearby(g *graph.Graph, variables []graph.Bounded, here graph.Node) graph.Node {
+	there := g.Const(0)
 	for _, share := range []float64{0.31, 0.13} {
-		elsewhere := make([]graph.Node, len(p.Variables))
-		for d, v := range p.Variables {
+		elsewhere := make([]graph.Node, len(variables))
+		for d, v := range variables {
 			reach := g.Scale(share, g.Min(g.Add(g.Abs(g.Sub(v.Node, g.Origin(v))), v.Unit), g.Sub(v.Hi, v.Lo)))
 			elsewhere[d] = g.Select(g.Less(g.Sub(v.Node, reach), v.Lo), g.Add(v.Node, reach), g.Sub(v.Node, reach))
 		}
-		moved := g.Replacer(graph.Leaves(p.Variables), elsewhere)(here)
+		moved := g.Replacer(graph.Leaves(variables), elsewhere)(here)
 		there = g.Max(there, g.Select(g.Finite(moved), moved, g.Const(0)))
 	}
-	size := g.Select(g.Or(g.Less(here, g.Scale(steepness, there)), g.Equal(there, g.Const(0))), g.Max(here, there), there)
-	return g.Select(g.And(g.Less(g.Const(0), size), g.Finite(size)), size, g.Const(1))
+	return there
 }

@@ -111,8 +111,8 @@ func (gm *Evaluator) newBreachMeter() *breachMeter {
 	m.outputs = gm.SharedOutputs("breaches", gm.Rounds, func(c *Formulas) (outputs []graph.Node) {
 		g, variables := c.Game.Graph, c.Variables()
 		for k, constraint := range gm.ConstraintsOn(c.Group) {
-			amount := argmin.Constraint{Excess: c.Excess[k], Equality: constraint.Equality}.Breach(g)
-			size := g.ScaleOf(c.Excess[k], variables, gm.Numeric)
+			limit := argmin.Constraint{Excess: c.Excess[k], Equality: constraint.Equality}
+			amount, size := limit.Breach(g), limit.Scale(g, variables, gm.Numeric)
 			if g.Degrees(graph.OnOwn)(c.Excess[k]) > 1 { // its slope may vanish just here
 				size = g.Max(size, argmin.Typical(g, argmin.Problem{Variables: c.Own, Numeric: gm.Numeric}, c.Excess[k]))
 			}

@@ -88,7 +88,7 @@ func (t *table) cost(player int) (cost graph.Node, slack float64) {
 		slack = math.NaN()
 	}
 	for _, c := range t.joint.ConstraintsOn(player) {
-		scale := g.ScaleOf(c.Excess, t.joint.Variables, false)
+		scale := c.Scale(g, t.joint.Variables, false)
 		cost = g.Select(g.Less(g.Scale(t.game.Tolerance/1e3, scale), c.Breach(g)), g.Const(inf), cost)
 	}
 	return cost, slack

@@ -383,7 +383,7 @@ func relaxed(p search.Problem) search.Problem {
 	var loosened []argmin.Constraint
 	for _, c := range p.Constraints {
 		// The point lies on the edge of what is left, and without some room, rounding may leave nothing.
-		room := g.Scale(p.Tolerance/20, g.ScaleOf(c.Excess, p.Variables, p.Numeric))
+		room := g.Scale(p.Tolerance/20, c.Scale(g, p.Variables, p.Numeric))
 		allowed := atPoint(g.Add(c.Breach(g), room))
 		loosened = append(loosened, argmin.Constraint{Excess: g.Sub(c.Excess, allowed)})
 		if c.Equality {

@@ -191,7 +191,7 @@ func (f *formula) newEvaluator(given *given) *evaluator {
 	}
 	breach := g.Const(0)
 	for _, c := range f.Constraints {
-		breach = g.Max(breach, g.Div(c.Breach(g), g.Add(g.ScaleOf(c.Excess, f.Variables, f.Numeric), g.Const(argmin.Tiny))))
+		breach = g.Max(breach, g.Div(c.Breach(g), g.Add(c.Scale(g, f.Variables, f.Numeric), g.Const(argmin.Tiny))))
 	}
 	e.broken = program.Output(breach)
 	e.program = program.Compile()
