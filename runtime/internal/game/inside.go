@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/interval"
 	"github.com/bestreply/bestreply/runtime/internal/search"
 )
 
@@ -22,6 +23,31 @@ func (p *Program) Inset(side search.Side) (inset [2]float64) {
 		}
 	}
 	return inset
+}
+
+// seesBounds reports whether an operation reads actions as they are, since it may jump on a bound.
+func seesBounds(op graph.Op) bool {
+	return op.IsCondition() || op == graph.Floor || op == graph.Mod || op == graph.Lookup
+}
+
+// inwardRanges encloses expressions as Inward will rewrite them.
+func inwardRanges(g *graph.Graph, onBox graph.Ranges) graph.Ranges {
+	return g.Ranges(func(n graph.Node) (interval.Interval, bool) {
+		if g.Op(n) != graph.Read {
+			exact := !g.On(n, graph.OnOthers) || seesBounds(g.Op(n))
+			return onBox(n), exact
+		}
+		z := onBox(n)
+		inset := func(bound float64) float64 {
+			if math.IsInf(bound, 0) {
+				return 0
+			}
+			return min(insideShare*math.Abs(bound)+insideUnits, (z.Hi-z.Lo)/4)
+		}
+		z.Lo, z.Hi = z.Lo+inset(z.Lo), z.Hi-inset(z.Hi)
+		z.Flags |= interval.Fractional
+		return z, true
+	})
 }
 
 // inside keeps an action slightly inside its interval.
@@ -49,7 +75,7 @@ func (gm *Compiler) Inward(root graph.Node) graph.Node {
 	return g.Rewriter(func(n graph.Node, inward func(graph.Node) graph.Node) graph.Node {
 		switch op := g.Op(n); {
 		case g.TestsForNaN(n): // what is 0/0 on the boundary is approached from inside, too
-		case !g.On(n, graph.OnOthers) || op.IsCondition() || op == graph.Floor || op == graph.Mod || op == graph.Lookup:
+		case !g.On(n, graph.OnOthers) || seesBounds(op):
 			return n
 		case op == graph.Read:
 			return gm.inside(n, gm.columnOf(g.Aux(n), g.Args(n)[0]))

@@ -31,12 +31,13 @@ const mostLooped = 1_000_000
 func (s *Spec) Relax(kinks bool, term func(Dual) graph.Node, level func(group int, formula func(graph.Node) graph.Node) graph.Node) (shared graph.Node) {
 	g, firstColumn := s.Graph, 0
 	lagrangian := func(group, size int, wanted func(graph.Node) bool, cost graph.Node, constraints []Constraint) graph.Node {
-		ranges := g.Ranges(func(n graph.Node) (interval.Interval, bool) {
+		onBox := g.Ranges(func(n graph.Node) (interval.Interval, bool) {
 			if g.Op(n) == graph.Player {
 				return interval.Whole(1, size), true
 			}
 			return interval.Whole(1, s.Reach), g.Op(n) == graph.Episode
 		})
+		ranges := inwardRanges(g, onBox) // a pole on a bound is never met, and so keeps no kink from its weight
 		var plain []argmin.Constraint
 		for _, c := range constraints {
 			plain = append(plain, c.Constraint)

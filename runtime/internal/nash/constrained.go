@@ -18,17 +18,22 @@ func (s *Solver) hasVectorKinks() bool {
 	})
 }
 
-// noteBreach makes the obstacle a constraint that x plainly breaks, and reports whether there is one.
+// noteBreach makes the obstacle a constraint that x plainly breaks, and reports whether there is one. Where
+// the constraints can be met, the method is at fault and not they.
 func (s *Solver) noteBreach(x []float64) bool {
 	gm := s.game
 	breach := gm.Breach(s.at(x), true)
 	if !breach.Broken(gm.Evaluator) || breach.Curved(gm.Evaluator) && breach.Relative <= clearBreach {
 		return false
 	}
-	if s.unmet() == nil {
-		s.obstacle = gm.Unmet(breach, s.episode)
+	if s.unmet() != nil {
+		return true
 	}
-	return true
+	fault, feasible := gm.Unmet(breach, s.episode)
+	if !feasible {
+		s.obstacle = fault
+	}
+	return !feasible
 }
 
 // unmet is the obstacle, if that is a constraint.

@@ -146,7 +146,7 @@ func (s *Solver) checkFeasible() {
 	if !breach.Broken(s.game.Evaluator) {
 		return
 	}
-	if fault := s.game.Unmet(breach, s.episode); fault.Proved {
+	if fault, _ := s.game.Unmet(breach, s.episode); fault.Proved {
 		s.obstacle = fault
 	}
 }

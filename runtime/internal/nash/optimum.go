@@ -117,7 +117,8 @@ func (p *Planner) Optimum(episode int, starts ...[]float64) (Optimum, error) {
 	case found.Status == search.Unbounded || found.Value == -inf || floats.Norm(at, inf) >= argmin.Far:
 		return Optimum{}, &game.Fault{Trouble: game.EndlessWelfare, Episode: episode, Profile: at}
 	case found.Value == inf && gm.Constrained():
-		return Optimum{}, gm.Unmet(gm.Breach(game.At(episode, found.Point), true), episode)
+		fault, _ := gm.Unmet(gm.Breach(game.At(episode, found.Point), true), episode)
+		return Optimum{}, fault
 	}
 	return Optimum{at[:gm.Size], found.Status == search.Proved && found.Value < inf && !p.game.Sampled}, nil
 }

@@ -100,6 +100,7 @@ func (gm *Game) Admit(episode int, x []float64) {
 	}
 	gm.admit.Minimize(game.At(episode, inBox), x, x, nil, nil)
 	if breach := gm.Breach(game.At(episode, x), false); breach.Broken(gm.Evaluator) {
-		pool.Fail(gm.Unmet(breach, episode))
+		fault, _ := gm.Unmet(breach, episode)
+		pool.Fail(fault)
 	}
 }

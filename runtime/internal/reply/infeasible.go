@@ -11,15 +11,16 @@ import (
 // mostJoint is the largest profile whose constraints are searched all together.
 const mostJoint = 1000
 
-// Unmet is the fault for a breach that a solver could not remove. It says whether none can.
-func (gm *Game) Unmet(breach game.Breach, episode int) *game.Fault {
-	fault := breach.Fault(episode)
-	fault.Proved = gm.infeasible(fault)
-	return fault
+// Unmet is the fault for a breach that a solver could not remove. It says whether none can, and feasible
+// says that a search has found a profile that meets all constraints.
+func (gm *Game) Unmet(breach game.Breach, episode int) (fault *game.Fault, feasible bool) {
+	fault = breach.Fault(episode)
+	fault.Proved, feasible = gm.searchConstraints(fault)
+	return fault, feasible
 }
 
-// infeasible searches the constraints of the fault's player alone, and then those of all together.
-func (gm *Game) infeasible(fault *game.Fault) bool {
+// searchConstraints searches those of the fault's player alone, and then those of all together.
+func (gm *Game) searchConstraints(fault *game.Fault) (infeasible, feasible bool) {
 	query := search.Query{Goal: search.Goal{Work: Work, Certify: true, Check: gm.Pool.Check}}
 	episode := interval.Whole(fault.Episode, fault.Episode)
 	compiler := gm.Fork()
@@ -30,11 +31,12 @@ func (gm *Game) infeasible(fault *game.Fault) bool {
 	query.Start = make([]float64, len(c.Own))
 	problem := search.Problem{Problem: own, Graph: g, Inputs: c.Inputs[:2], Ranges: c.Ranges}
 	if c.Count == c.Group.Size && search.New(problem, gm.Inputs).Minimize(query).Status == search.Infeasible {
-		return true
+		return true, false
 	}
 	if gm.Size > mostJoint {
-		return false
+		return false, false
 	}
 	query.Given, query.Start = []interval.Interval{episode}, make([]float64, gm.Size)
-	return search.New(compiler.Joint().Problem(g.Const(0)), gm.Inputs).Minimize(query).Status == search.Infeasible
+	found := search.New(compiler.Joint().Problem(g.Const(0)), gm.Inputs).Minimize(query)
+	return found.Status == search.Infeasible, found.Value == 0
 }
