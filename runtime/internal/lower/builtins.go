@@ -33,7 +33,7 @@ func init() {
 		"sqrt": (*evaluator).sqrt, "sign": (*evaluator).sign, "mean": (*evaluator).mean, "map": (*evaluator).mapped,
 		"count": (*evaluator).counted, "len": (*evaluator).lengthOf, "dot": (*evaluator).dot, "norm": (*evaluator).norm,
 		"transpose": (*evaluator).transposed, "cumsum": (*evaluator).cumsum,
-		"zeros": filled(0), "ones": filled(1), "eye": (*evaluator).eye, "linspace": (*evaluator).linspace,
+		"zeros": filled(0), "ones": filled(1), "eye": (*evaluator).eye, "mm1": (*evaluator).mm1, "linspace": (*evaluator).linspace,
 		"uniform": (*evaluator).draw, "normal": (*evaluator).draw, "random_graph": (*evaluator).randomGraph,
 		"ring": (*evaluator).ring, "grid": (*evaluator).grid, "neighbors": (*evaluator).neighbors, "csv": (*evaluator).csv,
 		"labels": (*evaluator).labels, "unique": (*evaluator).unique, "concat": (*evaluator).concat, "sort": (*evaluator).sort,

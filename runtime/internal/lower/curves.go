@@ -71,6 +71,15 @@ func (ev *evaluator) polyline(e *dsl.Expr, x Value, xs, ys []Value) Value {
 	return y
 }
 
+// mm1 is not in the library, where a condition cannot go element by element.
+func (ev *evaluator) mm1(call *dsl.Expr, scope *Scope) Value {
+	args := ev.arguments(call, scope, 2)
+	return ev.zip(call, args[0], args[1], func(flow, capacity Value) Value {
+		delay := func() Value { return ev.numeric(call, graph.Div, 1.0, ev.numeric(call, graph.Sub, capacity, flow)) }
+		return ev.either(call, ev.numeric(call, graph.Less, flow, capacity), delay, always(math.Inf(1)))
+	})
+}
+
 func (ev *evaluator) atan2(call *dsl.Expr, scope *Scope) Value {
 	args := ev.arguments(call, scope, 2)
 	return ev.zip(call, args[0], args[1], func(y, x Value) Value { return ev.angle(call, ev.number(call, y), ev.number(call, x)) })
