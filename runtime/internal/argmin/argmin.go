@@ -65,6 +65,14 @@ func NewLocal(p Problem, plan *kernel.Plan) *Local {
 }
 
 func newUnconstrained(p Problem, plan *kernel.Plan) *Local {
+	local := newMethod(p, plan)
+	if p.Singular && len(p.Variables) > 1 && !plan.Graph.Opaque(p.Cost) {
+		doubtCorners(local, p, plan)
+	}
+	return local
+}
+
+func newMethod(p Problem, plan *kernel.Plan) *Local {
 	switch {
 	case p.Numeric:
 		return newQuasiNewton(p, plan)

@@ -1,6 +1,40 @@
 package argmin
 
-import "math"
+import (
+	"math"
+
+	"github.com/bestreply/bestreply/runtime/internal/graph"
+	"github.com/bestreply/bestreply/runtime/internal/kernel"
+	"github.com/bestreply/bestreply/runtime/internal/tape"
+)
+
+// doubtCorners has a method give up where it ends on a bound that the slope leads away from. At the tip of a cone,
+// as of sqrt(x*y) at 0, Newton's equations are all rounding, and a difference sees nothing gained by one
+// coordinate alone. The formula's slope just inside is a true subgradient there.
+func doubtCorners(local *Local, p Problem, plan *kernel.Plan) {
+	g, zero := plan.Graph, plan.Graph.Const(0)
+	caught := zero
+	for _, partial := range g.Exact(graph.Leaves(p.Variables))(g.Varying(p.Cost, graph.OnOwn)) {
+		v := p.Variables[partial.Var]
+		rises := g.And(g.AtMost(v.Node, v.Lo), g.Less(partial.Slope, zero))
+		falls := g.And(g.AtMost(v.Hi, v.Node), g.Less(zero, partial.Slope))
+		caught = g.Max(caught, g.Select(g.And(g.Less(v.Lo, v.Hi), g.Or(rises, falls)), g.Const(1), zero))
+	}
+	program := plan.NewProgram()
+	slot := program.Output(caught)
+	test, minimize := program.Compile(), local.Minimize
+	local.Minimize = func(m *tape.Memory, lanes int) bool {
+		pending := minimize(m, lanes)
+		test.Run(m, lanes)
+		for l, isCaught := range plan.Row(m, slot, lanes) {
+			if isCaught != 0 {
+				plan.Row(m, local.Pending, lanes)[l] = 1
+				pending = true
+			}
+		}
+		return pending
+	}
+}
 
 // singularities is what a Descent knows of them. A singularity is a bound at which the slope has no limit, as
 // that of sqrt(x) at 0. One such slope would swamp all others and spoil the curvature learnt, so the
