@@ -193,10 +193,12 @@ func (j *Judge) costScales(at game.Point, strides float64, reach []float64) []fl
 				gm.Pool.CheckAt(k)
 				size := min(box.Plausible(k, x, mostUnits), max(strides*box.Side(k).Stride(), grain*math.Abs(x)/nearby))
 				moved[k] = x + side*scale*(1+math.Abs(math.Sin(float64(k+1))))*size
+				if gm.Singular { // beside a pole on a bound, any gain would look small
+					moved[k] = min(max(moved[k], (x+box.Lo[k])/2), (x+box.Hi[k])/2)
+				}
 				if box.Members != nil && box.Members[k].Discrete() {
 					moved[k] = box.Side(k).Beside(x, side)
 				}
-
 			}
 			gm.Project(at.Episode, moved)
 			copy(own, moved)

@@ -28,6 +28,8 @@ type incumbent struct {
 	candidates []candidate
 	// leader is the best of them, and noise the rounding at the best point, or NaN until it is needed.
 	leader int
+	// overflow is the point with the lowest enclosure among those whose value has overflowed.
+	overflow candidate
 
 	noise float64
 	// spread is how far values may differ near the origin, or NaN until it is needed.
@@ -42,6 +44,7 @@ type incumbent struct {
 
 func (b *incumbent) forget() {
 	b.best = candidate{point: b.best.point[:0], value: inf}
+	b.overflow = candidate{point: b.overflow.point[:0], value: inf}
 	b.candidates, b.leader = b.candidates[:0], -1
 	b.noise, b.spread = 0, math.NaN()
 	b.ties, b.ceiling = 0, -inf
@@ -164,15 +167,15 @@ func (s *searcher) sample(point []float64, allowed float64) float64 {
 }
 
 // diagnose fails the search at a point whose value is no number, unless it is a wall, or an overflow
-// too high to matter.
+// that may prove too high to matter.
 func (s *searcher) diagnose(point []float64, value float64) {
 	bounds := s.encloseAt(point, 0)
 	z := bounds[0]
 	overflows := slices.ContainsFunc(bounds, func(z interval.Interval) bool { return z.Has(interval.Overflow) })
 	switch {
 	case z.Has(interval.Overflow) && !z.Has(interval.Infinite|interval.Partial) && z.Lo > -inf:
-		if z.Lo <= s.best.value {
-			s.fail(Undefined, point)
+		if z.Lo <= s.overflow.value {
+			s.overflow = candidate{point: append(s.overflow.point[:0], point...), value: z.Lo}
 		}
 	case value == -inf:
 		s.fail(Unbounded, point)

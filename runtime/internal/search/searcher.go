@@ -398,6 +398,9 @@ func (s *searcher) line(k int) *cell {
 }
 
 func (s *searcher) conclude() Minimum {
+	if len(s.overflow.point) > 0 && s.overflow.value <= s.best.value {
+		s.fail(Undefined, s.overflow.point)
+	}
 	chosen := s.choose()
 	s.checkEnds(chosen)
 	m := Minimum{
