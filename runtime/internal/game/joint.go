@@ -49,9 +49,10 @@ func (gm *Compiler) Joint() *Joint {
 		}
 		return 0
 	})
-	settle := g.Settler(joint.Ranges)
+	settle, cancel := g.Settler(joint.Ranges), g.Canceller(joint.Ranges)
 	spell := func(n graph.Node, member int) graph.Node {
-		return settle(r.resolve(g.Replace(gm.Inward(n), g.Player(), g.Const(float64(member+1)))))
+		n = g.Replace(gm.Inward(n), g.Player(), g.Const(float64(member+1)))
+		return cancel(settle(r.resolve(n)))
 	}
 	add := func(constraints []Constraint, members int) {
 		for _, c := range constraints {
