@@ -42,6 +42,11 @@ func (p *prober) locate(centres, units []float64) (changed bool) {
 		return false
 	}
 	p.followPulls(x, steps, fineSteps)
+	for k, centre := range centres { // beside a pole on its bound, one coordinate makes the place look small for all
+		if clearance := min(units[k], p.hi[k]-p.lo[k]) / rung; p.Singular && math.Abs(x[k]-centre) < clearance {
+			x[k] = min(max(x[k], p.lo[k]+clearance), p.hi[k]-clearance)
+		}
+	}
 	for k, share := range p.doublings(x, centres) {
 		// A cost of 0 tells no unit, and a large one may hide it. The script's own is then the best guess.
 		distance, unit := math.Abs(x[k]-centres[k]), 1.0

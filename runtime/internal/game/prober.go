@@ -167,6 +167,44 @@ func (p *prober) findTurns(others []float64) {
 		}
 	}
 	p.alone(others)
+	if p.Singular {
+		p.settleTurns(others)
+	}
+}
+
+// settleTurns has the coordinates answer each other's turns until those stand still, and takes the result if it lies
+// far off. A move of all by one distance misleads where a cost holds a ratio of actions in different units.
+func (p *prober) settleTurns(others []float64) {
+	first, turns, guesses := slices.Clone(p.turns), slices.Clone(p.turns), p.Units()
+	settled := false
+	for round := 0; round < rungs && !settled; round++ {
+		for k, turn := range turns {
+			others[k] = min(max(p.origin[k]+cmp.Or(turn, guesses[k]), p.lo[k]), p.hi[k])
+		}
+		clear(p.turns)
+		p.alone(others)
+		for k, answer := range p.turns {
+			p.turns[k] = cmp.Or(answer, turns[k])
+		}
+		settled = largestRatio(p.turns, turns) <= rung/2
+		for k, answer := range p.turns { // half way, since whole steps may cycle
+			turns[k] = math.Copysign(math.Sqrt(math.Abs(answer*cmp.Or(turns[k], answer))), answer)
+		}
+	}
+	if !settled || largestRatio(p.turns, first) <= snug {
+		copy(p.turns, first)
+	}
+}
+
+// largestRatio is the largest factor by which the sizes of two lists differ in one place.
+func largestRatio(a, b []float64) float64 {
+	largest := 1.0
+	for k := range a {
+		if a[k] != b[k] {
+			largest = max(largest, math.Abs(a[k]/b[k]), math.Abs(b[k]/a[k]))
+		}
+	}
+	return largest
 }
 
 // measure gives the centres and units where the box does not tell them, and otherwise nil.
