@@ -32,6 +32,8 @@ type Problem struct {
 	Singular bool
 	// Stiff says that a penalty couples the variables strongly.
 	Stiff bool
+	// Feasible says that the constraints should leave some point. A method that meets none then gives up.
+	Feasible bool
 	// Often says that it will be solved in many episodes.
 	Often bool
 	// Guessed says that the start is a close guess at the minimiser of a smooth scalar cost. One step then often

@@ -50,6 +50,7 @@ type multipliers struct {
 	sizes                        [][2]int
 	// These are slots: of the schedules' state, and of the residual that update leaves.
 	strength, radius, last, going, residual int
+	feasible                                bool
 }
 
 // newMultipliers gives nil for a problem with no constraint or kink.
@@ -79,6 +80,7 @@ func newMultipliers(p Problem, plan *kernel.Plan) *Local {
 	m := &multipliers{
 		plan: plan, inner: newUnconstrained(inner, plan), schedule: p.schedule(rounded), sizes: a.sizes,
 		strength: plan.Slot(a.strength), radius: plan.Slot(radius), last: plan.NewSlot(), going: plan.Slot(a.going),
+		feasible: p.Feasible,
 	}
 	value := g.Varying(p.Cost, graph.OnOwn)
 	played := plan.Variable(graph.OnScratch)
@@ -137,5 +139,10 @@ func (m *multipliers) minimize(memory *tape.Memory, lanes int) (pending bool) {
 	}
 	m.open.Run(memory, lanes)
 	Alternate(begin, round, shrunk)
+	for l := 0; l < lanes && m.feasible; l++ {
+		if !(last[l] <= 100*m.schedule.Accuracy) {
+			row(m.inner.Pending)[l], pending = 1, true
+		}
+	}
 	return pending
 }

@@ -8,18 +8,30 @@ import (
 	"github.com/bestreply/bestreply/runtime/internal/tape"
 )
 
-// doubtCorners has a method give up where it ends on a bound that the slope leads away from. At the tip of a cone,
-// as of sqrt(x*y) at 0, Newton's equations are all rounding, and a difference sees nothing gained by one
-// coordinate alone. The formula's slope just inside is a true subgradient there.
+// doubtCorners has a method give up where it ends beside a bound, unless the tangent plane just inside leaves nothing
+// to gain. At the tip of a cone, as of sqrt(x*y) or x²/y at 0, Newton's steps are all rounding, and a difference sees
+// nothing gained by one coordinate alone. The formula's slope is a true subgradient even there.
 func doubtCorners(local *Local, p Problem, plan *kernel.Plan) {
 	g, zero := plan.Graph, plan.Graph.Const(0)
-	caught := zero
-	for _, partial := range g.Exact(graph.Leaves(p.Variables))(g.Varying(p.Cost, graph.OnOwn)) {
-		v := p.Variables[partial.Var]
-		rises := g.And(g.AtMost(v.Node, v.Lo), g.Less(partial.Slope, zero))
-		falls := g.And(g.AtMost(v.Hi, v.Node), g.Less(zero, partial.Slope))
-		caught = g.Max(caught, g.Select(g.And(g.Less(v.Lo, v.Hi), g.Or(rises, falls)), g.Const(1), zero))
+	value, leaves := g.Varying(p.Cost, graph.OnOwn), graph.Leaves(p.Variables)
+	within := func(share float64) (point []graph.Node) {
+		for _, v := range p.Variables {
+			inset := g.Scale(share, g.Reach(v))
+			point = append(point, g.Clamp(v.Node, g.Add(v.Lo, inset), g.Sub(v.Hi, inset)))
+		}
+		return point
 	}
+	inside := within(CornerInset)
+	atInside, atFarther := g.Replacer(leaves, inside), g.Replacer(leaves, within(firstStep))
+	beside, gain := zero, zero
+	for _, partial := range g.Exact(leaves)(value) {
+		v, slope := p.Variables[partial.Var], atInside(partial.Slope)
+		room := g.Select(g.Less(slope, zero), g.Sub(v.Hi, v.Node), g.Sub(v.Node, v.Lo))
+		gain = g.Add(gain, g.Mul(g.Abs(slope), g.Min(room, g.Reach(v))))
+		beside = g.Max(beside, g.Abs(g.Sub(inside[partial.Var], v.Node)))
+	}
+	size := g.Add(g.Abs(atInside(value)), g.Abs(atFarther(value)))
+	caught := g.Select(g.And(g.Less(zero, beside), g.Not(g.AtMost(gain, g.Scale(cornerGain, size)))), g.Const(1), zero)
 	program := plan.NewProgram()
 	slot := program.Output(caught)
 	test, minimize := program.Compile(), local.Minimize

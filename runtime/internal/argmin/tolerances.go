@@ -90,6 +90,9 @@ const (
 	longestFraction = 1e30
 	// leastSize is the share of its usual size that a variable keeps beside one.
 	leastSize = 1e-12
+	// CornerInset is how near one a vector may end only if its tangent plane gains less than the share cornerGain of the cost.
+	CornerInset = 1e-8
+	cornerGain  = 1e-4
 )
 
 // The method of multipliers.

@@ -25,6 +25,17 @@ func (p *Program) Inset(side search.Side) (inset [2]float64) {
 	return inset
 }
 
+// Move gives the ends of a step from x, over which to measure how much a cost changes. They keep clear of the
+// bounds of a singular game, as beside a pole any gain would look small.
+func (p *Program) Move(side search.Side, x, step float64) (from, to float64) {
+	if !p.Singular || side.Discrete() {
+		return x, x + step
+	}
+	length := min(math.Abs(step), (side.Hi-side.Lo)/4)
+	from = min(max(x, side.Lo+2*length), side.Hi-2*length)
+	return from, from + math.Copysign(length, step)
+}
+
 // seesBounds reports whether an operation reads actions as they are, since it may jump on a bound.
 func seesBounds(op graph.Op) bool {
 	return op.IsCondition() || op == graph.Floor || op == graph.Mod || op == graph.Lookup

@@ -160,14 +160,15 @@ func (p *Planner) costScale(episode int, x []float64) float64 {
 }
 
 func (p *Planner) change(episode int, x []float64, share float64) (most float64) {
-	box, moved := p.original.Box(episode), slices.Clone(x)
+	box, centre, moved := p.original.Box(episode), slices.Clone(x), slices.Clone(x)
 	for _, side := range [2]float64{-share, share} {
 		for k := range moved {
-			moved[k] = x[k] + side*(1+math.Sin(float64(k*k+1))/2)*box.Plausible(k, x[k], plausibleUnits)
+			step := side * (1 + math.Sin(float64(k*k+1))/2) * box.Plausible(k, x[k], plausibleUnits)
+			centre[k], moved[k] = p.original.Move(box.Side(k), x[k], step)
 		}
 		p.original.Project(episode, moved)
 		game.Attempt(func() {
-			if change := math.Abs(p.Welfare(episode, moved) - p.Welfare(episode, x)); change < inf {
+			if change := math.Abs(p.Welfare(episode, moved) - p.Welfare(episode, centre)); change < inf {
 				most = max(most, change)
 			}
 		})

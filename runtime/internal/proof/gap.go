@@ -103,7 +103,7 @@ func (j *Judge) Gap(at game.Point, multipliers [][]float64) Gap {
 // size, and counts for no more than mostUnits times what about one stride is worth.
 func (j *Judge) allowances(at game.Point) []float64 {
 	const ordinary = 1 / nearby
-	allowed, box := j.costScales(at, inf, nil), j.game.Box(at.Episode)
+	allowed, box := j.costScales(at, at.X, inf, nil), j.game.Box(at.Episode)
 	large := false
 	for k, x := range at.X {
 		large = large || box.Plausible(k, x, mostUnits) > ordinary*box.Side(k).Stride()
@@ -111,7 +111,7 @@ func (j *Judge) allowances(at game.Point) []float64 {
 	if large {
 		costs := make([]float64, len(allowed))
 		j.game.Varying(at, costs, nil)
-		for player, near := range j.costScales(at, ordinary, nil) {
+		for player, near := range j.costScales(at, at.X, ordinary, nil) {
 			if allowed[player] > mostUnits*math.Abs(costs[player]) {
 				allowed[player] = min(allowed[player], mostUnits*near)
 			}

@@ -136,11 +136,17 @@ func (j *Judge) gainer(at game.Point, near float64) int {
 	// A cost scale is measured no further out than the reply lies, so that no overrated size hides a well.
 	reach := slices.Repeat([]float64{inf}, gm.Size)
 	for k, x := range at.X {
-		if gr, _, member := gm.Locate(k); far[gr.FirstPlayer+member] && gm.Worst() == argmin.Unknown {
+		if gr, _, member := gm.Locate(k); far[gr.FirstPlayer+member] && (gm.Worst() == argmin.Unknown || gm.Singular) {
 			reach[k] = math.Abs(x - j.Replies[k])
 		}
 	}
-	for player, costScale := range j.costScales(at, inf, reach) {
+	atAction := j.costScales(at, at.X, inf, reach)
+	atReply := atAction
+	if slices.Contains(far, true) { // nor may a steep start hide one
+		atReply = j.costScales(at, j.Replies, inf, reach)
+	}
+	for player := range atAction {
+		costScale := min(atAction[player], atReply[player])
 		allowed := 10 * min(spread*near, coarsest)
 		if far[player] {
 			allowed = tied * near / 1e-7
@@ -163,19 +169,20 @@ func inside(box game.Box, k int, x float64) float64 {
 	return 1
 }
 
-// costScales is by player, and NaN for one whose cost is infinite. No size counts for more than so many strides.
-// Reach, if not nil, limits their own moves.
-func (j *Judge) costScales(at game.Point, strides float64, reach []float64) []float64 {
-	gm, box := j.game, j.game.Box(at.Episode)
+// costScales is by player, around their action in own, and NaN for one whose cost is infinite. No size counts for more
+// than so many strides. Reach, if not nil, limits their own moves.
+func (j *Judge) costScales(at game.Point, own []float64, strides float64, reach []float64) []float64 {
+	gm := j.game
 	costScales := make([]float64, gm.Players)
 	held := make([]float64, gm.Players)
 	changed := make([]float64, gm.Players)
-	moved, own := kernel.Floats(gm.Size), kernel.Floats(gm.Size)
+	from, to := kernel.Floats(gm.Size), kernel.Floats(gm.Size)
+	others := kernel.Floats(gm.Size)
 
 	// A player may be indifferent just here, so the others move too.
-	compare := func(others []float64) (walled bool) {
-		gm.Varying(game.At(at.Episode, others), held, at.X)
-		gm.Varying(game.At(at.Episode, others), changed, own)
+	compare := func(profile []float64) (walled bool) {
+		gm.Varying(game.At(at.Episode, profile), held, from)
+		gm.Varying(game.At(at.Episode, profile), changed, to)
 		for player := range costScales {
 			if change := math.Abs(changed[player] - held[player]); change < inf {
 				costScales[player] = max(costScales[player], change)
@@ -189,24 +196,13 @@ func (j *Judge) costScales(at game.Point, strides float64, reach []float64) []fl
 	for scale, walled := nearby, true; walled && scale > 1e-8; scale /= 30 {
 		walled = false
 		for _, side := range [2]float64{-1, 1} {
-			for k, x := range at.X {
-				gm.Pool.CheckAt(k)
-				size := min(box.Plausible(k, x, mostUnits), max(strides*box.Side(k).Stride(), grain*math.Abs(x)/nearby))
-				moved[k] = x + side*scale*(1+math.Abs(math.Sin(float64(k+1))))*size
-				if gm.Singular { // beside a pole on a bound, any gain would look small
-					moved[k] = min(max(moved[k], (x+box.Lo[k])/2), (x+box.Hi[k])/2)
-				}
-				if box.Members != nil && box.Members[k].Discrete() {
-					moved[k] = box.Side(k).Beside(x, side)
-				}
-			}
-			gm.Project(at.Episode, moved)
-			copy(own, moved)
+			j.move(at.Episode, at.X, side*scale, strides, from, others)
+			j.move(at.Episode, own, side*scale, strides, from, to)
 			for k, most := range reach {
-				own[k] = min(max(own[k], at.X[k]-most), at.X[k]+most)
+				to[k] = min(max(to[k], from[k]-most), from[k]+most)
 			}
 			walled = compare(at.X) || walled
-			compare(moved)
+			compare(others)
 		}
 		walled = walled && slices.Contains(costScales, 0)
 	}
@@ -220,4 +216,19 @@ func (j *Judge) costScales(at game.Point, strides float64, reach []float64) []fl
 		}
 	}
 	return costScales
+}
+
+// move sets the ends of an uneven step from a profile, by about a share of each size.
+func (j *Judge) move(episode int, profile []float64, share, strides float64, from, to []float64) {
+	gm, box := j.game, j.game.Box(episode)
+	for k, x := range profile {
+		gm.Pool.CheckAt(k)
+		side := box.Side(k)
+		size := min(box.Plausible(k, x, mostUnits), max(strides*side.Stride(), grain*math.Abs(x)/nearby))
+		from[k], to[k] = gm.Move(side, x, share*(1+math.Abs(math.Sin(float64(k+1))))*size)
+		if side.Discrete() {
+			to[k] = side.Beside(x, math.Copysign(1, share))
+		}
+	}
+	gm.Project(episode, to)
 }

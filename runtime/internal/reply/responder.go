@@ -104,6 +104,8 @@ func (gm *Game) newPart(c *game.Formulas, plan *kernel.Plan, objective Objective
 	p := &part{anchor: plan.Slots(), anchors: len(objective.Anchor)}
 	g := plan.Graph
 	problem := gm.Problem(c, objective)
+	coupled := func(c argmin.Constraint) bool { return g.On(c.Excess, graph.OnOthers) }
+	problem.Feasible = problem.Constraints != nil && !slices.ContainsFunc(problem.Constraints, coupled)
 	for _, n := range objective.Anchor {
 		plan.Hold(n)
 	}

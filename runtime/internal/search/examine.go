@@ -139,6 +139,11 @@ func (s *searcher) probe(c *cell) {
 // closeConvex solves a convex cell. Unless asked to certify, it trusts a local method that converges.
 func (s *searcher) closeConvex(c *cell) {
 	converged := s.descend(c)
+	if !converged && s.Singular && s.count() > 1 { // the tip of a cone holds a descent that starts there
+		s.propose(s.admit(c))
+		s.middle(c.point, c)
+		converged = s.descendFromPoint(c)
+	}
 	found := s.admit(c)
 	s.propose(found)
 	if !s.Certify && converged && found.value < inf && !s.discrete() {

@@ -82,12 +82,27 @@ func (s *searcher) roundingOf(c candidate) float64 {
 	if s.skipsEnclosures() {
 		return noise
 	}
-	for _, share := range [2]float64{max(Resolution*min(s.headroom(c.point), 1), oneFloat), 0} {
-		if z := s.encloseAt(c.point, share)[0]; z.Finite() && !z.Has(interval.Broken) {
+	point := s.clearOfPoles(c.point)
+	for _, share := range [2]float64{max(Resolution*min(s.headroom(point), 1), oneFloat), 0} {
+		if z := s.encloseAt(point, share)[0]; z.Finite() && !z.Has(interval.Broken) {
 			return noise + (z.Hi - z.Lo)
 		}
 	}
 	return noise
+}
+
+// clearOfPoles moves a point a little off singular bounds, where rounding has no limit and would excuse anything.
+func (s *searcher) clearOfPoles(point []float64) []float64 {
+	if !s.Singular {
+		return point
+	}
+	moved := make([]float64, len(point))
+	for k, x := range point {
+		side := s.domain[k]
+		inset := argmin.CornerInset * min(side.Size(x), side.Hi-side.Lo)
+		moved[k] = min(max(x, side.Lo+inset), side.Hi-inset)
+	}
+	return moved
 }
 
 // rounding is that of the best value.
