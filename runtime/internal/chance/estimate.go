@@ -31,11 +31,12 @@ func (e estimate) largest() (largest float64) {
 func (e estimate) apart(finer estimate, leastSize float64) (worst float64) {
 	largest := finer.largest()
 	for k, size := range finer.sizes {
+		unit := max(size, leastSize*largest)
 		if size < inf && size > 0 {
-			worst = max(worst, math.Abs(e.results[k]-finer.results[k])/max(size, leastSize*largest))
+			worst = max(worst, math.Abs(e.results[k]-finer.results[k])/unit)
 		}
 		// Across a pole, outcomes may cancel while their sizes do not settle.
-		if growth := math.Abs(e.sizes[k]-size) / size; growth > 0.02 && finer.count >= 64 && e.count > 32 {
+		if growth := math.Abs(e.sizes[k]-size) / unit; growth > 0.02 && finer.count >= 64 && e.count > 32 {
 			worst = max(worst, growth)
 		}
 	}

@@ -110,6 +110,8 @@ func (in *Integrator) Realiser(of func(*Draw) int) func(graph.Node) graph.Node {
 
 func isContinuous(d *Draw) bool { return d.Kind != Choice }
 
+func isChoice(d *Draw) bool { return d.Kind == Choice }
+
 // Expect is a formula's mean. It goes through sums, and products of independent or linear factors, and
 // leaves to quadrature only what remains.
 func (in *Integrator) Expect(n graph.Node) graph.Node {

@@ -11,7 +11,7 @@ import (
 // mostJumps bounds the comparisons in one random number, each of which doubles the pieces.
 const mostJumps = 3
 
-// withoutJumps is the body's mean over one random number in which each jump can be located, or 0 if it has none.
+// withoutJumps is the body's mean over one wide random number in which each jump can be located, or 0 if it has none.
 func (t *integral) withoutJumps() graph.Node {
 	t.body = t.throughExtremes(t.againstRivals(t.body))
 	// A jump that is linear in a number gives the simplest pieces.
@@ -19,6 +19,9 @@ func (t *integral) withoutJumps() graph.Node {
 		for s := range t.splitters(t.body) {
 			jumps := s.jumps()
 			if jumps == nil || linear == slices.ContainsFunc(jumps, func(j jump) bool { return !j.linear }) {
+				continue
+			}
+			if slices.ContainsFunc(jumps, func(j jump) bool { return s.share(j.room) < wideShare }) {
 				continue
 			}
 			if mean := s.mean(jumps); mean != 0 {
@@ -34,7 +37,7 @@ type jump struct {
 	condition, room graph.Node
 	// The room is 0 at the root, and moves with the variable in the sense of the trend's sign.
 	root, trend graph.Node
-	// linear says that the room is. Any other root lies within the variable's range.
+	// linear says that the room is.
 	linear bool
 }
 
@@ -83,7 +86,7 @@ func (s *splitter) solve(n, target graph.Node) (root, trend graph.Node) {
 	if op != graph.Exp && op != graph.Log && (op != graph.Pow || g.Op(args[1]) != graph.Const || !s.monotone(n)) {
 		return 0, 0
 	}
-	target = s.withinRange(n, target)
+	target = s.nearRange(n, target)
 	switch op {
 	case graph.Exp:
 		return s.solve(args[0], g.Apply(graph.Log, target))
@@ -100,12 +103,20 @@ func (s *splitter) solve(n, target graph.Node) (root, trend graph.Node) {
 // margin keeps the variable off its ends, where a function of it may be singular.
 const margin = 1e-12
 
-// withinRange is the nearest value to a target that a monotone formula takes.
-func (s *splitter) withinRange(n, target graph.Node) graph.Node {
+// nearRange brings a target close to the values that a monotone formula takes, where its inverse is finite. One beyond
+// them stays beyond, also where rounding leaves the formula level.
+func (s *splitter) nearRange(n, target graph.Node) graph.Node {
 	g := s.g
 	from, to := s.ends()
 	first, last := s.at(n, from+margin), s.at(n, to-margin)
-	return g.Max(g.Min(target, g.Max(first, last)), g.Min(first, last))
+	least, most := g.Min(first, last), g.Max(first, last)
+	if g.Op(n) == graph.Log {
+		least, most = g.Sub(least, g.Const(1)), g.Add(most, g.Const(1))
+	} else {
+		least, most = g.Scale(0.5, least), g.Scale(2, most)
+	}
+	// The lower limit goes last, so that no blur carries the target out of the inverse's domain.
+	return g.Max(g.Min(target, most), least)
 }
 
 // monotone reports whether a power's base is surely not negative wherever it is defined.
@@ -199,10 +210,7 @@ func (s *splitter) between(body graph.Node, jumps []jump, from, to graph.Node, r
 		return g.Select(g.Less(from, to), rule(body, from, to), zero)
 	}
 	j := jumps[0]
-	root := j.root
-	if start, end := s.ends(); j.linear || !g.Is(from, start) || !g.Is(to, end) {
-		root = g.Clamp(root, from, to)
-	}
+	root := g.Clamp(j.root, from, to)
 	side := func(holds, from, to graph.Node) graph.Node {
 		if g.Op(j.condition) == graph.Equal {
 			holds = zero

@@ -44,7 +44,7 @@ func (l ladder) scenarios(size int) int { return int(math.Pow(float64(size), flo
 func (t *integral) ladder(tail bool) ladder {
 	axes := t.sampled()
 	continuous := !slices.ContainsFunc(axes, func(a axis) bool { return a.kind == Choice })
-	smooth := t.smooth()
+	smooth := t.smooth(t.body)
 	// A tail is spelt out, which makes many scenarios too dear.
 	finer := int(graph.Truth(!tail && !smooth))
 	switch {
@@ -58,7 +58,7 @@ func (t *integral) ladder(tail bool) ladder {
 		if tail {
 			blur = tailBlur
 		}
-		cells := func(size int) rule { return axes[0].midpoints(size, blur) }
+		cells := func(size int) rule { return axes[0].cells(size, blur) }
 		return ladder{rule: cells, sizes: sizes, first: 5, least: 256 * finer, axes: 1, aim: roughAim, blurs: true}
 	}
 	t.Rippled = t.Rippled || axes != nil && (tail || !smooth)
@@ -96,10 +96,9 @@ func (t *integral) refine(share graph.Node) (chosen sample, number graph.Node) {
 		if l.scenarios(size)*listed*len(t.axes) > 2*mostNumbers {
 			pool.Fail(ErrTooLarge)
 		}
-		t.Aim = max(t.Aim, l.aim)
 		fine = at(size)
 		if !closed {
-			t.Size = max(t.Size, fine.largest())
+			t.note(l.aim, fine)
 			return fine.sample, 0
 		}
 		coarse = at((size + 1) / 2)
@@ -112,9 +111,8 @@ func (t *integral) refine(share graph.Node) (chosen sample, number graph.Node) {
 			level++
 			coarse, fine = fine, at(l.sizes[level])
 		}
-		t.Aim = max(t.Aim, l.aim)
 	}
-	t.Size = max(t.Size, fine.largest())
+	t.note(l.aim*graph.Truth(t.sampled() != nil), fine)
 	if closed {
 		if apart := coarse.apart(fine, 0); apart > l.aim {
 			t.Missed = max(t.Missed, apart)
@@ -138,16 +136,38 @@ func (t *integral) refine(share graph.Node) (chosen sample, number graph.Node) {
 	return chosen, 0
 }
 
-// agree reports whether two spellings of one mean differ by far less than the aim, in a few scenarios at each probe.
-func (in *Integrator) agree(coarse, fine graph.Node) bool {
-	at := func(body graph.Node) estimate {
-		t := in.newIntegral(body)
-		t.findAxes()
-		return t.estimate(t.under(halton(t.sampled(), 16, in.Pool), false, t.averaged), 0, in.Probes())
+// note records the aim of a rule, and the size that it is relative to. A formula that is 0 in every scenario has
+// neither. A blurred kink is never quite 0, so sizes start above what it leaves.
+func (in *Integrator) note(aim float64, e estimate) {
+	if size := e.largest(); size > 0 {
+		in.Aim, in.Size = max(in.Aim, aim), max(in.Size, size, leastWeight)
 	}
-	finer := at(fine)
-	in.Aim, in.Size = max(in.Aim, roughAim), max(in.Size, finer.largest())
-	return !floats.HasNaN(finer.results) && at(coarse).apart(finer, 0.1) <= roughAim/100
+}
+
+// sketchPoints is how many scenarios give a rough view of a formula.
+const sketchPoints = 16
+
+// sketch estimates, from a few scenarios at each probe, the formula that of makes of a body.
+func (in *Integrator) sketch(body graph.Node, of func(t *integral, blur func(graph.Node) graph.Node) graph.Node) estimate {
+	t := in.newIntegral(body)
+	t.findAxes()
+	formula := func(blur func(graph.Node) graph.Node) graph.Node { return of(t, blur) }
+	return t.estimate(t.under(halton(t.sampled(), sketchPoints, in.Pool), false, formula), 0, in.Probes())
+}
+
+// plain is the body, with no blur.
+func (t *integral) plain(func(graph.Node) graph.Node) graph.Node { return t.body }
+
+// deviationAt is the body's standard deviation, to first order, from the blur of a sketch.
+func (t *integral) deviationAt(blur func(graph.Node) graph.Node) graph.Node {
+	return t.g.Scale(1/pointBlur(len(t.sampled()), sketchPoints), blur(t.body))
+}
+
+// agree reports whether two spellings of one mean differ by far less than the aim.
+func (in *Integrator) agree(coarse, fine graph.Node) bool {
+	finer := in.sketch(fine, (*integral).averaged)
+	in.note(roughAim, finer)
+	return !floats.HasNaN(finer.results) && in.sketch(coarse, (*integral).averaged).apart(finer, 0.1) <= roughAim/100
 }
 
 // closed reports whether the body and the share depend on nothing but draws.
@@ -166,7 +186,7 @@ func (t *integral) sample(l ladder, size int, share graph.Node) sample {
 		continuous = l.rule(size)
 	}
 	if size == 0 || !l.blurs {
-		return t.under(continuous, false, func(func(graph.Node) graph.Node) graph.Node { return t.body })
+		return t.under(continuous, false, t.plain)
 	}
 	return t.under(continuous, share != 0, t.averaged)
 }

@@ -131,7 +131,7 @@ func (a axis) gauss(count int) rule {
 	return a.scaled(nodes[far:count-far], weights[far:count-far])
 }
 
-// normalReach is how many standard deviations the midpoint rule covers.
+// normalReach is how many standard deviations the cells cover.
 const normalReach = 9
 
 // evenReach is how many of them have cells of about one width. Further out the cells grow.
@@ -144,26 +144,23 @@ const (
 	tailBlur = 0.5
 )
 
-// midpoints cuts the axis into cells, which no kink misleads. They narrow towards a uniform axis's ends, so that
-// blurs do not reach past those.
-func (a axis) midpoints(count int, blur float64) rule {
-	edge := func(k int) float64 {
-		share := float64(k) / float64(count)
-		if a.kind == Normal {
-			return evenReach * math.Sinh((2*share-1)*math.Asinh(normalReach/evenReach))
-		}
-		return (1 - math.Cos(math.Pi*share)) / 2
-	}
+// evenBlur is the radius, in blurs, of an even spread over four whole cells. Its neighbours add up to a level density.
+const evenBlur = 2 / cellBlur
+
+// cells cuts the axis into narrow ones, which no kink misleads, and which sum a smooth formula to high order. On a
+// uniform axis they are those of Gauss's rule. These narrow towards the ends, so that blurs do not reach past them.
+func (a axis) cells(count int, blur float64) rule {
 	nodes, widths := make([]float64, count), make([]float64, count)
-	for k := range nodes {
-		nodes[k] = (edge(k) + edge(k+1)) / 2
-		widths[k] = edge(k+1) - edge(k)
+	if a.kind == Uniform {
+		quad.Legendre{}.FixedLocations(nodes, widths, 0, 1)
 	}
 	weights := slices.Clone(widths)
-	for k, node := range nodes {
-		if a.kind == Normal {
-			weights[k] *= math.Exp(-node * node / 2)
-		}
+	step := 2 * math.Asinh(normalReach/evenReach) / float64(count)
+	for k := 0; k < count && a.kind == Normal; k++ {
+		at := step * (float64(k) - float64(count-1)/2)
+		nodes[k] = evenReach * math.Sinh(at)
+		widths[k] = evenReach * math.Cosh(at) * step
+		weights[k] = widths[k] * math.Exp(-nodes[k]*nodes[k]/2)
 	}
 	r := a.scaled(nodes, weights)
 	r.radii[0] = make([]float64, count)

@@ -12,10 +12,12 @@ import (
 
 func (t *integral) moves(n graph.Node) bool { return slices.ContainsFunc(t.Reads(n), isContinuous) }
 
-func (t *integral) smooth() bool {
+// smooth reports whether a formula has no kink or jump in its draws. The mean of a kink over one draw counts as a
+// kink in the others, as that draw may be narrow.
+func (t *integral) smooth(n graph.Node) bool {
 	g := t.g
-	return nil == g.Find([]graph.Node{t.body}, graph.OnParam, func(n graph.Node) bool {
-		return g.IsRough(n) && slices.ContainsFunc(g.Args(n), t.moves)
+	return nil == g.Find([]graph.Node{n}, graph.OnParam, func(n graph.Node) bool {
+		return (g.IsRough(n) || g.Op(n) == graph.NormalExcess) && slices.ContainsFunc(g.Args(n), t.moves)
 	})
 }
 
@@ -79,6 +81,17 @@ func (in *Integrator) throughExcess(kink graph.Node, mean func(graph.Node) graph
 	return g.Sub(mean(base), excess(base, other))
 }
 
+// excess is the mean of max(x, 0) for an x with a centre and a spread. Where other switches or a choice take the
+// spread away, x has an atom. The kink is then written out, so that solvers can put a weight on it.
+func (t *integral) excess(op graph.Op, centre, spread graph.Node) graph.Node {
+	g := t.g
+	mean, shows := g.Apply(op, centre, spread), g.Shows(centre, spread)
+	if g.On(shows, graph.OnActions) || t.smooth(centre) && !slices.ContainsFunc(t.Reads(spread), isChoice) {
+		return mean
+	}
+	return g.Select(shows, mean, g.Max(centre, g.Const(0)))
+}
+
 // averaged replaces each kink and jump by its mean under a normal blur. The sum over scenarios is then
 // smooth, and its slopes and curvature follow those of the true mean.
 func (t *integral) averaged(blur func(graph.Node) graph.Node) graph.Node {
@@ -92,7 +105,7 @@ func (t *integral) averaged(blur func(graph.Node) graph.Node) graph.Node {
 			if width := t.clampWidth(n); width > 0 {
 				spread = g.Div(spread, g.Add(one, g.Scale(10/width, spread)))
 			}
-			return g.Apply(graph.NormalExcess, room, spread)
+			return t.excess(graph.NormalExcess, room, spread)
 		})
 	}
 	var chance func(condition graph.Node) graph.Node
@@ -116,8 +129,16 @@ func (t *integral) averaged(blur func(graph.Node) graph.Node) graph.Node {
 		switch {
 		case !t.moves(n) || op == graph.Lookup || op.IsCondition():
 			return n
-		case isKink(op) && t.total(n):
+		case isKink(op) && t.varies(n) && t.total(n):
 			return kink(n)
+		case op == graph.NormalExcess && t.varies(n):
+			centre := average(args[0])
+			return g.Apply(op, centre, g.Max(average(args[1]), blur(centre)))
+		case op == graph.UniformExcess && t.varies(n):
+			centre := average(args[0])
+			return g.Apply(op, centre, g.Max(average(args[1]), g.Scale(evenBlur, blur(centre))))
+		case op == graph.Floor && t.varies(n):
+			return t.stairs(average(args[0]), blur)
 		case op == graph.Reduce && isKink(g.Loop(n).Op) && g.On(n, graph.OnActions) && !t.leavesOneOut(g.Loop(n)) && t.total(n):
 			return t.softExtreme(g.Loop(n).Over(g.Loop(n).Op, average(args[2])), blur)
 		case op == graph.Select && t.moves(args[0]):
@@ -161,12 +182,24 @@ func (t *integral) step(room, blur graph.Node) graph.Node {
 	const wider = 4
 	g := t.g
 	u := g.InSpreads(room, blur)
-	if len(t.sampled()) == 1 || !g.On(room, graph.OnActions|graph.OnScratch) && !t.readsParams(room) {
+	if len(t.sampled()) == 1 || !t.varies(room) {
 		return g.NormalChance(u)
 	}
 	u = g.Scale(1.0/wider, u)
 	return g.Add(g.NormalChance(u), g.Mul(g.Scale(0.5, u), g.NormalDensity(u)))
 }
+
+// stairs is the mean of a floor under a blur, which is kept narrow enough to reach only the two nearest steps.
+func (t *integral) stairs(n graph.Node, blur func(graph.Node) graph.Node) graph.Node {
+	g := t.g
+	whole, spread := g.Apply(graph.Floor, n), g.Min(blur(n), g.Const(0.2))
+	past := func(step graph.Node) graph.Node { return g.NormalChance(g.InSpreads(g.Sub(n, step), spread)) }
+	blurred := g.Add(g.Add(whole, g.Const(-1)), g.Add(past(whole), past(g.Add(whole, g.Const(1)))))
+	return g.Select(g.Less(g.Const(0), spread), blurred, whole)
+}
+
+// varies reports whether a formula may have slopes taken. A kink that does not is summed as it is.
+func (t *integral) varies(n graph.Node) bool { return t.g.On(n, graph.Moving) || t.readsParams(n) }
 
 func (t *integral) readsParams(n graph.Node) bool {
 	return t.g.Find([]graph.Node{n}, graph.OnParam, t.g.IsParam) != nil

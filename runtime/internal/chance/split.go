@@ -3,7 +3,10 @@ package chance
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 )
@@ -28,23 +31,61 @@ func (t *integral) withoutKink(expect func(graph.Node) graph.Node) graph.Node {
 	return expect(mean)
 }
 
-// meanExcess is the mean of max(n, 0) over normal draws or one uniform number, or 0 unless n is linear in those.
+// meanExcess is the mean of max(n, 0) over normal draws, or over the widest number in which n is linear. It is 0 if
+// there is none that serves.
 func (t *integral) meanExcess(n graph.Node) graph.Node {
 	g := t.g
 	if t.isLinear(n) && t.readsOnly(n, Normal) {
-		return g.Apply(graph.NormalExcess, t.Expect(n), t.deviation(n))
+		return t.excess(graph.NormalExcess, t.Expect(n), t.deviation(n))
 	}
+	var widest *splitter
+	most := -1.0
 	for s := range t.splitters(n) {
 		if s.innerOf(s.formula) != s.standard {
 			continue
 		}
-		size := g.Abs(s.slope(s.formula))
-		if s.draw.Kind == Normal {
-			return g.Apply(graph.NormalExcess, s.at(s.formula, 0), size)
+		// A normal's mean can be blurred further, however narrow it is.
+		if share := s.share(s.formula); share > most && (share >= wideShare || s.draw.Kind == Normal) {
+			widest, most = s, share+tiedShare
 		}
-		return g.Apply(graph.UniformExcess, s.at(s.formula, 0.5), g.Scale(0.5, size))
 	}
-	return 0
+	if widest == nil {
+		return 0
+	}
+	size := g.Abs(widest.slope(widest.formula))
+	if widest.draw.Kind == Normal {
+		return t.excess(graph.NormalExcess, widest.at(widest.formula, 0), size)
+	}
+	return t.excess(graph.UniformExcess, widest.at(widest.formula, 0.5), g.Scale(0.5, size))
+}
+
+// wideShare is the least share of a spread that a number must have to be integrated out. A narrower one leaves the
+// others a feature that is too sharp for their rule. Shares that differ by less than tiedShare count as equal.
+const (
+	wideShare = 0.15
+	tiedShare = 0.05
+)
+
+// share is the variable's part of a formula's spread under all continuous draws, on average over the probes.
+func (s *splitter) share(n graph.Node) float64 {
+	g := s.g
+	if !s.moves(n) {
+		return 1
+	}
+	standard := Law{Scale: 1}
+	middle, deviation := standard.mean(s.draw.Kind), math.Sqrt(standard.variance(s.draw.Kind))
+	own := s.sketch(g.Scale(0.5, g.Sub(s.at(n, middle+deviation), s.at(n, middle-deviation))), (*integral).plain)
+	rest := s.sketch(s.at(n, middle), (*integral).deviationAt)
+	var shares []float64
+	for k, size := range own.sizes {
+		if share := size / math.Hypot(size, rest.sizes[k]); !math.IsNaN(share) {
+			shares = append(shares, share)
+		}
+	}
+	if shares == nil {
+		return 1
+	}
+	return stat.Mean(shares, nil)
 }
 
 // splitters gives one for each continuous random number that a part of the body surely reads in one place.

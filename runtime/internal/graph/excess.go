@@ -35,8 +35,30 @@ func defineExcesses() {
 // LeastSpread keeps a spread from being 0, so that it can divide.
 const LeastSpread = 1e-30
 
-// InSpreads measures a number in a spread that may be 0.
-func (g *Graph) InSpreads(n, spread Node) Node { return g.Div(n, g.Add(spread, g.Const(LeastSpread))) }
+// leastShare is the part of a number's terms below which a spread is lost in their rounding.
+const leastShare = 1e-11
+
+// Shows is the condition that a number's spread is not 0, nor lost in its rounding.
+func (g *Graph) Shows(n, spread Node) Node { return g.Less(g.Scale(leastShare, g.termSizes(n)), spread) }
+
+// InSpreads measures a number in a spread. Where that does not show, the result is a step. Its slope is then 0 as at
+// any other kink, since a huge one would stop Newton's method there.
+func (g *Graph) InSpreads(n, spread Node) Node {
+	return g.Select(g.Shows(n, spread), g.Div(n, g.Add(spread, g.Const(LeastSpread))), g.Scale(1/LeastSpread, g.Sign(n)))
+}
+
+// termSizes adds up the sizes of the terms that no action moves. Where a sum is 0, the other terms cancel those.
+func (g *Graph) termSizes(sum Node) Node {
+	return g.Rewriter(func(n Node, size func(Node) Node) Node {
+		switch op := g.Op(n); {
+		case op == Add || op == Sub || op == Neg:
+			return g.Fold(Add, Map(g.Args(n), size)...)
+		case g.On(n, Moving):
+			return g.Const(0)
+		}
+		return g.Abs(n)
+	})(sum)
+}
 
 // NormalChance is the chance that a standard normal draw is below a number.
 func (g *Graph) NormalChance(below Node) Node {

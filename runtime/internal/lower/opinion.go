@@ -121,11 +121,17 @@ func (o *Opinion) Welfare() Confirmed {
 	return o.evaluate(d.Expr, 1, func() Value { return o.ev.oneNumber("welfare", d.Expr, d.Scope) })[0]
 }
 
-// NoteAccuracy sees how far a compiled quadrature rule lies from the script's finer one.
-func (o *Opinion) NoteAccuracy(c Confirmed, compiled float64) {
+// Missed is how far a compiled quadrature rule lies from the script's finer one, or 0 if that is within the aim.
+func (c Confirmed) Missed(compiled float64) float64 {
 	if missed := math.Abs(compiled-c.Value) / c.Size; missed > 2*c.Aim {
-		o.ev.env.NoteAccuracy(c.expr, missed, o.ev.env.samples(o.ev.model, nil) > 0)
+		return missed
 	}
+	return 0
+}
+
+// NoteAccuracy reports a miss.
+func (o *Opinion) NoteAccuracy(c Confirmed, compiled float64) {
+	o.ev.env.NoteAccuracy(c.expr, c.Missed(compiled), o.ev.env.samples(o.ev.model, nil) > 0)
 }
 
 // ErrMismatch is the cause of an error about compiled code that differs from the script.

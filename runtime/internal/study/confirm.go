@@ -32,7 +32,10 @@ func compare(e *game.Evaluator, at game.Point, spot game.Spot, k int, opinion *l
 		script.Aim, script.Size = e.Aim, max(script.Size, e.Extent)
 	}
 	if script.Known && script.Aim > 0 {
-		opinion.NoteAccuracy(script, spot.Values[k])
+		if script.Missed(spot.Values[k]) > 0 { // a cost may all but vanish just here, as with no stock to sell
+			script.Size = max(script.Size, e.SizeNear(at, spot, k))
+			opinion.NoteAccuracy(script, spot.Values[k])
+		}
 	} else if script.Known && !e.Agrees(at, spot, k, script.Value) && !e.OnSingularity(at) {
 		lower.Fail(opinion.Mismatch(script, spot.Values[k]))
 	}
