@@ -148,7 +148,7 @@ func TestContinuousDrawsMeetTheirAim(t *testing.T) {
 		count = 4
 	}
 	for seed := range count {
-		newTrial(seed, Kind(seed%2), 1+int(seed/2%2)).check(t, seed, 2, 2*roughAim)
+		newTrial(seed, Kind(seed%2), 1+int(seed/2%2)).check(t, seed, 2, 2*RoughAim)
 	}
 }
 
@@ -179,7 +179,7 @@ func TestKinksAndJumpsMeetTheirAim(t *testing.T) {
 		tr := newTrial(seed, Kind(seed%2), 1+int(seed/2%2))
 		n := tr.rough()
 		want, _, size := tr.bruteForce(n, 1)
-		if got := tr.at(tr.Expect(n)); !(math.Abs(got-want) <= 2*roughAim*size) {
+		if got := tr.at(tr.Expect(n)); !(math.Abs(got-want) <= 2*RoughAim*size) {
 			t.Errorf("seed %d: the mean is %v, want %v", seed, got, want)
 		}
 	}

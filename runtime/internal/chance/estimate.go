@@ -36,7 +36,7 @@ func (e estimate) apart(finer estimate, leastSize float64) (worst float64) {
 			worst = max(worst, math.Abs(e.results[k]-finer.results[k])/unit)
 		}
 		// Across a pole, outcomes may cancel while their sizes do not settle.
-		if growth := math.Abs(e.sizes[k]-size) / unit; growth > 0.02 && finer.count >= 64 && e.count > 32 {
+		if growth := math.Abs(e.sizes[k]-size) / unit; growth > Hopeless && finer.count >= 64 && e.count > 32 {
 			worst = max(worst, growth)
 		}
 	}

@@ -22,6 +22,9 @@ type Integrator struct {
 	// Accuracy is that of all the results so far.
 	Accuracy
 
+	// erring has each number that missed its aim come out wrong by that much.
+	erring bool
+
 	draws  map[int]*Draw // by table
 	tables map[*Draw]int
 	reads  graph.Memo[[]*Draw]
@@ -34,8 +37,8 @@ type Accuracy struct {
 	Estimated bool
 	// Aim is the largest relative error that was aimed at, and Size the largest mean of a formula's size.
 	Aim, Size float64
-	// Missed is the largest relative error of a number that missed its aim, or 0.
-	Missed float64
+	// Missed is the relative error of the last result if it missed its aim, or 0. Error is the absolute one.
+	Missed, Error float64
 	// Rippled says that scattered points resolve a kink or a jump, so that curvature depends on how they happen to lie.
 	Rippled bool
 }
@@ -111,6 +114,36 @@ func (in *Integrator) Realiser(of func(*Draw) int) func(graph.Node) graph.Node {
 func isContinuous(d *Draw) bool { return d.Kind != Choice }
 
 func isChoice(d *Draw) bool { return d.Kind == Choice }
+
+// Integrate is Expect, or CVaR if there is a share. It sets Missed for the result as a whole, in which a part that
+// missed its own aim may be too small to matter.
+func (in *Integrator) Integrate(n, share graph.Node) graph.Node {
+	integrate := func() graph.Node {
+		if share == 0 {
+			return in.Expect(n)
+		}
+		return in.CVaR(n, share)
+	}
+	earlierAim := in.Aim
+	in.Aim, in.Missed = 0, 0
+	defer func() { in.Aim, in.erring = max(in.Aim, earlierAim), false }()
+	result := integrate()
+	value, fixed := in.Graph.Value(result)
+	in.Error = in.Missed * in.Size
+	if in.Missed > 0 && fixed {
+		in.erring = true
+		if wrong, known := in.Graph.Value(integrate()); known && !math.IsNaN(wrong-value) {
+			in.Error = math.Abs(wrong - value)
+		}
+	}
+	if share := in.Error / math.Abs(value); fixed && share < in.Missed {
+		in.Missed = share
+	}
+	if in.Missed <= in.Aim {
+		in.Missed = 0
+	}
+	return result
+}
 
 // Expect is a formula's mean. It goes through sums, and products of independent or linear factors, and
 // leaves to quadrature only what remains.

@@ -13,9 +13,12 @@ import (
 // The relative errors that are aimed at: for a smooth formula of a few draws, and for any other.
 const (
 	smoothAim = 1e-9
-	roughAim  = 1e-3
+	RoughAim  = 1e-3
 	fewAxes   = 3
 )
+
+// Hopeless is the relative error at which a mean does not settle, and is no answer.
+const Hopeless = 0.02
 
 // The most scenarios in a formula that solvers evaluate again and again: in a mean, which is a loop, and in
 // a tail, which is spelt out.
@@ -59,11 +62,11 @@ func (t *integral) ladder(tail bool) ladder {
 			blur = tailBlur
 		}
 		cells := func(size int) rule { return axes[0].cells(size, blur) }
-		return ladder{rule: cells, sizes: sizes, first: 5, least: 256 * finer, axes: 1, aim: roughAim, blurs: true}
+		return ladder{rule: cells, sizes: sizes, first: 5, least: 256 * finer, axes: 1, aim: RoughAim, blurs: true}
 	}
 	t.Rippled = t.Rippled || axes != nil && (tail || !smooth)
 	points := func(size int) rule { return halton(axes, size, t.Pool) }
-	return ladder{rule: points, sizes: []int{1 << 10, 1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20}, first: 2, least: 4096 * finer, axes: 1, aim: roughAim, blurs: true}
+	return ladder{rule: points, sizes: []int{1 << 10, 1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20}, first: 2, least: 4096 * finer, axes: 1, aim: RoughAim, blurs: true}
 }
 
 // refine finds a rule that is accurate enough for the mean, or for the tail if there is a share. Where the
@@ -114,10 +117,14 @@ func (t *integral) refine(share graph.Node) (chosen sample, number graph.Node) {
 	}
 	t.note(l.aim*graph.Truth(t.sampled() != nil), fine)
 	if closed {
+		result := fine.results[0]
 		if apart := coarse.apart(fine, 0); apart > l.aim {
 			t.Missed = max(t.Missed, apart)
+			if t.erring {
+				result += errorOf(apart, l.aim) * fine.sizes[0]
+			}
 		}
-		return fine.sample, t.g.Const(fine.results[0])
+		return fine.sample, t.g.Const(result)
 	}
 	most := mostInMean
 	if share != 0 {
@@ -134,6 +141,15 @@ func (t *integral) refine(share graph.Node) (chosen sample, number graph.Node) {
 		}
 	}
 	return chosen, 0
+}
+
+// errorOf is the relative error of a mean that missed its aim. One that does not settle may be infinite, so it
+// counts as wrong by many times its size, and passes only as a tiny part of the whole.
+func errorOf(apart, aim float64) float64 {
+	if apart > Hopeless {
+		return max(apart, 1/math.Sqrt(aim))
+	}
+	return apart
 }
 
 // note records the aim of a rule, and the size that it is relative to. A formula that is 0 in every scenario has
@@ -166,8 +182,8 @@ func (t *integral) deviationAt(blur func(graph.Node) graph.Node) graph.Node {
 // agree reports whether two spellings of one mean differ by far less than the aim.
 func (in *Integrator) agree(coarse, fine graph.Node) bool {
 	finer := in.sketch(fine, (*integral).averaged)
-	in.note(roughAim, finer)
-	return !floats.HasNaN(finer.results) && in.sketch(coarse, (*integral).averaged).apart(finer, 0.1) <= roughAim/100
+	in.note(RoughAim, finer)
+	return !floats.HasNaN(finer.results) && in.sketch(coarse, (*integral).averaged).apart(finer, 0.1) <= RoughAim/100
 }
 
 // closed reports whether the body and the share depend on nothing but draws.

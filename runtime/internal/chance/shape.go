@@ -117,7 +117,7 @@ func (t *integral) averaged(blur func(graph.Node) graph.Node) graph.Node {
 			return g.Mul(chance(args[0]), chance(args[1]))
 		case op == graph.Or:
 			return g.Sub(one, g.Mul(g.Sub(one, chance(args[0])), g.Sub(one, chance(args[1]))))
-		case (op == graph.Less || op == graph.AtMost) && t.moves(condition) && t.total(args[0]) && t.total(args[1]):
+		case (op == graph.Less || op == graph.AtMost) && t.moves(condition) && t.varies(condition) && t.total(args[0]) && t.total(args[1]):
 			room := g.Sub(args[1], args[0])
 			blurred := t.step(room, blur(room))
 			return g.Select(g.Less(zero, blur(room)), blurred, g.Select(condition, one, zero))
@@ -182,7 +182,7 @@ func (t *integral) step(room, blur graph.Node) graph.Node {
 	const wider = 4
 	g := t.g
 	u := g.InSpreads(room, blur)
-	if len(t.sampled()) == 1 || !t.varies(room) {
+	if len(t.sampled()) == 1 {
 		return g.NormalChance(u)
 	}
 	u = g.Scale(1.0/wider, u)

@@ -39,7 +39,9 @@ const LeastSpread = 1e-30
 const leastShare = 1e-11
 
 // Shows is the condition that a number's spread is not 0, nor lost in its rounding.
-func (g *Graph) Shows(n, spread Node) Node { return g.Less(g.Scale(leastShare, g.termSizes(n)), spread) }
+func (g *Graph) Shows(n, spread Node) Node {
+	return g.Less(g.Scale(leastShare, g.termSizes(n)), spread)
+}
 
 // InSpreads measures a number in a spread. Where that does not show, the result is a step. Its slope is then 0 as at
 // any other kink, since a huge one would stop Newton's method there.

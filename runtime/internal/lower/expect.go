@@ -23,6 +23,8 @@ type randomness struct {
 	probes func() []chance.Probe
 	// realised says that no expectation will be taken, so that a frame's draws can be read as plain numbers.
 	realised bool
+	// meanError, if not nil, collects the error of the means that miss their aim, for the caller to judge.
+	meanError *float64
 }
 
 func (ev *evaluator) integrator() *chance.Integrator {
@@ -107,30 +109,24 @@ func (ev *evaluator) integrated(e *dsl.Expr, outcome remembered, share graph.Nod
 	return ev.wrap(ev.integrate(e, n, share), false)
 }
 
-// errRough is the cause of an error about an expectation that no rule settles.
-var errRough = errors.New("the expectation does not settle")
-
 // integrate takes the draws out of a formula. A result that is one number is checked.
 func (ev *evaluator) integrate(e *dsl.Expr, n, share graph.Node) (result graph.Node) {
 	if ev.drawIn(n) == nil {
 		return n
 	}
 	in, g := ev.chance, ev.g
-	in.Missed = 0
-	err := pool.Catch(func() {
-		if share == 0 {
-			result = in.Expect(n)
-		} else {
-			result = in.CVaR(n, share)
-		}
-	})
+	err := pool.Catch(func() { result = in.Integrate(n, share) })
 	if errors.Is(err, chance.ErrTooLarge) {
 		Fail(e.Errorf("%s mixes more draws than the limit: 1,000 numbers, or 16 million in all scenarios", e.Brief()).
 			Fix("Sums and products of independent draws cost nothing. Draw a total itself, in place of its many parts."))
 	} else if err != nil {
 		pool.Fail(err)
 	}
-	ev.env.NoteAccuracy(e, in.Missed, in.Samples > 0)
+	if ev.meanError != nil {
+		*ev.meanError = max(*ev.meanError, in.Error)
+	} else {
+		ev.env.NoteAccuracy(e, in.Missed, in.Samples > 0)
+	}
 	if g.Deps(result) != 0 {
 		return result
 	}
@@ -202,14 +198,10 @@ type Shortfalls struct {
 	worst map[*dsl.Expr]float64
 }
 
-// hopeless is the relative error at which an expectation is no answer.
-const hopeless = 0.02
-
 // NoteAccuracy records the relative error of an expectation that missed its aim, unless that is 0.
 func (env *Env) NoteAccuracy(e *dsl.Expr, missed float64, chosen bool) {
-	if missed > hopeless && !chosen {
-		err := e.Errorf("the mean in %s does not settle: with more points it still moves by %s of its size", e.Brief(), FormatNumber(missed, 2)).Of(dsl.NoAnswer)
-		err.Cause = errRough
+	if missed > chance.Hopeless && !chosen {
+		err := e.Errorf("the mean in %s does not settle: more points leave it uncertain by over %v%%", e.Brief(), 100*chance.Hopeless).Of(dsl.NoAnswer)
 		Fail(err.Fix("It may not exist, as across a pole or under a heavy tail. To take a rough one, set the number of points: option samples = 10000"))
 	}
 	if missed == 0 {

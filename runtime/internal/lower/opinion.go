@@ -29,7 +29,8 @@ type Confirmed struct {
 	// Aim, unless it is 0, is the accuracy of the quadrature behind it, relative to Size.
 	Aim, Size float64
 
-	expr *dsl.Expr
+	expr      *dsl.Expr
+	meanError float64
 	// outOfRange is as in evaluator.
 	outOfRange *dsl.Expr
 	overflowed bool
@@ -61,6 +62,7 @@ func (o *Opinion) evaluate(e *dsl.Expr, count int, compute func() Value) []Confi
 	ev := o.ev
 	var numbers []float64
 	attempt := func() {
+		ev.meanError = new(0.0)
 		ev.steps, ev.outOfRange, ev.fault = 0, nil, 0
 		numbers, _ = Numbers(ev.plain(e, compute()))
 	}
@@ -69,12 +71,12 @@ func (o *Opinion) evaluate(e *dsl.Expr, count int, compute func() Value) []Confi
 		ev.forgetful = false
 		err = pool.Catch(attempt)
 	}
-	if err != nil && (!errors.As(err, new(*dsl.Error)) || errors.As(err, new(errRange)) || errors.Is(err, errRough)) {
+	if err != nil && (!errors.As(err, new(*dsl.Error)) || errors.As(err, new(errRange))) {
 		pool.Fail(err)
 	}
 	all := make([]Confirmed, count)
 	for k := 0; k < count && err == nil && len(numbers) == count; k++ {
-		all[k] = Confirmed{Value: numbers[k], Known: true, expr: e, outOfRange: ev.outOfRange, overflowed: ev.overflowed}
+		all[k] = Confirmed{Value: numbers[k], Known: true, expr: e, outOfRange: ev.outOfRange, overflowed: ev.overflowed, meanError: *ev.meanError}
 		if ev.chance != nil {
 			all[k].Aim, all[k].Size = ev.chance.Aim, max(ev.chance.Size, math.Abs(numbers[k]))
 		}
@@ -121,9 +123,10 @@ func (o *Opinion) Welfare() Confirmed {
 	return o.evaluate(d.Expr, 1, func() Value { return o.ev.oneNumber("welfare", d.Expr, d.Scope) })[0]
 }
 
-// Missed is how far a compiled quadrature rule lies from the script's finer one, or 0 if that is within the aim.
+// Missed is how far a compiled quadrature rule lies from the script's finer one, or that from settling.
+// It is 0 within the aim.
 func (c Confirmed) Missed(compiled float64) float64 {
-	if missed := math.Abs(compiled-c.Value) / c.Size; missed > 2*c.Aim {
+	if missed := max(math.Abs(compiled-c.Value), c.meanError) / c.Size; missed > 2*c.Aim {
 		return missed
 	}
 	return 0

@@ -3,6 +3,7 @@ package study
 import (
 	"slices"
 
+	"github.com/bestreply/bestreply/runtime/internal/chance"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
@@ -32,10 +33,11 @@ func compare(e *game.Evaluator, at game.Point, spot game.Spot, k int, opinion *l
 		script.Aim, script.Size = e.Aim, max(script.Size, e.Extent)
 	}
 	if script.Known && script.Aim > 0 {
-		if script.Missed(spot.Values[k]) > 0 { // a cost may all but vanish just here, as with no stock to sell
+		// A kink or a jump may all but vanish just here, as with no stock to sell.
+		if script.Aim == chance.RoughAim && script.Missed(spot.Values[k]) > 0 {
 			script.Size = max(script.Size, e.SizeNear(at, spot, k))
-			opinion.NoteAccuracy(script, spot.Values[k])
 		}
+		opinion.NoteAccuracy(script, spot.Values[k])
 	} else if script.Known && !e.Agrees(at, spot, k, script.Value) && !e.OnSingularity(at) {
 		lower.Fail(opinion.Mismatch(script, spot.Values[k]))
 	}
