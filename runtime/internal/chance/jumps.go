@@ -107,7 +107,7 @@ const margin = 1e-12
 // them stays beyond, also where rounding leaves the formula level.
 func (s *splitter) nearRange(n, target graph.Node) graph.Node {
 	g := s.g
-	from, to := s.ends()
+	from, to := s.ends(normalReach)
 	first, last := s.at(n, from+margin), s.at(n, to-margin)
 	least, most := g.Min(first, last), g.Max(first, last)
 	if g.Op(n) == graph.Log {
@@ -125,7 +125,7 @@ func (s *splitter) monotone(power graph.Node) bool {
 	exponent, _ := g.Value(g.Args(power)[1])
 	ranges := g.Ranges(func(n graph.Node) (interval.Interval, bool) {
 		if n == s.standard {
-			return interval.Action(s.ends()), true
+			return interval.Action(s.ends(normalReach)), true
 		}
 		return anyPlay(g, n)
 	})
@@ -156,9 +156,9 @@ func (s *splitter) innerOf(n graph.Node) graph.Node {
 	return parts[0]
 }
 
-func (s *splitter) ends() (from, to float64) {
+func (s *splitter) ends(reach float64) (from, to float64) {
 	if s.draw.Kind == Normal {
-		return -normalReach, normalReach
+		return -reach, reach
 	}
 	return 0, 1
 }
@@ -173,7 +173,7 @@ const mostMoments = 6
 // that does not settle.
 func (s *splitter) mean(jumps []jump) graph.Node {
 	g := s.g
-	from, to := s.ends()
+	from, to := s.ends(normalReach)
 	by := func(rule pieceRule) graph.Node { return s.between(s.formula, jumps, g.Const(from), g.Const(to), rule) }
 	piece := s.formula
 	for k, j := range jumps {
@@ -188,11 +188,12 @@ func (s *splitter) mean(jumps []jump) graph.Node {
 	case s.draw.Kind == Normal:
 		counts = counts[2:]
 	}
-	from, to = from+margin, to-margin
-	coarse := by(s.gauss(counts[0]))
-	for _, count := range counts[1:] {
+	var coarse graph.Node
+	for _, count := range counts {
+		from, to = s.ends(s.reach(count, counts[0]))
+		from, to = from+margin, to-margin
 		fine := by(s.gauss(count))
-		if s.agree(coarse, fine) {
+		if coarse != 0 && s.agree(coarse, fine) {
 			return coarse
 		}
 		coarse = fine

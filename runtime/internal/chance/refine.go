@@ -61,12 +61,22 @@ func (t *integral) ladder(tail bool) ladder {
 		if tail {
 			blur = tailBlur
 		}
-		cells := func(size int) rule { return axes[0].cells(size, blur) }
+		cells := func(size int) rule { return axes[0].cells(size, blur, t.reach(size, 1<<10)) }
 		return ladder{rule: cells, sizes: sizes, first: 5, least: 256 * finer, axes: 1, aim: RoughAim, blurs: true}
 	}
 	t.Rippled = t.Rippled || axes != nil && (tail || !smooth)
 	points := func(size int) rule { return halton(axes, size, t.Pool) }
 	return ladder{rule: points, sizes: []int{1 << 10, 1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20}, first: 2, least: 4096 * finer, axes: 1, aim: RoughAim, blurs: true}
+}
+
+// reach is how many standard deviations a rule of some size covers. It grows from the usual size on, so that refinement
+// tests the tails too. That is left to means that are numbers, such as the check of an answer, as tails may be far heavier at
+// the probes.
+func (t *integral) reach(size, usual int) float64 {
+	if !t.closed(0) {
+		return normalReach
+	}
+	return normalReach + max(math.Log2(float64(size)/float64(usual)), 0)
 }
 
 // refine finds a rule that is accurate enough for the mean, or for the tail if there is a share. Where the
@@ -152,11 +162,13 @@ func errorOf(apart, aim float64) float64 {
 	return apart
 }
 
-// note records the aim of a rule, and the size that it is relative to. A formula that is 0 in every scenario has
-// neither. A blurred kink is never quite 0, so sizes start above what it leaves.
+// smallestSize is above what is left of a blurred kink, which is never quite 0.
+const smallestSize = 1e-200
+
+// note records the aim of a rule, and the size that it is relative to. A formula that is 0 in every scenario has neither.
 func (in *Integrator) note(aim float64, e estimate) {
 	if size := e.largest(); size > 0 {
-		in.Aim, in.Size = max(in.Aim, aim), max(in.Size, size, leastWeight)
+		in.Aim, in.Size = max(in.Aim, aim), max(in.Size, size, smallestSize)
 	}
 }
 

@@ -115,8 +115,9 @@ func (a axis) within(value, radius float64) float64 {
 // exact lists a choice's values.
 func (a axis) exact() rule { return pointRule(a.law.values, a.law.chances) }
 
-// leastWeight drops the far nodes of a Gauss–Hermite rule, where an overflow could only do harm.
-const leastWeight = 1e-200
+// hermiteReach is how many standard deviations a Gauss–Hermite rule covers, at most. Further out an overflow could only
+// do harm. It grows with the rule, as two that end at one place would agree in missing a heavy tail.
+func hermiteReach(count int) float64 { return 3 * math.Log2(float64(count+1)) }
 
 // gauss is Gauss's rule, of Legendre or of Hermite.
 func (a axis) gauss(count int) rule {
@@ -127,11 +128,11 @@ func (a axis) gauss(count int) rule {
 	}
 	quad.Hermite{}.FixedLocations(nodes, weights, -inf, inf)
 	floats.Scale(math.Sqrt2, nodes)
-	far := slices.IndexFunc(weights, func(weight float64) bool { return weight > leastWeight })
+	far, _ := slices.BinarySearch(nodes, -hermiteReach(count))
 	return a.scaled(nodes[far:count-far], weights[far:count-far])
 }
 
-// normalReach is how many standard deviations the cells cover.
+// normalReach is how many standard deviations cells and pieces cover, at least.
 const normalReach = 9
 
 // evenReach is how many of them have cells of about one width. Further out the cells grow.
@@ -149,13 +150,13 @@ const evenBlur = 2 / cellBlur
 
 // cells cuts the axis into narrow ones, which no kink misleads, and which sum a smooth formula to high order. On a
 // uniform axis they are those of Gauss's rule. These narrow towards the ends, so that blurs do not reach past them.
-func (a axis) cells(count int, blur float64) rule {
+func (a axis) cells(count int, blur, reach float64) rule {
 	nodes, widths := make([]float64, count), make([]float64, count)
 	if a.kind == Uniform {
 		quad.Legendre{}.FixedLocations(nodes, widths, 0, 1)
 	}
 	weights := slices.Clone(widths)
-	step := 2 * math.Asinh(normalReach/evenReach) / float64(count)
+	step := 2 * math.Asinh(reach/evenReach) / float64(count)
 	for k := 0; k < count && a.kind == Normal; k++ {
 		at := step * (float64(k) - float64(count-1)/2)
 		nodes[k] = evenReach * math.Sinh(at)
