@@ -66,20 +66,15 @@ func (e *Evaluator) Spots(at Point) (spots []Spot) {
 	return spots
 }
 
-// SizeNear is the size of one of a spot's values about half a unit away, or 0 where that is not finite.
-func (e *Evaluator) SizeNear(at Point, s Spot, k int) float64 {
+// Near is a point about half a unit away.
+func (e *Evaluator) Near(at Point) Point {
 	box := e.Box(at.Episode)
 	at.X = slices.Clone(at.X)
 	for d, unit := range box.Units {
 		at.X[d] += math.Copysign(unit/2, (box.Hi[d]-at.X[d])-unit)
 	}
 	e.Project(at.Episode, at.X)
-	for _, near := range e.Spots(at) {
-		if near.Group == s.Group && near.Member == s.Member && math.Abs(near.Values[k]) < inf {
-			return math.Abs(near.Values[k])
-		}
-	}
-	return 0
+	return at
 }
 
 // roundingShare is the most that rounding may change a sum, relative to its terms. It leaves room

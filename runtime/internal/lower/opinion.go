@@ -132,6 +132,14 @@ func (c Confirmed) Missed(compiled float64) float64 {
 	return 0
 }
 
+// SureSize is the size of the value, or 0 where that is not finite or rests on a mean that does not settle.
+func (c Confirmed) SureSize() float64 {
+	if size := math.Abs(c.Value); size < math.Inf(1) && c.meanError <= c.Size {
+		return size
+	}
+	return 0
+}
+
 // NoteAccuracy reports a miss.
 func (o *Opinion) NoteAccuracy(c Confirmed, compiled float64) {
 	o.ev.env.NoteAccuracy(c.expr, c.Missed(compiled), o.ev.env.samples(o.ev.model, nil) > 0)

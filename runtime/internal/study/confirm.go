@@ -23,19 +23,26 @@ func (m *machine) confirm(w *Workspace, model *lower.Model, f lower.Frame) {
 	at, opinion := f.Point, w.NewOpinion(model, m.Layout, f)
 	for _, spot := range m.whole().Spots(at) {
 		for k, script := range opinion.Player(spot.Group.Index, spot.Member) {
-			compare(m.whole(), at, spot, k, opinion, script)
+			compare(m.whole(), at, spot, k, opinion, script, func(near game.Point) lower.Confirmed {
+				f.Point = near
+				return w.NewOpinion(model, m.Layout, f).Player(spot.Group.Index, spot.Member)[k]
+			})
 		}
 	}
 }
 
-func compare(e *game.Evaluator, at game.Point, spot game.Spot, k int, opinion *lower.Opinion, script lower.Confirmed) {
+// compare holds one of a spot's values to the script's. scriptAt gives that at another point.
+func compare(
+	e *game.Evaluator, at game.Point, spot game.Spot, k int,
+	opinion *lower.Opinion, script lower.Confirmed, scriptAt func(game.Point) lower.Confirmed,
+) {
 	if e.Aim > script.Aim { // at one point the script's formula may be simpler, and need no such quadrature
 		script.Aim, script.Size = e.Aim, max(script.Size, e.Extent)
 	}
 	if script.Known && script.Aim > 0 {
 		// A kink or a jump may all but vanish just here, as with no stock to sell.
 		if script.Aim == chance.RoughAim && script.Missed(spot.Values[k]) > 0 {
-			script.Size = max(script.Size, e.SizeNear(at, spot, k))
+			script.Size = max(script.Size, scriptAt(e.Near(at)).SureSize())
 		}
 		opinion.NoteAccuracy(script, spot.Values[k])
 	} else if script.Known && !e.Agrees(at, spot, k, script.Value) && !e.OnSingularity(at) {
@@ -52,6 +59,8 @@ func (o Optimum) confirmWelfare(w *Workspace, planner *nash.Planner, x []float64
 	if script := opinion.Welfare(); script.Known {
 		spots := e.Spots(at)
 		script.Value = -script.Value
-		compare(e, at, spots[len(spots)-1], 0, opinion, script)
+		compare(e, at, spots[len(spots)-1], 0, opinion, script, func(near game.Point) lower.Confirmed {
+			return w.NewOpinion(o.Model, o.Layout, lower.FrameAt(o.Episode, near.X[:len(x)])).Welfare()
+		})
 	}
 }
