@@ -190,7 +190,7 @@ func (s *splitter) mean(jumps []jump) graph.Node {
 	}
 	var coarse graph.Node
 	for _, count := range counts {
-		from, to = s.ends(s.reach(count, counts[0]))
+		from, to = s.ends(reach(count, counts[0]))
 		from, to = from+margin, to-margin
 		fine := by(s.gauss(count))
 		if coarse != 0 && s.agree(coarse, fine) {

@@ -61,7 +61,11 @@ func (t *integral) ladder(tail bool) ladder {
 		if tail {
 			blur = tailBlur
 		}
-		cells := func(size int) rule { return axes[0].cells(size, blur, t.reach(size, 1<<10)) }
+		// A result settles only within the reach of the last rule but one, so that must be one that a cost can have too.
+		if tail && axes[0].kind == Normal {
+			sizes = sizes[:slices.Index(sizes, mostInTail)+2]
+		}
+		cells := func(size int) rule { return axes[0].cells(size, blur, reach(size, sizes[len(sizes)-4])) }
 		return ladder{rule: cells, sizes: sizes, first: 5, least: 256 * finer, axes: 1, aim: RoughAim, blurs: true}
 	}
 	t.Rippled = t.Rippled || axes != nil && (tail || !smooth)
@@ -70,12 +74,8 @@ func (t *integral) ladder(tail bool) ladder {
 }
 
 // reach is how many standard deviations a rule of some size covers. It grows from the usual size on, so that refinement
-// tests the tails too. That is left to means that are numbers, such as the check of an answer, as tails may be far heavier at
-// the probes.
-func (t *integral) reach(size, usual int) float64 {
-	if !t.closed(0) {
-		return normalReach
-	}
+// tests the tails too.
+func reach(size, usual int) float64 {
 	return normalReach + max(math.Log2(float64(size)/float64(usual)), 0)
 }
 

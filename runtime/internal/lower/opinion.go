@@ -2,10 +2,12 @@ package lower
 
 import (
 	"errors"
+	"iter"
 	"math"
 	"slices"
 
 	"github.com/bestreply/bestreply/dsl"
+	"github.com/bestreply/bestreply/runtime/internal/chance"
 	"github.com/bestreply/bestreply/runtime/internal/pool"
 )
 
@@ -29,8 +31,9 @@ type Confirmed struct {
 	// Aim, unless it is 0, is the accuracy of the quadrature behind it, relative to Size.
 	Aim, Size float64
 
-	expr      *dsl.Expr
-	meanError float64
+	expr *dsl.Expr
+	// meanSize and meanError are those of the means within, which the formula may scale.
+	meanSize, meanError float64
 	// outOfRange is as in evaluator.
 	outOfRange *dsl.Expr
 	overflowed bool
@@ -49,6 +52,13 @@ func (env *Env) NewOpinion(model *Model, layout *Layout, at Frame) *Opinion {
 		return copied(d)
 	}
 	return &Opinion{ev: ev, layout: layout, at: at}
+}
+
+// At is a second opinion, at another profile of the same frame.
+func (o *Opinion) At(x []float64) *Opinion {
+	at := o.at
+	at.X = x[:len(at.X)]
+	return o.ev.env.NewOpinion(o.ev.model, o.layout, at)
 }
 
 // mostForgetfulSteps is the work after which an opinion uses the memo. Without it, a sum inside a
@@ -76,9 +86,10 @@ func (o *Opinion) evaluate(e *dsl.Expr, count int, compute func() Value) []Confi
 	}
 	all := make([]Confirmed, count)
 	for k := 0; k < count && err == nil && len(numbers) == count; k++ {
-		all[k] = Confirmed{Value: numbers[k], Known: true, expr: e, outOfRange: ev.outOfRange, overflowed: ev.overflowed, meanError: *ev.meanError}
+		all[k] = Confirmed{Value: numbers[k], Known: true, expr: e, outOfRange: ev.outOfRange, overflowed: ev.overflowed}
+		all[k].Size, all[k].meanError = math.Abs(numbers[k]), *ev.meanError
 		if ev.chance != nil {
-			all[k].Aim, all[k].Size = ev.chance.Aim, max(ev.chance.Size, math.Abs(numbers[k]))
+			all[k].Aim, all[k].meanSize = ev.chance.Aim, ev.chance.Size
 		}
 	}
 	return all
@@ -113,36 +124,49 @@ func (o *Opinion) Player(group, member int) []Confirmed {
 	return slices.Concat(cost, o.constraints(group), o.shared)
 }
 
-// Welfare gives the declared welfare, and nothing that is Known if there is none.
-func (o *Opinion) Welfare() Confirmed {
+// Planner gives the planner's cost, which is the declared welfare with its sign turned.
+func (o *Opinion) Planner() []Confirmed {
 	d := o.ev.model.Get(WelfareKey)
-	if d == nil {
-		return Confirmed{}
-	}
 	o.ev.setPlayer(nil)
-	return o.evaluate(d.Expr, 1, func() Value { return o.ev.oneNumber("welfare", d.Expr, d.Scope) })[0]
+	cost := o.evaluate(d.Expr, 1, func() Value { return o.ev.oneNumber("welfare", d.Expr, d.Scope) })
+	cost[0].Value = -cost[0].Value
+	return cost
 }
 
-// Missed is how far a compiled quadrature rule lies from the script's finer one, or that from settling.
+// missed is how far a compiled quadrature rule lies from the script's finer one, or that from settling, relative to a size.
 // It is 0 within the aim.
-func (c Confirmed) Missed(compiled float64) float64 {
-	if missed := max(math.Abs(compiled-c.Value), c.meanError) / c.Size; missed > 2*c.Aim {
+func (c Confirmed) missed(compiled, size float64) float64 {
+	if missed := max(math.Abs(compiled-c.Value)/size, c.meanError/max(size, c.meanSize)); missed > 2*c.Aim {
 		return missed
 	}
 	return 0
 }
 
-// SureSize is the size of the value, or 0 where that is not finite or rests on a mean that does not settle.
-func (c Confirmed) SureSize() float64 {
-	if size := math.Abs(c.Value); size < math.Inf(1) && c.meanError <= c.Size {
-		return size
+// sureSize is the size of the value, or 0 where that is not finite or rests on a mean that does not settle.
+func (c Confirmed) sureSize() float64 {
+	if c.Size < math.Inf(1) && c.meanError <= max(c.Size, c.meanSize) {
+		return c.Size
 	}
 	return 0
 }
 
-// NoteAccuracy reports a miss.
-func (o *Opinion) NoteAccuracy(c Confirmed, compiled float64) {
-	o.ev.env.NoteAccuracy(c.expr, c.Missed(compiled), o.ev.env.samples(o.ev.model, nil) > 0)
+// NoteAccuracy reports a miss, relative to the whole value. As that may pass through 0, its values elsewhere count too: up to
+// the size of a smooth mean, and in full for a kink or a jump, which may itself vanish here, as with no stock to sell.
+func (o *Opinion) NoteAccuracy(c Confirmed, compiled float64, elsewhere iter.Seq[Confirmed]) {
+	size, most := max(c.Size, math.SmallestNonzeroFloat64), math.Inf(1)
+	if c.missed(compiled, size) == 0 {
+		return
+	}
+	if c.Aim < chance.RoughAim {
+		most = c.meanSize
+	}
+	for other := range elsewhere {
+		size = max(size, min(other.sureSize(), most))
+		if c.missed(compiled, size) == 0 {
+			return
+		}
+	}
+	o.ev.env.NoteAccuracy(c.expr, c.missed(compiled, size), o.ev.env.samples(o.ev.model, nil) > 0)
 }
 
 // ErrMismatch is the cause of an error about compiled code that differs from the script.

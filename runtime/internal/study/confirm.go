@@ -3,7 +3,6 @@ package study
 import (
 	"slices"
 
-	"github.com/bestreply/bestreply/runtime/internal/chance"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/lower"
 	"github.com/bestreply/bestreply/runtime/internal/nash"
@@ -19,48 +18,62 @@ func (s *Study) confirm(w *Workspace, m *machine, at game.Point) {
 	m.confirmed = true
 }
 
-func (m *machine) confirm(w *Workspace, model *lower.Model, f lower.Frame) {
-	at, opinion := f.Point, w.NewOpinion(model, m.Layout, f)
-	for _, spot := range m.whole().Spots(at) {
-		for k, script := range opinion.Player(spot.Group.Index, spot.Member) {
-			compare(m.whole(), at, spot, k, opinion, script, func(near game.Point) lower.Confirmed {
-				f.Point = near
-				return w.NewOpinion(model, m.Layout, f).Player(spot.Group.Index, spot.Member)[k]
-			})
-		}
-	}
-}
-
-// compare holds one of a spot's values to the script's. scriptAt gives that at another point.
-func compare(
-	e *game.Evaluator, at game.Point, spot game.Spot, k int,
-	opinion *lower.Opinion, script lower.Confirmed, scriptAt func(game.Point) lower.Confirmed,
-) {
-	if e.Aim > script.Aim { // at one point the script's formula may be simpler, and need no such quadrature
-		script.Aim, script.Size = e.Aim, max(script.Size, e.Extent)
-	}
-	if script.Known && script.Aim > 0 {
-		// A kink or a jump may all but vanish just here, as with no stock to sell.
-		if script.Aim == chance.RoughAim && script.Missed(spot.Values[k]) > 0 {
-			script.Size = max(script.Size, scriptAt(e.Near(at)).SureSize())
-		}
-		opinion.NoteAccuracy(script, spot.Values[k])
-	} else if script.Known && !e.Agrees(at, spot, k, script.Value) && !e.OnSingularity(at) {
-		lower.Fail(opinion.Mismatch(script, spot.Values[k]))
+// confirm looks at a frame. Any later profiles of its run help to give the scale of a mean that vanishes there.
+func (m *machine) confirm(w *Workspace, model *lower.Model, f lower.Frame, later ...[]float64) {
+	c := comparison{e: m.whole(), at: f.Point, opinion: w.NewOpinion(model, m.Layout, f), later: later}
+	for _, spot := range c.e.Spots(c.at) {
+		c.compare(spot, func(o *lower.Opinion) []lower.Confirmed { return o.Player(spot.Group.Index, spot.Member) })
 	}
 }
 
 // confirmWelfare is confirm for the welfare that a model declares, which is the last player's payoff
 // in the planner's game.
 func (o Optimum) confirmWelfare(w *Workspace, planner *nash.Planner, x []float64) {
-	e := planner.Game()
-	at := game.At(o.Episode, append(slices.Clone(x), 0))
-	opinion := w.NewOpinion(o.Model, o.Layout, lower.FrameAt(o.Episode, x))
-	if script := opinion.Welfare(); script.Known {
-		spots := e.Spots(at)
-		script.Value = -script.Value
-		compare(e, at, spots[len(spots)-1], 0, opinion, script, func(near game.Point) lower.Confirmed {
-			return w.NewOpinion(o.Model, o.Layout, lower.FrameAt(o.Episode, near.X[:len(x)])).Welfare()
-		})
+	if o.Model.Get(lower.WelfareKey) == nil {
+		return
 	}
+	opinion := w.NewOpinion(o.Model, o.Layout, lower.FrameAt(o.Episode, x))
+	c := comparison{e: planner.Game(), at: game.At(o.Episode, append(slices.Clone(x), 0)), opinion: opinion}
+	spots := c.e.Spots(c.at)
+	c.compare(spots[len(spots)-1], (*lower.Opinion).Planner)
+}
+
+// A comparison holds a compiled game to the script at one point.
+type comparison struct {
+	e       *game.Evaluator
+	at      game.Point
+	opinion *lower.Opinion
+	later   [][]float64
+	// others stand at the later profiles and nearby, once they are needed.
+	others []*lower.Opinion
+}
+
+// compare holds a spot's values to those that valuesOf takes from an opinion.
+func (c *comparison) compare(spot game.Spot, valuesOf func(*lower.Opinion) []lower.Confirmed) {
+	e := c.e
+	for k, script := range valuesOf(c.opinion) {
+		if e.Aim > script.Aim { // at one point the script's formula may be simpler, and need no such quadrature
+			script.Aim, script.Size = e.Aim, max(script.Size, e.Extent)
+		}
+		if script.Known && script.Aim > 0 {
+			c.opinion.NoteAccuracy(script, spot.Values[k], func(yield func(lower.Confirmed) bool) {
+				for _, other := range c.elsewhere() {
+					if !yield(valuesOf(other)[k]) {
+						return
+					}
+				}
+			})
+		} else if script.Known && !e.Agrees(c.at, spot, k, script.Value) && !e.OnSingularity(c.at) {
+			lower.Fail(c.opinion.Mismatch(script, spot.Values[k]))
+		}
+	}
+}
+
+func (c *comparison) elsewhere() []*lower.Opinion {
+	if c.others == nil {
+		for _, x := range append(c.later, c.e.Near(c.at).X) {
+			c.others = append(c.others, c.opinion.At(x))
+		}
+	}
+	return c.others
 }

@@ -57,12 +57,17 @@ func (r Run) confirmEnds(w *Workspace, p *played) {
 	if w.skimming && r.results(w).quick.confirmed {
 		return
 	}
-	for _, f := range [2]play.Frame{p.First, p.Final} {
+	var later [][]float64
+	for _, f := range [2]play.Frame{p.Final, p.First} {
 		p.Load(f)
 		if !r.Driven() {
 			f.State = nil
 		}
-		w.explainingOn(r.Model, p.stepping, func() { p.measured.confirm(w, r.Model, p.frame(f)) })
+		w.explainingOn(r.Model, p.stepping, func() {
+			frame := p.frame(f)
+			p.measured.confirm(w, r.Model, frame, later...)
+			later = append(later, frame.X)
+		})
 	}
 	r.results(w).quick.confirmed = true
 }
