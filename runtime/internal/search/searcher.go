@@ -436,6 +436,7 @@ func (s *searcher) conclude() Minimum {
 func (s *searcher) checkEnds(chosen candidate) {
 	far := func(x float64) bool { return math.Abs(x) > argmin.Far/4 }
 	if slices.ContainsFunc(chosen.point, far) && chosen.value < s.played {
+		s.fades = !s.stopped && s.levelsOff(chosen)
 		s.fail(Unbounded, chosen.point)
 	}
 	if s.evaluator.exact != nil && chosen.value < inf {
@@ -451,6 +452,22 @@ func (s *searcher) checkEnds(chosen candidate) {
 			s.fail(Unbounded, end.point)
 		}
 	}
+}
+
+// levelsOff reports whether the cost has a limit toward a far point: it falls ever less from one magnitude to the
+// next, which even a logarithm does not.
+func (s *searcher) levelsOff(c candidate) bool {
+	point, values := slices.Clone(c.point), [3]float64{c.value}
+	for step := 1; step < len(values); step++ {
+		for k, x := range c.point {
+			if math.Abs(x) > math.Sqrt(argmin.Far) {
+				point[k] /= magnitudeStep
+			}
+		}
+		values[step], _ = s.evaluator.at(s.evaluator.program, point)
+	}
+	last, before := values[1]-values[0], values[2]-values[1]
+	return last <= max(before/2, Resolution*math.Abs(c.value)) && before < inf
 }
 
 // gain encloses the start's value less the lower bound.
