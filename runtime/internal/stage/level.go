@@ -51,6 +51,9 @@ func (gm *Game) newLevel(index int) *level {
 func (l *level) hold(s *solver, params, x []float64) {
 	l.Hold(s.shaped.Inputs.Params, params, x)
 	s.shaped.ParamsChanged()
+	if !l.unique { // at a tie, even the last digits of a warm start would decide
+		s.Forget()
+	}
 }
 
 // settle finds this stage's equilibrium after the earlier actions in x, and those of the stages after it.

@@ -245,8 +245,9 @@ func (t *tuner) search(middle, given []float64) {
 		}
 		found.Point = t.explore(starts, given)
 	}
-	t.skimming, t.current, t.Objective = false, nil, math.Inf(1)
-	t.try(found.Point)
+	t.skimming, t.current = false, nil
+	checked := t.objective(t.Workspace, t.modelAt(found.Point)) // a time-out here leaves the best so far
+	t.Values, t.Objective = t.valuesAt(found.Point), checked
 }
 
 // addParam adds the sides of a clause to the domain, and gives the param's present numbers within them.
