@@ -208,7 +208,7 @@ func (in *Integrator) CVaR(n, share graph.Node) graph.Node {
 	if in.Reads(n) == nil || g.Is(share, 1) {
 		return in.Expect(n)
 	}
-	sure, random := g.SplitTerms(in.joined(n), func(term graph.Node) bool { return in.Reads(term) != nil })
+	random, sure := g.SplitTerms(in.joined(n), graph.OnParam, func(term graph.Node) bool { return in.Reads(term) == nil })
 	return g.Add(sure, in.newIntegral(random).tail(share))
 }
 

@@ -250,8 +250,12 @@ func (g *Graph) Spell(l Loop) Node {
 	return g.Fold(l.Op, terms...)
 }
 
-// mostSpeltKinks is the most terms with kinks or jumps that a solver spells out to treat them one by one.
-const mostSpeltKinks = 2000
+// mostSpeltKinks is the most terms with kinks or jumps that a solver spells out to treat them one by one. Of
+// terms that run over players it is mostSpeltPlayers, as each player has them all.
+const (
+	mostSpeltKinks   = 2000
+	mostSpeltPlayers = 32
+)
 
 // KinkSpeller returns a function that spells out a loop with kinks or jumps in deps, while it can afford
 // to. For any other expression it gives 0.
@@ -263,7 +267,7 @@ func (g *Graph) KinkSpeller(deps Deps) func(Node) Node {
 		}
 		l := g.Loop(n)
 		length, fixed := g.Value(g.Length(l))
-		if !fixed || length > left || g.readsPlayers(l, deps) || l.Op == ArgMin || l.Op == ArgMax {
+		if !fixed || length > left || length > mostSpeltPlayers && g.readsPlayers(l, deps) || l.Op == ArgMin || l.Op == ArgMax {
 			return 0
 		}
 		left -= length

@@ -247,17 +247,28 @@ func (g *Graph) isSumOf(n Node, deps Deps) bool {
 	return (op == Add || op == Sub) && g.Varying(n, deps) == n
 }
 
-// SplitTerms sorts the terms of a sum by a test.
-func (g *Graph) SplitTerms(sum Node, test func(Node) bool) (failing, passing Node) {
+// SplitTerms parts the simple terms of a sum from the rest. It looks inside all that is linear in deps, so that no
+// factor, guard or loop hides a term.
+func (g *Graph) SplitTerms(sum Node, deps Deps, simple func(Node) bool) (rest, part Node) {
 	keep := func(wanted bool) Node {
-		return g.Rewriter(func(n Node, _ func(Node) Node) Node {
-			switch op := g.Op(n); {
+		return g.Rewriter(func(n Node, keep func(Node) Node) Node {
+			switch op, args := g.Op(n), g.Args(n); {
 			case op == Add || op == Sub || op == Neg:
 				return 0
-			case test(n) == wanted:
+			case simple(n) || !g.Linear(n, deps):
+				if simple(n) != wanted {
+					return g.Const(0)
+				}
 				return n
+			case op == Select:
+				return g.Select(args[0], keep(args[1]), keep(args[2]))
+			case op == Reduce:
+				return g.Reduce(g.Loop(n).Over(Add, keep(args[2])))
+			case g.On(args[0], deps):
+				return g.Apply(op, keep(args[0]), args[1])
+			default:
+				return g.Mul(args[0], keep(args[1]))
 			}
-			return g.Const(0)
 		})(sum)
 	}
 	return keep(false), keep(true)

@@ -74,11 +74,11 @@ func proveConvex(c *game.Formulas, cost graph.Node, work int) search.Verdict {
 		return examineHessian(c, defined, g.Const(0), work)
 	}
 	degree := g.Degrees(graph.OnOwn)
-	rest, quadratic := g.SplitTerms(cost, func(n graph.Node) bool { return degree(n) <= 2 })
+	rest, quadratic := g.SplitTerms(cost, graph.OnOwn, func(n graph.Node) bool { return degree(n) <= 2 })
 	if quadratic != cost && g.Convex(rest, own, c.Ranges) && examineHessian(c, defined, quadratic, work) == search.Holds {
 		return search.Holds
 	}
-	kinked, smooth := g.SplitTerms(cost, func(n graph.Node) bool { return g.Smooth(n, graph.OnOwn) })
+	kinked, smooth := g.SplitTerms(cost, graph.OnOwn, func(n graph.Node) bool { return g.Smooth(n, graph.OnOwn) })
 
 	if !g.Convex(kinked, own, c.Ranges) {
 		return search.Undecided
