@@ -8,9 +8,10 @@ import (
 
 // This file serves formulas so long that the budget would buy only a few cells.
 
-// expensive reports whether the budget buys only a few cells, of a problem that needs none to be searched.
+// expensive reports whether the budget buys only a few cells, of a problem that needs none to be searched. Each
+// switch may take one more.
 func (s *searcher) expensive() bool {
-	return s.Constraints == nil && !s.discrete() && s.Work <= fewestCells*s.survey.main.Cost()
+	return s.Constraints == nil && !s.discrete() && s.Work <= (fewestCells+len(s.switches()))*s.survey.main.Cost()
 }
 
 // skipsEnclosures reports whether the search does without enclosures that it could have.

@@ -25,6 +25,7 @@ func (s *searcher) narrow(c *cell) bool {
 		s.work += s.survey.main.Cost()
 		s.bounds = append(s.bounds[:0], s.survey.over(c.box, nil)...)
 		copy(s.near, c.box)
+		s.central = s.central[:0]
 		for k := range s.links {
 			if !s.obey(c, k, pass < mostNarrowings) {
 				return false
@@ -121,16 +122,24 @@ func (s *searcher) leaveOut(c *cell, k int, x float64) bool {
 	return true
 }
 
-// contract is an interval Newton step toward an allowed range of a link's excess. It is centred where
-// the cell is nearest the origin, since a far centre would drown a threshold in rounding.
-func (s *searcher) contract(c *cell, l *link, allowed interval.Interval) bool {
+// surveyCentre sets the spot from which all links of a pass are contracted, and its survey. That is where the cell is
+// nearest the origin, since a far centre would drown a threshold in rounding.
+func (s *searcher) surveyCentre(c *cell) {
 	copy(s.spot, c.box)
 	for k := range s.Variables {
 		centre := min(max(s.domain[k].Origin(), c.box[k].Lo), c.box[k].Hi)
 		s.spot[k] = interval.Action(centre, centre)
 	}
 	s.work += s.survey.main.Cost()
-	room := interval.Sub(allowed, s.survey.over(s.spot, nil)[l.first])
+	s.central = append(s.central, s.survey.over(s.spot, nil)...)
+}
+
+// contract is an interval Newton step toward an allowed range of a link's excess.
+func (s *searcher) contract(c *cell, l *link, allowed interval.Interval) bool {
+	if len(s.central) == 0 {
+		s.surveyCentre(c)
+	}
+	room := interval.Sub(allowed, s.central[l.first])
 	slopes := s.bounds[l.first+1:]
 	change := func(at int) interval.Interval {
 		return interval.Mul(slopes[at], interval.Sub(c.box[l.reads[at]], s.spot[l.reads[at]]))

@@ -139,6 +139,8 @@ type searcher struct {
 	// bounds is the survey of the cell at hand, and binding says by link whether it may bind there.
 	bounds  []interval.Interval
 	binding []bool
+	// central is the survey of a point in it, or empty.
+	central []interval.Interval
 	// hessian is what leastCurvature last enclosed, with the gradient after it, and free the variables that it covers.
 	hessian []interval.Interval
 	free    []int
