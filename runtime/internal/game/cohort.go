@@ -9,7 +9,7 @@ import (
 )
 
 // Cohort is the players of a group who run one program. A group is one cohort, unless its players
-// sum over lists of very different lengths.
+// sum over lists of very different lengths, or are few and differ by cases.
 type Cohort struct {
 	Group *Group
 	Index int

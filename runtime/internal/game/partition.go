@@ -14,6 +14,13 @@ var mostUndivided = threshold.New("players in an undivided group", 16, 1)
 // partition sorts a group's players by the length of their lists, so that a hub does not make
 // everyone pad. One nil part stands for the whole group.
 func (gm *Compiler) partition(gr *Group, roots []graph.Node) [][]int32 {
+	if gm.differByCases(gr, roots) {
+		alone := make([][]int32, gr.Size)
+		for member := range alone {
+			alone[member] = []int32{int32(member)}
+		}
+		return alone
+	}
 	g := gm.Graph
 	var lengths []graph.Node
 	loops := true
@@ -49,6 +56,19 @@ func (gm *Compiler) partition(gr *Group, roots []graph.Node) [][]int32 {
 		members[partOf[class]] = append(members[partOf[class]], int32(member))
 	}
 	return members
+}
+
+// mostApart is the largest group whose members may each have a program of their own.
+const mostApart = 12
+
+// differByCases reports whether a few players with vector actions choose among formulas by their number, as when owners
+// pick their entries from a list. In one program for all, those cases would hide each one's form from the solvers.
+func (gm *Compiler) differByCases(gr *Group, roots []graph.Node) bool {
+	g := gm.Graph
+	return gr.Size > 1 && gr.Size <= mostApart && gr.Dim() > 1 && nil != g.Find(roots, graph.OnOthers, func(n graph.Node) bool {
+		args := g.Args(n)
+		return g.Op(n) == graph.Select && g.Deps(args[0])&^graph.OnBinders == graph.OnPlayer && g.On(args[1], graph.OnOthers) && g.On(args[2], graph.OnOthers)
+	})
 }
 
 // lengthClass is the length itself up to 8, and then rises by one for every 30%.

@@ -25,6 +25,10 @@ func (g *Graph) RatioMinimizer(n, level Node, variables []Bounded, ranges Ranges
 	below := g.Dense(b.derive(denominator), len(variables))
 	zero, atZero := g.Const(0), b.atZero()
 	for k, v := range variables {
+		if ranges(v.Lo).Lo == ranges(v.Hi).Hi { // a slot that is left over
+			minimizer = append(minimizer, v.Lo)
+			continue
+		}
 		moving, still := b.withoutExponential(above[k], below[k])
 		if moving == 0 || g.On(still, OnOwn) || b.degree(moving) != 1 || b.coordinate(moving) != g.Aux(v.Node) {
 			return nil

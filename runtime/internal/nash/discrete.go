@@ -1,6 +1,7 @@
 package nash
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/bestreply/bestreply/runtime/internal/game"
@@ -64,6 +65,8 @@ type continuous struct {
 	// solution is the last whole profile that it solved, with its multipliers.
 	solution    []float64
 	multipliers [][]float64
+	// failures holds the runtime parameters, and so the discrete actions, at which all its starts found nothing.
+	failures [][]float64
 }
 
 func (s *Solver) newContinuous() *continuous {
@@ -91,12 +94,18 @@ func (s *Solver) solveContinuous(x []float64) {
 	c := s.continuous
 	gm, own := c.solver.game, make([]float64, len(c.Positions))
 	c.Hold(gm.Inputs.Params, s.game.Inputs.Params, x)
+	if slices.ContainsFunc(c.failures, func(params []float64) bool { return slices.Equal(params, gm.Inputs.Params) }) {
+		return
+	}
 	gm.ParamsChanged()
 	c.Take(own, x)
 	var multipliers [][]float64
 	solved := game.Attempt(func() {
 		var err error
 		multipliers, err = c.solver.Follow(s.episode, own)
+		if errors.As(err, new(*NotFound)) {
+			c.failures = append(c.failures, slices.Clone(gm.Inputs.Params))
+		}
 		if err != nil {
 			pool.Fail(&game.Fault{})
 		}

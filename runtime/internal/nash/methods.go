@@ -51,8 +51,9 @@ func init() {
 	}
 	proximal := method{
 		suits: func(s *Solver, thorough bool) bool {
-			// In a large game that is not convex, its rounds cost more than replies and promise less.
-			unpromising := s.game.Worst() == argmin.Unknown && s.game.Size > fewCoordinates
+			// In a large game that is not convex, its rounds cost more than replies and promise less. So they do
+			// where replies have a closed form.
+			unpromising := s.game.Worst() == argmin.Unknown && (s.game.Size > fewCoordinates || s.strict())
 			affordable := !s.game.Staged && (thorough || s.game.Worst() <= argmin.Smooth)
 			return s.suitsNewton(thorough) && affordable && !unpromising
 		},

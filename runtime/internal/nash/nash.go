@@ -72,7 +72,7 @@ type Solver struct {
 	obstacle error
 
 	// These take a while to find.
-	convexSets, hasLongPlans, hasLargeBlocks, suitsJacobi func() bool
+	convexSets, strict, hasLongPlans, hasLargeBlocks, suitsJacobi func() bool
 
 	contraction contraction
 	// These are made on demand.
@@ -86,6 +86,7 @@ type Solver struct {
 func New(gm *reply.Game) *Solver {
 	s := &Solver{game: gm, judge: proof.NewJudge(gm), newton: newNewton(gm.Evaluator, mostDense)}
 	s.convexSets = lazily(gm.ConvexSets)
+	s.strict = lazily(gm.Strict)
 	s.hasLongPlans = lazily(s.findLongPlans)
 	s.suitsJacobi = lazily(s.findSuitsJacobi)
 	s.hasLargeBlocks = lazily(s.findLargeBlocks)
@@ -109,6 +110,9 @@ func (s *Solver) aim(episode int) {
 	s.lead, s.obstacle = nil, nil
 	if s.lifted != nil { // the parameters may have changed
 		s.lifted.episode = 0
+	}
+	if s.continuous != nil {
+		s.continuous.failures = nil
 	}
 	s.newton.aim(episode)
 	s.box = s.newton.Box

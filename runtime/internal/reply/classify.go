@@ -205,17 +205,22 @@ func reconsider(c *game.Formulas) search.Verdict {
 	return verdict
 }
 
-// Strict reports whether every cost is convex and curves in each coordinate of the own action, so that best
-// replies seldom tie.
+// Strict reports whether best replies seldom tie: each cost is convex and curves in every coordinate of the own action,
+// or is a quotient with exponentials, such as logit profit, whose minimiser has a closed form.
 func (gm *Game) Strict() bool {
+	return !slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool { return !gm.strict(c) })
+}
+
+func (gm *Game) strict(c *game.Formulas) bool {
 	g := gm.Graph
-	return gm.Worst() <= argmin.Smooth && !slices.ContainsFunc(gm.Cohorts, func(c *game.Formulas) bool {
-		derive := g.Exact(graph.Leaves(c.Own))
-		for d, slope := range g.Dense(derive(c.Cost), len(c.Own)) {
-			if curvature := g.Dense(derive(slope), len(c.Own))[d]; !g.On(curvature, graph.OnOwn) && !(c.Ranges(curvature).Lo > 0) {
-				return true
-			}
+	if class := gm.Shapes[c.Index].Class; class > argmin.Smooth {
+		return class == argmin.Unknown && len(c.Excess) == 0 && nil != g.RatioMinimizer(g.Varying(c.Cost, graph.OnOwn), g.Scratch(), c.Own, c.Ranges)
+	}
+	derive := g.Exact(graph.Leaves(c.Own))
+	for d, slope := range g.Dense(derive(c.Cost), len(c.Own)) {
+		if curvature := g.Dense(derive(slope), len(c.Own))[d]; !g.On(curvature, graph.OnOwn) && !(c.Ranges(curvature).Lo > 0) {
+			return false
 		}
-		return false
-	})
+	}
+	return true
 }
