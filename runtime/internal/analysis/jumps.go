@@ -91,8 +91,9 @@ func (c crossing) jumps() bool {
 
 const (
 	linePoints = 32
-	// scanWork limits the lines, times the operations at one point.
-	scanWork = 400_000
+	// scanWork limits the stretches that are evaluated, times the operations at one point, but not below leastStretches.
+	scanWork       = 4_000_000
+	leastStretches = 60
 )
 
 // scan looks along lines through the box for flips of the switches in outputs, which it returns.
@@ -113,14 +114,12 @@ func scan(c *game.Formulas, outputs []graph.Node, visit func(crossing)) []graph.
 	s := &scanner{g: g, f: c.Game.Function(view.Leaves, slices.Concat(outputs, watched), linePoints), outputs: len(outputs), steps: switches}
 	point, variables := make([]float64, len(view.Leaves)), len(view.Leaves)-2
 	lines, line := min(max(20_000/len(steps), 24), 800), 0
-	if c.Game.Sampled { // a point costs a loop over scenarios
-		lines = min(lines, max(scanWork/kernel.NewEnclosure(g, view.Leaves, outputs).Cost(), 2))
-	}
+	s.left = max(scanWork/kernel.NewEnclosure(g, view.Leaves, outputs).Cost(), leastStretches)
 	view.Explore(point, lines, func() {
 		for range min(len(view.Used), 3) {
 			k := view.Used[line%len(view.Used)]
 			line++
-			if k < variables {
+			if k < variables && s.left > 0 {
 				from, to := view.Side(k, point).Window()
 				s.alongLine(point, k, from, to, visit)
 			}
@@ -148,6 +147,8 @@ type scanner struct {
 	f       *kernel.Function
 	outputs int
 	steps   []graph.Node
+	// left is how many more stretches the budget allows.
+	left int
 }
 
 // spread evaluates along a variable, and returns a step that flips and the lane after the flip.
@@ -156,6 +157,7 @@ func (s *scanner) spread(variable int, from, to float64, skip int) (step, lane i
 		s.f.In(variable)[l] = min(from+(to-from)*float64(l)/(linePoints-1), to)
 	}
 	s.f.Run(linePoints)
+	s.left--
 	for lane = 1; lane < linePoints; lane++ {
 		for step = range s.steps {
 			if values := s.f.Out(s.outputs + step); values[lane] != values[lane-1] {

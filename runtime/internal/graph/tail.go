@@ -3,7 +3,6 @@ package graph
 import (
 	"math"
 	"slices"
-	"sort"
 
 	"gonum.org/v1/gonum/mathext"
 
@@ -87,77 +86,6 @@ func (g *Graph) TailOf(n Node) (Outcomes[Node], bool) {
 		return Outcomes[Node]{}, false
 	}
 	return outcomesOf(g.Args(n)), true
-}
-
-// endsOf orders an outcome's ends. One that reaches an infinity lies there.
-func endsOf(o Outcomes[float64], k int) (lo, hi float64) {
-	lo, hi = min(o.From[k], o.To[k]), max(o.From[k], o.To[k])
-	switch {
-	case hi == inf:
-		return hi, hi
-	case lo == -inf:
-		return lo, lo
-	}
-	return lo, hi
-}
-
-// massAbove gives the mass above a level, and that just at it.
-func massAbove(o Outcomes[float64], level float64) (above, at float64) {
-	for k, mass := range o.Masses {
-		switch lo, hi := endsOf(o, k); {
-		case lo == level && hi == level:
-			at += mass
-		case level <= lo:
-			above += mass
-		case level < hi:
-			above += mass * (hi - level) / (hi - lo)
-		}
-	}
-	return above, at
-}
-
-func tailLevel(o Outcomes[float64]) float64 {
-	ends := make([]float64, 0, 2*len(o.Masses))
-	for k := range o.Masses {
-		lo, hi := endsOf(o, k)
-		ends = append(ends, lo)
-		if hi != lo {
-			ends = append(ends, hi)
-		}
-	}
-	slices.Sort(ends)
-	if math.IsNaN(ends[0]) {
-		return ends[0]
-	}
-	short := sort.Search(len(ends), func(k int) bool {
-		above, at := massAbove(o, ends[k])
-		return above+at < 1
-	})
-	level := ends[max(short-1, 0)]
-	excess, _ := massAbove(o, level)
-	if excess <= 1 || short == len(ends) {
-		return level
-	}
-	above, at := massAbove(o, ends[short])
-	return level + (ends[short]-level)*(excess-1)/(excess-above-at)
-}
-
-// TailMean is Tail for numbers, by the formula of Rockafellar and Uryasev (2000).
-func TailMean(o Outcomes[float64]) float64 {
-	level, total := tailLevel(o), 0.0
-	if math.IsInf(level, 0) {
-		return level
-	}
-	for k, mass := range o.Masses {
-		switch lo, hi := endsOf(o, k); {
-		case mass == 0 || hi <= level:
-		case lo >= level:
-			total += mass * ((lo - level) + (hi - level)) / 2
-		default:
-			total += mass * (hi - level) * ((hi - level) / (hi - lo)) / 2
-		}
-	}
-	return level + total
 }
 
 // encloseTail takes a function that rises with all its operands, at the lowest and the highest of them.
