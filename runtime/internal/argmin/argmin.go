@@ -56,6 +56,9 @@ type Local struct {
 	// Minimize starts from the variables' slots and leaves its result there. It reports whether
 	// any lane is pending.
 	Minimize func(m *tape.Memory, lanes int) (pending bool)
+	// Ease, if there are weights, follows Minimize on one lane with a round at the lowest penalty. That moves the point
+	// slightly, to where the Lagrangian is level to the last digits, which a high penalty does not allow.
+	Ease func(m *tape.Memory)
 }
 
 // NewLocal compiles the best local method for a problem. The plan must hold its variables.

@@ -41,7 +41,7 @@ func Lagrangian(g *graph.Graph, kinks graph.Relaxation, cost graph.Node, constra
 
 // Lagrangian is that of the problem. Newton's method copes with the kinks of one variable by itself. A limit
 // on a max or an abs is a limit on each branch, and its multiplier is the sum of their weights.
-func (p Problem) Lagrangian(g *graph.Graph, ranges graph.Ranges, term func(Role) graph.Node) (relaxed, terms graph.Node) {
+func (p Problem) Lagrangian(g *graph.Graph, ranges graph.Ranges, term func(Role) graph.Node, tail func(outcomes, masses []graph.Node) graph.Node) (relaxed, terms graph.Node) {
 	var limits []Constraint
 	var origins []int
 	for k, c := range p.Constraints {
@@ -54,7 +54,7 @@ func (p Problem) Lagrangian(g *graph.Graph, ranges graph.Ranges, term func(Role)
 			origins = append(origins, k)
 		}
 	}
-	kinks := graph.Relaxation{Deps: graph.OnOwn, Ranges: ranges, Wanted: func(graph.Node) bool { return len(p.Variables) > 1 }}
+	kinks := graph.Relaxation{Deps: graph.OnOwn, Ranges: ranges, Tail: tail, Wanted: func(graph.Node) bool { return len(p.Variables) > 1 }}
 	return Lagrangian(g, kinks, p.Cost, limits, func(role Role) graph.Node {
 		if role.Constraint >= 0 {
 			role.Constraint = origins[role.Constraint]

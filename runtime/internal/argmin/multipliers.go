@@ -24,21 +24,41 @@ type augmenter struct {
 }
 
 func (a *augmenter) term(role Role) graph.Node {
-	size := a.plan.Variable(graph.OnOthers)
+	size := a.sizeOf(role.Excess)
 	weight := a.plan.Variable(graph.OnOthers)
 	penalty := a.Div(a.strength, size)
 	if role.Constraint >= 0 { // a kink's weight has no units
 		penalty = a.Mul(penalty, a.Scale(FirstPenalty, a.Div(a.costSize, size)))
 	}
 	term, moved := role.Augmented(a.Graph, weight, penalty)
-	typical := Typical(a.Graph, a.Problem, role.Excess)
+	a.addWeight(weight, moved, a.Mul(penalty, size))
+	return term
+}
+
+func (a *augmenter) tail(outcomes, masses []graph.Node) graph.Node {
+	size := a.sizeOf(a.Tail(graph.Outcomes[graph.Node]{From: outcomes, To: outcomes, Masses: masses}))
+	weights := a.plan.Variables(len(outcomes), graph.OnOthers)
+	term, moved := a.AugmentedTail(outcomes, masses, weights, a.Div(a.strength, size))
+	for k, weight := range weights {
+		a.addWeight(weight, moved[k], a.strength)
+	}
+	return term
+}
+
+// sizeOf gives a variable that holds the typical size of an excess.
+func (a *augmenter) sizeOf(excess graph.Node) graph.Node {
+	size, typical := a.plan.Variable(graph.OnOthers), Typical(a.Graph, a.Problem, excess)
 	a.begin.Set(size, typical)
+	a.sizes = append(a.sizes, [2]int{a.plan.Slot(size), a.measure.Output(typical)})
+	return size
+}
+
+// addWeight has a weight start at 0, and move in each update. Its residual is that move, relative to the unit.
+func (a *augmenter) addWeight(weight, moved, unit graph.Node) {
 	a.begin.Set(weight, a.Const(0))
 	a.update.Set(weight, a.Select(a.Less(a.Const(0), a.going), moved, weight))
-	a.residuals = append(a.residuals, a.Div(a.Abs(a.Sub(moved, weight)), a.Mul(penalty, size)))
+	a.residuals = append(a.residuals, a.Div(a.Abs(a.Sub(moved, weight)), unit))
 	a.weights = append(a.weights, a.plan.Slot(weight))
-	a.sizes = append(a.sizes, [2]int{a.plan.Slot(size), a.measure.Output(typical)})
-	return term
 }
 
 // multipliers is the method of multipliers around an unconstrained one, with a Schedule for each lane.
@@ -64,7 +84,7 @@ func newMultipliers(p Problem, plan *kernel.Plan) *Local {
 		strength: plan.Variable(graph.OnOthers), costSize: plan.Variable(graph.OnOthers), going: plan.Variable(graph.OnScratch),
 	}
 	inner := p
-	inner.Cost = g.Add(p.Lagrangian(g, plan.Ranges, a.term))
+	inner.Cost = g.Add(p.Lagrangian(g, plan.Ranges, a.term, a.tail))
 	inner.Constraints = nil
 	inner.Class = max(p.Class, Smooth)
 	inner.Tolerance = p.Tolerance / 10
@@ -93,7 +113,7 @@ func newMultipliers(p Problem, plan *kernel.Plan) *Local {
 	m.begin = a.begin.Compile()
 	m.update = a.update.Compile()
 	m.measure = a.measure.Compile()
-	return &Local{Gain: m.inner.Gain, Pending: m.inner.Pending, Weights: a.weights, Minimize: m.minimize}
+	return &Local{Gain: m.inner.Gain, Pending: m.inner.Pending, Weights: a.weights, Minimize: m.minimize, Ease: m.ease}
 }
 
 func (p Problem) schedule(rounded bool) Schedule {
@@ -145,4 +165,10 @@ func (m *multipliers) minimize(memory *tape.Memory, lanes int) (pending bool) {
 		}
 	}
 	return pending
+}
+
+func (m *multipliers) ease(memory *tape.Memory) {
+	memory.Frame[m.strength], memory.Frame[m.going] = m.schedule.Strength, 1
+	m.inner.Minimize(memory, 1)
+	m.update.Run(memory, 1)
 }

@@ -44,7 +44,7 @@ func Rounder(g *graph.Graph, deps graph.Deps, width func(graph.Node) graph.Node)
 			half := g.Scale(0.5-graph.Truth(op == graph.Min), softRoot(g.Power(g.Sub(a, b), 2), g.Sub(args[0], args[1])))
 			return g.Add(g.Scale(0.5, g.Add(a, b)), half)
 		case graph.Call:
-			if tail, is := g.TailOf(n); is {
+			if tail, is := g.TailOf(n); is && !surelySpread(g, tail, deps) {
 				spread := width(n)
 				tail.From = graph.Map(tail.From, func(end graph.Node) graph.Node { return g.Sub(round(end), spread) })
 				tail.To = graph.Map(tail.To, func(end graph.Node) graph.Node { return g.Add(round(end), spread) })
@@ -58,4 +58,14 @@ func Rounder(g *graph.Graph, deps graph.Deps, width func(graph.Node) graph.Node)
 		}
 		return 0
 	})
+}
+
+// surelySpread reports whether the outcomes of a tail have widths that do not depend on deps, so that it has no kink of its own.
+func surelySpread(g *graph.Graph, tail graph.Outcomes[graph.Node], deps graph.Deps) bool {
+	for k, from := range tail.From {
+		if from == tail.To[k] || g.Varying(from, deps) != g.Varying(tail.To[k], deps) {
+			return false
+		}
+	}
+	return true
 }

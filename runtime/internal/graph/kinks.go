@@ -45,6 +45,8 @@ type Relaxation struct {
 	// Level, unless it is nil, lets a long loop stay one, so that an excess may read its binder. It makes a
 	// variable that minimises a formula of itself, and gives that formula. Otherwise loops are spelt out.
 	Level func(formula func(level Node) Node) Node
+	// Tail, unless it is nil, gives the term for a tail of single numbers, with a weight from 0 to 1 on each mass.
+	Tail func(outcomes, masses []Node) Node
 }
 
 // Relaxer returns a function that replaces the convex kinks of a sum by the given terms, also under
@@ -99,11 +101,16 @@ func (g *Graph) Relaxer(r Relaxation, term func(Kink) Node) func(Node) Node {
 			if spelt := spell(n); spelt != 0 {
 				return memo.Set(n, relax(spelt, rising))
 			}
-		case op == Call && r.Level != nil && rising && g.isDiscreteTail(n) && wanted(n):
+		case op == Call && (r.Level != nil || r.Tail != nil) && rising && g.isDiscreteTail(n) && wanted(n):
+			o := outcomesOf(args)
+			outcomes := Map(o.From, func(outcome Node) Node { return relax(outcome, true) })
+			if r.Tail != nil {
+				return memo.Set(n, r.Tail(outcomes, o.Masses))
+			}
 			return memo.Set(n, r.Level(func(level Node) Node { // Rockafellar and Uryasev (2000)
-				o, terms := outcomesOf(args), []Node{level}
+				terms := []Node{level}
 				for k, mass := range o.Masses {
-					terms = append(terms, g.Mul(mass, term(Kink{g.Sub(relax(o.From[k], true), level), 0, 1})))
+					terms = append(terms, g.Mul(mass, term(Kink{g.Sub(outcomes[k], level), 0, 1})))
 				}
 				return g.Fold(Add, terms...)
 			}))

@@ -80,6 +80,36 @@ func applying(f func(Outcomes[float64]) float64) func([]float64) float64 {
 // Tail is the mean of a distribution's tail: its conditional value at risk. No action may move the masses.
 func (g *Graph) Tail(o Outcomes[Node]) Node { return g.Call(tailMean, o.args()) }
 
+// AugmentedTail is Kink.Augmented for a tail of single numbers. That spreads each over the inverse of the penalty, with
+// the share of its weight above it. The new weights are the shares within the tail.
+func (g *Graph) AugmentedTail(outcomes, masses, weights []Node, penalty Node) (term Node, moved []Node) {
+	o := Outcomes[Node]{Masses: masses}
+	for k, outcome := range outcomes {
+		o.From = append(o.From, g.Add(outcome, g.Div(g.Sub(weights[k], g.Const(1)), penalty)))
+		o.To = append(o.To, g.Add(outcome, g.Div(weights[k], penalty)))
+	}
+	level := g.Call(tailStart, o.args())
+	for k, outcome := range outcomes {
+		moved = append(moved, g.Clamp(g.Add(weights[k], g.Mul(penalty, g.Sub(outcome, level))), g.Const(0), g.Const(1)))
+	}
+	squares := g.Dot(masses, Map(weights, func(weight Node) Node { return g.Power(weight, 2) }))
+	return g.Sub(g.Tail(o), g.Div(squares, g.Scale(2, penalty))), moved
+}
+
+// WeightedTail is nowhere above a tail of single numbers, for any weights from 0 to 1. It is the mean under the weighted
+// masses, once those are moved toward none or all of each until they add up to 1.
+func (g *Graph) WeightedTail(outcomes, masses, weights []Node) Node {
+	one := g.Const(1)
+	taken, all := g.Dot(masses, weights), g.Fold(Add, masses...)
+	scale := g.Div(one, g.Max(taken, one))
+	filling := g.Div(g.Max(g.Sub(one, taken), g.Const(0)), g.Sub(all, g.Min(taken, one)))
+	shares := make([]Node, len(masses))
+	for k, weight := range weights {
+		shares[k] = g.Mul(masses[k], g.Add(g.Mul(scale, weight), g.Mul(filling, g.Sub(one, weight))))
+	}
+	return g.Dot(shares, outcomes)
+}
+
 // TailOf takes a Tail apart, and reports whether n is one.
 func (g *Graph) TailOf(n Node) (Outcomes[Node], bool) {
 	if g.Op(n) != Call || g.Function(n) != tailMean {

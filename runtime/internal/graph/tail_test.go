@@ -112,6 +112,40 @@ func TestSlopesOfTailsAgreeWithDifferences(t *testing.T) {
 	})
 }
 
+// Any weights give a lower bound, and updates lead to those at which it and the augmented tail are the tail itself.
+func TestWeightsOfATailBoundItAndConverge(t *testing.T) {
+	for seed := range uint64(200) {
+		g, random := graph.New(), rand.New(rand.NewPCG(seed, 6))
+		count := 1 + random.IntN(40)
+		numbers, masses, start := make([]float64, count), make([]float64, count), make([]float64, count)
+		var outcomes, massNodes, weights []graph.Node
+		for k := range count {
+			numbers[k], masses[k], start[k] = math.Round(8*random.NormFloat64()), 0.1+random.Float64(), random.Float64()
+		}
+		floats.Scale(1/floats.Sum(masses)/(0.05+0.9*random.Float64()), masses)
+		for k := range count {
+			outcomes, massNodes = append(outcomes, g.Const(numbers[k])), append(massNodes, g.Const(masses[k]))
+			weights = append(weights, g.Own(k))
+		}
+		augmented, moved := g.AugmentedTail(outcomes, massNodes, weights, g.Const(0.5))
+		f := kernel.Compile(g, weights, append(moved, augmented, g.WeightedTail(outcomes, massNodes, weights)), 1).Bind(nil)
+		want, state := slicedTail(numbers, numbers, masses), start
+		for range 30 {
+			for k := range count {
+				f.In(k)[0] = state[k]
+			}
+			f.Run(1)
+			state = slices.Clone(f.Outputs())
+			if bound := state[count+1]; !(bound <= want+1e-9) {
+				t.Fatalf("seed %d: the bound %v is above the tail %v", seed, bound, want)
+			}
+		}
+		if !floats.EqualApprox(state[count:], []float64{want, want}, 1e-9) {
+			t.Errorf("seed %d: the augmented and weighted tails end at %v, want %v", seed, state[count:], want)
+		}
+	}
+}
+
 func TestTheNormalTail(t *testing.T) {
 	g := graph.New()
 	tr := &trial{Graph: g, random: rand.New(rand.NewPCG(1, 5)), variables: []graph.Node{g.Own(0)}, box: []interval.Interval{interval.Action(0.01, 0.99)}}

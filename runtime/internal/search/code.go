@@ -304,11 +304,18 @@ func (f *formula) newLagrangian(given *given) *lagrangian {
 	g := f.Graph
 	l := &lagrangian{leaves: f.sideLeaves()}
 	signs := f.newSigns()
-	relaxed, terms := f.linkedProblem(signs).Lagrangian(g, f.Ranges, func(role argmin.Role) graph.Node {
+	newWeight := func(role argmin.Role) graph.Node {
 		weight := f.variable(interval.Action(role.Least, role.Most))
 		l.leaves, l.roles = append(l.leaves, weight), append(l.roles, role)
-		return g.Mul(weight, role.Excess)
-	})
+		return weight
+	}
+	term := func(role argmin.Role) graph.Node { return g.Mul(newWeight(role), role.Excess) }
+	tail := func(outcomes, masses []graph.Node) graph.Node {
+		return g.WeightedTail(outcomes, masses, graph.Map(outcomes, func(outcome graph.Node) graph.Node {
+			return newWeight(argmin.Role{Kink: graph.Kink{Excess: outcome, Most: 1}, Constraint: -1})
+		}))
+	}
+	relaxed, terms := f.linkedProblem(signs).Lagrangian(g, f.Ranges, term, tail)
 	counted := f.variable(interval.Whole(0, 1))
 	l.value = g.Add(g.Select(counted, relaxed, g.Const(0)), terms)
 	l.leaves = slices.Concat(l.leaves, signs, []graph.Node{counted})

@@ -156,6 +156,9 @@ func (s *searcher) closeConvex(c *cell) {
 	}
 	s.boundConvex(c)
 	s.aimNearContact(c)
+	if converged && len(s.weights) > 0 && s.Certify && !s.discrete() && s.wanted(c) && s.ease(c) {
+		s.boundConvex(c)
+	}
 }
 
 // aimNearContact splits at the point of contact, or close beside it: what keeps a convex cell open

@@ -72,24 +72,41 @@ func (s *searcher) runLocal(c *cell) (converged bool) {
 	for k, state := range c.box[s.count():] {
 		frame[d.states[k]], frame[d.signs[k]] = min(max(truths[k], state.Lo), state.Hi), s.sign(c, k)
 	}
-	round := s.survey.main.Cost()/4 + 10*s.count() // in interval operations
-	d.memory.Rounds, d.memory.MostRounds = 0, max(s.Work/round/2, leastRounds)
+	d.memory.Rounds, d.memory.MostRounds = 0, max(s.Work/s.roundWork()/2, leastRounds)
 	if s.Constraints != nil && !s.descended {
 		d.memory.MostRounds = max(d.memory.MostRounds, leastFirstRounds)
 	}
 	converged = !d.local.Minimize(&d.memory, 1)
 	s.descended = s.descended || converged
-	s.work += (2 + d.memory.Rounds) * round
+	s.lastDescender = d
+	return s.takeDescent(c) && converged
+}
 
-	if slices.ContainsFunc(frame[:s.count()], math.IsNaN) {
+// roundWork is that of one round of a local method, in interval operations.
+func (s *searcher) roundWork() int { return s.survey.main.Cost()/4 + 10*s.count() }
+
+// takeDescent sets a cell's point and the weights from the last descent, and reports whether that ended at a point.
+func (s *searcher) takeDescent(c *cell) bool {
+	d := s.lastDescender
+	s.work += (2 + d.memory.Rounds) * s.roundWork()
+	s.weights = s.weights[:0]
+	if slices.ContainsFunc(d.memory.Frame[:s.count()], math.IsNaN) {
 		return false
 	}
-	copy(c.point, frame)
+	copy(c.point, d.memory.Frame)
 	for _, slot := range d.local.Weights {
-		s.weights = append(s.weights, frame[slot])
+		s.weights = append(s.weights, d.memory.Frame[slot])
 		s.weighted()
 	}
-	return converged
+	return true
+}
+
+// ease moves a cell's point from the end of a descent with weights to a better one for a tangent plane.
+func (s *searcher) ease(c *cell) bool {
+	d := s.lastDescender
+	d.memory.Rounds = 0
+	d.local.Ease(&d.memory)
+	return s.takeDescent(c)
 }
 
 func (s *searcher) truthsAtBest() []float64 {

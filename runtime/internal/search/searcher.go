@@ -126,6 +126,7 @@ type searcher struct {
 	descenders    [2]*descender
 	survey, ratio *enclosure
 	lagrangian    *lagrangian
+	lastDescender *descender
 
 	start            []float64
 	trouble          Status
