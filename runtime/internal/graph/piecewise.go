@@ -176,13 +176,16 @@ func (j *joiner) meet(a, b Node) bool {
 	return a == b || fixedA && fixedB && math.Abs(x-y) <= 0x1p-51*math.Abs(x)
 }
 
-// joinCases serves straight pieces, or two parabolas, that are seen to meet. It gives 0 for any other n.
+// joinCases serves straight pieces, two parabolas or Huber's loss, that are seen to meet. It gives 0 for any other n.
 func (j *joiner) joinCases(n Node) Node {
 	subject, _, _, _ := j.cases(n)
 	if subject == 0 || !j.isDefined(subject) {
 		return 0
 	}
 	formulas, breaks := j.tiers(n, subject, 0)
+	if huber := j.joinHuber(formulas, subject, breaks[0]); huber != 0 {
+		return huber
+	}
 	curves, degree := make([]curve, len(formulas)), 0
 	for k, formula := range formulas {
 		curves[k] = j.curveOf(formula, subject)
@@ -244,6 +247,24 @@ func (j *joiner) joinParabolas(curves []curve, subject, at Node) Node {
 		return 0
 	}
 	return j.Add(kink, j.Fold(Add, squares...))
+}
+
+// joinHuber serves a parabola in a size that is level at 0, and goes on as its tangent. It gives 0 for any other.
+func (j *joiner) joinHuber(formulas []Node, subject, at Node) Node {
+	if j.Op(subject) != Abs || len(formulas) != 2 || j.On(at, OnActions) || !j.isDefined(at) || !(j.ranges(at).Lo > 0) {
+		return 0
+	}
+	signed, zero := j.Args(subject)[0], j.Const(0)
+	inner := j.curveOf(j.Replace(formulas[0], j.Power(signed, 2), j.Power(subject, 2)), subject)
+	outer := j.curveOf(formulas[1], subject)
+	if inner.formula == 0 || outer.formula == 0 || j.Degrees(OnScratch)(inner.formula) != 2 || !j.isDefined(j.Add(formulas[0], formulas[1])) {
+		return 0
+	}
+	slope := j.slopeOf(inner)
+	if j.valueAt(slope, zero) != zero || !j.meet(j.valueAt(inner, at), j.valueAt(outer, at)) || !j.meet(j.valueAt(slope, at), j.slopeOf(outer).formula) {
+		return 0
+	}
+	return j.Add(j.valueAt(inner, zero), j.Mul(j.slopeOf(slope).formula, j.Apply(Huber, signed, at)))
 }
 
 // branches gives what a kink is where its argument is negative, and where that is positive.

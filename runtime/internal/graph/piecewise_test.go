@@ -33,6 +33,15 @@ func (tr *trial) tariff(v graph.Node, depth int) graph.Node {
 	return tr.pick(tr.Select(condition, piece(), piece()), tr.Mul(tr.Select(condition, tr.number(), tr.number()), piece()))
 }
 
+// huber is that loss in cases, or often a formula that only looks like it.
+func (tr *trial) huber(v graph.Node) graph.Node {
+	size, at, factor := tr.Abs(v), tr.Const(0.125*float64(tr.random.IntN(8))), tr.number()
+	or := func(usual graph.Node) graph.Node { return tr.pick(usual, usual, usual, usual, usual, tr.number()) }
+	inner := tr.Add(tr.Mul(factor, tr.Scale(0.5, tr.Power(tr.pick(v, size), 2))), tr.Mul(or(tr.Const(0)), tr.pick(size, v)))
+	outer := tr.Mul(or(factor), tr.Mul(at, tr.Sub(size, or(tr.Scale(0.5, at)))))
+	return tr.pick(tr.Select(tr.AtMost(size, at), inner, outer), tr.Select(tr.Less(at, size), outer, inner))
+}
+
 // kinks is a sum of them, of which many lie at one place.
 func (tr *trial) kinks(v graph.Node) graph.Node {
 	sum := tr.expression(1)
@@ -60,6 +69,10 @@ func TestRewritingKeepsValues(t *testing.T) {
 	rewritings := map[string]func(tr *trial) (before, after graph.Node){
 		"cases": func(tr *trial) (before, after graph.Node) {
 			before = tr.tariff(tr.subject(), 2)
+			return before, tr.Joiner(tr.ranges(), nil)(before)
+		},
+		"Huber's loss": func(tr *trial) (before, after graph.Node) {
+			before = tr.huber(tr.subject())
 			return before, tr.Joiner(tr.ranges(), nil)(before)
 		},
 		"kinks": func(tr *trial) (before, after graph.Node) {
