@@ -53,7 +53,7 @@ func (gm *Compiler) ConvexSets() bool {
 // ConvexConstraint reports whether a constraint is shown to leave a player a convex set.
 func (c *Formulas) ConvexConstraint(excess graph.Node, equality bool) bool {
 	g := c.Game.Graph
-	return g.Degrees(graph.OnOwn)(excess) <= 1 || !equality && g.ConvexExcess(excess, graph.Leaves(c.Own), c.Ranges)
+	return g.Degrees(graph.OnOwn)(excess) <= 1 || !equality && g.ConvexWithForm(excess, graph.Leaves(c.Own), c.Ranges)
 }
 
 // LinearConstraints reports whether all are linear in the player's own action, so that every

@@ -31,12 +31,17 @@ func (g *Graph) Convex(n Node, variables []Node, ranges Ranges) bool {
 	return len(variables) > 1 && !ranges(n).Has(iv.Rough) && b.curvature(b.regrouped(n))&convex != 0
 }
 
-// ConvexExcess is Convex for a constraint, whose Hessian no search will examine. It does so for a quadratic.
-func (g *Graph) ConvexExcess(n Node, variables []Node, ranges Ranges) bool {
+// ConvexWithForm is Convex for a formula whose Hessian no search will examine. It does so for the quadratic terms.
+func (g *Graph) ConvexWithForm(n Node, variables []Node, ranges Ranges) bool {
 	if g.Convex(n, variables, ranges) {
 		return true
 	}
-	matrix, size := g.newClassifier(variables, ranges).quadraticForm(n)
+	b := g.newClassifier(variables, ranges)
+	rest, quadratic := g.SplitTerms(n, OnOwn, func(term Node) bool { return b.degree(term) <= 2 })
+	if quadratic != n && !g.Convex(rest, variables, ranges) {
+		return false
+	}
+	matrix, size := b.quadraticForm(quadratic)
 	if matrix == nil {
 		return false
 	}

@@ -100,8 +100,11 @@ func Semidefinite(entries []Interval, n int) bool {
 	return c.Least >= 0
 }
 
-// mostExact is the largest matrix that is factored in rational numbers.
-const mostExact = 64
+// The largest matrix that is factored in rational numbers, and the most updates of its entries. A full one has 66 rows.
+const (
+	mostExact        = 500
+	mostExactUpdates = 50_000
+)
 
 // exactlySemidefinite decides a singular matrix, as rounded arithmetic cannot, by Gaussian elimination
 // in rational numbers. Only the diagonal may be uncertain.
@@ -111,11 +114,12 @@ func exactlySemidefinite(entries []Interval, n int) bool {
 	}
 	a := make([]big.Rat, n*n)
 	for at, z := range entries {
-		if z.Lo != z.Hi && at%(n+1) != 0 || a[at].SetFloat64(z.Lo) == nil {
+		if z.Lo != z.Hi && at%(n+1) != 0 || z.Lo != 0 && a[at].SetFloat64(z.Lo) == nil {
 			return false
 		}
 	}
 	var factor, product big.Rat
+	updates := 0
 	for p := range n {
 		pivot := &a[p*n+p]
 		if pivot.Sign() < 0 {
@@ -125,12 +129,15 @@ func exactlySemidefinite(entries []Interval, n int) bool {
 			if a[p*n+r].Sign() == 0 {
 				continue
 			}
-			if pivot.Sign() == 0 {
+			if pivot.Sign() == 0 || updates > mostExactUpdates {
 				return false
 			}
 			factor.Quo(&a[p*n+r], pivot)
 			for k := r; k < n; k++ {
-				a[r*n+k].Sub(&a[r*n+k], product.Mul(&factor, &a[p*n+k]))
+				if a[p*n+k].Sign() != 0 {
+					a[r*n+k].Sub(&a[r*n+k], product.Mul(&factor, &a[p*n+k]))
+					updates++
+				}
 			}
 		}
 	}

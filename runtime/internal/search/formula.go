@@ -108,10 +108,10 @@ func (f *formula) reformulate() {
 		})
 	}
 	f.rewrite(f.takeComparison)
-	f.convex = g.Convex(f.piece, f.leaves(), f.Ranges)
+	f.convex = g.ConvexWithForm(f.piece, f.leaves(), f.Ranges)
 	if !f.convex && vector {
 		f.rewrite(f.kinkTaker())
-		f.convex = g.Convex(f.piece, f.leaves(), f.Ranges)
+		f.convex = g.ConvexWithForm(f.piece, f.leaves(), f.Ranges)
 	}
 	if f.convex {
 		return
@@ -250,7 +250,7 @@ func (f *formula) describe(l *link) {
 	affine := g.Degrees(graph.OnOwn)(l.excess) <= 1
 	l.convex = [2]bool{true, affine}
 	if l.op != graph.Equal && !affine {
-		l.convex = [2]bool{g.ConvexExcess(g.Neg(l.excess), f.leaves(), f.Ranges), g.ConvexExcess(l.excess, f.leaves(), f.Ranges)}
+		l.convex = [2]bool{g.ConvexWithForm(g.Neg(l.excess), f.leaves(), f.Ranges), g.ConvexWithForm(l.excess, f.leaves(), f.Ranges)}
 	}
 }
 
