@@ -57,7 +57,7 @@ func (n *vectorNewton) refine(c conjugateGradients) *kernel.Program {
 	product := graph.Map(n.gradient, n.Along(graph.Leaves(n.Variables), c.search))
 	for d, v := range n.Variables {
 		if n.damped {
-			product[d] = n.Add(product[d], n.Mul(n.Mul(c.damping, n.Power(v.Unit, -2)), c.search[d]))
+			product[d] = n.Add(product[d], n.Mul(n.damp(c.damping, v), c.search[d]))
 		}
 		if n.Singular || n.plan.Ranges(n.diagonal[d]).Hi == inf { // a pinned coordinate's curvature may be infinite
 			product[d] = n.Select(n.Less(zero, c.weight[d]), product[d], zero)

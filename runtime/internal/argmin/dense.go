@@ -183,11 +183,14 @@ func (n *denseNewton) arrived() bool {
 			return false
 		}
 		for _, k := range n.free {
-			spread += math.Abs(n.hessian[min(r, k)*len(n.x)+max(r, k)]) * (math.Abs(n.x[k]) + NearZero*n.size[k])
+			unit := min(n.size[k], n.m.Frame[n.box[4*k+2]]) // the way to a far origin adds no rounding
+			spread += math.Abs(n.hessian[min(r, k)*len(n.x)+max(r, k)]) * (math.Abs(n.x[k]) + NearZero*unit)
 		}
 		short = short && math.Abs(n.step[r]) <= n.Tolerance*min(math.Abs(n.x[r])+NearZero*n.size[r], n.size[r])
 		level = level && math.Abs(n.slope[r]) <= rounding*spread
 	}
+	grows := floats.Dot(n.step, n.x) > 0 && floats.Dot(n.step, n.step) > n.Tolerance*floats.Dot(n.x, n.x) // as in vectorNewton
+	short = short && !grows
 	if level && !short {
 		clear(n.step)
 	}

@@ -156,7 +156,7 @@ func (n *vectorNewton) equations() system {
 	for d, v := range n.Variables {
 		curvature := n.diagonal[d]
 		if n.damped {
-			curvature = n.Add(n.Abs(curvature), n.Mul(s.damping, n.Power(v.Unit, -2)))
+			curvature = n.Add(n.Abs(curvature), n.damp(s.damping, v))
 		}
 		// A coordinate about to hit a bound that is close goes straight there: left free, it
 		// would cut every step short.
@@ -188,9 +188,14 @@ func (n *vectorNewton) damping() graph.Node {
 	}
 	pulls := make([]graph.Node, len(n.Variables))
 	for d, v := range n.Variables {
-		pulls[d] = n.Select(n.held(d), n.Const(0), n.Div(n.Mul(n.Abs(n.gradient[d]), n.Power(v.Unit, 2)), n.SizeOf(v, v.Node, 1)))
+		pulls[d] = n.Select(n.held(d), n.Const(0), n.Mul(n.Abs(n.gradient[d]), n.SizeOf(v, v.Node, 1)))
 	}
 	return n.Add(n.Scale(flatDamping, n.Fold(graph.Max, pulls...)), n.Const(1/hugeSquare))
+}
+
+// damp is the curvature that a damping adds to a coordinate. It goes by the size, as one that lies many units out could not move.
+func (n *vectorNewton) damp(damping graph.Node, v graph.Bounded) graph.Node {
+	return n.Div(damping, n.Power(n.SizeOf(v, v.Node, 1), 2))
 }
 
 // move sets the next trial point: a full step after an accepted trial, a shorter one otherwise.
@@ -214,6 +219,9 @@ func (n *vectorNewton) move(program *kernel.Program, now judged, solution, bold 
 			settled = append(settled, n.Not(crawls))
 		}
 		program.Set(n.direction[d], directions[d])
+	}
+	if n.Class != Quadratic {
+		settled = append(settled, n.Not(n.grows(directions, now.base)))
 	}
 	length := n.relativeLength(directions, now.base)
 	accurate := n.accurate(length)
@@ -286,6 +294,12 @@ func (n *vectorNewton) relativeLength(step, base []graph.Node) graph.Node {
 		shares[d] = n.Div(step[d], n.SizeOf(v, base[d], 30*NearZero))
 	}
 	return n.Power(n.Dot(shares, shares), 0.5)
+}
+
+// grows is the condition that a step leads away from 0, and is not short beside the point itself. It may be short beside
+// the way that is left all the same, as Newton's steps down 1/x are, which only grow by half.
+func (n *vectorNewton) grows(step, base []graph.Node) graph.Node {
+	return n.And(n.Less(n.Const(0), n.Dot(step, base)), n.Less(n.Scale(n.Tolerance, n.Dot(base, base)), n.Dot(step, step)))
 }
 
 // offBoundary deals with the huge curvature beside a bound, where Newton's steps are short however far

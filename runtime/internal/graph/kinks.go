@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"math"
 	"slices"
 
 	iv "github.com/bestreply/bestreply/runtime/internal/interval"
@@ -16,23 +17,21 @@ type Kink struct {
 // Augmented is the kink's term in the augmented Lagrangian, which is smooth, and the weight that
 // the term's slope has.
 func (k Kink) Augmented(g *Graph, multiplier, penalty Node) (term, weight Node) {
-	// The excess counts only as far as the weight has room to move.
-	shifted := k.Excess
-	if k.Least > -inf {
-		room := g.Div(g.Sub(g.Const(k.Least), multiplier), penalty)
-		shifted = g.Select(g.Less(room, shifted), shifted, room)
-	}
-	if k.Most < inf {
-		room := g.Div(g.Sub(g.Const(k.Most), multiplier), penalty)
-		shifted = g.Select(g.Less(shifted, room), shifted, room)
-	}
-	term = g.Add(g.Mul(multiplier, shifted), g.Mul(g.Scale(0.5, penalty), g.Power(shifted, 2)))
-	for _, end := range []float64{k.Least, k.Most} {
-		if end != 0 && end > -inf && end < inf {
-			beyond := g.Sub(k.Excess, shifted)
-			term = g.Add(term, g.Select(g.Less(g.Const(0), g.Scale(end, beyond)), g.Scale(end, beyond), g.Const(0)))
+	// The excess counts only as far as the weight has room to move, and beyond that with the weight at its end. One
+	// condition decides both, or neither would have a slope just where they meet.
+	shifted, beyond := k.Excess, g.Const(0)
+	for side, end := range [2]float64{k.Least, k.Most} {
+		if math.IsInf(end, 0) {
+			continue
+		}
+		room := g.Div(g.Sub(g.Const(end), multiplier), penalty)
+		within := [2]Node{g.Less(room, k.Excess), g.Less(k.Excess, room)}[side]
+		shifted = g.Select(within, shifted, room)
+		if end != 0 {
+			beyond = g.Select(within, beyond, g.Scale(end, g.Sub(k.Excess, room)))
 		}
 	}
+	term = g.Add(g.Add(g.Mul(multiplier, shifted), g.Mul(g.Scale(0.5, penalty), g.Power(shifted, 2))), beyond)
 	return term, g.Clamp(g.Add(multiplier, g.Mul(penalty, k.Excess)), g.Const(k.Least), g.Const(k.Most))
 }
 
@@ -211,5 +210,5 @@ func (g *Graph) isLongKinked(n Node, deps Deps) bool {
 	l := g.Loop(n)
 	span := g.Span(l.Binder)
 	long := g.Is(l.First, span.Lo) && g.Is(l.Last, span.Hi) && span.Hi-span.Lo >= float64(MostUnrolled.Get())
-	return long && !g.Open(n) && g.On(l.Body, g.Deps(l.Binder)) && !g.Smooth(n, deps) && !g.readsPlayers(l, deps)
+	return long && !g.Open(n) && g.On(l.Body, g.Deps(l.Binder)) && !g.Smooth(n, deps) && g.playersRead(l, deps) == nil
 }

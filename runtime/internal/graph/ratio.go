@@ -16,6 +16,8 @@ func (g *Graph) RatioMinimizer(n, level Node, variables []Bounded, ranges Ranges
 	if ranges(n).Has(iv.Rough) || !g.Smooth(n, OnOwn) || slices.ContainsFunc(variables, Bounded.Discrete) {
 		return nil
 	}
+	n, constant := g.SplitTerms(n, OnOwn, func(term Node) bool { return !g.On(term, OnOwn) })
+	level = g.Sub(level, constant)
 	numerator, denominator := g.overOneDenominator(g.overCoordinates(n))
 	if numerator == 0 || !(ranges(denominator).Lo > 0) {
 		return nil

@@ -251,10 +251,10 @@ func (g *Graph) Spell(l Loop) Node {
 }
 
 // mostSpeltKinks is the most terms with kinks or jumps that a solver spells out to treat them one by one. Of
-// terms that run over players it is mostSpeltPlayers, as each player has them all.
+// terms that read actions through a table of each player's own, it is mostSpeltListed.
 const (
-	mostSpeltKinks   = 2000
-	mostSpeltPlayers = 32
+	mostSpeltKinks  = 2000
+	mostSpeltListed = 32
 )
 
 // KinkSpeller returns a function that spells out a loop with kinks or jumps in deps, while it can afford
@@ -267,7 +267,8 @@ func (g *Graph) KinkSpeller(deps Deps) func(Node) Node {
 		}
 		l := g.Loop(n)
 		length, fixed := g.Value(g.Length(l))
-		if !fixed || length > left || length > mostSpeltPlayers && g.readsPlayers(l, deps) || l.Op == ArgMin || l.Op == ArgMax {
+		forAll := func(read Node) bool { return !g.On(g.Args(read)[0], OnPlayer) || length > mostSpeltListed }
+		if !fixed || length > left || slices.ContainsFunc(g.playersRead(l, deps), forAll) || l.Op == ArgMin || l.Op == ArgMax {
 			return 0
 		}
 		left -= length
@@ -275,7 +276,7 @@ func (g *Graph) KinkSpeller(deps Deps) func(Node) Node {
 	}
 }
 
-// readsPlayers reports whether a loop's binder chooses a player whose action is among deps.
-func (g *Graph) readsPlayers(l Loop, deps Deps) bool {
-	return g.Find([]Node{l.Body}, g.Deps(l.Binder), func(n Node) bool { return g.Op(n) == Read && g.On(n, deps) }) != nil
+// playersRead lists the actions among deps whose player a loop's binder chooses.
+func (g *Graph) playersRead(l Loop, deps Deps) []Node {
+	return g.Find([]Node{l.Body}, g.Deps(l.Binder), func(n Node) bool { return g.Op(n) == Read && g.On(n, deps) })
 }

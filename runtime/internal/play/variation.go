@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/bestreply/bestreply/runtime/internal/argmin"
 	"github.com/bestreply/bestreply/runtime/internal/game"
 	"github.com/bestreply/bestreply/runtime/internal/graph"
 	"github.com/bestreply/bestreply/runtime/internal/interval"
@@ -110,9 +111,13 @@ func (r *Run) eachChange(s *supremum, member int, add func(episode int, change f
 	}
 }
 
+// swamping is the size from which the rounding of two values may show in their difference.
+const swamping = 1e9
+
 // drift is C_t − C_{t+1}, with all that does not depend on t cancelled.
 func drift(g *graph.Graph, ranges graph.Ranges, cost graph.Node) graph.Node {
 	later := g.Replacer([]graph.Node{g.Episode()}, []graph.Node{g.Add(g.Episode(), g.Const(1))})
+	swamps := func(n graph.Node) bool { return ranges(n).Magnitude() > swamping && !ranges(n).Has(interval.Infinite) }
 	return g.Rewriter(func(n graph.Node, drift func(graph.Node) graph.Node) graph.Node {
 		switch op, args := g.Op(n), g.Args(n); {
 		case !g.On(n, graph.OnEpisode):
@@ -131,6 +136,10 @@ func drift(g *graph.Graph, ranges graph.Ranges, cost graph.Node) graph.Node {
 			return g.Mul(drift(args[0]), g.Add(args[0], later(args[0])))
 		case op == graph.Select && !g.On(args[0], graph.OnEpisode):
 			return g.Select(args[0], drift(args[1]), drift(args[2]))
+		case (op == graph.Norm || op == graph.Pow && g.Is(args[1], 0.5)) && swamps(args[0]):
+			return g.Div(drift(args[0]), g.Max(g.Add(n, later(n)), g.Const(argmin.Tiny)))
+		case op == graph.Log && swamps(args[0]) && ranges(args[0]).Lo > 0:
+			return g.Apply(graph.Log1p, g.Div(drift(args[0]), later(args[0])))
 		case !ranges(n).Has(interval.Infinite):
 			return g.Sub(n, later(n))
 		}

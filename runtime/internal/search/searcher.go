@@ -458,7 +458,7 @@ func (s *searcher) checkEnds(chosen candidate) {
 }
 
 // levelsOff reports whether the cost has a limit toward a far point: it falls ever less from one magnitude to the
-// next, which even a logarithm does not.
+// next, which even a logarithm does not, and at last by next to nothing.
 func (s *searcher) levelsOff(c candidate) bool {
 	point, values := slices.Clone(c.point), [3]float64{c.value}
 	for step := 1; step < len(values); step++ {
@@ -470,7 +470,7 @@ func (s *searcher) levelsOff(c candidate) bool {
 		values[step], _ = s.evaluator.at(s.evaluator.program, point)
 	}
 	last, before := values[1]-values[0], values[2]-values[1]
-	return last <= max(before/2, Resolution*math.Abs(c.value)) && before < inf
+	return last <= max(min(before/2, levelShare*(s.played-c.value)), Resolution*math.Abs(c.value)) && before < inf
 }
 
 // gain encloses the start's value less the lower bound.

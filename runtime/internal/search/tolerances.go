@@ -43,8 +43,10 @@ const (
 	distinct  = 1e-3
 	// Farthest is how many times the best point's size a search goes out along an open side, at least.
 	Farthest = 1e12
-	// magnitudeStep lies between the points that tell whether a cost has a limit toward an open end.
+	// magnitudeStep lies between the points that tell whether a cost has a limit toward an open end. Over the last
+	// such step, it falls by at most levelShare of its whole fall.
 	magnitudeStep = 1e6
+	levelShare    = 1e-3
 	// finest is the share of a unit below which a range is not cut. One wider than wideUnits is cut at its origin.
 	finest    = 1e-60
 	wideUnits = 1000
